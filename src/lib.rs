@@ -1,0 +1,8 @@
+//! The insides of the `slurmfrag` program.
+//!
+//! This library serves the binary, its tests and its benchmarks, and changes without notice. The
+//! stable interface is the command line, the config file, the JSON document and the metric names.
+
+pub mod config;
+pub mod model;
+pub mod slurm;

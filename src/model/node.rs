@@ -1,0 +1,165 @@
+//! A node as Slurm reports it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Mebibytes, Name, NodeState, Time, is_default};
+
+/// The name of the generic resource that counts as a GPU.
+pub const GPU: &str = "gpu";
+
+/// The most CPUs or GPUs that one node may have. Slurm itself keeps CPU counts in 16 bits.
+pub const MAX_PER_NODE: u32 = 65_535;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Node {
+    /// `NodeName`: what sbatch and squeue call it.
+    pub name: Name,
+    /// `NodeHostName`, where it differs from the name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub host: Option<Name>,
+    pub state: NodeState,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason_by: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason_at: Option<Time>,
+    #[serde(default)]
+    pub partitions: Vec<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub features: Vec<Name>,
+    /// `CPUTot`, specialized cores included.
+    pub cpus: u32,
+    pub cpus_allocated: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cpus_specialized: u32,
+    pub cpus_per_core: u32,
+    pub sockets: u32,
+    /// `RealMemory`, `MemSpecLimit` included.
+    #[serde(rename = "memory_mib")]
+    pub memory: Mebibytes,
+    #[serde(rename = "memory_allocated_mib")]
+    pub memory_allocated: Mebibytes,
+    #[serde(rename = "memory_specialized_mib", default, skip_serializing_if = "is_default")]
+    pub memory_specialized: Mebibytes,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gres: Vec<Gres>,
+    /// GPUs in use, over all models. It can be known when the use of each model is not.
+    pub gpus_used: Option<u32>,
+    #[serde(default)]
+    pub weight: u32,
+    /// The user whose `--exclusive=user` job holds the node.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mcs_label: Option<Name>,
+}
+
+/// One kind of generic resource on one node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Gres {
+    pub name: Name,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub model: Option<Name>,
+    pub total: u64,
+    /// A GPU with a shard or MPS share in use counts as used.
+    pub used: Option<u64>,
+    /// Jobs ask for it but do not use it up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub no_consume: bool,
+    /// For shards and MPS: the most that is surely free on any one GPU.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub free_on_one_gpu: Option<u64>,
+}
+
+impl Gres {
+    pub fn is_gpu(&self) -> bool {
+        self.name == GPU
+    }
+
+    /// Whether this is a way to share GPUs rather than a device of its own.
+    pub fn is_share(&self) -> bool {
+        matches!(self.name.as_str(), "shard" | "mps")
+    }
+}
+
+impl Node {
+    /// An idle node with nothing on it.
+    pub fn new(name: Name, state: NodeState) -> Self {
+        Self {
+            name,
+            host: None,
+            state,
+            reason: None,
+            reason_by: None,
+            reason_at: None,
+            partitions: Vec::new(),
+            features: Vec::new(),
+            cpus: 0,
+            cpus_allocated: 0,
+            cpus_specialized: 0,
+            cpus_per_core: 1,
+            sockets: 1,
+            memory: Mebibytes::ZERO,
+            memory_allocated: Mebibytes::ZERO,
+            memory_specialized: Mebibytes::ZERO,
+            gres: Vec::new(),
+            gpus_used: Some(0),
+            weight: 1,
+            owner: None,
+            mcs_label: None,
+        }
+    }
+
+    pub fn gpus(&self) -> impl Iterator<Item = &Gres> {
+        self.gres.iter().filter(|gres| gres.is_gpu())
+    }
+
+    pub fn gpu_count(&self) -> u64 {
+        self.gpus().fold(0, |sum, gres| sum.saturating_add(gres.total))
+    }
+
+    pub fn schedulable_cpus(&self) -> u64 {
+        self.cpus.saturating_sub(self.cpus_specialized).into()
+    }
+
+    pub fn idle_cpus(&self) -> u64 {
+        self.schedulable_cpus().saturating_sub(self.cpus_allocated.into())
+    }
+
+    pub fn core_size(&self) -> u64 {
+        self.cpus_per_core.max(1).into()
+    }
+
+    pub fn schedulable_memory(&self) -> Mebibytes {
+        self.memory - self.memory_specialized
+    }
+
+    pub fn idle_memory(&self) -> Mebibytes {
+        self.schedulable_memory() - self.memory_allocated
+    }
+
+    /// `None` when Slurm's output does not tell.
+    pub fn idle_gpus(&self) -> Option<u64> {
+        self.gpus_used.map(|used| self.gpu_count().saturating_sub(used.into()))
+    }
+
+    /// How many of `gres`, one of this node's own, are idle for certain.
+    pub fn surely_idle(&self, gres: &Gres) -> u64 {
+        let used = gres.used.or(self.gpus_used.filter(|_| gres.is_gpu()).map(u64::from));
+        used.map_or(0, |used| gres.total.saturating_sub(used))
+    }
+
+    pub fn is_in(&self, partition: &str) -> bool {
+        self.partitions.iter().any(|name| name == partition)
+    }
+
+    /// Why the figures of this node cannot be real, if they cannot.
+    pub fn implausibility(&self) -> Option<String> {
+        if self.cpus > MAX_PER_NODE || self.gpu_count() > MAX_PER_NODE.into() {
+            return Some(format!("more than {MAX_PER_NODE} CPUs or GPUs on one node"));
+        }
+        (self.memory > Mebibytes(1 << 40)).then(|| "more than an exbibyte of memory on one node".into())
+    }
+}

@@ -1,0 +1,85 @@
+//! The parts of the cluster's configuration that bear on where and when jobs run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Mebibytes, MemoryAsk, Name, is_default};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Settings {
+    pub cluster: Option<Name>,
+    pub version: Option<Name>,
+    pub select_type: Option<Name>,
+    /// In capitals, such as `CR_CORE_MEMORY`.
+    pub select_parameters: Vec<Name>,
+    pub job_defaults: JobDefaults,
+    pub private_data: Vec<Name>,
+    pub preempt_mode: Option<Name>,
+    pub has_accounting: bool,
+    /// `AccountingStorageEnforce`.
+    pub enforces: Vec<Name>,
+    pub submit_plugins: Vec<Name>,
+    pub topology: Option<Name>,
+    /// `PriorityType`. Under `priority/basic` a new job goes last.
+    pub priority_type: Option<Name>,
+    /// `null` under a scheduler that does not backfill.
+    pub backfill: Option<Backfill>,
+}
+
+/// Memory and CPU defaults and ceilings, of the cluster or of one partition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct JobDefaults {
+    #[serde(skip_serializing_if = "is_default")]
+    pub memory: Option<MemoryAsk>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_memory: Option<MemoryAsk>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cpus_per_gpu: Option<u32>,
+    #[serde(rename = "memory_per_gpu_mib", skip_serializing_if = "is_default")]
+    pub memory_per_gpu: Option<Mebibytes>,
+}
+
+impl JobDefaults {
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            memory: self.memory.or(fallback.memory),
+            max_memory: self.max_memory.or(fallback.max_memory),
+            cpus_per_gpu: self.cpus_per_gpu.or(fallback.cpus_per_gpu),
+            memory_per_gpu: self.memory_per_gpu.or(fallback.memory_per_gpu),
+        }
+    }
+}
+
+/// What bounds the backfill scheduler's plan. The defaults are Slurm's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Backfill {
+    pub interval_seconds: u32,
+    pub resolution_seconds: u32,
+    pub window_minutes: u32,
+    pub max_jobs: u32,
+    pub max_array_tasks: u32,
+}
+
+impl Default for Backfill {
+    fn default() -> Self {
+        Self { interval_seconds: 30, resolution_seconds: 60, window_minutes: 1440, max_jobs: 500, max_array_tasks: 20 }
+    }
+}
+
+impl Settings {
+    pub fn schedules_memory(&self) -> bool {
+        let named = |parameter: &Name| parameter.starts_with("CR_") && parameter.ends_with("MEMORY");
+        self.select_parameters.iter().any(named)
+    }
+
+    pub fn gives_whole_nodes(&self) -> bool {
+        self.select_type.as_deref() == Some("select/linear")
+    }
+
+    pub fn hides(&self, what: &str) -> bool {
+        self.private_data.iter().any(|hidden| hidden == what)
+    }
+}

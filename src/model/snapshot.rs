@@ -1,0 +1,140 @@
+//! Everything observed on a cluster at one moment.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Job, Name, Node, Partition, Reservation, Rules, Scheduler, Settings, Time, Viewer, Zone, is_default};
+
+/// A part that is `None` is unknown: its command failed or its file is missing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    pub taken: Time,
+    pub zone: Zone,
+    pub origin: Origin,
+    /// Set when this holds one partition alone.
+    pub only: Option<Name>,
+    pub viewer: Option<Viewer>,
+    pub rules: Rules,
+    pub nodes: Vec<Node>,
+    /// In Slurm's order. Without the partition list, those that the nodes name.
+    pub partitions: Vec<Partition>,
+    pub jobs: Option<Vec<Job>>,
+    /// PrivateData hides other users' jobs from the viewer.
+    pub queue_is_partial: bool,
+    /// User, account and job names have been replaced.
+    pub anonymized: bool,
+    /// The queue's totals, from a log that has no jobs.
+    pub logged_queue: Option<LoggedQueue>,
+    pub reservations: Option<Vec<Reservation>>,
+    pub settings: Option<Settings>,
+    pub scheduler: Option<Scheduler>,
+    pub sources: BTreeMap<Part, SourceStatus>,
+}
+
+/// Where the observations first came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    #[default]
+    Slurm,
+    Demo,
+    /// A log of the Python slurmfrag, which has each node's totals and little else.
+    PythonLog,
+}
+
+/// What one Slurm command reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Nodes,
+    Queue,
+    Sdiag,
+    Partitions,
+    Reservations,
+    Config,
+}
+
+impl Part {
+    pub const ALL: [Self; 6] =
+        [Self::Nodes, Self::Queue, Self::Sdiag, Self::Partitions, Self::Reservations, Self::Config];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nodes => "nodes",
+            Self::Queue => "queue",
+            Self::Sdiag => "sdiag",
+            Self::Partitions => "partitions",
+            Self::Reservations => "reservations",
+            Self::Config => "config",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceStatus {
+    pub ok: bool,
+    /// When the command ran. Slow-changing parts are older than the snapshot.
+    pub at: Option<Time>,
+    pub error: Option<String>,
+    /// How many records could not be read.
+    #[serde(default)]
+    pub skipped: u64,
+    /// The first few of them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped_records: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    pub record: String,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LoggedQueue {
+    pub running_jobs: u64,
+    pub pending_jobs: u64,
+    pub gpus: Option<u64>,
+    pub cpus: u64,
+    pub memory_gb: u64,
+}
+
+impl Snapshot {
+    pub fn partition(&self, name: &str) -> Option<&Partition> {
+        self.partitions.iter().find(|partition| partition.name == name)
+    }
+
+    pub fn default_partition(&self) -> Option<&Partition> {
+        let sole = self.only.as_ref().and_then(|name| self.partition(name));
+        sole.or_else(|| self.partitions.iter().find(|partition| partition.default))
+    }
+
+    /// The jobs, or none where they are unknown.
+    pub fn known_jobs(&self) -> &[Job] {
+        self.jobs.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_mine(&self, job: &Job) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.user == job.user)
+    }
+
+    /// Taken to be so when the configuration is unknown, since it is Slurm's default.
+    pub fn schedules_memory(&self) -> bool {
+        self.settings.as_ref().is_none_or(Settings::schedules_memory)
+    }
+
+    pub fn cluster_name(&self) -> Option<&str> {
+        self.settings.as_ref()?.cluster.as_deref()
+    }
+
+    /// Why `part` is unknown, if it is.
+    pub fn missing(&self, part: Part) -> Option<&str> {
+        match self.sources.get(&part) {
+            Some(status) if status.ok => None,
+            Some(status) => Some(status.error.as_deref().unwrap_or("no cause given")),
+            None => Some("not in this source"),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! One child process: bounded in time and output, and never left behind.
+
+use std::{io, process::Stdio, time::Duration};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
+    process::{Child, Command},
+};
+
+const STDERR_KEPT: u64 = 16 << 10;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RunError {
+    #[error(
+        "`{0}` was not found. Load Slurm's module, set slurm_bin_dir in the config or use --ssh HOST; to look around without Slurm, try --demo"
+    )]
+    NotFound(&'static str),
+    #[error("{0} gave no answer within {1:?}")]
+    TimedOut(&'static str, Duration),
+    #[error("{0} printed more than {1} MiB and was stopped")]
+    Flooded(&'static str, usize),
+    #[error("{0}: {1}")]
+    Failed(&'static str, String),
+}
+
+/// Kills the child and whatever it started, unless it has been waited for.
+struct Group(Child);
+
+impl Group {
+    fn kill(&self) {
+        if let Some(pid) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            let _ = kill_process_group(pid, Signal::KILL);
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+pub struct Finished {
+    /// `None` when a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Finished {
+    /// The last thing it complained of, else how it ended.
+    pub fn cause(&self) -> String {
+        let otherwise = || {
+            self.code.map_or("it was killed before it finished".into(), |code| format!("it exited with status {code}"))
+        };
+        last_complaint(&self.stderr).unwrap_or_else(otherwise)
+    }
+}
+
+pub fn last_complaint(stderr: &[u8]) -> Option<String> {
+    let stderr = String::from_utf8_lossy(stderr);
+    // Older releases grumble about the fields of newer ones on every call.
+    let line = stderr
+        .lines()
+        .map(str::trim)
+        .rfind(|line| !line.is_empty() && !line.contains("Invalid job format specification"))?;
+    // `squeue: error: ...`, `slurm_load_jobs error: ...`: the caller names the command itself.
+    let line = line.rsplit_once("error: ").map_or(line, |(_, cause)| cause);
+    let line = line.split_once(": ").filter(|(call, _)| call.starts_with("slurm_")).map_or(line, |(_, cause)| cause);
+    Some(line.chars().take(200).collect())
+}
+
+/// Keeps the start of a stream and reads the rest away, so that its writer never blocks.
+pub async fn drain(mut stream: impl AsyncRead + Unpin) -> Vec<u8> {
+    let mut kept = Vec::new();
+    let _ = (&mut stream).take(STDERR_KEPT).read_to_end(&mut kept).await;
+    let _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
+    kept
+}
+
+/// Runs `command` in a process group of its own. Any `input` is written to it, and its standard
+/// input stays open until it ends.
+pub async fn run(
+    mut command: Command,
+    program: &'static str,
+    input: Option<&str>,
+    max_bytes: usize,
+    timeout: Duration,
+) -> Result<Finished, RunError> {
+    let failed = |error: io::Error| RunError::Failed(program, error.to_string());
+    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).kill_on_drop(true);
+    let mut group = Group(command.spawn().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => RunError::NotFound(program),
+        _ => failed(error),
+    })?);
+    let (mut stdin, stdout, stderr) = (group.0.stdin.take(), group.0.stdout.take(), group.0.stderr.take());
+    let (stdout, stderr) = stdout.zip(stderr).ok_or_else(|| failed(io::ErrorKind::BrokenPipe.into()))?;
+    // A roomier pipe means fewer wake-ups for a long list. The default works too.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&stdout, 256 << 10);
+
+    let work = async {
+        if let Some((stdin, input)) = stdin.as_mut().zip(input) {
+            // If it has already ended, its status says why.
+            let _ = stdin.write_all(input.as_bytes()).await;
+        }
+        let read = async {
+            let mut bytes = Vec::new();
+            stdout.take(max_bytes as u64).read_to_end(&mut bytes).await.map_err(failed)?;
+            if bytes.len() >= max_bytes { Err(RunError::Flooded(program, max_bytes >> 20)) } else { Ok(bytes) }
+        };
+        let (stdout, stderr) = tokio::try_join!(read, async { Ok(drain(stderr).await) })?;
+        Ok(Finished { code: group.0.wait().await.map_err(failed)?.code(), stdout, stderr })
+    };
+    let outcome = tokio::time::timeout(timeout, work).await.unwrap_or(Err(RunError::TimedOut(program, timeout)));
+    if outcome.is_err() {
+        group.kill();
+        // A process stuck on NFS cannot die yet; the runtime reaps it when it does.
+        let _ = tokio::time::timeout(Duration::from_secs(1), group.0.wait()).await;
+    }
+    outcome
+}

@@ -1,0 +1,120 @@
+//! The small values that several commands print alike.
+
+use crate::model::{JobDefaults, Limit, Mebibytes, MemoryAsk, Name, Time, Zone};
+
+/// `None` for Slurm's placeholders.
+pub fn present(value: &str) -> Option<&str> {
+    (!matches!(value, "" | "(null)" | "N/A")).then_some(value)
+}
+
+pub fn list(value: &str) -> Vec<Name> {
+    value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Name::from).collect()
+}
+
+/// Epoch seconds, or Slurm's default `2026-01-02T03:04:05` in `zone`. The relative formats
+/// (`9 Mar 08:00`) do not say enough and give `None`.
+pub fn time(value: &str, zone: &Zone) -> Option<Time> {
+    match value.parse::<i64>() {
+        Ok(epoch) => (epoch >= 100_000_000).then(|| Time::from_epoch(epoch)),
+        Err(_) if value.contains('T') => zone.resolve(value.parse().ok()?),
+        Err(_) => None,
+    }
+}
+
+/// `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M`, `D-H:M:S` or `UNLIMITED`, rounded up to minutes.
+pub fn limit(value: &str) -> Option<Limit> {
+    if ["UNLIMITED", "INFINITE", "-1"].iter().any(|word| value.eq_ignore_ascii_case(word)) {
+        return Some(Limit::Unlimited);
+    }
+    let number = |part: &str| part.parse::<u32>().ok().filter(|_| !part.starts_with('+')).map(u64::from);
+    let (days, clock) = match value.split_once('-') {
+        Some((days, clock)) => (Some(number(days)?), clock),
+        None => (None, value),
+    };
+    let units: &[u64] = match (days, clock.split(':').count()) {
+        (_, 4..) => return None,
+        (None, 1 | 2) => &[60, 1],
+        _ => &[3600, 60, 1],
+    };
+    let seconds = clock.split(':').zip(units).try_fold(0, |sum, (part, unit)| Some(sum + number(part)? * unit))?;
+    u32::try_from((days.unwrap_or(0) * 86_400 + seconds).div_ceil(60)).ok().map(Limit::Minutes)
+}
+
+/// A count with an optional K, M, G, T or P, in powers of 1024.
+pub fn count(value: &str) -> Option<u64> {
+    let digits = value.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let power = match &value[digits.len()..] {
+        "" => 0,
+        suffix => 1 + ["K", "M", "G", "T", "P"].iter().position(|known| suffix.eq_ignore_ascii_case(known))?,
+    };
+    digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+}
+
+/// The ranges of `0,2-3` or `1-99:7`, as first, last and step.
+pub fn index_ranges(value: &str) -> impl Iterator<Item = Option<(u64, u64, u64)>> {
+    value.split(',').map(|part| {
+        let (range, step) = part.split_once(':').unwrap_or((part, "1"));
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let range = (first.parse().ok()?, last.parse().ok()?, step.parse().ok()?);
+        (range.0 <= range.1 && range.2 > 0).then_some(range)
+    })
+}
+
+/// How many indexes such a list stands for.
+pub fn index_count(value: &str) -> Option<u64> {
+    index_ranges(value).try_fold(0u64, |sum, range| {
+        let (first, last, step) = range?;
+        Some(sum.saturating_add((last - first) / step).saturating_add(1))
+    })
+}
+
+/// The value of `key` in a list such as `cpu=4,mem=8G,gres/gpu=1`.
+pub fn keyed<'a>(list: &'a str, key: &str) -> Option<&'a str> {
+    list.split(',').find_map(|entry| entry.strip_prefix(key)?.strip_prefix('='))
+}
+
+/// The defaults and ceilings that partitions and the cluster print under the same keys.
+pub fn job_defaults<'a>(get: impl Fn(&str) -> Option<&'a str>) -> JobDefaults {
+    let memory = |key: &str| get(key)?.parse().ok().filter(|mib| *mib > 0).map(Mebibytes);
+    let pair = |per_cpu, per_node| memory(per_cpu).map(MemoryAsk::Cpu).or(memory(per_node).map(MemoryAsk::Node));
+    let per_gpu = |key| keyed(get("JobDefaults")?, key);
+    JobDefaults {
+        memory: pair("DefMemPerCPU", "DefMemPerNode"),
+        max_memory: pair("MaxMemPerCPU", "MaxMemPerNode"),
+        cpus_per_gpu: per_gpu("DefCpuPerGPU").and_then(|cpus| cpus.parse().ok()),
+        memory_per_gpu: per_gpu("DefMemPerGPU").and_then(|memory| memory.parse().ok()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_limits_in_every_spelling() {
+        for (text, minutes) in
+            [("90", 90), ("30:01", 31), ("5:00:00", 300), ("1-2", 1560), ("1-2:30", 1590), ("2-00:00:00", 2880)]
+        {
+            assert_eq!(limit(text), Some(Limit::Minutes(minutes)), "{text}");
+        }
+        assert_eq!(limit("unlimited"), Some(Limit::Unlimited));
+        for text in ["", "NOT_SET", "5h", "1:2:3:4", "-5", "1-", "4294967295-0"] {
+            assert_eq!(limit(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn array_indexes_are_counted_with_their_steps() {
+        for (text, count) in [("0-999", 1000), ("60-89,91-94", 34), ("0-98:7", 15), ("7", 1)] {
+            assert_eq!(index_count(text), Some(count), "{text}");
+        }
+        assert_eq!(index_count("1-9:0"), None);
+    }
+
+    #[test]
+    fn times_without_a_date_are_unknown() {
+        let zone = Zone::new(None, 3600);
+        assert_eq!(time("2026-01-01T01:00:00", &zone), Some(Time::from_epoch(1_767_225_600)));
+        assert_eq!(["9", "08:30:00", "Unknown", "None"].map(|text| time(text, &zone)), [None; 4]);
+    }
+}
