@@ -1,0 +1,77 @@
+//! The demo's jobs as `squeue -O` prints them.
+
+use std::fmt::{self, Write};
+
+use super::{cluster::Device, job::Job};
+use crate::{model::Limit, slurm::queue::Format};
+
+pub fn print(jobs: &[Job], format: &Format) -> String {
+    let mut text = String::with_capacity(jobs.len() * 320);
+    for job in jobs {
+        for (index, field) in format.fields.iter().enumerate() {
+            if index > 0 {
+                text.push_str(&format.separator);
+            }
+            // Writing to a string cannot fail.
+            let _ = write_field(&mut text, job, field);
+        }
+        text.push_str(&format.terminator);
+        text.push('\n');
+    }
+    text
+}
+
+fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
+    let (nodes, is_running) = (job.nodes as u32, job.reason.is_none());
+    let hosts = job.bay.map(|bay| bay.hostlist.as_str());
+    match field {
+        "JobID" => write!(out, "{}", job.id),
+        "ArrayJobID" => write!(out, "{}", job.array.as_ref().map_or(job.id, |array| array.id)),
+        "ArrayTaskID" => out.write_str(job.array.as_ref().map_or("N/A", |array| &array.indexes)),
+        "Partition" => out.write_str(job.partition),
+        "UserName" => out.write_str(job.user),
+        "Account" => out.write_str(job.account()),
+        "QOS" => out.write_str("normal"),
+        "State" => out.write_str(if is_running { "RUNNING" } else { "PENDING" }),
+        "Reason" => out.write_str(job.reason.unwrap_or("None")),
+        "PriorityLong" => write!(out, "{}", job.priority),
+        "SubmitTime" => write!(out, "{}", job.submitted),
+        "StartTime" => match job.start {
+            Some(start) => write!(out, "{start}"),
+            None => out.write_str("N/A"),
+        },
+        "TimeLimit" if job.limit_minutes < 60 => write!(out, "{}:00", job.limit_minutes),
+        "TimeLimit" => write!(out, "{}", Limit::Minutes(job.limit_minutes)),
+        "NumNodes" | "NumTasks" => write!(out, "{nodes}"),
+        "NumCPUs" => write!(out, "{}", job.cpus * nodes),
+        "MinCpus" | "cpus-per-task" => write!(out, "{}", job.cpus),
+        "MinMemory" => write!(out, "{}M", job.memory_gib * 1024),
+        "tres-alloc" => {
+            let (cpus, memory) = (job.cpus * nodes, job.memory_gib * 1024 * nodes);
+            write!(out, "cpu={cpus},mem={memory}M,node={nodes},billing={cpus}")?;
+            match job.device {
+                Device::Gpu(_) => write!(out, ",gres/gpu={}", job.slots * nodes),
+                _ => Ok(()),
+            }
+        }
+        "tres-per-node" => match job.device {
+            Device::Gpu(model) if job.names_model => write!(out, "gres/gpu:{model}:{}", job.slots),
+            Device::Gpu(_) => write!(out, "gres/gpu:{}", job.slots),
+            Device::Shard(_) => write!(out, "gres/shard:{}", job.slots),
+            Device::None => out.write_str("N/A"),
+        },
+        "tres-per-task" => write!(out, "cpu={}", job.cpus),
+        "Dependency" => match job.after {
+            Some(id) => write!(out, "afterany:{id}(unfulfilled)"),
+            None => out.write_str("(null)"),
+        },
+        "NodeList" => out.write_str(hosts.filter(|_| is_running).unwrap_or_default()),
+        "SchedNodes" => out.write_str(hosts.filter(|_| !is_running).unwrap_or("(null)")),
+        "Name" => out.write_str(job.name),
+        "Sockets" => out.write_str("*"),
+        "OverSubscribe" | "Exclusive" => out.write_str("NO"),
+        "Feature" | "Reservation" => out.write_str("(null)"),
+        "ReqNodes" | "ExcNodes" => Ok(()),
+        _ => out.write_str("N/A"),
+    }
+}
