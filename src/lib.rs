@@ -3,6 +3,10 @@
 //! This library serves the binary, its tests and its benchmarks, and changes without notice. The
 //! stable interface is the command line, the config file, the JSON document and the metric names.
 
+pub mod analysis;
 pub mod config;
+pub mod document;
+pub mod history;
 pub mod model;
 pub mod slurm;
+pub mod source;

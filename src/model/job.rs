@@ -87,6 +87,16 @@ pub struct ArrayTasks {
     pub throttle: Option<u32>,
 }
 
+impl ArrayTasks {
+    /// Whether task number `task` is among these.
+    pub fn has(&self, task: u64) -> bool {
+        let list = self.indexes.split('%').next().unwrap_or_default();
+        super::text::index_ranges(list)
+            .flatten()
+            .any(|(first, last, step)| (first..=last).contains(&task) && (task - first).is_multiple_of(step))
+    }
+}
+
 /// Slurm's word, such as `RUNNING`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -120,6 +130,12 @@ impl Job {
         // squeue joins the reasons of the array tasks that it folds into one row.
         let mut reasons = self.reason.iter().flat_map(|reason| reason.split(','));
         self.is_pending() && reasons.any(|reason| matches!(reason, "Resources" | "Priority"))
+    }
+
+    /// Whether the scheduler looks for a place for it. Holds, limits and dependencies keep it out.
+    pub fn is_planned_by_backfill(&self) -> bool {
+        let undecided = matches!(self.reason_code(), "None" | "SchedDefer" | "NodesNotAvailable" | "ReqNodeNotAvail");
+        self.waits_for_resources() || (self.is_pending() && undecided && self.priority > 0)
     }
 
     /// How many jobs this row stands for.

@@ -107,13 +107,6 @@ impl AccessList {
         }
     }
 
-    pub fn names_mut(&mut self) -> &mut [Name] {
-        match self {
-            Self::All => &mut [],
-            Self::Only(names) | Self::AllBut(names) => names,
-        }
-    }
-
     /// Whether someone with the names `held` gets in; `None` when those are not known.
     fn admits_any(&self, held: Option<&[Name]>) -> Option<bool> {
         match self {
@@ -149,6 +142,13 @@ pub enum Access {
 }
 
 impl Partition {
+    /// The partitions that `nodes` name, in the order first met, with nothing else known of them.
+    pub fn named_by(nodes: &[super::Node]) -> Vec<Self> {
+        let mut seen = std::collections::HashSet::new();
+        let names = nodes.iter().flat_map(|node| &node.partitions).filter(|name| seen.insert(*name));
+        names.map(|name| Self { name: name.clone(), ..Self::default() }).collect()
+    }
+
     pub fn access(&self, viewer: Option<&Viewer>) -> Access {
         let root = viewer.map(Viewer::is_root);
         let held = |pick: fn(&Viewer) -> &Option<Vec<Name>>| viewer.and_then(|viewer| pick(viewer).as_deref());

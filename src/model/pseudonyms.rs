@@ -59,50 +59,33 @@ impl Pseudonyms {
         }
     }
 
-    /// Replaces every such name in `snapshot`.
+    /// Takes every job's and user's name out of `snapshot`, root's too.
     pub fn apply(&mut self, snapshot: &mut Snapshot) {
         snapshot.anonymized = true;
+        snapshot.viewer = None;
         for job in snapshot.jobs.iter_mut().flatten() {
             job.name = self.job(&job.name);
-            job.user = self.user(&job.user);
+            job.user = stand_in(&mut self.users, "user", &job.user);
             for name in job.account.iter_mut().chain(&mut job.qos) {
                 *name = self.group(name);
             }
         }
-        for user in snapshot.scheduler.iter_mut().flat_map(|scheduler| &mut scheduler.rpc_users) {
-            user.name = self.user(&user.name);
+        for user in snapshot.scheduler.iter_mut().flat_map(|scheduler| scheduler.rpc_users.drain(..)) {
+            self.user(&user.name);
         }
-        for reservation in snapshot.reservations.iter_mut().flatten() {
-            for name in &mut reservation.users {
-                *name = self.listed(name, Self::user);
-            }
-            for name in reservation.accounts.iter_mut().chain(&mut reservation.groups) {
-                *name = self.listed(name, Self::group);
-            }
-        }
-        for partition in &mut snapshot.partitions {
-            let lists = [&mut partition.groups, &mut partition.accounts, &mut partition.qos_names];
-            for name in lists.into_iter().flat_map(|list| list.names_mut()).chain(&mut partition.qos) {
-                *name = self.group(name);
-            }
+        for user in snapshot.reservations.iter_mut().flatten().flat_map(|reservation| reservation.users.drain(..)) {
+            self.listed(&user, Self::user);
         }
         for node in &mut snapshot.nodes {
-            for name in node.owner.iter_mut().chain(&mut node.reason_by) {
-                *name = self.user(name);
+            for name in node.owner.iter_mut().chain(&mut node.reason_by).chain(&mut node.mcs_label) {
+                *name = stand_in(&mut self.users, "user", name);
             }
-            node.mcs_label = node.mcs_label.take().map(|label| self.group(&label));
         }
         for reason in snapshot.nodes.iter_mut().filter_map(|node| node.reason.as_mut()) {
             *reason = self.prose(reason).into();
         }
         for status in snapshot.sources.values_mut() {
             status.skipped_records.clear();
-        }
-        if let Some(viewer) = &mut snapshot.viewer {
-            viewer.user = self.user(&viewer.user);
-            for name in [&mut viewer.groups, &mut viewer.accounts, &mut viewer.qos].into_iter().flatten().flatten() {
-                *name = self.group(name);
-            }
         }
     }
 }

@@ -61,6 +61,16 @@ pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> 
     best.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
+/// The ranges of `0,2-3` or `1-99:7`, as first, last and step.
+pub fn index_ranges(value: &str) -> impl Iterator<Item = Option<(u64, u64, u64)>> {
+    value.split(',').map(|part| {
+        let (range, step) = part.split_once(':').unwrap_or((part, "1"));
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let range = (first.parse().ok()?, last.parse().ok()?, step.parse().ok()?);
+        (range.0 <= range.1 && range.2 > 0).then_some(range)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -42,7 +42,7 @@ const RENAMED: [(&str, &str); 9] = [
 pub fn parse(text: &str, zone: &Zone) -> Result<Scheduler, String> {
     let mut stats = Scheduler::default();
     let mut section = Section::Figures("");
-    for line in text.lines().map(str::trim).take(100_000) {
+    for line in text.lines().map(str::trim).take(10_000) {
         if let Some((_, next)) = HEADINGS.iter().find(|(heading, _)| line.starts_with(heading)) {
             section = *next;
             if section == Section::PendingCounts {
@@ -81,8 +81,8 @@ fn read_line(line: &str, section: Section, zone: &Zone, stats: &mut Scheduler) -
             };
             stats.figures.entry(key).or_insert(value);
         }
-        Section::RpcTypes => stats.rpc_types.push(rpc(line)?),
-        Section::RpcUsers => stats.rpc_users.push(rpc(line)?),
+        Section::RpcTypes => add(&mut stats.rpc_types, rpc(line)?),
+        Section::RpcUsers => add(&mut stats.rpc_users, rpc(line)?),
         Section::PendingCounts => {
             let RpcCount { name, count, .. } = rpc(line)?;
             stats.pending_rpcs.as_mut()?.push(PendingRpc { name, count, hosts: Vec::new() });
@@ -94,6 +94,14 @@ fn read_line(line: &str, section: Section, zone: &Zone, stats: &mut Scheduler) -
         }
     }
     Some(())
+}
+
+/// A name can repeat: every user whom the client cannot look up is `nobody`.
+fn add(table: &mut Vec<RpcCount>, rpc: RpcCount) {
+    match table.iter_mut().find(|known| known.name == rpc.name) {
+        Some(known) => known.absorb(&rpc),
+        None => table.push(rpc),
+    }
 }
 
 fn key(prefix: &str, label: &str) -> Name {

@@ -1,6 +1,6 @@
 //! The small values that several commands print alike.
 
-use crate::model::{JobDefaults, Limit, Mebibytes, MemoryAsk, Name, Time, Zone};
+use crate::model::{JobDefaults, Limit, Mebibytes, MemoryAsk, Name, Time, Zone, text::index_ranges};
 
 /// `None` for Slurm's placeholders.
 pub fn present(value: &str) -> Option<&str> {
@@ -50,17 +50,7 @@ pub fn count(value: &str) -> Option<u64> {
     digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
 }
 
-/// The ranges of `0,2-3` or `1-99:7`, as first, last and step.
-pub fn index_ranges(value: &str) -> impl Iterator<Item = Option<(u64, u64, u64)>> {
-    value.split(',').map(|part| {
-        let (range, step) = part.split_once(':').unwrap_or((part, "1"));
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        let range = (first.parse().ok()?, last.parse().ok()?, step.parse().ok()?);
-        (range.0 <= range.1 && range.2 > 0).then_some(range)
-    })
-}
-
-/// How many indexes such a list stands for.
+/// How many indexes a list such as `0,2-3` or `1-99:7` stands for.
 pub fn index_count(value: &str) -> Option<u64> {
     index_ranges(value).try_fold(0u64, |sum, range| {
         let (first, last, step) = range?;

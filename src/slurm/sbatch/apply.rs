@@ -150,7 +150,7 @@ impl Draft {
             }
             "gpus-per-socket" => drop(gres_list(value, true, Per::Socket)?),
             "ntasks-per-core" | "ntasks-per-gpu" | "ntasks-per-socket" | "sockets-per-node" | "cores-per-socket" => {
-                drop(positive(value)?)
+                _ = positive(value)?
             }
             _ => {}
         }

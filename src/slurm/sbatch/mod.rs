@@ -4,9 +4,13 @@ mod apply;
 mod options;
 mod script;
 
+use std::{fs::File, io::Read};
+
 pub use options::takes_next_word;
 
-use crate::model::Request;
+use crate::model::{Request, text};
+
+const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 
 /// One option by its long name, with its value.
 type Setting = (&'static str, Option<String>);
@@ -37,6 +41,13 @@ impl CommandLine {
         Self::parse(&words[usize::from(is_command)..])
     }
 
+    /// The request that sbatch would make of this here: with its script and the environment.
+    pub fn load(&self) -> Result<Request, Error> {
+        let script =
+            self.script.as_deref().map(|name| read_script(name).map_err(|cause| Error(format!("{name}: {cause}"))));
+        self.request(script.transpose()?.as_deref(), |name| std::env::var(name).ok())
+    }
+
     /// These options win over `SBATCH_*` variables, which win over the lines of `script`.
     pub fn request(&self, script: Option<&str>, variable: impl Fn(&str) -> Option<String>) -> Result<Request, Error> {
         let mut draft = apply::Draft::default();
@@ -52,5 +63,18 @@ impl CommandLine {
         draft.layer(variables)?;
         draft.layer(self.settings.iter().map(|setting| (String::new(), setting.clone())))?;
         draft.finish().map_err(Error)
+    }
+}
+
+fn read_script(name: &str) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let file = File::open(name).map_err(|error| format!("cannot read the batch script: {error}"))?;
+    match file.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes) {
+        Err(error) => Err(format!("cannot read the batch script: {error}")),
+        Ok(0) => Err("the batch script is empty".into()),
+        Ok(length) if length as u64 > MAX_SCRIPT_BYTES => {
+            Err("larger than 16 MiB, the limit for a batch script".into())
+        }
+        Ok(_) => Ok(text::decode_saved(bytes)),
     }
 }

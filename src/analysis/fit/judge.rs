@@ -1,0 +1,304 @@
+//! The verdict on a request in one partition.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use super::{
+    Bar, Claim, Claimant, Judgement, Verdict,
+    field::{Candidate, Field},
+    place,
+    room::Room,
+    shape::{Offer, Shape, Shortfall},
+};
+use crate::{
+    analysis::{Analysis, Closure},
+    model::{Access, Flag, Limit, Partition, PartitionState, Request, Reservation, Time, Viewer},
+};
+
+/// Seconds allowed for reading the answer and submitting.
+const HANDLING: i64 = 30;
+
+/// A node that has room now, until when it is left alone, and by what after that.
+#[derive(Clone, Copy)]
+struct Opening {
+    node: usize,
+    offer: Offer,
+    until: Time,
+    claim: Option<Claim>,
+}
+
+struct Case<'a> {
+    analysis: &'a Analysis,
+    request: &'a Request,
+    shape: Shape,
+    field: Field,
+}
+
+/// `None` judges all nodes as one partition without limits.
+pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -> Judgement {
+    let limits = partition.map(|index| &analysis.snapshot.partitions[index]);
+    let mut judgement = Judgement {
+        partition: limits.map(|partition| partition.name.clone()),
+        verdict: Verdict::Never,
+        nodes: Vec::new(),
+        time: request.time.unwrap_or(Limit::Unlimited),
+        safe_minutes: None,
+        claim: None,
+        expected_start: None,
+        shortfalls: Vec::new(),
+        bar: None,
+        partition_down: limits.is_some_and(|partition| partition.state == PartitionState::Down),
+    };
+    match Case::new(analysis, request, partition) {
+        Ok(case) => case.decide(limits, &mut judgement),
+        Err(bar) => judgement.bar = Some(bar),
+    }
+    judgement
+}
+
+/// The nodes on which `request` starts at once, if it does. It costs less than a full verdict.
+pub fn starts_now(analysis: &Analysis, request: &Request, partition: Option<usize>) -> Option<Vec<usize>> {
+    let case = Case::new(analysis, request, partition).ok()?;
+    let is_open = partition.is_none_or(|index| analysis.snapshot.partitions[index].state.is_open());
+    case.choose(&case.openings(), case.shape.min_time.end(analysis.snapshot.taken)).filter(|_| is_open)
+}
+
+fn admits(reservation: &Reservation, viewer: &Viewer) -> bool {
+    // A list of only `-name` entries lets everyone else in. What is not known is given the benefit.
+    let passes = |list: &[crate::model::Name], held: Option<&[crate::model::Name]>| {
+        let Some(held) = held.filter(|_| !list.is_empty()) else { return true };
+        let denied = |name: &str| list.iter().any(|entry| entry.strip_prefix('-') == Some(name));
+        held.iter()
+            .any(|name| !denied(name) && (list.contains(name) || list.iter().all(|entry| entry.starts_with('-'))))
+    };
+    passes(&reservation.users, Some(std::slice::from_ref(&viewer.user)))
+        && passes(&reservation.groups, viewer.groups.as_deref())
+        && passes(&reservation.accounts, viewer.accounts.as_deref())
+}
+
+/// The rules that need no look at the nodes' load.
+fn check_rules(analysis: &Analysis, request: &Request, partition: Option<&Partition>) -> Result<(), Bar> {
+    let snapshot = &analysis.snapshot;
+    if let Some(partition) = partition {
+        let refused = |list: &crate::model::AccessList, name: &Option<crate::model::Name>| {
+            name.clone().filter(|name| !list.admits(name))
+        };
+        if matches!(partition.state, PartitionState::Drain | PartitionState::Inactive) {
+            return Err(Bar::PartitionClosed(partition.state));
+        } else if let Access::Denied(who) = partition.access(snapshot.viewer.as_ref()) {
+            return Err(Bar::NotAllowed(who));
+        } else if let Some(qos) = refused(&partition.qos_names, &request.qos) {
+            return Err(Bar::NotAllowed(format!("not for QOS {qos}")));
+        } else if let (crate::model::AccessList::AllBut(_), Some(account)) =
+            (&partition.accounts, refused(&partition.accounts, &request.account))
+        {
+            return Err(Bar::NotAllowed(format!("not for account {account}")));
+        } else if partition.needs_reservation && request.reservation.is_none() {
+            return Err(Bar::NeedsReservation);
+        }
+    }
+    if let Some((name, known)) = request.reservation.as_ref().zip(snapshot.reservations.as_ref()) {
+        let reservation =
+            known.iter().find(|known| known.name == *name).ok_or_else(|| Bar::NoSuchReservation(name.clone()))?;
+        if snapshot.viewer.as_ref().is_some_and(|viewer| !admits(reservation, viewer)) {
+            return Err(Bar::NotInReservation(name.clone()));
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Case<'a> {
+    fn new(analysis: &'a Analysis, request: &'a Request, partition: Option<usize>) -> Result<Self, Bar> {
+        let snapshot = &analysis.snapshot;
+        let limits = partition.map(|index| &snapshot.partitions[index]);
+        check_rules(analysis, request, limits)?;
+        let shape = Shape::new(analysis, request, limits)?;
+        let features = shape.constraint.iter().flat_map(|constraint| constraint.features());
+        // One partition's document cannot show that a feature exists nowhere.
+        if let Some(feature) = features
+            .filter(|_| snapshot.only.is_none())
+            .find(|feature| !snapshot.nodes.iter().any(|node| node.features.contains(feature)))
+        {
+            return Err(Bar::NoSuchFeature(feature.clone()));
+        }
+        let field =
+            Field::new(analysis, &shape, request, partition, snapshot.viewer.as_ref().map(|viewer| &viewer.user));
+        Ok(Self { analysis, request, shape, field })
+    }
+
+    fn decide(&self, limits: Option<&Partition>, judgement: &mut Judgement) {
+        let (now, plan) = (self.analysis.snapshot.taken, self.analysis.plan());
+        judgement.time = self.shape.time;
+        let openings = if judgement.partition_down { Vec::new() } else { self.openings() };
+        let longest = self.longest_stay(&openings);
+        let max_end = limits.and_then(|partition| partition.max_time).unwrap_or(Limit::Unlimited).end(now);
+        if let Some(opening) = longest.filter(|opening| opening.until < max_end) {
+            judgement.safe_minutes = u32::try_from(opening.until.since(now) / 60).ok().or(Some(0));
+            judgement.claim = opening.claim;
+        }
+        if let Some(nodes) = self.choose(&openings, self.shape.min_time.end(now)) {
+            judgement.verdict = Verdict::Now;
+            judgement.nodes = nodes;
+            judgement.expected_start = Some(now);
+            return;
+        }
+
+        let everyone = || self.field.open.iter().chain(self.field.closed.iter().map(|(candidate, _)| candidate));
+        let when_empty = |candidate: &Candidate| {
+            candidate.offer(
+                self.analysis,
+                &self.shape,
+                &Room::when_empty(&self.analysis.snapshot.nodes[candidate.node]),
+            )
+        };
+        if !self.suffice(everyone(), when_empty) {
+            judgement.bar = Some(Bar::Hardware);
+            judgement.shortfalls =
+                self.group(everyone().map(|candidate| (candidate.node, when_empty(candidate).err())));
+            return;
+        }
+
+        // The room may be there, but about to go to a job that starts in the next cycle.
+        let as_observed = |candidate: &Candidate| {
+            self.offer_now(candidate, &Room::now(&self.analysis.snapshot.nodes[candidate.node]))
+        };
+        let overtaken = plan.imminent().filter(|_| {
+            longest.is_none() && !judgement.partition_down && self.suffice(self.field.open.iter(), as_observed)
+        });
+        if let Some(job) = overtaken {
+            judgement.safe_minutes = Some(0);
+            judgement.claim = self.field.open.first().map(|first| Claim {
+                by: Claimant::Job(job),
+                node: first.node,
+                start: now,
+                end: now,
+                binding: true,
+            });
+        }
+        let behind_a_job = matches!(judgement.claim, Some(Claim { by: Claimant::Job(_), .. }));
+        judgement.verdict = if behind_a_job { Verdict::BehindQueue } else { Verdict::Later };
+        if let Some((start, nodes)) = plan
+            .earliest(self.analysis, &self.shape, &self.field.open, self.request)
+            .filter(|_| !judgement.partition_down)
+        {
+            judgement.expected_start = Some(start);
+            judgement.nodes = nodes;
+        }
+        let open = self.field.open.iter().map(|candidate| (candidate.node, as_observed(candidate).err()));
+        let closed =
+            self.field.closed.iter().map(|(candidate, cause)| (candidate.node, Some(Shortfall::Closed(*cause))));
+        judgement.shortfalls = self.group(open.chain(closed));
+    }
+
+    fn suffice<'c>(
+        &self,
+        candidates: impl Iterator<Item = &'c Candidate>,
+        offer: impl Fn(&Candidate) -> Result<Offer, Shortfall>,
+    ) -> bool {
+        let offers: Vec<_> =
+            candidates.filter_map(|candidate| Some((candidate.node, offer(candidate).ok()?))).collect();
+        place::choose(&self.shape, &offers).is_some()
+    }
+
+    fn offer_now(&self, candidate: &Candidate, room: &Room) -> Result<Offer, Shortfall> {
+        let snapshot = &self.analysis.snapshot;
+        let mut claims = self.analysis.plan().claims_against(self.analysis, candidate.node, self.request);
+        if claims.any(|claim| matches!(claim.by, Claimant::Reservation(_)) && claim.start <= snapshot.taken) {
+            return Err(Shortfall::Closed(
+                self.analysis.capacities[candidate.node].closed.unwrap_or(Closure::Reserved),
+            ));
+        } else if snapshot.nodes[candidate.node].state.has(Flag::Completing) {
+            return Err(Shortfall::Closed(Closure::Completing));
+        }
+        candidate.offer(self.analysis, &self.shape, room)
+    }
+
+    fn openings(&self) -> Vec<Opening> {
+        let (snapshot, plan) = (&self.analysis.snapshot, self.analysis.plan());
+        let backfill = snapshot.settings.as_ref().map_or(Some(Default::default()), |settings| settings.backfill);
+        // The job starts up to a cycle from now, and Slurm rounds its plan's times down.
+        let slack = backfill
+            .map_or(0, |backfill| i64::from(backfill.interval_seconds) + i64::from(backfill.resolution_seconds));
+        let own = snapshot
+            .reservations
+            .iter()
+            .flatten()
+            .enumerate()
+            .find(|(_, known)| Some(&known.name) == self.request.reservation.as_ref());
+        if own.is_some_and(|(_, own)| !own.active && !own.has_flag("FLEX")) {
+            return Vec::new();
+        }
+        let withheld = backfill.is_none().then(|| self.first_in_line()).flatten();
+        let opening = |candidate: &Candidate| {
+            let offer = self.offer_now(candidate, plan.room(candidate.node)).ok()?;
+            let node = candidate.node;
+            let deadline = |claim: &Claim| {
+                claim.start.plus(-HANDLING - if matches!(claim.by, Claimant::Job(_)) { slack } else { 0 })
+            };
+            // A job that names a limit past its reservation's end is not started in it.
+            let own_end =
+                own.filter(|(_, own)| self.request.time.is_some() && !own.has_flag("FLEX")).and_then(|(index, own)| {
+                    Some(Claim {
+                        by: Claimant::Reservation(index),
+                        node,
+                        start: own.end?,
+                        end: Time::NEVER,
+                        binding: true,
+                    })
+                });
+            let in_line = withheld.map(|job| Claim {
+                by: Claimant::Job(job),
+                node,
+                start: snapshot.taken,
+                end: Time::NEVER,
+                binding: true,
+            });
+            let claims = plan.claims_against(self.analysis, node, self.request).filter(|claim| claim.binding).copied();
+            let claim = claims.chain(own_end).chain(in_line).min_by_key(deadline);
+            Some(Opening { node, offer, until: claim.as_ref().map_or(Time::NEVER, deadline), claim })
+        };
+        self.field.open.iter().filter_map(opening).collect()
+    }
+
+    /// Without backfill, the first job that cannot start holds back all its partition's nodes.
+    fn first_in_line(&self) -> Option<usize> {
+        let nodes = &self.analysis.snapshot.nodes;
+        self.analysis.queue_order().iter().copied().find(|&index| {
+            let job = self.analysis.job(index);
+            job.waits_for_resources()
+                && job
+                    .partitions()
+                    .any(|name| self.field.open.iter().any(|candidate| nodes[candidate.node].is_in(name)))
+        })
+    }
+
+    fn choose(&self, openings: &[Opening], end: Time) -> Option<Vec<usize>> {
+        let offers: Vec<_> = openings
+            .iter()
+            .filter(|opening| opening.until >= end)
+            .map(|opening| (opening.node, opening.offer))
+            .collect();
+        place::choose(&self.shape, &offers)
+    }
+
+    /// The opening that bounds the longest stay that the job could begin now.
+    fn longest_stay(&self, openings: &[Opening]) -> Option<Opening> {
+        let mut bounds = openings.to_vec();
+        bounds.sort_by_key(|opening| opening.until);
+        bounds.dedup_by_key(|opening| opening.until);
+        let possible = bounds.partition_point(|opening| self.choose(openings, opening.until).is_some());
+        possible.checked_sub(1).map(|index| bounds[index])
+    }
+
+    fn group(&self, nodes: impl Iterator<Item = (usize, Option<Shortfall>)>) -> Vec<(Option<Shortfall>, Vec<usize>)> {
+        let mut groups: HashMap<Option<Shortfall>, Vec<usize>> = HashMap::new();
+        for (node, shortfall) in
+            nodes.chain(self.field.unsuitable.iter().map(|(node, shortfall)| (*node, Some(shortfall.clone()))))
+        {
+            groups.entry(shortfall).or_default().push(node);
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.iter_mut().for_each(|(_, nodes)| nodes.sort_unstable());
+        groups.sort_by_key(|(shortfall, nodes)| (shortfall.is_some(), Reverse(nodes.len()), nodes[0]));
+        groups
+    }
+}

@@ -1,0 +1,127 @@
+//! Whether a request would start, judged from the snapshot alone.
+//!
+//! A `Shape` is the request with one partition's defaults and limits applied. Each node makes
+//! it an offer, `place` picks among the offers, and the [`Plan`] says for how long each node is
+//! left alone by the jobs that are already waiting.
+
+mod alternatives;
+mod caveats;
+mod field;
+mod judge;
+mod place;
+mod plan;
+mod room;
+mod shape;
+
+pub use alternatives::Alternative;
+pub use caveats::Caveat;
+pub use plan::{Claim, Claimant, Plan};
+use serde::Serialize;
+pub use shape::Shortfall;
+
+use super::{Analysis, NoSuchPartition};
+use crate::model::{Limit, Name, PartitionState, Request, Time};
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Now,
+    BehindQueue,
+    Later,
+    Never,
+}
+
+/// What rules a request out in a partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bar {
+    PartitionClosed(PartitionState),
+    NotAllowed(String),
+    NeedsReservation,
+    NoSuchReservation(Name),
+    NotInReservation(Name),
+    TimeLimit(Limit),
+    MaxNodes(u64),
+    MinNodes(u64),
+    MemoryLimit(crate::model::MemoryAsk),
+    NoSuchFeature(Name),
+    NotInPartition(Name),
+    /// The options contradict each other.
+    Inconsistent(&'static str),
+    /// Even empty, the partition's nodes cannot hold it. The shortfalls say why.
+    Hardware,
+}
+
+/// The verdict in one partition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    pub partition: Option<Name>,
+    pub verdict: Verdict,
+    /// Where it would run: now, or at the expected start.
+    pub nodes: Vec<usize>,
+    /// The limit that it would get.
+    pub time: Limit,
+    /// The longest limit that starts now, where something ahead bounds that.
+    pub safe_minutes: Option<u32>,
+    /// What sets that bound.
+    pub claim: Option<Claim>,
+    pub expected_start: Option<Time>,
+    /// Nodes grouped by what they lack, largest group first. Those that lack nothing are `None`.
+    pub shortfalls: Vec<(Option<Shortfall>, Vec<usize>)>,
+    pub bar: Option<Bar>,
+    /// The partition is down: it takes the job but starts nothing.
+    pub partition_down: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// In the best of the partitions asked for.
+    pub judgement: Judgement,
+    /// In the other partitions that the viewer may use.
+    pub elsewhere: Vec<Judgement>,
+    pub alternatives: Vec<Alternative>,
+    pub caveats: Vec<Caveat>,
+}
+
+pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPartition> {
+    let snapshot = &analysis.snapshot;
+    let mut request = request.clone();
+    for ask in &mut request.gres {
+        ask.name = snapshot.rules.counted_as(&ask.name).clone();
+    }
+    let reserved =
+        snapshot.reservations.iter().flatten().find(|known| Some(&known.name) == request.reservation.as_ref());
+    let implied = reserved
+        .and_then(|reservation| reservation.partition.as_ref())
+        .or(snapshot.default_partition().map(|p| &p.name));
+    let named: Vec<&Name> =
+        if request.partitions.is_empty() { implied.into_iter().collect() } else { request.partitions.iter().collect() };
+    let asked: Vec<usize> = named.iter().map(|name| analysis.partition_index(name)).collect::<Result<_, _>>()?;
+
+    let viewer = snapshot.viewer.as_ref();
+    let may_suggest = |index: &usize| {
+        let partition = &snapshot.partitions[*index];
+        partition.access(viewer) == crate::model::Access::Open
+            && !partition.hidden
+            && !partition.needs_reservation
+            && partition.state.is_open()
+    };
+    let others = (0..snapshot.partitions.len()).filter(|index| !asked.contains(index)).filter(may_suggest);
+    let judge = |partition| judge::judge(analysis, &request, partition);
+    let rank = |judgement: &Judgement| (judgement.verdict, judgement.expected_start.unwrap_or(Time::NEVER));
+    let mut elsewhere: Vec<Judgement> = others.map(Some).map(judge).collect();
+    let judgement = match asked.iter().copied().map(Some).map(judge).min_by_key(rank) {
+        Some(judgement) => judgement,
+        // No default is known, so the best partition stands in; with none, all nodes as one.
+        None => match (0..elsewhere.len()).min_by_key(|&index| rank(&elsewhere[index])) {
+            Some(best) => elsewhere.remove(best),
+            None => judge((!snapshot.partitions.is_empty()).then_some(0)),
+        },
+    };
+    let alternatives = alternatives::find(analysis, &request, &judgement, &elsewhere);
+    let caveats = caveats::of(analysis, &request, &judgement, asked.is_empty());
+    if !request.partitions.is_empty() {
+        elsewhere.clear();
+    }
+    Ok(Answer { judgement, elsewhere, alternatives, caveats })
+}

@@ -1,0 +1,342 @@
+//! A replay of the backfill scheduler: when each node's resources come free, and which waiting
+//! job or reservation has a claim on it.
+//!
+//! Running jobs end at their limits. Waiting jobs are taken in priority order; where Slurm has
+//! published a start time and nodes those are used, and otherwise the earliest place is searched
+//! for. As in Slurm, a planned job claims whole nodes.
+
+use std::collections::BTreeMap;
+
+use super::{
+    field::{Candidate, Field},
+    place,
+    room::Room,
+    shape::{Offer, Shape},
+};
+use crate::{
+    analysis::{Analysis, Holding},
+    model::{Backfill, Job, Mebibytes, Name, PartitionState, Request, Time},
+};
+
+/// How many times a node may be tried for a job in one replay. It bounds the time that takes.
+const EFFORT: usize = 60_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claimant {
+    Job(usize),
+    Reservation(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub by: Claimant,
+    pub node: usize,
+    pub start: Time,
+    pub end: Time,
+    /// A job planned beyond `bf_window` keeps nobody off its nodes yet.
+    pub binding: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Release {
+    at: Time,
+    gpus: u64,
+    cpus: u64,
+    memory: Mebibytes,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Timeline {
+    room: Room,
+    /// Both in order of time.
+    releases: Vec<Release>,
+    claims: Vec<Claim>,
+    /// Its jobs account for all that is allocated, so it is empty after the last release.
+    accounted_for: bool,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    now: Time,
+    timelines: Vec<Timeline>,
+    /// When each waiting job that was placed starts; for an array, its first task.
+    starts: BTreeMap<usize, Time>,
+    /// Some waiting jobs that Slurm would plan were left out.
+    pub cut_short: bool,
+}
+
+impl Plan {
+    pub(in crate::analysis) fn new(analysis: &Analysis) -> Self {
+        let snapshot = &analysis.snapshot;
+        let timelines = (0..snapshot.nodes.len()).map(|node| Timeline::new(analysis, node)).collect();
+        let mut plan = Self { now: snapshot.taken, timelines, starts: BTreeMap::new(), cut_short: false };
+        for (index, reservation) in
+            snapshot.reservations.iter().flatten().enumerate().filter(|(_, known)| known.cores.is_empty())
+        {
+            let start =
+                if reservation.active { Some(plan.now) } else { reservation.start.filter(|start| *start > plan.now) };
+            if let Some(start) = start {
+                let nodes = analysis.nodes_in(reservation.nodes.as_ref());
+                plan.claim(Claimant::Reservation(index), &nodes, start, reservation.end.unwrap_or(Time::NEVER), true);
+            }
+        }
+        let backfill = snapshot.settings.as_ref().and_then(|settings| settings.backfill).unwrap_or_default();
+        let waiting =
+            analysis.queue_order().iter().copied().filter(|&index| analysis.job(index).is_planned_by_backfill());
+        let (mut effort, mut tests) = (EFFORT, backfill.max_jobs as usize);
+        for index in waiting {
+            plan.add(analysis, index, backfill, &mut effort, &mut tests);
+        }
+        plan
+    }
+
+    fn add(&mut self, analysis: &Analysis, index: usize, backfill: Backfill, effort: &mut usize, tests: &mut usize) {
+        let job = analysis.job(index);
+        let horizon = self.now.plus(i64::from(backfill.window_minutes) * 60);
+        let throttle = job.array.as_ref().and_then(|array| array.throttle).unwrap_or(u32::MAX);
+        let mut tasks = job.count().min(backfill.max_array_tasks.min(throttle).max(1).into());
+        let published = job.start.filter(|_| job.planned_nodes.is_some());
+        if let Some(start) = published {
+            let nodes = analysis.nodes_in(job.planned_nodes.as_ref());
+            let start = start.max(self.now);
+            self.claim(
+                Claimant::Job(index),
+                &nodes,
+                start,
+                job.time_limit.map_or(Time::NEVER, |limit| limit.end(start)),
+                start <= horizon,
+            );
+            self.starts.insert(index, start);
+            tasks = tasks.saturating_sub(1);
+            *tests = tests.saturating_sub(1);
+        }
+        if tasks == 0 || *tests == 0 {
+            return;
+        }
+        if *effort == 0 {
+            self.cut_short = true;
+            return;
+        }
+        let request = job.request();
+        let options = options(analysis, job, &request);
+        for _ in 0..tasks.min(*tests as u64) {
+            *tests -= 1;
+            *effort = effort.saturating_sub(options.iter().map(|(_, candidates)| candidates.len() + 1).sum());
+            let placed = options
+                .iter()
+                .filter_map(|(shape, candidates)| Some((self.earliest(analysis, shape, candidates, &request)?, shape)));
+            let Some(((start, nodes), shape)) = placed.min_by_key(|((start, _), _)| *start) else { break };
+            self.starts.entry(index).and_modify(|known| *known = start.min(*known)).or_insert(start);
+            if start <= self.now {
+                self.start_now(analysis, shape, &nodes);
+            } else {
+                self.claim(Claimant::Job(index), &nodes, start, shape.time.end(start), start <= horizon);
+            }
+            if *effort == 0 {
+                self.cut_short = true;
+                break;
+            }
+        }
+    }
+
+    fn claim(&mut self, by: Claimant, nodes: &[usize], start: Time, end: Time, binding: bool) {
+        for &node in nodes {
+            let claims = &mut self.timelines[node].claims;
+            claims
+                .insert(claims.partition_point(|claim| claim.start <= start), Claim { by, node, start, end, binding });
+        }
+    }
+
+    /// A waiting job that fits now starts in the next cycle, and holds only what it asked for.
+    fn start_now(&mut self, analysis: &Analysis, shape: &Shape, nodes: &[usize]) {
+        let count = nodes.len().max(1) as u64;
+        let (tasks, gpus) =
+            (shape.tasks.unwrap_or(0).div_ceil(count).max(shape.least_tasks()), shape.job_gpus.div_ceil(count));
+        for &index in nodes {
+            let (node, timeline) = (&analysis.snapshot.nodes[index], &mut self.timelines[index]);
+            let need = shape.need(node, tasks, gpus);
+            timeline.room.take(node, need.gpus, need.cpus, need.memory);
+            timeline.releases.push(Release {
+                at: shape.time.end(self.now),
+                gpus: need.gpus,
+                cpus: need.cpus,
+                memory: need.memory,
+            });
+            timeline.releases.sort_by_key(|release| release.at);
+        }
+    }
+
+    /// What is free on `node` once the jobs that can start at once have.
+    pub(super) fn room(&self, node: usize) -> &Room {
+        &self.timelines[node].room
+    }
+
+    /// What is planned on `node`, in order of time.
+    pub fn claims(&self, node: usize) -> &[Claim] {
+        &self.timelines[node].claims
+    }
+
+    /// When this replay starts a waiting job.
+    pub fn start_of(&self, job: usize) -> Option<Time> {
+        self.starts.get(&job).copied()
+    }
+
+    /// A waiting job that this replay starts at once.
+    pub(super) fn imminent(&self) -> Option<usize> {
+        self.starts.iter().find(|(_, start)| **start <= self.now).map(|(job, _)| *job)
+    }
+
+    /// The claims on `node` that a job with `request` must keep clear of.
+    pub(super) fn claims_against<'a>(
+        &'a self,
+        analysis: &'a Analysis,
+        node: usize,
+        request: &'a Request,
+    ) -> impl Iterator<Item = &'a Claim> {
+        let own: Option<&Name> = request.reservation.as_ref();
+        self.claims(node).iter().filter(move |claim| match claim.by {
+            Claimant::Reservation(index) => analysis.snapshot.reservations.as_ref().map(|all| &all[index].name) != own,
+            // Jobs with a reservation are scheduled ahead of all others.
+            Claimant::Job(job) => own.is_none() || analysis.job(job).reservation.as_ref() == own,
+        })
+    }
+
+    /// The first moment at which `shape` could start behind all that is planned, and where.
+    pub(super) fn earliest(
+        &self,
+        analysis: &Analysis,
+        shape: &Shape,
+        candidates: &[Candidate],
+        request: &Request,
+    ) -> Option<(Time, Vec<usize>)> {
+        let reservation = analysis
+            .snapshot
+            .reservations
+            .iter()
+            .flatten()
+            .find(|known| Some(&known.name) == request.reservation.as_ref());
+        let from = reservation.and_then(|reservation| reservation.start).unwrap_or(self.now).max(self.now);
+        // Each node's offer, at every moment that it changes.
+        let mut changes: Vec<(Time, usize, Option<Offer>)> = Vec::new();
+        let (mut moments, mut claims) = (Vec::new(), Vec::new());
+        for (slot, candidate) in candidates.iter().enumerate() {
+            let (node, timeline) = (&analysis.snapshot.nodes[candidate.node], &self.timelines[candidate.node]);
+            claims.clear();
+            claims.extend(
+                self.claims_against(analysis, candidate.node, request)
+                    .map(|claim| (latest_start(shape, claim.start), claim.end)),
+            );
+            moments.clear();
+            moments.extend(
+                timeline
+                    .releases
+                    .iter()
+                    .map(|release| release.at)
+                    .chain(claims.iter().flat_map(|&(last, end)| [last.plus(1), end])),
+            );
+            moments.retain(|moment| (from..Time::NEVER).contains(moment));
+            moments.push(from);
+            moments.sort_unstable();
+            let (mut room, mut released, mut offered) = (timeline.room, 0, None);
+            for &moment in &moments {
+                for release in timeline.releases[released..].iter().take_while(|release| release.at <= moment) {
+                    room.release(node, release.gpus, release.cpus, release.memory);
+                    released += 1;
+                    if released == timeline.releases.len() && timeline.accounted_for {
+                        room = Room::when_empty(node);
+                    }
+                }
+                let clear = claims.iter().all(|&(last, end)| moment <= last || moment >= end);
+                let offer = clear.then(|| candidate.offer(analysis, shape, &room).ok()).flatten();
+                if offer != offered {
+                    changes.push((moment, slot, offer));
+                    offered = offer;
+                }
+            }
+        }
+        changes.sort_by_key(|change| change.0);
+
+        let mut offers: BTreeMap<usize, Offer> = BTreeMap::new();
+        let (mut tasks, mut gpus) = (Largest::default(), Largest::default());
+        for batch in changes.chunk_by(|a, b| a.0 == b.0) {
+            for &(_, slot, offer) in batch {
+                let before = match offer {
+                    Some(offer) => offers.insert(slot, offer),
+                    None => offers.remove(&slot),
+                };
+                tasks.replace(before.map(|offer| offer.tasks), offer.map(|offer| offer.tasks));
+                gpus.replace(before.map(|offer| offer.gpus), offer.map(|offer| offer.gpus));
+            }
+            let promising = offers.len() as u64 >= shape.min_nodes
+                && tasks.sum(shape.max_nodes) >= shape.tasks.unwrap_or(0)
+                && gpus.sum(shape.max_nodes) >= shape.job_gpus;
+            if promising {
+                let offers: Vec<_> = offers.iter().map(|(slot, offer)| (candidates[*slot].node, *offer)).collect();
+                if let Some(nodes) = place::choose(shape, &offers) {
+                    return Some((batch[0].0, nodes));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// The last moment at which a job could start and be over by `deadline`.
+fn latest_start(shape: &Shape, deadline: Time) -> Time {
+    deadline.plus(-shape.min_time.end(Time::default()).epoch())
+}
+
+/// A bag of numbers that can tell the sum of its largest few.
+#[derive(Default)]
+struct Largest(BTreeMap<u64, u64>);
+
+impl Largest {
+    fn replace(&mut self, old: Option<u64>, new: Option<u64>) {
+        if let Some(count) = old.and_then(|old| self.0.get_mut(&old)) {
+            *count -= 1;
+        }
+        if let Some(new) = new {
+            *self.0.entry(new).or_default() += 1;
+        }
+    }
+
+    fn sum(&self, mut few: u64) -> u64 {
+        self.0.iter().rev().fold(0, |sum, (value, count)| {
+            let taken = few.min(*count);
+            few -= taken;
+            sum.saturating_add(value.saturating_mul(taken))
+        })
+    }
+}
+
+/// A waiting job's shape and candidates in each partition that could start it.
+fn options(analysis: &Analysis, job: &Job, request: &Request) -> Vec<(Shape, Vec<Candidate>)> {
+    let option = |name| {
+        let index = analysis.partition_index(name).ok()?;
+        let partition = &analysis.snapshot.partitions[index];
+        let starts_jobs = partition.state.is_open() || partition.state == PartitionState::Drain;
+        let shape = Shape::new(analysis, request, Some(partition)).ok().filter(|_| starts_jobs)?;
+        let field = Field::new(analysis, &shape, request, Some(index), Some(&job.user));
+        Some((shape, field.open))
+    };
+    job.partitions().filter_map(option).collect()
+}
+
+impl Timeline {
+    fn new(analysis: &Analysis, index: usize) -> Self {
+        let (node, holdings) = (&analysis.snapshot.nodes[index], analysis.holdings(index));
+        // A job that is past its limit is about to be ended.
+        let soon = analysis.snapshot.taken.plus(60);
+        let release = |holding: &Holding| Release {
+            at: analysis.job(holding.job).end().unwrap_or(Time::NEVER).max(soon),
+            gpus: holding.gpus,
+            cpus: holding.cpus,
+            memory: holding.memory,
+        };
+        let mut releases: Vec<Release> = holdings.iter().map(release).collect();
+        releases.sort_by_key(|release| release.at);
+        let seen: u64 = holdings.iter().map(|holding| holding.cpus).sum();
+        let accounted_for = !analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into();
+        Self { room: Room::now(node), releases, claims: Vec::new(), accounted_for }
+    }
+}

@@ -1,0 +1,344 @@
+//! A request as Slurm would complete it in one partition, and what a node can offer it.
+
+use super::{
+    Bar,
+    room::{KINDS, Room},
+};
+use crate::{
+    analysis::{Analysis, Closure},
+    model::{
+        GresAsk, Limit, Mebibytes, MemoryAsk, Name, Node, Partition, Per, Request, constraint::Constraint, hostlist,
+    },
+};
+
+/// Why a node cannot take its part of a job.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Shortfall {
+    Closed(Closure),
+    Excluded,
+    Feature,
+    OutsideReservation,
+    /// It has none at all of a generic resource or of a model of it.
+    Absent(Name),
+    /// Slurm's output does not tell how many of its GPUs are in use.
+    GpusUnknown,
+    Gres {
+        name: Name,
+        free: u64,
+        needs: u64,
+    },
+    Cpus {
+        free: u64,
+        needs: u64,
+    },
+    Memory {
+        free: Mebibytes,
+        needs: Mebibytes,
+    },
+    /// The job needs it to itself.
+    NotEmpty,
+}
+
+/// The most that one node can take of a job. Both need not be possible together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub tasks: u64,
+    /// Of the GPUs asked for the whole job.
+    pub gpus: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub min_nodes: u64,
+    pub max_nodes: u64,
+    /// `None`: as many on each node as `tasks_per_node`, or one.
+    pub tasks: Option<u64>,
+    /// GPUs asked for the whole job, to be spread over its nodes; else 0.
+    pub job_gpus: u64,
+    pub time: Limit,
+    /// The shortest limit that it accepts.
+    pub min_time: Limit,
+    pub required: Vec<usize>,
+    /// `-w` names more nodes than the job may have, so it chooses among them.
+    pub among_required: bool,
+    pub excluded: Vec<usize>,
+    pub constraint: Option<Constraint>,
+    pub whole_nodes: bool,
+    tasks_per_node: Option<u64>,
+    cpus_per_task: u64,
+    cpus_per_gpu: u64,
+    min_cpus: u64,
+    one_thread_per_core: bool,
+    /// Whole sockets are allocated.
+    by_socket: bool,
+    /// CPUs are allocated singly rather than by the core.
+    by_cpu: bool,
+    /// `None` where memory is not scheduled.
+    memory: Option<MemoryAsk>,
+    gres: Vec<GresAsk>,
+}
+
+/// What a job would hold on one node.
+#[derive(Clone, Copy, Debug)]
+pub struct Need {
+    pub gpus: u64,
+    pub cpus: u64,
+    pub memory: Mebibytes,
+}
+
+impl Shape {
+    pub fn new(analysis: &Analysis, request: &Request, partition: Option<&Partition>) -> Result<Self, Bar> {
+        let settings = analysis.snapshot.settings.as_ref();
+        let defaults = partition
+            .map(|p| p.job_defaults)
+            .unwrap_or_default()
+            .or(settings.map(|s| s.job_defaults).unwrap_or_default());
+        let selects = |word: &str| {
+            let own =
+                partition.map(|p| &p.select_parameters).filter(|own| !own.is_empty() && word != "CR_ONE_TASK_PER_CORE");
+            own.or(settings.map(|s| &s.select_parameters))
+                .is_some_and(|set| set.iter().any(|parameter| parameter.starts_with(word)))
+        };
+        let wants_gpus = request.gres.iter().any(GresAsk::is_gpu);
+        let per_gpu_default = defaults.memory_per_gpu.filter(|_| wants_gpus).map(MemoryAsk::Gpu);
+        // Without the config the default is unknown, and nothing is assumed.
+        let memory = request.memory.or(per_gpu_default).or(defaults.memory).or(settings.map(|_| MemoryAsk::WholeNode));
+        let default_cpus_per_gpu = defaults.cpus_per_gpu.filter(|_| request.cpus_per_task.is_none());
+        let max_time = partition.and_then(|p| p.max_time).unwrap_or(Limit::Unlimited);
+        let time = request.time.or(partition.and_then(|p| p.default_time)).unwrap_or(max_time);
+        let min_time = request.min_time.unwrap_or(time).min(time);
+        if min_time > max_time {
+            return Err(Bar::TimeLimit(max_time));
+        }
+        let mut shape = Self {
+            min_nodes: 1,
+            max_nodes: 1,
+            tasks: request.tasks.map(u64::from),
+            job_gpus: request
+                .gres
+                .iter()
+                .filter(|ask| ask.is_gpu() && ask.per == Per::Job)
+                .fold(0, |sum, ask| sum.saturating_add(ask.count)),
+            time: time.min(max_time),
+            min_time,
+            required: required_nodes(analysis, request, partition)?,
+            among_required: false,
+            excluded: analysis.nodes_in(request.excluded_nodes.as_ref()),
+            constraint: request.constraint.as_deref().and_then(Constraint::parse),
+            whole_nodes: request.exclusive
+                || partition.is_some_and(|p| p.whole_nodes)
+                || settings.is_some_and(|s| s.gives_whole_nodes()),
+            tasks_per_node: request.tasks_per_node.map(u64::from),
+            cpus_per_task: request.cpus_per_task.unwrap_or(1).max(1).into(),
+            cpus_per_gpu: request.cpus_per_gpu.or(default_cpus_per_gpu).unwrap_or(0).into(),
+            min_cpus: request.min_cpus_per_node.unwrap_or(0).into(),
+            one_thread_per_core: request.one_thread_per_core
+                || (selects("CR_ONE_TASK_PER_CORE") && request.cpus_per_task.is_none_or(|cpus| cpus == 1)),
+            by_socket: selects("CR_SOCKET"),
+            by_cpu: selects("CR_CPU"),
+            memory: memory.filter(|_| analysis.snapshot.schedules_memory()),
+            gres: request.gres.clone(),
+        };
+        shape.excluded.sort_unstable();
+        shape.count_tasks_by_gpus()?;
+        shape.count_nodes(request, partition)?;
+        shape.apply_memory_ceiling(defaults.max_memory, request.memory.is_some())?;
+        Ok(shape)
+    }
+
+    /// `--gpus-per-task` with `--gpus` says how many tasks there are.
+    fn count_tasks_by_gpus(&mut self) -> Result<(), Bar> {
+        let per_task = self.gres.iter().find(|ask| ask.is_gpu() && ask.per == Per::Task).map(|ask| ask.count.max(1));
+        if let Some(per_task) = per_task.filter(|_| self.job_gpus > 0) {
+            if self.tasks.get_or_insert(self.job_gpus / per_task).saturating_mul(per_task) != self.job_gpus {
+                return Err(Bar::Inconsistent("--gpus is not the number of tasks times --gpus-per-task"));
+            }
+            self.drop_job_gpus();
+        }
+        Ok(())
+    }
+
+    fn drop_job_gpus(&mut self) {
+        self.job_gpus = 0;
+        self.gres.retain(|ask| !ask.is_gpu() || ask.per != Per::Job);
+    }
+
+    fn count_nodes(&mut self, request: &Request, partition: Option<&Partition>) -> Result<(), Bar> {
+        let listed = self.required.len() as u64;
+        let (mut min, mut max) =
+            (request.min_nodes.map_or(1, u64::from), request.max_nodes.map_or(u64::MAX, u64::from));
+        let per_node = self.gres.iter().find(|ask| ask.is_gpu() && ask.per == Per::Node).map(|ask| ask.count.max(1));
+        if let Some(per_node) = per_node.filter(|_| self.job_gpus > 0) {
+            let nodes = self.job_gpus / per_node;
+            if !self.job_gpus.is_multiple_of(per_node) || !(min..=max).contains(&nodes) {
+                return Err(Bar::Inconsistent("--gpus is not the number of nodes times the GPUs per node"));
+            }
+            (min, max) = (nodes, nodes);
+            self.drop_job_gpus();
+        }
+        if let Some((tasks, per_node)) = self.tasks.zip(self.tasks_per_node) {
+            if tasks > max.saturating_mul(per_node) {
+                return Err(Bar::Inconsistent("--ntasks is more than the nodes times --ntasks-per-node"));
+            }
+            min = min.max(tasks.div_ceil(per_node));
+        }
+        // Every node gets a task, and a GPU of those asked for the whole job.
+        max = max.min(self.tasks.unwrap_or(u64::MAX));
+        min = min.min(max);
+        self.among_required = listed > max;
+        min = min.max(listed.min(max));
+        if self.job_gpus > 0 {
+            if self.job_gpus < min {
+                return Err(Bar::Inconsistent("--gpus is less than the number of nodes"));
+            }
+            max = max.min(self.job_gpus);
+        } else if self.tasks.is_none() && request.max_nodes.is_none() {
+            max = min;
+        }
+        let (least, most) = partition.map_or((0, None), |p| (u64::from(p.min_nodes), p.max_nodes.map(u64::from)));
+        match most {
+            Some(most) if min > most => return Err(Bar::MaxNodes(most)),
+            _ if request.max_nodes.is_some() && max < least => return Err(Bar::MinNodes(least)),
+            _ => self.min_nodes = min.max(least),
+        }
+        self.max_nodes = max.min(most.unwrap_or(u64::MAX)).max(self.min_nodes);
+        Ok(())
+    }
+
+    /// Past `MaxMemPerCPU`, Slurm gives the job more CPUs instead of refusing it.
+    fn apply_memory_ceiling(&mut self, ceiling: Option<MemoryAsk>, asked: bool) -> Result<(), Bar> {
+        match (self.memory, ceiling) {
+            (Some(MemoryAsk::Cpu(each)), Some(MemoryAsk::Cpu(most))) if each > most => {
+                let factor = each.0.div_ceil(most.0.max(1));
+                self.cpus_per_task = self.cpus_per_task.saturating_mul(factor);
+                self.memory = Some(MemoryAsk::Cpu(Mebibytes(each.0.div_ceil(factor))));
+            }
+            (Some(MemoryAsk::Node(each)), Some(MemoryAsk::Cpu(most))) => {
+                self.min_cpus = self.min_cpus.max(each.0.div_ceil(most.0.max(1)))
+            }
+            (Some(MemoryAsk::WholeNode), Some(MemoryAsk::Node(most))) => self.memory = Some(MemoryAsk::Node(most)),
+            (Some(MemoryAsk::Node(each)), Some(MemoryAsk::Node(most))) if each > most && asked => {
+                return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
+            }
+            (Some(MemoryAsk::Cpu(each)), Some(MemoryAsk::Node(most)))
+                if each * self.cpus_per_task * self.least_tasks() > most =>
+            {
+                return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The tasks that any one of its nodes must have room for.
+    pub fn least_tasks(&self) -> u64 {
+        self.tasks_per_node
+            .or(self.tasks.filter(|_| self.max_nodes == 1))
+            .unwrap_or(1)
+            .min(self.tasks.unwrap_or(u64::MAX))
+    }
+
+    /// The same for the GPUs asked for the whole job.
+    pub fn least_gpus(&self) -> u64 {
+        if self.max_nodes == 1 { self.job_gpus } else { self.job_gpus.min(1) }
+    }
+
+    fn amount(ask: &GresAsk, tasks: u64, job_gpus: u64) -> u64 {
+        match ask.per {
+            Per::Node | Per::Socket => ask.count,
+            Per::Task => ask.count.saturating_mul(tasks),
+            Per::Job => job_gpus.min(ask.count),
+        }
+    }
+
+    /// What `node` gives up to `tasks` tasks and `job_gpus` of the job's GPUs.
+    pub fn need(&self, node: &Node, tasks: u64, job_gpus: u64) -> Need {
+        let gpus = self
+            .gres
+            .iter()
+            .filter(|ask| ask.is_gpu())
+            .fold(0u64, |sum, ask| sum.saturating_add(Self::amount(ask, tasks, job_gpus)));
+        let gpus = if self.whole_nodes { gpus.max(node.gpu_count()) } else { gpus };
+        let for_gpus = if self.whole_nodes { 0 } else { gpus.saturating_mul(self.cpus_per_gpu) };
+        let asked = tasks.saturating_mul(self.cpus_per_task).max(for_gpus).max(self.min_cpus).min(u32::MAX.into());
+        let threads = if self.one_thread_per_core { node.core_size() } else { 1 };
+        let unit = if self.by_socket { u64::from(node.cpus / node.sockets.max(1)).max(1) } else { node.core_size() };
+        let cpus =
+            (asked * threads).next_multiple_of(unit).max(if self.whole_nodes { node.schedulable_cpus() } else { 0 });
+        let memory = match self.memory {
+            None => Mebibytes::ZERO,
+            Some(MemoryAsk::Node(each)) => each,
+            Some(MemoryAsk::Cpu(each)) if self.by_cpu && !self.whole_nodes => each * asked,
+            Some(MemoryAsk::Cpu(each)) => each * (cpus / threads),
+            Some(MemoryAsk::Gpu(each)) => each * gpus,
+            Some(MemoryAsk::WholeNode) => node.schedulable_memory(),
+        };
+        Need { gpus, cpus, memory }
+    }
+
+    fn check(&self, node: &Node, room: &Room, tasks: u64, job_gpus: u64) -> Result<(), Shortfall> {
+        for ask in &self.gres {
+            let matches = |&kind: &usize| {
+                node.gres[kind].name == ask.name && (ask.model.is_none() || ask.model == node.gres[kind].model)
+            };
+            let mut kinds = (0..node.gres.len()).filter(matches).peekable();
+            let name = || ask.model.clone().unwrap_or_else(|| ask.name.clone());
+            let Some(&first) = kinds.peek() else { return Err(Shortfall::Absent(name())) };
+            let amounts = kinds.filter(|&kind| kind < KINDS).map(|kind| room.gres[kind]);
+            let free = match () {
+                () if ask.is_gpu() && node.gpus_used.is_none() && !room.empty => return Err(Shortfall::GpusUnknown),
+                () if ask.is_gpu() && ask.model.is_none() => room.gpus,
+                () if node.gres[first].is_share() => amounts.max().unwrap_or(0),
+                () => amounts.fold(0, u64::saturating_add),
+            };
+            let needs = Self::amount(ask, tasks, job_gpus);
+            if free < needs {
+                return Err(Shortfall::Gres { name: name(), free, needs });
+            }
+        }
+        if self.whole_nodes && !room.empty {
+            return Err(Shortfall::NotEmpty);
+        }
+        let need = self.need(node, tasks, job_gpus);
+        match () {
+            () if need.cpus > room.cpus => Err(Shortfall::Cpus { free: room.cpus, needs: need.cpus }),
+            () if need.memory > room.memory => Err(Shortfall::Memory { free: room.memory, needs: need.memory }),
+            () => Ok(()),
+        }
+    }
+
+    pub fn offer(&self, node: &Node, room: &Room) -> Result<Offer, Shortfall> {
+        let (tasks, gpus) = (self.least_tasks(), self.least_gpus());
+        self.check(node, room, tasks, gpus)?;
+        let most_tasks = self.tasks.unwrap_or(0).min(self.tasks_per_node.unwrap_or(u64::MAX)).min(room.cpus);
+        Ok(Offer {
+            tasks: largest(tasks, most_tasks, |tasks| self.check(node, room, tasks, gpus).is_ok()),
+            gpus: largest(gpus, self.job_gpus.min(room.gpus), |gpus| self.check(node, room, tasks, gpus).is_ok()),
+        })
+    }
+}
+
+/// The largest value up to `high` that passes, given that `low` does and that passing is monotonic.
+pub fn largest(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> u64 {
+    while low < high {
+        let middle = high - (high - low) / 2;
+        if passes(middle) { low = middle } else { high = middle - 1 }
+    }
+    low
+}
+
+fn required_nodes(analysis: &Analysis, request: &Request, partition: Option<&Partition>) -> Result<Vec<usize>, Bar> {
+    let (mut nodes, mut stranger) = (Vec::new(), None);
+    // The list was checked when it was read.
+    let _ = hostlist::for_each(request.required_nodes.as_deref().unwrap_or_default(), |name| {
+        let belongs =
+            |&node: &usize| partition.is_none_or(|partition| analysis.snapshot.nodes[node].is_in(&partition.name));
+        match analysis.node_index(name).filter(belongs) {
+            Some(node) => nodes.push(node),
+            None => _ = stranger.get_or_insert_with(|| Name::from(name)),
+        }
+    });
+    nodes.sort_unstable();
+    nodes.dedup();
+    stranger.map_or(Ok(nodes), |name| Err(Bar::NotInPartition(name)))
+}

@@ -1,0 +1,128 @@
+//! Why a job waits: what is ahead of it, and whether capacity is short or in pieces.
+
+use super::{
+    Analysis, Demand, Scope,
+    fragmentation::{Idle, PerNode},
+};
+use crate::model::{Job, Resource};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// Less is idle than it needs.
+    Shortage { usable: u64, stranded: u64, needs: u64 },
+    /// Enough is idle, but on too few nodes is there room for its part.
+    Fragmentation {
+        usable: u64,
+        stranded: u64,
+        nodes_with_room: u64,
+        needs_nodes: u64,
+        needs_per_node: u64,
+        counts_suffice: bool,
+    },
+    /// There is room for it now.
+    Room,
+}
+
+#[derive(Clone, Debug)]
+pub struct Why {
+    pub job: usize,
+    /// The waiting jobs that the scheduler tries first and that could take its nodes, in order.
+    pub ahead: Vec<usize>,
+    pub demand_ahead: Demand,
+    /// What the cause is counted in.
+    pub resource: Resource,
+    /// `None` for a job that waits for something other than resources.
+    pub cause: Option<Cause>,
+}
+
+/// The rows that `id` names: `12`, `12_3` or `12+1`. Pending rows come first.
+pub fn find(analysis: &Analysis, id: &str) -> Vec<usize> {
+    let jobs = analysis.snapshot.known_jobs();
+    let (number, rest) = id.split_at(id.find(['_', '+']).unwrap_or(id.len()));
+    let Ok(number) = number.parse::<u32>() else { return Vec::new() };
+    let part = rest.get(1..).and_then(|part| part.parse::<u64>().ok());
+    let matches = |job: &Job| match (part, &job.array, job.het) {
+        (None, ..) => job.family_id() == number || job.id == number,
+        (Some(task), Some(array), _) => rest.starts_with('_') && array.job_id == number && array.has(task),
+        (Some(offset), _, Some(het)) => rest.starts_with('+') && (het.0, u64::from(het.1)) == (number, offset),
+        _ => false,
+    };
+    let mut rows: Vec<usize> = (0..jobs.len()).filter(|&index| matches(&jobs[index])).collect();
+    rows.sort_by_key(|&index| !jobs[index].is_pending());
+    rows
+}
+
+impl Why {
+    pub fn new(analysis: &Analysis, index: usize) -> Self {
+        let job = analysis.job(index);
+        let scopes: Vec<&Scope> = job.partitions().filter_map(|name| analysis.scope(Some(name)).ok()).collect();
+        let mut own = vec![false; analysis.snapshot.nodes.len()];
+        scopes.iter().flat_map(|scope| &scope.nodes).for_each(|&node| own[node] = true);
+        let overlaps = |at: &usize| analysis.members[*at].iter().any(|&node| own[node]);
+        let rivals: Vec<&str> = (0..analysis.members.len())
+            .filter(overlaps)
+            .map(|at| analysis.snapshot.partitions[at].name.as_str())
+            .collect();
+        let competes =
+            |other: &Job| other.waits_for_resources() && other.partitions().any(|name| rivals.contains(&name));
+        let waits = job.is_pending() && job.is_planned_by_backfill();
+        let earlier = analysis.queue_order().iter().copied().take_while(|other| waits && *other != index);
+        let ahead: Vec<usize> = earlier.filter(|&other| competes(analysis.job(other))).collect();
+        let mut demand_ahead = Demand::default();
+        ahead.iter().for_each(|&other| demand_ahead += Demand::of(analysis.job(other)));
+        // In several partitions, the one that comes closest decides.
+        let rank = |cause: &Cause| {
+            u8::from(*cause == Cause::Room) * 2 + u8::from(matches!(cause, Cause::Fragmentation { .. }))
+        };
+        let cause = scopes.iter().filter(|_| waits).map(|scope| Cause::of(analysis, scope, job)).max_by_key(rank);
+        Self { job: index, ahead, demand_ahead, resource: Cause::resource(job), cause }
+    }
+}
+
+impl Cause {
+    pub fn resource(job: &Job) -> Resource {
+        if job.gpus() > 0 { Resource::Gpu } else { Resource::Cpu }
+    }
+
+    pub fn of(analysis: &Analysis, scope: &Scope, job: &Job) -> Self {
+        let shape = PerNode::of(job, scope.most_gpus_on_a_node);
+        let (needs, needs_per_node) =
+            if shape.gpus > 0 { (job.gpus(), shape.gpus) } else { (job.cpus.into(), shape.cpus) };
+        let needs_nodes = needs.div_ceil(needs_per_node.max(1)).max(job.node_count.into());
+        let constraint = job.constraint.as_deref().and_then(crate::model::constraint::Constraint::parse);
+        let schedules_memory = analysis.snapshot.schedules_memory();
+        let (mut usable, mut stranded, mut nodes_with_room, mut nodes_with_count) = (0, 0, 0, 0);
+        for &index in &scope.nodes {
+            let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity(scope, index));
+            if capacity.closed.is_some()
+                || constraint.as_ref().is_some_and(|constraint| !constraint.holds(&node.features))
+            {
+                continue;
+            }
+            let of_model =
+                || capacity.models(node).find(|(gres, _)| gres.model.as_ref() == shape.model).map(|(_, tally)| tally);
+            let tally = match shape.model {
+                _ if shape.gpus == 0 => capacity.cpu,
+                Some(_) => of_model().unwrap_or_default(),
+                None => capacity.gpu,
+            };
+            usable += tally.usable;
+            stranded += tally.stranded;
+            nodes_with_count += u64::from(tally.usable >= needs_per_node);
+            nodes_with_room +=
+                u64::from(tally.open() >= needs_per_node && shape.fits(&Idle::of(node, schedules_memory)));
+        }
+        match () {
+            () if nodes_with_room >= needs_nodes => Self::Room,
+            () if usable + stranded < needs => Self::Shortage { usable, stranded, needs },
+            () => Self::Fragmentation {
+                usable,
+                stranded,
+                nodes_with_room,
+                needs_nodes,
+                needs_per_node,
+                counts_suffice: nodes_with_count >= needs_nodes,
+            },
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What `--from` takes from disk or a pipe: a capture, a pasted node list, sdiag's output or a document.
+
+use std::{
+    io::{self, Read},
+    path::Path,
+};
+
+use super::{
+    Error, Need,
+    assemble::{self, Context, Piece},
+    capture, now,
+};
+use crate::{
+    config::Config,
+    document::{self, store},
+    model::{Part, Skipped, Snapshot, Time, Zone, text},
+    slurm::{commands, queue::Format},
+};
+
+pub fn modified(path: &Path) -> Option<Time> {
+    jiff::Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok().map(Time::from)
+}
+
+pub fn load(path: &Path, need: Need, config: &Config) -> Result<Snapshot, Error> {
+    if path.is_dir() {
+        return capture::load(path, need, config);
+    }
+    let name = path.display().to_string();
+    let file = store::open(path, document::MAX_BYTES).map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+    read(file, &name, modified(path).unwrap_or_else(now), need, config)
+}
+
+pub fn load_stdin(need: Need, config: &Config) -> Result<Snapshot, Error> {
+    read(io::stdin().lock(), "standard input", now(), need, config)
+}
+
+fn is_json(start: &[u8]) -> bool {
+    // Past any BOM, and the zeros of UTF-16.
+    start.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
+}
+
+fn read(mut input: impl Read, name: &str, taken: Time, need: Need, config: &Config) -> Result<Snapshot, Error> {
+    let wrong = |cause: String| Error::Input(format!("{name}: {cause}"));
+    let mut start = Vec::new();
+    input.by_ref().take(4096).read_to_end(&mut start).map_err(|error| wrong(error.to_string()))?;
+    let limit = if is_json(&start) { document::MAX_BYTES } else { commands::max_bytes(Part::Nodes) };
+    let bytes = store::read_at_most(start.as_slice().chain(input), limit).and_then(document::gunzip).map_err(wrong)?;
+    if is_json(&bytes[..bytes.len().min(4096)]) {
+        return document::parse(&text::decode_saved(bytes)).map(|stored| stored.snapshot).map_err(wrong);
+    }
+    let limit = commands::max_bytes(Part::Nodes);
+    if bytes.len() >= limit {
+        return Err(wrong(store::too_large(limit)));
+    }
+    let mut text = text::decode_saved(bytes);
+    // Browsers and chat programs turn indents into no-break spaces.
+    if text.contains('\u{a0}') {
+        text = text.replace('\u{a0}', " ");
+    }
+    let part = need.cannot_do_without()[0];
+    let context = Context { taken, zone: Zone::local(), viewer: None, format: Format::unguessable() };
+    let piece = assemble::read(part, taken, Ok(&text), &context, &config.patterns).blaming(name);
+    let piece = checked(piece, name, need).map_err(|error| match part {
+        Part::Nodes => Error::Input(format!(
+            "{error}. --from takes the output of `scontrol show node`, a capture folder or a slurmfrag document"
+        )),
+        _ => error,
+    })?;
+    let absent = |other| {
+        assemble::read(
+            other,
+            taken,
+            Err(format!("{name} has only the {}", super::noun(part))),
+            &context,
+            &config.patterns,
+        )
+    };
+    let pieces: Vec<Piece> = Part::ALL.into_iter().filter(|other| *other != part).map(absent).chain([piece]).collect();
+    Ok(assemble::snapshot(context, pieces))
+}
+
+/// Refuses a saved part that is past a limit, or that cannot be read and cannot be done without.
+pub fn checked(piece: Piece, name: &str, need: Need) -> Result<Piece, Error> {
+    match (piece.error(), &piece.losses.past_limit) {
+        (_, Some(Skipped { record, cause })) => Err(Error::Input(format!("{name}: `{record}`: {cause}"))),
+        (Some(cause), _) if need.cannot_do_without().contains(&piece.part) || cause.ends_with("past the limit") => {
+            Err(Error::Input(cause.into()))
+        }
+        _ => Ok(piece),
+    }
+}
