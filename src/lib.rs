@@ -8,5 +8,6 @@ pub mod config;
 pub mod document;
 pub mod history;
 pub mod model;
+pub mod report;
 pub mod slurm;
 pub mod source;

@@ -13,9 +13,7 @@ use crate::{
     analysis::{
         Analysis, Basis, Closure, Culprit, DemandFigures, Figures, Lack, Ladder, Largest, Scope, Tally, rounded,
     },
-    model::{
-        Access, Job, Name, Node, Origin, Part, Partition, Reservation, Resource, Rules, Settings, SourceStatus, Viewer,
-    },
+    model::{Job, Name, Node, Origin, Part, Partition, Reservation, Resource, Rules, Settings, SourceStatus, Viewer},
 };
 
 /// A Slurm cluster, or one partition of it, at one moment. `null` always means unknown.
@@ -386,11 +384,7 @@ impl<'a> NodeJson<'a> {
 impl<'a> PartitionJson<'a> {
     fn new(analysis: &'a Analysis, scope: &'a Scope) -> Option<Self> {
         let observed = analysis.partition_of(scope)?;
-        let may_submit = match observed.access(analysis.snapshot.viewer.as_ref()) {
-            Access::Open => Some(true),
-            Access::Unsure(_) => None,
-            Access::Denied(_) => Some(false),
-        };
+        let may_submit = observed.access(analysis.snapshot.viewer.as_ref()).is_open();
         Some(Self {
             observed,
             may_submit,

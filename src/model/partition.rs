@@ -141,6 +141,13 @@ pub enum Access {
     Denied(String),
 }
 
+impl Access {
+    /// `None` when it is not known.
+    pub fn is_open(&self) -> Option<bool> {
+        (!matches!(self, Self::Unsure(_))).then_some(*self == Self::Open)
+    }
+}
+
 impl Partition {
     /// The partitions that `nodes` name, in the order first met, with nothing else known of them.
     pub fn named_by(nodes: &[super::Node]) -> Vec<Self> {

@@ -15,6 +15,16 @@ pub enum MemoryAsk {
     WholeNode,
 }
 
+impl MemoryAsk {
+    /// The amount as sbatch takes it.
+    pub fn exact(self) -> String {
+        match self {
+            Self::Node(each) | Self::Cpu(each) | Self::Gpu(each) => each.exact(),
+            Self::WholeNode => "0".into(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Per {

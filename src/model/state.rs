@@ -121,6 +121,13 @@ impl NodeState {
         self.flags & 1 << flag as u16 != 0
     }
 
+    /// The first flag that no release known to us prints.
+    pub fn unknown_flag(&self) -> Option<&str> {
+        const HARMLESS: [&str; 8] =
+            ["CLOUD", "DYNAMIC", "DYNAMIC_FUTURE", "DYNAMIC_NORM", "EXTERNAL", "PERFCTRS", "POWER_UP", "RESUME"];
+        self.text.split('+').skip(1).find(|word| !word.is_empty() && flag(word).is_none() && !HARMLESS.contains(word))
+    }
+
     /// The word that `sinfo -O StateLong` prints for this state, with its mark.
     pub fn long_word(&self) -> Name {
         use Flag::*;

@@ -153,7 +153,9 @@ fn noun(part: Part) -> &'static str {
 }
 
 fn demo_context(time: Time) -> assemble::Context {
-    let viewer = Viewer { user: demo::USER.into(), groups: Some(vec![demo::USER.into()]), ..Viewer::default() };
+    let held = |name: &str| Some(vec![name.into()]);
+    let viewer =
+        Viewer { user: demo::USER.into(), groups: held(demo::USER), accounts: held("nlp"), qos: held("normal") };
     assemble::Context { taken: time, zone: Zone::local(), viewer: Some(viewer), format: demo::queue_format() }
 }
 

@@ -1,0 +1,294 @@
+//! The answer to "would this start?".
+
+use serde_json::{Value, json};
+
+use super::{Line, Page, Table, Tone, headline, words};
+use crate::{
+    analysis::{
+        Analysis,
+        fit::{Alternative, Answer, Bar, Caveat, Claim, Claimant, Judgement, Shortfall, Verdict},
+    },
+    model::{GPU, Limit, MemoryAsk, Name, Per, Request, Rules, hostlist},
+};
+
+const GROUPS_SHOWN: usize = 8;
+
+/// `job 11 (big-run)` or `reservation upgrade`.
+pub fn claimant(analysis: &Analysis, claim: &Claim) -> String {
+    match claim.by {
+        Claimant::Job(index) => format!("job {} ({})", analysis.job(index).label(), analysis.job(index).name),
+        Claimant::Reservation(index) => {
+            format!("reservation {}", analysis.snapshot.reservations.as_ref().map_or("", |all| &all[index].name))
+        }
+    }
+}
+
+fn verdict(verdict: Verdict) -> Line {
+    match verdict {
+        Verdict::Now => Line::of("now", Tone::Good),
+        Verdict::BehindQueue => Line::of("behind_queue", Tone::Warn),
+        Verdict::Later => Line::of("later", Tone::Warn),
+        Verdict::Never => Line::of("never", Tone::Bad),
+    }
+}
+
+fn bar(bar: &Bar, judgement: &Judgement) -> String {
+    match bar {
+        Bar::PartitionClosed(state) => format!("the partition is {} and takes no jobs", state.word()),
+        Bar::NotAllowed(who) => format!("you may not submit to it: it is {who}"),
+        Bar::NeedsReservation => "the partition takes only jobs with a --reservation".into(),
+        Bar::NoSuchReservation(name) => format!("there is no reservation {name}"),
+        Bar::NotInReservation(name) => format!("reservation {name} is not for you"),
+        Bar::TimeLimit(most) => format!("the time limit is over the partition's MaxTime of {most}"),
+        Bar::MaxNodes(most) => format!("the partition's MaxNodes allows a job {}", words::count(*most, "node")),
+        Bar::MinNodes(least) => format!("the partition's MinNodes asks for at least {}", words::count(*least, "node")),
+        Bar::MemoryLimit(most) => format!("the partition's MaxMemPerNode allows {}", most.exact()),
+        Bar::NoSuchFeature(name) => format!("no node has the feature {name}"),
+        Bar::NotInPartition(name) => format!("the partition has no node {name}"),
+        Bar::Inconsistent(how) => (*how).into(),
+        Bar::Hardware => {
+            match judgement.shortfalls.iter().find(|(shortfall, _)| !matches!(shortfall, Some(Shortfall::Excluded))) {
+                Some((Some(first), _)) => {
+                    format!("no node can hold it, even when empty ({})", shortfall(Some(first), true))
+                }
+                Some((None, nodes)) => format!(
+                    "it needs more than the {} that could serve it, even when empty",
+                    words::count(nodes.len() as u64, "node")
+                ),
+                None => "there is no node that it could use".into(),
+            }
+        }
+    }
+}
+
+/// `when_empty` speaks of what a node has at all rather than of what it has free.
+fn shortfall(shortfall: Option<&Shortfall>, when_empty: bool) -> String {
+    let has = if when_empty { "at most" } else { "free" };
+    match shortfall {
+        None => if when_empty { "could take a part of it" } else { "has room" }.into(),
+        Some(Shortfall::Closed(cause)) => words::closure(*cause).into(),
+        Some(Shortfall::Excluded) => "left out by -w or -x".into(),
+        Some(Shortfall::Feature) => "lacks the features".into(),
+        Some(Shortfall::OutsideReservation) => "outside the reservation".into(),
+        Some(Shortfall::Absent(name)) => format!("has no {}", if name == GPU { "GPU" } else { name }),
+        Some(Shortfall::GpusUnknown) => "GPU use unknown".into(),
+        Some(Shortfall::Gres { name, free, needs }) => format!(
+            "needs {needs} {}, {free} {has}",
+            if name == GPU { if *needs == 1 { "GPU" } else { "GPUs" } } else { name }
+        ),
+        Some(Shortfall::Cpus { free, needs }) => format!("needs {}, {free} {has}", words::count(*needs, "CPU")),
+        Some(Shortfall::Memory { free, needs }) => format!("needs {} of memory, {free} {has}", needs.exact()),
+        Some(Shortfall::NotEmpty) => "runs other jobs".into(),
+    }
+}
+
+/// The verdict's own sentence.
+fn summary(analysis: &Analysis, judgement: &Judgement) -> String {
+    let start = match judgement.expected_start {
+        Some(start) => format!("expected to start {}", words::when(&analysis.snapshot, start)),
+        None => "when it would start is unknown".into(),
+    };
+    match (judgement.verdict, &judgement.bar, &judgement.claim) {
+        (Verdict::Now, ..) => format!("it would start on {}", words::node_list(analysis, &judgement.nodes)),
+        (_, Some(cause), _) => bar(cause, judgement),
+        _ if judgement.partition_down => "the partition is down: it takes the job but starts nothing".into(),
+        (_, _, Some(claim)) => {
+            let node = &analysis.snapshot.nodes[claim.node].name;
+            let first = match claim.start.since(analysis.snapshot.taken) {
+                ..=0 => "goes first".into(),
+                _ => format!(
+                    "{} {node} {}",
+                    if judgement.verdict == Verdict::Later { "takes" } else { "is planned on" },
+                    words::within(&analysis.snapshot, claim.start)
+                ),
+            };
+            format!("the resources are idle, but {} {first}; {start}", claimant(analysis, claim))
+        }
+        _ => format!("there is no room for it now; {start}"),
+    }
+}
+
+pub fn headline(analysis: &Analysis, judgement: &Judgement) -> Line {
+    let place = judgement.partition.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    verdict(judgement.verdict).plain(format!("{place}: {}", summary(analysis, judgement)))
+}
+
+fn time_advice(analysis: &Analysis, judgement: &Judgement) -> Option<Line> {
+    let longest = judgement.safe_minutes.map(Limit::Minutes);
+    Some(match (judgement.verdict, longest, &judgement.claim) {
+        (Verdict::Now, Some(longest), Some(claim)) => Line::from("The longest time limit that starts now is ")
+            .with(longest.to_string(), Tone::Strong)
+            .plain(format!(", before {}.", claimant(analysis, claim))),
+        (Verdict::Now, ..) => "Any time limit that the partition allows starts now.".into(),
+        (_, None | Some(Limit::Minutes(0)), _) => return None,
+        (_, Some(longest), _) => {
+            Line::from("With ").with(format!("-t {longest}"), Tone::Strong).plain(" or less it slips in before that.")
+        }
+    })
+}
+
+/// `request` as sbatch's options.
+fn options(request: &Request, rules: &Rules) -> Vec<String> {
+    let quoted = |text: &Name| shlex::try_quote(text).map_or_else(|_| text.to_string(), Into::into);
+    let gres = |per| {
+        let asks = request.gres.iter().filter(move |ask| ask.per == per).map(move |ask| {
+            let name = rules.aliases.iter().find(|alias| alias.1 == ask.name).map_or(&ask.name, |alias| &alias.0);
+            let model =
+                ask.model.as_ref().filter(|model| *model != name).map(|model| format!("{model}:")).unwrap_or_default();
+            format!("{}{model}{}", if per == Per::Node { format!("{name}:") } else { String::new() }, ask.count)
+        });
+        Some(quoted(&asks.collect::<Vec<_>>().join(",").into()))
+            .filter(|_| request.gres.iter().any(|ask| ask.per == per))
+    };
+    let number = |value: Option<u32>| value.map(|value| value.to_string());
+    let nodes = request
+        .min_nodes
+        .map(|min| request.max_nodes.filter(|max| *max != min).map_or(min.to_string(), |max| format!("{min}-{max}")));
+    let memory = match request.memory {
+        Some(MemoryAsk::Cpu(_)) => "--mem-per-cpu=",
+        Some(MemoryAsk::Gpu(_)) => "--mem-per-gpu=",
+        _ => "--mem=",
+    };
+    let all = [
+        ("-p ", (!request.partitions.is_empty()).then(|| quoted(&request.partitions.join(",").into()))),
+        ("-N ", nodes),
+        ("-n ", number(request.tasks)),
+        ("--ntasks-per-node=", number(request.tasks_per_node)),
+        ("--gres=", gres(Per::Node)),
+        ("--gpus=", gres(Per::Job)),
+        ("--gpus-per-task=", gres(Per::Task)),
+        ("-c ", number(request.cpus_per_task)),
+        ("--cpus-per-gpu=", number(request.cpus_per_gpu)),
+        ("--mincpus=", number(request.min_cpus_per_node)),
+        ("--threads-per-core=", request.one_thread_per_core.then(|| "1".into())),
+        (memory, request.memory.map(MemoryAsk::exact)),
+        ("-t ", request.time.map(|time| time.to_string())),
+        ("--time-min=", request.min_time.map(|time| time.to_string())),
+        ("-C ", request.constraint.as_ref().map(quoted)),
+        ("-w ", request.required_nodes.as_ref().map(quoted)),
+        ("-x ", request.excluded_nodes.as_ref().map(quoted)),
+        ("--exclusive", request.exclusive.then(String::new)),
+        ("--reservation=", request.reservation.as_ref().map(quoted)),
+        ("-A ", request.account.as_ref().map(quoted)),
+        ("--qos=", request.qos.as_ref().map(quoted)),
+    ];
+    all.into_iter().filter_map(|(option, value)| Some(format!("{option}{}", value?))).collect()
+}
+
+/// The whole request, with what differs from `asked` standing out.
+fn alternative(analysis: &Analysis, asked: &Request, alternative: &Alternative) -> Line {
+    let before = options(asked, &analysis.snapshot.rules);
+    let option = |option: String| Line::of(&option, if before.contains(&option) { Tone::Plain } else { Tone::Good });
+    Line::join(options(&alternative.request, &analysis.snapshot.rules).into_iter().map(option), " ")
+}
+
+fn caveat(caveat: &Caveat) -> String {
+    match caveat {
+        Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
+        Caveat::QueueHidden => "PrivateData hides other users' jobs, which may be ahead",
+        Caveat::QueueTooDeep => "only the front of a long queue was replayed",
+        Caveat::QosLimits => "QOS and account limits apply here and are not checked",
+        Caveat::Preemption => "preemption is on, and is left out",
+        Caveat::Priority => "the job is taken to queue last; a higher priority would start it sooner",
+        Caveat::OptionsNotModelled(options) => return format!("not modelled: {}", options.join(", ")),
+        Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request",
+        Caveat::Topology => "the network topology may rule out this choice of nodes",
+        Caveat::Oversubscription => "the partition oversubscribes CPUs, so it may start sooner",
+        Caveat::AccessUnknown(who) => return format!("the partition is {who}, and your access is unknown"),
+        Caveat::PartitionsUnknown => "the partition's limits and state are unknown",
+        Caveat::DefaultPartitionUnknown => "no default partition is known, so the best one was judged",
+        Caveat::ConfigUnknown => "the cluster's defaults are unknown",
+        Caveat::ReservationsUnknown => "reservations are unknown or hidden",
+        Caveat::CoreReservation => "reservations of single cores are only approximated",
+        Caveat::GpuUseUnknown => "GPUs whose use is unknown were taken to be busy",
+        Caveat::SharesUnknown => "shards left on a partly used GPU may not be visible",
+        Caveat::NodesAsleep => "a node has to boot first",
+        Caveat::RecordsSkipped => "some of Slurm's records could not be read",
+    }
+    .into()
+}
+
+pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
+    let judgement = &answer.judgement;
+    let mut page = vec![headline(analysis, judgement)];
+    page.extend(time_advice(analysis, judgement));
+    if !answer.alternatives.is_empty() {
+        page.push(Line::of("These start now:", Tone::Strong));
+        let line = |other| {
+            Line::from("  ")
+                .then(alternative(analysis, request, other))
+                .dim(format!("  # on {}", words::node_list(analysis, &other.nodes)))
+        };
+        page.extend(answer.alternatives.iter().map(line));
+    }
+    page.extend(answer.caveats.iter().map(|one| Line::of("Caveat: ", Tone::Warn).plain(caveat(one))));
+    if judgement.verdict != Verdict::BehindQueue && !judgement.shortfalls.is_empty() {
+        page.extend(headline::section("What the nodes lack"));
+        let mut table = Table::new(["", ""]);
+        for (lack, nodes) in judgement.shortfalls.iter().take(GROUPS_SHOWN) {
+            table.row(
+                [format!("  {}", words::node_list(analysis, nodes)), shortfall(lack.as_ref(), judgement.bar.is_some())]
+                    .map(Line::from),
+            );
+        }
+        page.extend(table.lines());
+        let rest: usize = judgement.shortfalls.iter().skip(GROUPS_SHOWN).map(|(_, nodes)| nodes.len()).sum();
+        page.extend((rest > 0).then(|| {
+            Line::of(format!("  and {} with other shortfalls", words::count(rest as u64, "node")), Tone::Dim)
+        }));
+    }
+    if !answer.elsewhere.is_empty() {
+        page.extend(headline::section("Other partitions"));
+        let mut table = Table::new(["", "", ""]);
+        for other in &answer.elsewhere {
+            table.row([
+                format!("  {}", other.partition.as_deref().unwrap_or_default()).into(),
+                verdict(other.verdict),
+                summary(analysis, other).into(),
+            ]);
+        }
+        page.extend(table.lines());
+    }
+    page
+}
+
+fn judgement_json(analysis: &Analysis, judgement: &Judgement) -> Value {
+    let snapshot = &analysis.snapshot;
+    let names = |nodes: &[usize]| nodes.iter().map(|&node| snapshot.nodes[node].name.as_str()).collect::<Vec<_>>();
+    let idle_now = matches!(judgement.verdict, Verdict::Now | Verdict::BehindQueue);
+    let group = |(lack, nodes): &(Option<Shortfall>, Vec<usize>)| json!({"nodes": hostlist::fold(names(nodes)), "count": nodes.len(), "lacks": lack.as_ref().map(|lack| shortfall(Some(lack), judgement.bar.is_some()))});
+    let claim = judgement.claim.map(|claim| {
+        let (job, reservation) = match claim.by {
+            Claimant::Job(index) => (Some(analysis.job(index).label()), None),
+            Claimant::Reservation(index) => (None, snapshot.reservations.as_ref().map(|all| &all[index].name)),
+        };
+        json!({"job": job, "reservation": reservation, "node": snapshot.nodes[claim.node].name, "start": snapshot.zone.rfc3339(claim.start)})
+    });
+    json!({
+        "verdict": judgement.verdict,
+        "partition": judgement.partition,
+        "summary": summary(analysis, judgement),
+        "nodes": names(&judgement.nodes),
+        "safe_minutes": judgement.safe_minutes.filter(|_| idle_now),
+        "limited_by": claim,
+        "expected_start": judgement.expected_start.map(|start| snapshot.zone.rfc3339(start)),
+        "shortfalls": judgement.shortfalls.iter().map(group).collect::<Vec<_>>(),
+    })
+}
+
+pub fn json(analysis: &Analysis, request: &Request, answer: &Answer) -> Value {
+    let snapshot = &analysis.snapshot;
+    let suggestion = |other: &Alternative| {
+        let nodes: Vec<&Name> = other.nodes.iter().map(|&node| &snapshot.nodes[node].name).collect();
+        json!({"options": options(&other.request, &snapshot.rules).join(" "), "nodes": nodes})
+    };
+    let mut json = judgement_json(analysis, &answer.judgement);
+    json["timestamp"] = snapshot.zone.rfc3339(snapshot.taken).into();
+    json["origin"] = json!(snapshot.origin);
+    json["request"] = options(request, &snapshot.rules).join(" ").into();
+    json["suggestions"] = answer.alternatives.iter().map(suggestion).collect();
+    json["caveats"] = answer.caveats.iter().map(Caveat::code).collect();
+    json["not_modelled"] = json!(request.not_modelled);
+    json["other_partitions"] = answer.elsewhere.iter().map(|other| judgement_json(analysis, other)).collect();
+    json
+}

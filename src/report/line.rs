@@ -1,0 +1,196 @@
+//! A line of text in several tones. Whatever goes into one is made harmless on the way in, and
+//! everything that people read is made of them.
+
+use std::io::{self, Write};
+
+use anstyle::{Ansi256Color, AnsiColor, Style};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::{config::Look, model::text::printable};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Strong,
+    Dim,
+    Used,
+    Usable,
+    Stranded,
+    Unavailable,
+    Good,
+    Warn,
+    Bad,
+    /// The viewer's own, and keys to press.
+    Accent,
+    IdleNode,
+    MixedNode,
+    AllocatedNode,
+    ClosedNode,
+}
+
+impl Tone {
+    pub fn style(self, look: &Look) -> Style {
+        let style = match self {
+            Self::Plain => Style::new(),
+            Self::Strong => Style::new().bold(),
+            Self::Dim => Ansi256Color(244).on_default(),
+            Self::Used => look.used,
+            Self::Usable => look.usable,
+            Self::Stranded => look.stranded,
+            Self::Unavailable => look.unavailable,
+            Self::Good => look.usable.bold(),
+            Self::Warn => look.stranded.bold(),
+            Self::Bad => AnsiColor::Red.on_default().bold(),
+            Self::Accent => AnsiColor::Cyan.on_default().bold(),
+            Self::IdleNode => look.idle,
+            Self::MixedNode => look.mixed,
+            Self::AllocatedNode => look.allocated,
+            Self::ClosedNode => look.drain,
+        };
+        if look.color { style } else { Style::new().effects(style.get_effects()) }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Line(Vec<(String, Tone)>);
+
+pub type Page = Vec<Line>;
+
+impl<T: AsRef<str>> From<T> for Line {
+    fn from(text: T) -> Self {
+        Self::of(text, Tone::Plain)
+    }
+}
+
+impl Line {
+    pub fn of(text: impl AsRef<str>, tone: Tone) -> Self {
+        Self::default().with(text, tone)
+    }
+
+    pub fn with(mut self, text: impl AsRef<str>, tone: Tone) -> Self {
+        let text = printable(text.as_ref());
+        match self.0.last_mut() {
+            _ if text.is_empty() => {}
+            Some((last, last_tone)) if *last_tone == tone => last.push_str(&text),
+            _ => self.0.push((text.into_owned(), tone)),
+        }
+        self
+    }
+
+    pub fn plain(self, text: impl AsRef<str>) -> Self {
+        self.with(text, Tone::Plain)
+    }
+
+    pub fn dim(self, text: impl AsRef<str>) -> Self {
+        self.with(text, Tone::Dim)
+    }
+
+    pub fn then(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    pub fn join(lines: impl IntoIterator<Item = Self>, separator: &str) -> Self {
+        lines.into_iter().reduce(|joined, line| joined.dim(separator).then(line)).unwrap_or_default()
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = (&str, Tone)> {
+        self.0.iter().map(|(text, tone)| (text.as_str(), *tone))
+    }
+
+    pub fn text(&self) -> String {
+        self.spans().map(|(text, _)| text).collect()
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans().map(|(text, _)| text.width()).sum()
+    }
+
+    /// At most `width` cells, with an ellipsis where something was cut.
+    pub fn cut(self, width: usize) -> Self {
+        if self.width() <= width {
+            return self;
+        }
+        let (mut left, mut cut) = (width.saturating_sub(1), Self::default());
+        for (text, tone) in self.spans() {
+            let fits = |c: &char| left.checked_sub(c.width().unwrap_or(0)).map(|rest| left = rest).is_some();
+            let kept: String = text.chars().take_while(fits).collect();
+            let whole = kept.len() == text.len();
+            cut = cut.with(kept, tone);
+            if !whole {
+                return cut.with(if width > 0 { "…" } else { "" }, tone);
+            }
+        }
+        cut
+    }
+
+    /// Exactly `width` cells, the text at the left.
+    pub fn left(self, width: usize) -> Self {
+        let cut = self.cut(width);
+        let padding = width.saturating_sub(cut.width());
+        cut.plain(" ".repeat(padding))
+    }
+
+    pub fn right(self, width: usize) -> Self {
+        let cut = self.cut(width);
+        Self::from(" ".repeat(width.saturating_sub(cut.width()))).then(cut)
+    }
+
+    /// Broken at spaces into lines of at most `width` cells, the later ones indented.
+    pub fn wrapped(&self, width: usize) -> Page {
+        if self.width() <= width {
+            return vec![self.clone()];
+        }
+        let indent = " ".repeat((self.text().chars().take_while(|c| *c == ' ').count() + 2).min(width / 2));
+        let (mut lines, mut line) = (Page::new(), Self::default());
+        for (word, tone) in
+            self.spans().flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)))
+        {
+            if line.width() + word.trim_end().width() > width && line.width() > indent.len() {
+                lines.push(std::mem::replace(&mut line, Self::from(&indent)));
+            }
+            line = line.with(word, tone);
+        }
+        lines.push(line);
+        lines
+    }
+}
+
+/// The one-cell stand-in for `c` on a terminal without Unicode.
+pub fn ascii(c: char) -> char {
+    match c {
+        c if c.is_ascii() => c,
+        '█' | '▇' => '#',
+        '▒' | '▓' => '!',
+        '░' | '▁' => '.',
+        '▂' | '▃' => ':',
+        '▄' | '▅' | '▆' => '=',
+        '×' => 'x',
+        '·' | '─' | '–' | '━' => '-',
+        '│' | '┃' => '|',
+        '┌' | '┐' | '└' | '┘' | '├' | '┤' | '┬' | '┴' | '╭' | '╮' | '╰' | '╯' => '+',
+        '▸' | '→' | '▶' => '>',
+        '◂' | '←' => '<',
+        '↑' => '^',
+        '↓' => 'v',
+        '…' | '≈' => '~',
+        '●' | '•' => '*',
+        '○' => 'o',
+        _ => '?',
+    }
+}
+
+/// Writes `page` as text, with escapes only where `look` has colour.
+pub fn print(page: &[Line], look: &Look, out: &mut impl Write) -> io::Result<()> {
+    for line in page {
+        let mut written = String::new();
+        for (text, tone) in line.spans() {
+            let style = if look.color { tone.style(look) } else { Style::new() };
+            let text = if look.ascii { text.chars().map(ascii).collect() } else { text.to_owned() };
+            written.push_str(&format!("{style}{text}{style:#}"));
+        }
+        writeln!(out, "{}", written.trim_end_matches(' '))?;
+    }
+    Ok(())
+}

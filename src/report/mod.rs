@@ -1,0 +1,22 @@
+//! Figures in words. Each report is a list of styled lines that the text output and the screen
+//! share, or a machine format written to a writer.
+
+pub mod bar;
+pub mod chart;
+pub mod fit;
+pub mod free;
+pub mod headline;
+pub mod jobs;
+mod line;
+pub mod metrics;
+pub mod node;
+pub mod overview;
+pub mod reasons;
+pub mod scheduler;
+mod table;
+pub mod trends;
+pub mod why;
+pub mod words;
+
+pub use line::{Line, Page, Tone, ascii, print};
+pub use table::Table;

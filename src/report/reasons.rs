@@ -1,0 +1,155 @@
+//! Slurm's reasons for waiting, in plain words.
+
+use super::words;
+use crate::{
+    analysis::{Analysis, why::Cause},
+    model::{Job, Resource},
+};
+
+const PLAIN: [(&str, &str); 33] = [
+    ("AccountNotAllowed", "its account may not use this partition"),
+    ("AccountingPolicy", "an accounting limit holds it back"),
+    ("BadConstraints", "no node can meet its constraints"),
+    ("BeginTime", "waits for its begin time"),
+    ("Cleaning", "is being requeued"),
+    ("Constraints", "no node that meets its constraints is available"),
+    ("DeadLine", "cannot meet its deadline"),
+    ("Dependency", "waits for another job"),
+    ("DependencyNeverSatisfied", "will never start: a job it depends on failed"),
+    ("InvalidAccount", "its account is not valid"),
+    ("InvalidQOS", "its QOS is not valid"),
+    ("JobArrayTaskLimit", "its array already runs as many tasks as it may"),
+    ("JobHeldAdmin", "held by an administrator"),
+    ("JobHeldUser", "held by its owner"),
+    ("JobHoldMaxRequeue", "held after too many requeues"),
+    ("Licenses", "waits for a license"),
+    ("MaxMemPerLimit", "asks for more memory than the partition allows"),
+    ("NodeDown", "a node it needs is down"),
+    ("NodesNotAvailable", "its nodes are down, drained or kept for other partitions"),
+    ("None", "not yet looked at by the scheduler"),
+    ("PartitionConfig", "asks for more than the partition has"),
+    ("PartitionDown", "its partition is down"),
+    ("PartitionInactive", "its partition is inactive"),
+    ("PartitionNodeLimit", "its node count is outside the partition's limits"),
+    ("PartitionTimeLimit", "its time limit is over the partition's"),
+    ("Priority", "behind jobs of higher priority"),
+    ("Prolog", "its prolog is running"),
+    ("QOSNotAllowed", "its QOS may not use this partition"),
+    ("QOSUsageThreshold", "its fair share is below the QOS's threshold"),
+    ("Reservation", "waits for its reservation"),
+    ("ReservationDeleted", "its reservation was deleted"),
+    ("Resources", "next in line, waits for resources"),
+    ("SchedDefer", "not yet looked at by the scheduler"),
+];
+
+/// What a limit is on, by the word in its reason. Longer words come first.
+const LIMITED: [(&str, &str); 11] = [
+    ("Submit", "submitted jobs"),
+    ("Billing", "billing"),
+    ("Cpu", "CPUs"),
+    ("CPU", "CPUs"),
+    ("GRES", "GPUs or other GRES"),
+    ("Mem", "memory"),
+    ("Node", "nodes"),
+    ("Wall", "run time"),
+    ("License", "licenses"),
+    ("Energy", "energy"),
+    ("Jobs", "running jobs"),
+];
+
+/// The reasons such as `QOSMaxGRESPerUser` and `AssocGrpCPUMinutesLimit`.
+fn limit(code: &str) -> Option<String> {
+    let whose = [("QOS", "QOS's"), ("Assoc", "account's"), ("Max", "QOS's")]
+        .into_iter()
+        .find(|(prefix, _)| code.starts_with(prefix))?
+        .1;
+    let subject = code.split("Per").next().unwrap_or(code);
+    let what = LIMITED.iter().find(|(word, _)| subject.contains(word)).map_or("resources", |(_, what)| what);
+    let what = if subject.contains("Minutes") || subject.contains("Mins") {
+        format!("the time of {what}")
+    } else {
+        what.into()
+    };
+    let per = ["User", "Job", "Node", "Account"].into_iter().find(|per| code.contains(&format!("Per{per}")));
+    let per = per.map(|per| format!(" per {}", per.to_lowercase())).unwrap_or_default();
+    Some(match subject.contains("Min") && !subject.contains("Max") && !subject.contains("Grp") {
+        true => format!("below the {whose} minimum of {what}"),
+        false => format!("at the {whose} limit on {what}{per}"),
+    })
+}
+
+/// A reason that is new to us is given as Slurm has it.
+pub fn plain(job: &Job) -> String {
+    let (code, raw) = (job.reason_code(), job.reason.as_deref().unwrap_or_default());
+    match (code, &job.dependency) {
+        ("Dependency", Some(dependency)) => {
+            format!("waits for another job ({})", dependency.replace("(unfulfilled)", ""))
+        }
+        ("ReqNodeNotAvail", _) if raw.contains("maintenance") => "would run into a maintenance".into(),
+        ("ReqNodeNotAvail", _) => match raw.split_once("UnavailableNodes:").filter(|(_, nodes)| !nodes.is_empty()) {
+            Some((_, nodes)) => format!("needs nodes that are unavailable ({nodes})"),
+            None => "needs nodes that are unavailable or reserved".into(),
+        },
+        _ => PLAIN
+            .iter()
+            .find(|(known, _)| *known == code)
+            .map(|(_, words)| (*words).into())
+            .or_else(|| limit(code))
+            .unwrap_or_else(|| raw.into()),
+    }
+}
+
+/// The reason and Slurm's forecast, for a row of the queue.
+pub fn with_forecast(analysis: &Analysis, job: &Job) -> String {
+    let plain = match job.reason_code() {
+        "Resources" => "next in line".into(),
+        "Priority" => "behind other jobs".into(),
+        _ => plain(job),
+    };
+    job.start
+        .map_or_else(|| plain.clone(), |start| format!("{plain}; planned {}", words::within(&analysis.snapshot, start)))
+}
+
+/// `7 GPUs are usable, but no node has 6`.
+pub fn cause(cause: &Cause, resource: Resource) -> String {
+    let unit = words::unit(resource);
+    let are_usable = |usable| format!("{} {} usable", words::count(usable, unit), words::be(usable));
+    let more_stranded = |stranded| {
+        if stranded > 0 { format!(" ({stranded} more {} stranded)", words::be(stranded)) } else { String::new() }
+    };
+    match *cause {
+        Cause::Room => "there is room for it, but the jobs ahead of it or a reservation have first claim".into(),
+        Cause::Shortage { usable, stranded, needs } => {
+            format!("it needs {needs}, and only {}{}", are_usable(usable), more_stranded(stranded))
+        }
+        Cause::Fragmentation { usable, stranded, nodes_with_room, needs_nodes, needs_per_node, counts_suffice } => {
+            let nodes = match nodes_with_room {
+                0 => "no node has".into(),
+                1 => format!("only 1 of the {needs_nodes} nodes it needs has"),
+                some => format!("only {some} of the {needs_nodes} nodes it needs have"),
+            };
+            let beside = if counts_suffice { " with the rest of what it asks for" } else { "" };
+            format!("{}, but {nodes} {needs_per_node}{beside}{}", are_usable(usable), more_stranded(stranded))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn limits_and_prose_become_plain_words() {
+        for (reason, words) in [
+            ("QOSMaxGRESPerUser", "at the QOS's limit on GPUs or other GRES per user"),
+            ("AssocGrpCPUMinutesLimit", "at the account's limit on the time of CPUs"),
+            ("QOSMinGRES", "below the QOS's minimum of GPUs or other GRES"),
+            ("QOSMaxCpuPerNode", "at the QOS's limit on CPUs per node"),
+            ("ReqNodeNotAvail, Reserved for maintenance", "would run into a maintenance"),
+            ("ReqNodeNotAvail, UnavailableNodes:n[1-2]", "needs nodes that are unavailable (n[1-2])"),
+            ("Something new", "Something new"),
+        ] {
+            assert_eq!(plain(&Job { reason: Some(reason.into()), ..Job::default() }), words);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! One job: why it waits, or what it holds.
+
+use serde_json::{Value, json};
+
+use super::{Line, Page, Table, Tone, reasons, words};
+use crate::{
+    analysis::{
+        Analysis, DemandFigures,
+        why::{Cause, Why},
+    },
+    model::{Job, Time},
+};
+
+const AHEAD_SHOWN: usize = 5;
+
+/// When it is to start, and whether that is Slurm's own forecast rather than ours.
+fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> {
+    let job = analysis.job(index);
+    let replayed = analysis.plan().start_of(index);
+    // For an array Slurm shows the plan of one task, which need not be the first.
+    let published = job.start.filter(|start| replayed.is_none_or(|replayed| replayed >= *start || job.count() == 1));
+    published.map(|start| (start, true)).or(replayed.map(|start| (start, false))).filter(|_| job.is_pending())
+}
+
+fn cause_name(cause: &Cause) -> &'static str {
+    match cause {
+        Cause::Shortage { .. } => "shortage",
+        Cause::Fragmentation { .. } => "fragmentation",
+        Cause::Room => "queue",
+    }
+}
+
+fn size(analysis: &Analysis, job: &Job) -> String {
+    let mut one = analysis.size_of(&Job { array: None, ..job.clone() });
+    one.jobs = 1;
+    format!(
+        "{} on {} for {}",
+        words::demand(one),
+        words::count(job.node_count.into(), "node"),
+        words::limit(job.time_limit)
+    )
+}
+
+pub fn page(analysis: &Analysis, why: &Why) -> Page {
+    let (snapshot, job) = (&analysis.snapshot, analysis.job(why.job));
+    let state = if job.is_pending() { "waits".into() } else { format!("is {}", job.state.0.to_lowercase()) };
+    let title = Line::of(format!("Job {}", job.label()), Tone::Strong)
+        .plain(format!(" ({}, ", job.name))
+        .then(words::owner(snapshot, job));
+    let mut page = vec![title.plain(format!(") {state} in {}", job.partition))];
+    let mut add = |label: &str, text: Line| page.push(Line::of(format!("{label:<9}"), Tone::Dim).then(text));
+    let tasks = if job.count() > 1 { format!("{} tasks, each ", job.count()) } else { String::new() };
+    add(if job.is_pending() { "Asks for" } else { "Holds" }, format!("{tasks}{}", size(analysis, job)).into());
+    if !job.is_pending() {
+        add("Nodes", job.nodes.as_deref().unwrap_or("?").into());
+        add(
+            "Ends",
+            job.end()
+                .map_or("at no set time".into(), |end| format!("{} at the latest", words::when(snapshot, end)))
+                .into(),
+        );
+        if let Some(culprit) = analysis.blame().of_job(why.job) {
+            add("Waste", words::culprit(analysis, culprit));
+            add("Better", format!("{}, in proportion to its GPUs", words::proportional(culprit)).into());
+        }
+        return page;
+    }
+    add(
+        "Reason",
+        Line::of(reasons::plain(job), Tone::Strong).dim(format!(" ({})", job.reason.as_deref().unwrap_or("None"))),
+    );
+    if let Some(cause) = &why.cause {
+        add(
+            "Cause",
+            Line::of(cause_name(cause), Tone::Warn).plain(format!(": {}", reasons::cause(cause, why.resource))),
+        );
+    }
+    let start = match planned_start(analysis, why.job) {
+        Some((start, true)) => format!(
+            "planned {}{}",
+            words::when(snapshot, start),
+            job.planned_nodes.as_ref().map(|nodes| format!(" on {nodes}")).unwrap_or_default()
+        ),
+        Some((start, false)) => {
+            format!("estimated {}, if running jobs use their whole limits", words::when(snapshot, start))
+        }
+        None => "not planned yet".into(),
+    };
+    add("Start", start.into());
+    if let Some(submitted) = job.submitted {
+        add("Waited", words::duration(snapshot.taken.since(submitted)).into());
+    }
+    let hidden = if snapshot.queue_is_partial { "; other users' jobs are hidden" } else { "" };
+    match why.demand_ahead.jobs {
+        _ if why.cause.is_none() => {}
+        0 => add("Ahead", format!("no waiting job{hidden}").into()),
+        jobs => add(
+            "Ahead",
+            format!("{}, asking for {}{hidden}", words::count(jobs, "job"), words::demand(why.demand_ahead)).into(),
+        ),
+    }
+    let mut table = Table::new(["", "", "", "", ""]);
+    for other in why.ahead.iter().take(AHEAD_SHOWN).map(|&index| analysis.job(index)) {
+        let cells = [
+            format!("{:9}job {}", "", words::job_id(other)).into(),
+            Line::from(&other.name).cut(24),
+            words::owner(snapshot, other),
+        ];
+        table.row(
+            cells.into_iter().chain([words::job_size(other), reasons::with_forecast(analysis, other)].map(Line::from)),
+        );
+    }
+    page.extend(table.lines());
+    if why.ahead.len() > AHEAD_SHOWN {
+        page.push(Line::of(format!("{:9}and {} more", "", why.ahead.len() - AHEAD_SHOWN), Tone::Dim));
+    }
+    page
+}
+
+pub fn json(analysis: &Analysis, why: &Why) -> Value {
+    let (snapshot, job) = (&analysis.snapshot, analysis.job(why.job));
+    let start = planned_start(analysis, why.job);
+    json!({
+        "timestamp": snapshot.zone.rfc3339(snapshot.taken),
+        "origin": snapshot.origin,
+        "job": job.label(),
+        "name": job.name,
+        "user": job.user,
+        "partition": job.partition,
+        "state": job.state,
+        "count": job.count(),
+        "reason": job.reason,
+        "reason_in_words": job.is_pending().then(|| reasons::plain(job)),
+        "cause": why.cause.as_ref().map(cause_name),
+        "cause_in_words": why.cause.as_ref().map(|cause| reasons::cause(cause, why.resource)),
+        "planned_start": start.map(|(start, _)| snapshot.zone.rfc3339(start)),
+        "planned_by": start.map(|(_, by_slurm)| if by_slurm { "slurm" } else { "slurmfrag" }),
+        "planned_nodes": job.planned_nodes.as_ref().filter(|_| start.is_some_and(|(_, by_slurm)| by_slurm)),
+        "jobs_ahead": why.ahead.iter().map(|&index| analysis.job(index).label()).collect::<Vec<_>>(),
+        "demand_ahead": DemandFigures::from(why.demand_ahead),
+        "stranded_gpus": analysis.blame().of_job(why.job).map_or(0.0, |culprit| crate::analysis::rounded(culprit.gpus, 2)),
+        "partial": snapshot.queue_is_partial,
+    })
+}
