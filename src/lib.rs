@@ -4,10 +4,12 @@
 //! stable interface is the command line, the config file, the JSON document and the metric names.
 
 pub mod analysis;
+pub mod cli;
 pub mod config;
 pub mod document;
 pub mod history;
 pub mod model;
 pub mod report;
+pub mod serve;
 pub mod slurm;
 pub mod source;

@@ -35,7 +35,7 @@ pub fn duration(seconds: i64) -> String {
     match minutes {
         _ if seconds < 60 => format!("{seconds}s"),
         ..60 => format!("{minutes}m"),
-        ..1440 => two(minutes / 60, 'h', minutes % 60, 'm'),
+        60..1440 => two(minutes / 60, 'h', minutes % 60, 'm'),
         _ => two((minutes + 30) / 1440, 'd', (minutes + 30) % 1440 / 60, 'h'),
     }
 }
@@ -64,7 +64,7 @@ pub fn when(snapshot: &Snapshot, time: Time) -> String {
 pub fn microseconds(value: u64) -> String {
     match value {
         ..1000 => format!("{value} us"),
-        ..1_000_000 => format!("{} ms", decimal(value as f64 / 1e3)),
+        1000..1_000_000 => format!("{} ms", decimal(value as f64 / 1e3)),
         _ => format!("{} s", decimal(value as f64 / 1e6)),
     }
 }

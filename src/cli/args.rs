@@ -1,0 +1,293 @@
+//! The commands and their flags.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Parser, Subcommand, ValueEnum, ValueHint};
+
+use super::Failure;
+use crate::config::{self, MIN_INTERVAL};
+
+const EXAMPLES: &str = "\
+Examples:
+  slurmfrag                        the dashboard, on the default partition
+  slurmfrag --demo                 the same on a simulated cluster
+  slurmfrag -p gpu --json          one partition's document
+  slurmfrag free                   where there is room
+  slurmfrag fit -G 4 -t 5:00:00    would this job start now?
+  slurmfrag why 4711               why does this job wait?
+  slurmfrag --ssh login1           the dashboard, from a laptop
+  slurmfrag --log                  keep a log for history and replay
+
+Exit codes:
+  0  done; for fit, the job would start now
+  1  fit: not now
+  2  bad usage, config or input
+  3  Slurm or the source failed
+  4  fit: never";
+
+const FIT_EXAMPLES: &str = "\
+Of sbatch's options these count: -p -N -n --ntasks-per-node -c --mem --mem-per-cpu
+--mem-per-gpu --gres -G --gpus-per-node --gpus-per-task --cpus-per-gpu -t -C -w -x
+--exclusive --reservation. They win over SBATCH_* variables, which win over the script.
+
+Examples:
+  slurmfrag fit --gres=gpu:4 -c 32 --mem=400G -t 5:00:00
+  slurmfrag fit train.sh -p gpu-short
+  slurmfrag fit --until-fits train.sh && sbatch train.sh
+
+Exit codes: 0 now, 1 behind_queue or later, 4 never.";
+
+/// A live Slurm dashboard that shows which idle resources can really be had
+///
+/// Without a command it opens the dashboard, or prints a text report when the output is not a
+/// terminal. It only reads: it never changes the cluster.
+#[derive(Debug, Parser)]
+#[command(name = "slurmfrag", version, disable_version_flag = true, after_help = EXAMPLES, max_term_width = 100)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The partition to show [default: the default partition on screen, the whole cluster in reports]
+    #[arg(short, long, value_name = "PART")]
+    pub partition: Option<String>,
+    /// Print the text report instead of opening the dashboard
+    #[arg(long, conflicts_with = "log")]
+    pub once: bool,
+    /// Write a document into the log folder on every interval, until stopped
+    #[arg(long)]
+    pub log: bool,
+    /// The log folder [default: ./slurmfrag_logs]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub log_dir: Option<PathBuf>,
+    /// Minutes between logged documents; may be fractional [default: 5]
+    #[arg(long, value_name = "MINUTES", value_parser = minutes, allow_negative_numbers = true)]
+    pub log_interval: Option<Duration>,
+    /// The same as --config
+    #[arg(short = 'c', value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub short_config: Option<PathBuf>,
+    /// Print the version
+    #[arg(short = 'v', short_alias = 'V', long, action = clap::ArgAction::Version)]
+    pub version: (),
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "For every command")]
+pub struct Global {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Show a simulated cluster
+    #[arg(long, global = true)]
+    pub demo: bool,
+    /// Read a capture folder, saved `scontrol show node` output (- for stdin), a document or a running `serve`
+    #[arg(long, global = true, value_name = "PATH|URL", value_hint = ValueHint::AnyPath)]
+    pub from: Option<String>,
+    /// Run the Slurm commands on this host
+    #[arg(long, global = true, value_name = "HOST", value_hint = ValueHint::Hostname)]
+    pub ssh: Option<String>,
+    /// Ask this cluster
+    #[arg(short = 'M', long, alias = "clusters", global = true, value_name = "CLUSTER", value_parser = cluster)]
+    pub cluster: Option<String>,
+    /// Seconds between polls, at least 1 [default: 15]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = interval, allow_negative_numbers = true)]
+    pub interval: Option<Duration>,
+    /// Seconds that one Slurm command may take [default: 30]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// Use this config file instead of searching for one
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+    /// Use no colour; NO_COLOR does the same
+    #[arg(long, global = true)]
+    pub no_color: bool,
+    /// Draw with ASCII only
+    #[arg(long, global = true)]
+    pub ascii: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Show where there is room, and what the other nodes lack
+    #[command(after_help = "Example:\n  slurmfrag free -p gpu,cpu")]
+    Free {
+        /// Only these partitions
+        #[arg(short, long, value_name = "A,B")]
+        partition: Vec<String>,
+    },
+    /// Count a user's jobs, or show who holds, waits for and strands how much
+    #[command(after_help = "Examples:\n  slurmfrag jobs\n  slurmfrag jobs --by account")]
+    Jobs(Jobs),
+    /// Tell whether a job would start now, where, and if not, what would
+    #[command(after_help = FIT_EXAMPLES, override_usage = "slurmfrag fit [OPTIONS] [SBATCH OPTIONS] [SCRIPT]")]
+    Fit(Fit),
+    /// Tell why a job waits
+    #[command(after_help = "Example:\n  slurmfrag why 4711")]
+    Why {
+        /// A job, an array task (12_3) or a part of a heterogeneous job (12+1)
+        #[arg(value_name = "JOBID")]
+        job: String,
+    },
+    /// Show the scheduler's and the RPC statistics
+    #[command(after_help = "Example:\n  slurmfrag sched --graphite hpc.lab")]
+    Sched {
+        /// Print Graphite lines under this prefix
+        #[arg(long, value_name = "PREFIX", value_parser = graphite_prefix, conflicts_with = "json")]
+        graphite: Option<String>,
+    },
+    /// Print Prometheus metrics once
+    #[command(after_help = "Example:\n  slurmfrag metrics --output slurm.prom")]
+    Metrics {
+        /// Replace this file atomically, for node_exporter's textfile collector
+        #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        series: Series,
+    },
+    /// Serve /metrics, /snapshot and /healthz over HTTP
+    #[command(after_help = "Example:\n  slurmfrag serve &\n  slurmfrag --from http://127.0.0.1:9817")]
+    Serve(Serve),
+    /// Draw the trends in the log and sum them up
+    #[command(after_help = "Examples:\n  slurmfrag history --since 7d -p gpu\n  slurmfrag history --demo --csv")]
+    History {
+        #[command(flatten)]
+        range: Range,
+        /// Print the series as CSV
+        #[arg(long, conflicts_with = "json")]
+        csv: bool,
+    },
+    /// Open the dashboard over the log
+    #[command(after_help = "Example:\n  slurmfrag replay --since yesterday")]
+    Replay(Range),
+    /// Save Slurm's raw output, for --from and for bug reports
+    #[command(after_help = "Example:\n  slurmfrag capture --anonymize report")]
+    Capture {
+        /// A new or empty folder
+        #[arg(value_hint = ValueHint::DirPath)]
+        dir: PathBuf,
+        /// Replace the names of users, accounts and jobs
+        #[arg(long)]
+        anonymize: bool,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(slurmfrag completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  slurmfrag man | man -l -")]
+    Man,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Jobs {
+    /// Whose jobs [default: yours; with --by, everyone's]
+    #[arg(short, long, value_hint = ValueHint::Username)]
+    pub user: Option<String>,
+    /// Sum by user or by account
+    #[arg(long)]
+    pub by: Option<By>,
+    /// Only this partition
+    #[arg(short, long, value_name = "PART")]
+    pub partition: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum By {
+    User,
+    Account,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Fit {
+    /// Wait until it would start now; give up if it never can
+    #[arg(long)]
+    pub until_fits: bool,
+    /// sbatch's options, and a batch script
+    #[arg(value_name = "SBATCH OPTIONS", value_hint = ValueHint::FilePath)]
+    pub words: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Series {
+    /// Add a series for each node
+    #[arg(long)]
+    pub per_node: bool,
+    /// Add a series for each user
+    #[arg(long)]
+    pub per_user: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Serve {
+    /// HOST:PORT, or a port on 127.0.0.1 [default: 127.0.0.1:9817]
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<String>,
+    /// Serve the names of users and jobs even where the cluster has PrivateData
+    #[arg(long)]
+    pub expose_names: bool,
+    #[command(flatten)]
+    pub series: Series,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Range {
+    /// The log folder [default: logging.output_dir, or ./slurmfrag_logs]
+    #[arg(value_hint = ValueHint::DirPath)]
+    pub dir: Option<PathBuf>,
+    /// This partition instead of the whole cluster
+    #[arg(short, long, value_name = "PART")]
+    pub partition: Option<String>,
+    /// From this time: 24h, 7d, yesterday, 2026-12-24, "2026-12-24 18:00"
+    #[arg(long, value_name = "WHEN", allow_hyphen_values = true)]
+    pub since: Option<String>,
+    /// Up to this time
+    #[arg(long, value_name = "WHEN", allow_hyphen_values = true)]
+    pub until: Option<String>,
+}
+
+impl Range {
+    /// With `partition`, from before the command, unless it has its own.
+    pub fn or_in(self, partition: Option<String>) -> Self {
+        Self { partition: self.partition.or(partition), ..self }
+    }
+}
+
+impl Args {
+    /// Refuses a top-level flag that `command` would ignore.
+    pub fn check_fits(&self, command: &Command) -> Result<(), Failure> {
+        use Command::{Capture, Metrics, Sched, Serve, Why};
+        let is_cluster_wide = matches!(command, Why { .. } | Sched { .. } | Metrics { .. } | Serve(_) | Capture { .. });
+        if self.log {
+            return Err(Failure::usage("--log takes no command; `logging.enabled` in the config makes serve log"));
+        }
+        match self.partition.is_some() && is_cluster_wide {
+            true => Err(Failure::usage("this command covers the whole cluster, and takes no -p")),
+            false => Ok(()),
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    config::seconds(text, 1.0)
+}
+
+fn minutes(text: &str) -> Result<Duration, String> {
+    config::seconds(text, 60.0)
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    Some(seconds(text)?).filter(|interval| *interval >= MIN_INTERVAL).ok_or_else(|| "it must be at least 1".into())
+}
+
+fn cluster(text: &str) -> Result<String, String> {
+    match text.is_empty() || text.contains(',') || text == "all" {
+        true => Err("name one cluster".into()),
+        false => Ok(text.into()),
+    }
+}
+
+fn graphite_prefix(text: &str) -> Result<String, String> {
+    match text.trim_matches('.') {
+        prefix if !prefix.is_empty() && prefix.chars().all(|c| c.is_ascii_graphic()) => Ok(prefix.into()),
+        _ => Err("a prefix is a Graphite path such as hpc.lab, without spaces".into()),
+    }
+}

@@ -1,0 +1,157 @@
+//! `slurmfrag history`, and the reading of the log that replay and the Trends view share.
+
+use std::{path::PathBuf, sync::Arc};
+
+use etcetera::BaseStrategy;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Context, Failure, Outcome, args::Range, output::tell};
+use crate::{
+    analysis::Analysis,
+    config::Config,
+    document::store,
+    history::{
+        Archive, Collector, Query, Track,
+        when::{self, Edge},
+    },
+    model::{Origin, Snapshot, Time, Zone, text::suggestion},
+    report::{Line, Tone, trends, words},
+    source::{blocking, demo_at, now},
+};
+
+const DEMO_STEP: i64 = 15 * 60;
+const DEMO_LENGTH: i64 = 3 * 86_400;
+const DAMAGED_NAMED: usize = 20;
+
+/// A stretch of a log folder, or of the demo's past.
+#[derive(Clone)]
+pub struct Log {
+    config: Arc<Config>,
+    /// `None` for the demo.
+    dir: Option<PathBuf>,
+    since: Option<Time>,
+    until: Option<Time>,
+}
+
+impl Log {
+    pub fn new(context: &Context, range: &Range) -> Result<Self, Failure> {
+        let time = |flag: &str, text: &Option<String>, edge| {
+            let parsed = text.as_ref().map(|text| when::parse(text, now(), &Zone::local(), edge)).transpose();
+            parsed.map_err(|cause| Failure::usage(format!("{flag}: {cause}")))
+        };
+        let (since, until) = (time("--since", &range.since, Edge::Start)?, time("--until", &range.until, Edge::End)?);
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(Failure::usage("--since is later than --until"));
+        }
+        if context.demo && range.dir.is_some() {
+            return Err(Failure::usage("--demo has a history of its own; give it or a folder, not both"));
+        }
+        let from = context.config.from.as_ref().map(PathBuf::from).filter(|path| path.is_dir());
+        let dir = range.dir.clone().or(from).unwrap_or_else(|| context.config.logging.output_dir.clone());
+        Ok(Self { config: context.config.clone(), dir: (!context.demo).then_some(dir), since, until })
+    }
+
+    /// `progress` is told how many snapshots are done, and of how many.
+    pub fn read(&self, progress: impl FnMut(u64, u64)) -> Result<Archive, String> {
+        let Some(dir) = &self.dir else { return Ok(self.simulate()) };
+        let cache_dir = etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("slurmfrag"));
+        let impose = &|rules: &mut _| self.config.impose(rules);
+        Query { dir, since: self.since, until: self.until, impose, cache_dir }
+            .read(progress)
+            .map_err(|error| format!("cannot read the log in {}: {error}. `slurmfrag --log` writes one", dir.display()))
+    }
+
+    fn simulate(&self) -> Archive {
+        let last = self.until.unwrap_or(Time::NEVER).min(now()).epoch() / DEMO_STEP;
+        let first = now().plus(-DEMO_LENGTH).max(self.since.unwrap_or_default()).epoch() / DEMO_STEP + 1;
+        let mut collector = Collector::default();
+        for time in (first..=last).map(|step| Time::from_epoch(step * DEMO_STEP)) {
+            collector.add(&Analysis::new(demo_at(time, &self.config)), DEMO_STEP as f64);
+        }
+        collector.finish()
+    }
+
+    /// The snapshot behind the point at `time`, which came from `file`.
+    pub fn snapshot(&self, time: Time, file: &str) -> Result<Snapshot, String> {
+        let Some(dir) = &self.dir else { return Ok(demo_at(time, &self.config)) };
+        let mut snapshot = store::load(&dir.join(file)).map_err(|cause| format!("{file}: {cause}"))?.snapshot;
+        self.config.impose(&mut snapshot.rules);
+        Ok(snapshot)
+    }
+
+    /// Reads it with a progress bar, and names the files that were skipped.
+    pub async fn read_aloud(&self) -> Result<Archive, Failure> {
+        let log = self.clone();
+        let archive = blocking(move || {
+            let style = ProgressStyle::with_template("reading the log {wide_bar} {pos}/{len}, {eta} left")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let (mut bar, began) = (None, std::time::Instant::now());
+            let archive = log.read(|done, all| {
+                if began.elapsed().as_millis() > 300 {
+                    bar.get_or_insert_with(|| ProgressBar::new(all).with_style(style.clone())).set_position(done);
+                }
+            });
+            bar.inspect(ProgressBar::finish_and_clear);
+            archive
+        });
+        let archive = archive.await.map_err(Failure::Usage)?;
+        for (file, cause) in archive.damaged.iter().take(DAMAGED_NAMED) {
+            tell(&format!("warning: skipped {file}: {cause}"));
+        }
+        if let Some(more @ 1..) = archive.damaged.len().checked_sub(DAMAGED_NAMED) {
+            tell(&format!("warning: skipped {more} more; `history --json` names them all"));
+        }
+        if archive.origins.contains(&Origin::Demo) && archive.origins.len() > 1 {
+            tell("warning: this log mixes the demo's simulated figures with real ones");
+        }
+        Ok(archive)
+    }
+
+    pub fn track<'a>(&self, archive: &'a Archive, partition: Option<&str>) -> Result<&'a Track, Failure> {
+        let place = self.dir.as_ref().map_or("the demo's three days".into(), |dir| dir.display().to_string());
+        let known: Vec<&str> = archive.tracks.keys().flatten().map(|name| name.as_str()).collect();
+        archive.track(partition).ok_or_else(|| {
+            Failure::usage(match partition {
+                Some(name) if !archive.tracks.is_empty() => {
+                    let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
+                    format!(
+                        "no partition `{name}` in {place}{} It has: {}",
+                        hint.unwrap_or(".".into()),
+                        known.join(", ")
+                    )
+                }
+                _ if self.since.or(self.until).is_some() => format!("no snapshot of that time in {place}"),
+                _ => format!("no snapshot in {place}; `slurmfrag --log` writes them"),
+            })
+        })
+    }
+}
+
+pub async fn run(context: Context, range: Range, csv: bool) -> Outcome {
+    let log = Log::new(&context, &range)?;
+    let archive = log.read_aloud().await?;
+    let printed = context.print(move |output| {
+        let (series, zone) = (&log.track(&archive, range.partition.as_deref())?.series, &archive.zone);
+        if csv {
+            trends::csv(series, zone, &mut output.raw)?;
+        } else if output.wants_json {
+            let mut json = trends::json(series, zone);
+            let skipped = |(file, cause): &(String, String)| serde_json::json!({"file": file, "cause": cause});
+            json["origins"] = serde_json::json!(archive.origins);
+            json["skipped_files"] = archive.damaged.iter().map(skipped).collect();
+            output.json(&json)?;
+        } else {
+            let title = [
+                Some(Line::of("slurmfrag history", Tone::Strong)),
+                archive.origins.contains(&Origin::Demo).then(|| Line::of("demo (simulated)", Tone::Warn)),
+                Some(Line::of(series.partition.as_deref().unwrap_or("whole cluster"), Tone::Strong)),
+                Some(words::count(series.points.len() as u64, "snapshot").into()),
+            ];
+            let charts = trends::charts(&series.points, zone, &output.look, output.width().min(160), 8);
+            let title = vec![Line::join(title.into_iter().flatten(), " · ")];
+            output.page(&[title, charts, trends::sums(series, zone)].join(&Line::default()))?;
+        }
+        Ok(0)
+    });
+    printed.await
+}

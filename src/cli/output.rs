@@ -1,0 +1,57 @@
+//! The one writer to standard output, and messages on standard error.
+
+use std::io::{self, BufWriter, Stdout, Write};
+
+use serde::Serialize;
+
+use crate::{
+    config::Look,
+    model::{Snapshot, text::printable},
+    report::{self, Line, headline},
+};
+
+/// One line on standard error. If that is closed there is nobody to tell.
+pub fn tell(message: &str) {
+    let _ = io::stderr().write_all(format!("slurmfrag: {}\n", printable(message)).as_bytes());
+}
+
+/// Tells of everything that makes the figures of `snapshot` less than whole.
+pub fn warn(snapshot: &Snapshot) {
+    headline::warnings(snapshot).iter().for_each(|warning| tell(&format!("warning: {warning}")));
+}
+
+pub struct Output {
+    pub raw: BufWriter<Stdout>,
+    pub look: Look,
+    pub wants_json: bool,
+}
+
+impl Output {
+    pub fn new(look: Look, wants_json: bool) -> Self {
+        Self { raw: BufWriter::with_capacity(64 << 10, io::stdout()), look, wants_json }
+    }
+
+    /// The terminal's width, or a usual one for a pipe.
+    pub fn width(&self) -> usize {
+        let columns = rustix::termios::tcgetwinsize(self.raw.get_ref()).map_or(0, |size| size.ws_col);
+        if columns == 0 { 100 } else { columns.into() }
+    }
+
+    pub fn page(&mut self, page: &[Line]) -> io::Result<()> {
+        report::print(page, &self.look, &mut self.raw)
+    }
+
+    pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut self.raw, value)?;
+        writeln!(self.raw)
+    }
+
+    /// Whichever of the two forms was asked for.
+    pub fn either<J: Serialize>(
+        &mut self,
+        page: impl FnOnce() -> Vec<Line>,
+        json: impl FnOnce() -> J,
+    ) -> io::Result<()> {
+        if self.wants_json { self.json(&json()) } else { self.page(&page()) }
+    }
+}

@@ -1,0 +1,53 @@
+//! `slurmfrag serve`.
+
+use tokio::{net::TcpListener, sync::watch};
+
+use super::{Context, Failure, Outcome, args, log, output::tell};
+use crate::{
+    analysis::Feed,
+    config::Serve,
+    serve::{self, Routes},
+    source::{Need, poller::Poller},
+};
+
+pub async fn run(context: Context, args: args::Serve) -> Outcome {
+    let set = context.config.serve.clone();
+    let options = Serve {
+        listen: args.listen.unwrap_or(set.listen),
+        per_node: args.series.per_node || set.per_node,
+        per_user: args.series.per_user || set.per_user,
+        expose_names: args.expose_names || set.expose_names,
+    };
+    let address = match options.listen.trim_start_matches(':').parse::<u16>() {
+        Ok(port) => format!("127.0.0.1:{port}"),
+        Err(_) => options.listen.clone(),
+    };
+    let cannot_listen = |error| Failure::usage(format!("cannot listen on {address}: {error}"));
+    let listener = TcpListener::bind(&address).await.map_err(cannot_listen)?;
+    let source = context.checked_source().await?;
+    let logger = log::beside(&context, &source, tell)?;
+    let poller = Poller::spawn(source, Need::Everything);
+    tell(&format!("listening on http://{}", listener.local_addr().map_err(cannot_listen)?));
+    if let Some(logger) = logger {
+        tokio::spawn(log::follow(poller.feed.clone(), logger, None, tell));
+    }
+    tokio::spawn(narrate(poller.feed.clone(), options.clone()));
+    match serve::run(listener, Routes::new(poller.feed.clone(), options)).await {}
+}
+
+/// Tells the operator when polls start or stop failing, and when names are held back.
+async fn narrate(mut feed: watch::Receiver<Feed>, options: Serve) {
+    let (mut failing, mut hiding) = (None, false);
+    while feed.changed().await.is_ok() {
+        let Feed { analysis, failure, .. } = feed.borrow_and_update().clone();
+        let cause = failure.map(|failure| failure.cause);
+        if cause != failing {
+            tell(&cause.as_ref().map_or("polls succeed again".into(), |cause| format!("the poll failed: {cause}")));
+        }
+        let hides = analysis.is_some_and(|analysis| !serve::may_name_people(&analysis.snapshot, &options));
+        if hides && !hiding {
+            tell("PrivateData is set or unknown, so no user or job names are served; --expose-names serves them");
+        }
+        (failing, hiding) = (cause, hides);
+    }
+}

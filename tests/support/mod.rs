@@ -1,0 +1,109 @@
+//! What the test programs share. Each of them uses only a part of it.
+#![allow(dead_code)]
+
+pub mod lab;
+pub mod terminal;
+
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_slurmfrag");
+
+/// Generous, since it bounds only how long a failure takes to show.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A path in the repository.
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Asks until there is an answer, and fails with `what` if none comes.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(answer) = answer() {
+            return answer;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// An empty home folder, which is also the current one, and an environment with nothing of the tester's.
+pub struct Home {
+    dir: TempDir,
+    pub variables: Vec<(String, String)>,
+}
+
+impl Home {
+    /// Its PATH is its own `bin` folder alone, so no Slurm is found.
+    pub fn new() -> Self {
+        let dir = TempDir::new().unwrap();
+        let home = dir.path().to_str().unwrap();
+        let variables = [("HOME", home), ("PATH", &format!("{home}/bin")), ("TZ", "UTC"), ("LANG", "C.UTF-8")];
+        Self { variables: variables.map(|(name, value)| (name.into(), value.into())).into(), dir }
+    }
+
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.variables.retain(|(known, _)| known != name);
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn path(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Any program, set to run here.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).env_clear().envs(self.variables.iter().cloned()).current_dir(self.path());
+        command
+    }
+
+    /// Runs slurmfrag to its end.
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(BINARY, arguments))
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}

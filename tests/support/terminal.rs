@@ -1,0 +1,139 @@
+//! A real program in an emulated terminal.
+
+use std::{
+    io::{Read, Write},
+    sync::{Arc, Mutex},
+    thread,
+    time::{Duration, Instant},
+};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use super::{BINARY, Home, PATIENCE, eventually};
+
+pub const UP: &str = "\x1b[A";
+pub const DOWN: &str = "\x1b[B";
+pub const RIGHT: &str = "\x1b[C";
+pub const LEFT: &str = "\x1b[D";
+
+struct Received {
+    parser: vt100::Parser,
+    bytes: Vec<u8>,
+}
+
+pub struct Terminal {
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    child: Box<dyn Child + Send + Sync>,
+    received: Arc<Mutex<Received>>,
+    modes_at_start: String,
+}
+
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { cols, rows, ..PtySize::default() }
+}
+
+fn cells(count: u16) -> std::num::NonZeroU16 {
+    count.max(2).try_into().unwrap()
+}
+
+impl Terminal {
+    /// slurmfrag at 120x40.
+    pub fn open(home: &Home, arguments: &[&str]) -> Self {
+        Self::running(home, BINARY, arguments)
+    }
+
+    pub fn running(home: &Home, program: &str, arguments: &[&str]) -> Self {
+        let pair = native_pty_system().openpty(size(120, 40)).unwrap();
+        let modes_at_start = format!("{:?}", pair.master.get_termios());
+        let mut command = CommandBuilder::new(program);
+        command.args(arguments);
+        command.env_clear();
+        command.env("TERM", "xterm-256color");
+        home.variables.iter().for_each(|(name, value)| command.env(name, value));
+        command.cwd(home.path());
+        let child = pair.slave.spawn_command(command).unwrap();
+        let received =
+            Arc::new(Mutex::new(Received { parser: vt100::Parser::new(cells(40), cells(120), 0), bytes: Vec::new() }));
+        let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), received.clone());
+        thread::spawn(move || {
+            let mut chunk = [0; 1 << 14];
+            while let Ok(length @ 1..) = reader.read(&mut chunk) {
+                let mut received = shared.lock().unwrap();
+                received.parser.process(&chunk[..length]);
+                received.bytes.extend(&chunk[..length]);
+            }
+        });
+        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, child, received, modes_at_start }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.process_id().unwrap()
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    pub fn resize(&mut self, cols: u16, rows: u16) {
+        self.received.lock().unwrap().parser.screen_mut().set_size(cells(rows), cells(cols));
+        self.master.resize(size(cols, rows)).unwrap();
+    }
+
+    pub fn screen(&self) -> String {
+        let received = self.received.lock().unwrap();
+        let screen = received.parser.screen();
+        screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// All that the program has sent, escapes included.
+    pub fn bytes(&self) -> Vec<u8> {
+        self.received.lock().unwrap().bytes.clone()
+    }
+
+    /// The screen, once it passes `test`.
+    #[track_caller]
+    pub fn wait_until(&self, what: &str, test: impl Fn(&str) -> bool) -> String {
+        let began = Instant::now();
+        loop {
+            let screen = self.screen();
+            if test(&screen) {
+                return screen;
+            }
+            assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}:\n{screen}");
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    #[track_caller]
+    pub fn wait_for(&self, text: &str) -> String {
+        self.wait_until(&format!("`{text}`"), |screen| screen.contains(text))
+    }
+
+    /// Waits for the program's end. A death by signal counts as 1.
+    #[track_caller]
+    pub fn exit_code(&mut self) -> u32 {
+        eventually("the program to end", || self.child.try_wait().unwrap()).exit_code()
+    }
+
+    /// Waits until the normal screen and the cursor are back, and the line's modes are as they were.
+    #[track_caller]
+    pub fn assert_restored(&self) {
+        eventually("the terminal to be restored", || {
+            let received = self.received.lock().unwrap();
+            let screen = received.parser.screen();
+            let modes = format!("{:?}", self.master.get_termios());
+            (!screen.alternate_screen() && !screen.hide_cursor() && modes == self.modes_at_start).then_some(())
+        });
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
+    }
+}
