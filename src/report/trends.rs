@@ -158,11 +158,13 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
         page.push(Line::of("Which jobs stranded them is unknown.", Tone::Dim));
     }
     page.extend(headline::section(format!(
-        "A whole {}node is free, by hour of the day (% of the time)",
+        "A whole {}node is free, by hour of the day (% of the time, ● always)",
         if by_gpus { "GPU " } else { "" }
     )));
     let shares = series.free_node_by_hour(zone);
     let cell = |share: &Option<f64>| match share {
+        // Three digits would run into the next hour's.
+        Some(1.0..) => Line::of("  ●", Tone::Good),
         Some(share) => Line::of(
             format!("{:>3.0}", (share * 100.0).min(99.0)),
             if *share >= 0.5 { Tone::Good } else { Tone::Plain },
