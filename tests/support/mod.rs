@@ -1,7 +1,9 @@
 //! What the test programs share. Each of them uses only a part of it.
 #![allow(dead_code)]
 
+pub mod fake;
 pub mod lab;
+pub mod running;
 pub mod terminal;
 
 use std::{
@@ -19,6 +21,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_slurmfrag");
 /// Generous, since it bounds only how long a failure takes to show.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+/// A capture of the small lab cluster that never changes, in the repository.
+pub const SMALL_CLUSTER: &str = "tests/fixtures/version-1/capture";
+
 /// A path in the repository.
 pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -35,6 +40,27 @@ pub fn eventually<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
         assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "no {word:?} in:\n{text}");
+    }
+}
+
+/// The total, used, usable, stranded and unavailable of one resource in any JSON output.
+#[track_caller]
+pub fn classes(figures: &Value) -> [u64; 5] {
+    ["total", "used", "usable", "stranded", "unavailable"]
+        .map(|class| figures[class].as_u64().unwrap_or_else(|| panic!("no {class} in {figures}")))
+}
+
+/// The entry of `list` whose `name` is that.
+#[track_caller]
+pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
+    let found = list.as_array().and_then(|list| list.iter().find(|entry| entry["name"] == name));
+    found.unwrap_or_else(|| panic!("no {name} in {list}"))
 }
 
 /// An empty home folder, which is also the current one, and an environment with nothing of the tester's.
@@ -100,6 +126,14 @@ impl Ran {
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "\n{}\n{}", self.stdout, self.stderr);
         self
+    }
+
+    /// It exited with `code`, printed no figures, and its message has each of `words`.
+    #[track_caller]
+    pub fn refuses(self, code: i32, words: &[&str]) -> Self {
+        assert_eq!(self.stdout, "", "{}", self.stderr);
+        assert_has(&self.stderr, words);
+        self.exits(code)
     }
 
     #[track_caller]
