@@ -13,3 +13,4 @@ pub mod report;
 pub mod serve;
 pub mod slurm;
 pub mod source;
+pub mod tui;

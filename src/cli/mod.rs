@@ -44,18 +44,19 @@ pub fn main(words: Vec<OsString>) -> io::Result<u8> {
     };
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(BLOCKING_THREADS).build()?;
-    let runs_until_stopped = args.log || matches!(args.command, Some(Command::Serve(_)));
+    let has_screen = opens_screen(&args);
+    let runs_until_stopped = has_screen || args.log || matches!(args.command, Some(Command::Serve(_)));
     let ended = runtime.block_on(async {
         // SIGHUP is left alone here, so that nohup keeps its meaning.
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         io::Result::Ok(tokio::select! {
-            outcome = run(args) => Ok(outcome),
+            outcome = run(args, has_screen) => Ok(outcome),
             _ = interrupt.recv() => Err(SignalKind::interrupt()),
             _ = terminate.recv() => Err(SignalKind::terminate()),
         })
     })?;
     // This kills any Slurm command that still runs. A file being written gets a moment to finish.
-    runtime.shutdown_timeout(std::time::Duration::from_millis(if runs_until_stopped { 1000 } else { 50 }));
+    runtime.shutdown_timeout(std::time::Duration::from_millis(if runs_until_stopped { 500 } else { 50 }));
     Ok(match ended {
         Ok(outcome) => outcome.unwrap_or_else(Failure::report),
         Err(_) if runs_until_stopped => 0,
@@ -64,7 +65,14 @@ pub fn main(words: Vec<OsString>) -> io::Result<u8> {
     })
 }
 
-async fn run(mut args: Args) -> Outcome {
+fn opens_screen(args: &Args) -> bool {
+    let is_capable = io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    is_capable
+        && matches!(args.command, None | Some(Command::Replay(_)))
+        && !(args.once || args.log || args.global.json)
+}
+
+async fn run(mut args: Args, has_screen: bool) -> Outcome {
     let command = args.command.take();
     match &command {
         Some(Command::Completions { shell }) => return manual::completions(*shell),
@@ -74,10 +82,10 @@ async fn run(mut args: Args) -> Outcome {
     }
     let context = Context::new(&args)?;
     let partition = args.partition.take();
-    let has_screen = io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+
     match command {
         None if args.log => log::run(context, partition).await,
-        None if has_screen && !args.once && !context.json => dashboard::live(context, partition).await,
+        None if has_screen => dashboard::live(context, partition).await,
         None => overview::run(context, partition).await,
         Some(Command::Free { partition: own }) => free::run(context, own.into_iter().chain(partition).collect()).await,
         Some(Command::Jobs(jobs)) => jobs::run(context, jobs, partition).await,
@@ -87,9 +95,7 @@ async fn run(mut args: Args) -> Outcome {
         Some(Command::Metrics { output, series }) => metrics::run(context, output, series).await,
         Some(Command::Serve(serve)) => serve::run(context, serve).await,
         Some(Command::History { range, csv }) => history::run(context, range.or_in(partition), csv).await,
-        Some(Command::Replay(range)) if has_screen && !context.json => {
-            dashboard::replay(context, range.or_in(partition)).await
-        }
+        Some(Command::Replay(range)) if has_screen => dashboard::replay(context, range.or_in(partition)).await,
         Some(Command::Replay(_)) => {
             Err(Failure::usage("replay needs a terminal; `slurmfrag history` prints the log's figures"))
         }

@@ -1,0 +1,59 @@
+//! Threads for the effects: at most one for each kind, and one more job waiting for it.
+//!
+//! They are not the runtime's own, so a write that hangs on NFS holds up neither polls nor quitting.
+
+use std::{collections::HashMap, thread};
+
+use tokio::sync::mpsc;
+
+use crate::{
+    report::{Line, Tone},
+    tui::Event,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lane {
+    Export,
+    Typed,
+    Pinned,
+    Log,
+}
+
+type Job = Box<dyn FnOnce() -> Event + Send>;
+
+pub struct Workers {
+    /// The busy lanes, each with its next job.
+    busy: HashMap<Lane, Option<Job>>,
+    /// Unbounded, but a lane has only one result in it at a time.
+    report: mpsc::UnboundedSender<(Lane, Event)>,
+    results: mpsc::UnboundedReceiver<(Lane, Event)>,
+}
+
+impl Workers {
+    pub fn new() -> Self {
+        let (report, results) = mpsc::unbounded_channel();
+        Self { busy: HashMap::new(), report, results }
+    }
+
+    /// A job that is still waiting in `lane` is dropped for this one.
+    pub fn run(&mut self, lane: Lane, job: impl FnOnce() -> Event + Send + 'static) {
+        if let Some(next) = self.busy.get_mut(&lane) {
+            *next = Some(Box::new(job));
+            return;
+        }
+        self.busy.insert(lane, None);
+        let report = self.report.clone();
+        if let Err(error) = thread::Builder::new().spawn(move || drop(report.send((lane, job())))) {
+            let message = Line::of(format!("cannot start a thread: {error}"), Tone::Bad);
+            let _ = self.report.send((lane, Event::Message(message)));
+        }
+    }
+
+    pub async fn finished(&mut self) -> Event {
+        let Some((lane, event)) = self.results.recv().await else { return std::future::pending().await };
+        if let Some(next) = self.busy.remove(&lane).flatten() {
+            self.run(lane, next);
+        }
+        event
+    }
+}
