@@ -14,7 +14,7 @@ pub async fn run(context: Context, graphite: Option<String>) -> Outcome {
         let stats = snapshot.scheduler.as_ref().ok_or_else(|| Failure::Source("it has no sdiag output".into()))?;
         let page = || {
             let top = [vec![headline::title(snapshot, Some("scheduler"))], scheduler::health(stats, &recent)].concat();
-            let blocks = scheduler::blocks(stats, &recent, &snapshot.zone, usize::MAX);
+            let blocks = scheduler::blocks(stats, &recent, &snapshot.zone, usize::MAX, 0);
             [vec![top], blocks].concat().join(&Line::default())
         };
         match graphite {

@@ -33,6 +33,7 @@ impl Mebibytes {
 }
 
 /// A rounded figure for people. It rounds down, so it never promises memory that is not there.
+/// `{:#}` rounds to the nearest, for amounts that are not on offer.
 impl fmt::Display for Mebibytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 < 1024 {
@@ -40,12 +41,13 @@ impl fmt::Display for Mebibytes {
             return f.pad(&format!("{}{unit}", self.0));
         }
         let (size, unit) = match self.0 {
-            mib if mib < 1 << 20 => (1 << 10, 'G'),
+            mib if mib < 2 << 20 => (1 << 10, 'G'),
             mib if mib < 1 << 30 => (1 << 20, 'T'),
             _ => (1 << 30, 'P'),
         };
-        let (whole, tenth) = (self.0 / size, self.0 % size * 10 / size);
-        if whole >= 10 || tenth == 0 {
+        let shown = self.0.saturating_add(if f.alternate() { size / 20 } else { 0 });
+        let (whole, tenth) = (shown / size, shown % size * 10 / size);
+        if whole >= if unit == 'G' { 10 } else { 100 } || tenth == 0 {
             f.pad(&format!("{whole}{unit}"))
         } else {
             f.pad(&format!("{whole}.{tenth}{unit}"))
@@ -131,6 +133,6 @@ mod tests {
     #[test]
     fn shown_amounts_round_down() {
         let shown = [0, 512, 4000, 1_024_000, 1_536_000, 7_168_000].map(|mib| Mebibytes(mib).to_string());
-        assert_eq!(shown, ["0", "512M", "3.9G", "1000G", "1.4T", "6.8T"]);
+        assert_eq!(shown, ["0", "512M", "3.9G", "1000G", "1500G", "6.8T"]);
     }
 }

@@ -4,7 +4,7 @@ use super::{Line, Tone, words};
 use crate::{
     analysis::{Analysis, Scope, Tally},
     config::Look,
-    model::{Name, Resource},
+    model::{Mebibytes, Name, Resource},
 };
 
 /// The classes in the order that bars show them.
@@ -92,8 +92,9 @@ impl Glyphs {
 
 /// `22/48`, with `?` for a use that is unknown.
 pub fn used_of_total(resource: Resource, tally: Tally) -> String {
-    let used = if tally.is_all_unknown() { "?".into() } else { words::amount(resource, tally.used) };
-    format!("{used}/{}", words::amount(resource, tally.total()))
+    let amount =
+        |value| if resource == Resource::Memory { format!("{:#}", Mebibytes(value)) } else { value.to_string() };
+    format!("{}/{}", if tally.is_all_unknown() { "?".into() } else { amount(tally.used) }, amount(tally.total()))
 }
 
 /// `46%`.

@@ -107,6 +107,15 @@ impl Line {
         self.spans().map(|(text, _)| text.width()).sum()
     }
 
+    /// Without the spaces at its end.
+    pub fn trimmed(mut self) -> Self {
+        while self.0.pop_if(|(text, _)| text.trim_end().is_empty()).is_some() {}
+        if let Some((text, _)) = self.0.last_mut() {
+            text.truncate(text.trim_end().len());
+        }
+        self
+    }
+
     /// At most `width` cells, with an ellipsis where something was cut.
     pub fn cut(self, width: usize) -> Self {
         if self.width() <= width {

@@ -8,8 +8,6 @@ use crate::{
     model::{RpcCount, Scheduler, Time, Zone},
 };
 
-const SPARKLINE: usize = 30;
-
 /// Lines of `PREFIX.slurmctld.stats.KEY VALUE EPOCH`, at sdiag's own time or else at `taken`.
 pub fn graphite(stats: &Scheduler, prefix: &str, taken: Time, out: &mut impl Write) -> io::Result<()> {
     let counts = stats.flat().into_iter().map(|(key, value)| (key, value.to_string()));
@@ -70,7 +68,14 @@ pub fn health(stats: &Scheduler, recent: &Recent) -> Page {
 }
 
 /// The heading, and the figures whose keys pass `belongs`. Those with a sparkline come first.
-fn figures(heading: &str, stats: &Scheduler, recent: &Recent, zone: &Zone, belongs: impl Fn(&str) -> bool) -> Page {
+fn figures(
+    heading: &str,
+    stats: &Scheduler,
+    recent: &Recent,
+    zone: &Zone,
+    sparkline: usize,
+    belongs: impl Fn(&str) -> bool,
+) -> Page {
     let rates = recent.rates();
     let mut keys: Vec<(&str, u64)> =
         stats.figures.iter().map(|(key, value)| (key.as_str(), *value)).filter(|(key, _)| belongs(key)).collect();
@@ -94,7 +99,7 @@ fn figures(heading: &str, stats: &Scheduler, recent: &Recent, zone: &Zone, belon
             None if exits > 0 && value > 0 => {
                 Line::of(format!("{:.0}%", value as f64 * 100.0 / exits as f64), Tone::Dim)
             }
-            None if rates::WATCHED.contains(&key) => chart::sparkline(&recent.values(key), SPARKLINE, Tone::Used),
+            None if rates::WATCHED.contains(&key) => chart::sparkline(&recent.values(key), sparkline, Tone::Used),
             None => Line::default(),
         };
         table.row([Line::from(format!("  {}", label(key))), shown.into(), beside]);
@@ -135,10 +140,11 @@ fn rpcs(heading: &str, counts: &[RpcCount], rates: Option<&[RpcRate]>, most: usi
 }
 
 /// All that sdiag reports, in blocks: the cycles first, then the RPCs, then the rest. The RPC
-/// tables are cut to `most_rpcs` rows.
-pub fn blocks(stats: &Scheduler, recent: &Recent, zone: &Zone, most_rpcs: usize) -> Vec<Page> {
+/// tables are cut to `most_rpcs` rows, and sparklines to `sparkline` polls.
+pub fn blocks(stats: &Scheduler, recent: &Recent, zone: &Zone, most_rpcs: usize, sparkline: usize) -> Vec<Page> {
     let rates = recent.rates();
-    let block = |heading: &str, belongs: &dyn Fn(&str) -> bool| figures(heading, stats, recent, zone, belongs);
+    let block =
+        |heading: &str, belongs: &dyn Fn(&str) -> bool| figures(heading, stats, recent, zone, sparkline, belongs);
     let within = |prefix: &'static str| move |key: &str| key.starts_with(prefix) && !key.contains("_exit_");
     let since = stats.since.map(|since| zone.format(since, " since %a %-d %b %H:%M")).unwrap_or_default();
     let pending = stats.pending_rpcs.as_ref().map(|pending| {

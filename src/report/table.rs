@@ -26,6 +26,11 @@ impl Table {
 
     /// The headings, unless all are empty, and then the rows.
     pub fn lines(self) -> Page {
+        self.lines_apart("  ")
+    }
+
+    /// The same, with `gap` between the columns.
+    pub fn lines_apart(self, gap: &str) -> Page {
         let headings: Vec<Line> =
             self.headings.iter().map(|heading| Line::of(heading.trim_start_matches('>'), Tone::Dim)).collect();
         let headings = Some(headings).filter(|headings| headings.iter().any(|heading| heading.width() > 0));
@@ -40,7 +45,7 @@ impl Table {
             _ => cell,
         };
         let join =
-            |row: Vec<Line>| row.into_iter().enumerate().map(cell).reduce(|line, cell| line.plain("  ").then(cell));
+            |row: Vec<Line>| row.into_iter().enumerate().map(cell).reduce(|line, cell| line.plain(gap).then(cell));
         rows.into_iter().filter_map(join).collect()
     }
 }

@@ -147,15 +147,22 @@ impl<'a> Canvas<'a> {
         }
     }
 
+    /// Writes `label` into the bottom edge of the box around `area`, if there is one.
+    pub fn foot(&mut self, area: Rect, label: Line) {
+        if self.boxed {
+            self.caption(take_bottom(&mut area.inner(Margin::new(1, 0)), 1), 0, label);
+        }
+    }
+
     /// Clears `area` and gives what is left inside its box. A small screen has a title and no box.
     pub fn pane(&mut self, mut area: Rect, title: Line, foot: Line, focused: bool) -> Rect {
         Clear.render(area, self.buffer);
         let inner = if self.boxed {
             let border = if focused { BorderType::Thick } else { BorderType::Rounded };
-            Block::bordered().border_type(border).border_style(self.edge(focused)).render(area, self.buffer);
-            let mut edges = area.inner(Margin::new(1, 0));
-            self.caption(take_top(&mut edges, 1), 0, title);
-            self.caption(take_bottom(&mut edges, 1), 0, foot);
+            let edge = self.style(if focused { Tone::Accent } else { Tone::Dim }).remove_modifier(Modifier::BOLD);
+            Block::bordered().border_type(border).border_style(edge).render(area, self.buffer);
+            self.caption(take_top(&mut area.inner(Margin::new(1, 0)), 1), 0, title);
+            self.foot(area, foot);
             area.inner(Margin::new(1, 1))
         } else {
             self.line(take_top(&mut area, usize::from(title.width() > 0)), 0, title);
@@ -167,18 +174,12 @@ impl<'a> Canvas<'a> {
         inner
     }
 
-    /// The style of a box's edge.
-    pub fn edge(&self, focused: bool) -> Style {
-        self.style(if focused { Tone::Accent } else { Tone::Dim }).remove_modifier(Modifier::BOLD)
-    }
-
     /// A pane of text that wraps, and scrolls by `scroll` lines.
     pub fn text(&mut self, area: Rect, title: Line, page: &[Line], scroll: usize, focused: bool) {
         let inner = self.pane(area, title, Line::default(), focused).inner(Margin::new(self.boxed.into(), 0));
         let most = self.scrolled(inner, page, scroll);
-        if scroll < most && self.boxed {
-            let mut edges = area.inner(Margin::new(1, 0));
-            self.caption(take_bottom(&mut edges, 1), 0, Line::of(format!("↓ {} more", most - scroll), Tone::Dim));
+        if scroll < most {
+            self.foot(area, Line::of(format!("↓ {} more", most - scroll), Tone::Dim));
         }
     }
 

@@ -16,6 +16,7 @@ use crate::{
 fn wanted(app: &App) -> Vec<&'static str> {
     let of_view: &[&str] = match app.view {
         _ if app.overlay.is_some() => &["back", "move"],
+        View::Nodes if !app.is_roomy() => &["partition", "fit", "filter", "export", "sort", "detail"],
         View::Nodes => &["partition", "focus", "fit", "filter", "export", "sort", "detail", "refresh", "view"],
         View::Map => &["partition", "move", "sideways", "detail", "filter", "fit", "view"],
         View::Jobs => &["partition", "detail", "filter", "sort", "mine", "view"],

@@ -111,8 +111,8 @@ fn tile(canvas: &mut Canvas, area: Rect, scene: Scene, place: usize) {
 
 pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let Scene { app, analysis, scope } = scene;
-    let foot = list_status(app.map.at, app.map.rows.len(), &app.node_arrangement, None).dim(" · ").then(legend(scene));
-    let inner = canvas.pane(area, scene.title(headline::usable(scope)), foot, scene.has_focus(Pane::Main));
+    let foot = list_status(app.map.at, app.map.rows.len(), &app.node_arrangement, None);
+    let inner = canvas.pane(area, scene.title(headline::usable(scope)), foot.clone(), scene.has_focus(Pane::Main));
     let mut inner = inner.inner(Margin::new(app.is_roomy().into(), 0));
     let Some(selected) = app.map.selected() else {
         return canvas.line(inner, 0, Line::of("no nodes to show", Tone::Dim));
@@ -128,6 +128,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let forms = [tile_width, 3, 2, 1].into_iter().flat_map(|each| [(each, true), (each, false)]);
     let (each, spaced) = forms.into_iter().find(fits).unwrap_or((1, false));
     canvas.drawn.map_columns = width / each;
+    let legend = if each == tile_width { Glyphs::plain(&app.look).legend(None, false) } else { legend(scene) };
+    canvas.foot(area, foot.dim(" · ").then(legend));
     let rows = rows(&app.groups, width / each, spaced);
     let at = rows.iter().position(|row| matches!(row, Row::Cells(places) if places.contains(&app.map.at)));
 

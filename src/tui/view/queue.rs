@@ -24,19 +24,25 @@ fn title(Scene { analysis, scope, .. }: Scene, width: usize) -> (Line, Option<Li
 
 fn rows(scene: Scene, shown: impl Iterator<Item = usize>, width: usize) -> Vec<Line> {
     let (analysis, mut table) = (scene.analysis, Table::new([""; 5]));
+    let is_narrow = width < 76;
     for index in shown {
         let job = analysis.job(index);
         let cause = scene.app.causes.get(&index).filter(|cause| **cause != Cause::Room);
         let cause = cause.map(|cause| format!(" · {}", reasons::cause(cause, Cause::resource(job))));
+        let reason = reasons::with_forecast(analysis, job);
         table.row([
             Line::of(words::job_id(job), if analysis.snapshot.is_mine(job) { Tone::Accent } else { Tone::Plain }),
             Line::from(&job.name).cut((width / 7).clamp(7, 24)),
-            words::owner(&analysis.snapshot, job).cut((width / 9).clamp(6, 12)),
+            match is_narrow && !analysis.snapshot.is_mine(job) {
+                true => Line::default(),
+                false => words::owner(&analysis.snapshot, job).cut(12),
+            },
             Line::from(words::job_size(job)).cut((width / 5).max(9)),
-            Line::from(reasons::with_forecast(analysis, job)).dim(cause.unwrap_or_default()),
+            Line::from(if is_narrow { reason.replace("; planned ", "; ") } else { reason })
+                .dim(cause.unwrap_or_default()),
         ]);
     }
-    table.lines()
+    table.lines_apart(if is_narrow { " " } else { "  " })
 }
 
 /// Takes the bottom of `area`: what the nodes do not need, or up to two fifths.

@@ -8,21 +8,36 @@ use crate::{
     report::{Line, Page, Tone, scheduler, words},
 };
 
-const COLUMN: usize = 76;
-const RPCS_SHOWN: usize = 12;
+/// The width of an RPC table, and of a block of figures before its sparklines.
+const TABLE: usize = 76;
+const FIGURES: usize = 38;
+const LEAST_SPARKLINE: usize = 8;
+const RPCS_SHOWN: usize = 10;
 
-/// Each block goes under the column that is shortest so far.
-fn side_by_side(blocks: Vec<Page>, width: usize) -> Page {
-    let mut columns = vec![Page::new(); (width / COLUMN).max(1)];
-    for block in blocks {
-        if let Some(column) = columns.iter_mut().min_by_key(|column| column.len()) {
-            column.extend([Line::default()].into_iter().chain(block));
-        }
+/// The widths of the columns: narrow ones for figures, then one for tables.
+fn widths(width: usize) -> Vec<usize> {
+    let rest = width.saturating_sub(TABLE);
+    match rest / (FIGURES + LEAST_SPARKLINE) {
+        0 => vec![width],
+        narrow => std::iter::repeat_n(rest / narrow, narrow).chain([TABLE]).collect(),
     }
-    let each = width / columns.len();
+}
+
+/// Each block goes under the shortest column that is wide enough.
+fn side_by_side(blocks: Vec<Page>, widths: &[usize]) -> Page {
+    let mut columns = vec![Page::new(); widths.len()];
+    for block in blocks {
+        let needs = block.iter().map(|line| line.clone().trimmed().width()).max().unwrap_or(0);
+        let wide_enough = (0..widths.len()).filter(|&column| needs < widths[column]);
+        let column = wide_enough.min_by_key(|&column| columns[column].len()).unwrap_or(widths.len() - 1);
+        columns[column].extend([Line::default()].into_iter().chain(block));
+    }
     let row = |row: usize| {
-        let cell = |column: &Page| column.get(row).cloned().unwrap_or_default().cut(each.saturating_sub(1)).left(each);
-        columns.iter().map(cell).fold(Line::default(), Line::then)
+        let cells = columns
+            .iter()
+            .zip(widths)
+            .map(|(column, &width)| column.get(row).cloned().unwrap_or_default().trimmed().left(width));
+        cells.fold(Line::default(), Line::then)
     };
     (0..columns.iter().map(Vec::len).max().unwrap_or(0)).map(row).collect()
 }
@@ -32,8 +47,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, Scene { app, analysis, .. }: Scene)
     let width = usize::from(area.width).saturating_sub(if app.is_roomy() { 4 } else { 0 });
     let page = match &snapshot.scheduler {
         Some(stats) => {
-            let blocks = scheduler::blocks(stats, recent, &snapshot.zone, RPCS_SHOWN);
-            [scheduler::health(stats, recent), side_by_side(blocks, width)].concat()
+            let widths = widths(width);
+            let blocks =
+                scheduler::blocks(stats, recent, &snapshot.zone, RPCS_SHOWN, widths[0].saturating_sub(FIGURES));
+            [scheduler::health(stats, recent), side_by_side(blocks, &widths)].concat()
         }
         None => vec![Line::of(format!("unknown: {}", snapshot.missing(Part::Sdiag).unwrap_or_default()), Tone::Warn)],
     };
