@@ -1,0 +1,12 @@
+//! Tests of the dashboard: in process on the real renderer, and as a process in an emulated terminal.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod keys;
+mod looks;
+mod manual;
+mod process;
+mod rig;
+mod survival;
+mod svg;

@@ -1,0 +1,81 @@
+//! The manual's pictures and key table come from the real renderer and the real table.
+//! `INSTA_UPDATE=always cargo test --test screen` rewrites them.
+
+use std::{env, fs};
+
+use slurmfrag::{
+    analysis::Analysis,
+    history::Collector,
+    tui::{
+        Event, Logged,
+        keys::{BINDINGS, When},
+    },
+};
+
+use crate::{
+    rig::{BUSY, Rig, demo},
+    support::in_project,
+    svg::{DARK, LIGHT, picture},
+};
+
+#[track_caller]
+fn keep_current(path: &str, wanted: &str) {
+    if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        fs::write(in_project(path), wanted).unwrap();
+    }
+    let is_current = fs::read_to_string(in_project(path)).is_ok_and(|found| found == wanted);
+    assert!(is_current, "{path} is stale; run `INSTA_UPDATE=always cargo test --test screen`");
+}
+
+#[test]
+fn the_pictures_are_current() {
+    let mut collector = Collector::default();
+    (0..96).for_each(|back| collector.add(&Analysis::new(demo(BUSY - back * 1800)), 1800.0));
+    let series = collector.finish().tracks.into_iter().map(|(partition, track)| (partition, track.series)).collect();
+    let mut rig = Rig::new(demo(BUSY - 15 * 20));
+    (0..20).rev().for_each(|back| _ = rig.poll(demo(BUSY - back * 15)));
+    rig.send(Event::Logged(Some(Logged { place: "the demo's simulated history".into(), series, ..Logged::default() })));
+    for (name, (width, height), keys, theme) in [
+        ("nodes", (148, 42), "", DARK),
+        ("small", (40, 10), "", LIGHT),
+        ("fit", (120, 34), "f--gres=gpu:h100:8 -c 64 --mem=900G -t 12:00:00", LIGHT),
+        ("jobs", (148, 24), "\x1b3", DARK),
+        ("trends", (148, 42), "5", DARK),
+        ("scheduler", (148, 36), "4", DARK),
+        ("map", (148, 40), "2←", DARK),
+    ] {
+        let buffer = rig.resize(width, height).press(keys).buffer();
+        keep_current(&format!("assets/pictures/{name}.svg"), &picture(&buffer, &theme));
+    }
+}
+
+#[test]
+fn the_key_table_is_current() {
+    let row = |binding: &slurmfrag::tui::keys::Binding| {
+        let only = match binding.when {
+            When::Always => "",
+            When::Live => " (live only)",
+            When::Replay => " (replay only)",
+        };
+        format!("| `{}` | {}{only} |\n", binding.label, binding.help)
+    };
+    let heading = "| Key | Does |\n|---|---|\n";
+    let page = fs::read_to_string(in_project("docs/screen.md")).unwrap();
+    let (before, rest) = page.split_once(heading).unwrap();
+    let after = rest.find("\n\n").map_or("", |end| &rest[end + 1..]);
+    keep_current(
+        "docs/screen.md",
+        &format!("{before}{heading}{}{after}", BINDINGS.iter().map(row).collect::<String>()),
+    );
+}
+
+#[test]
+fn the_readme_names_only_keys_that_exist() {
+    let readme = fs::read_to_string(in_project("README.md")).unwrap();
+    let section = readme.split("## Keys").nth(1).unwrap().split("\n## ").next().unwrap();
+    let keys: Vec<&str> = section.split('`').skip(1).step_by(2).collect();
+    assert!(keys.len() > 8);
+    for key in keys {
+        assert!(BINDINGS.iter().any(|binding| binding.label == key), "{key}");
+    }
+}
