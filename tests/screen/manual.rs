@@ -36,12 +36,12 @@ fn the_pictures_are_current() {
     (0..20).rev().for_each(|back| _ = rig.poll(demo(BUSY - back * 15)));
     rig.send(Event::Logged(Some(Logged { place: "the demo's simulated history".into(), series, ..Logged::default() })));
     for (name, (width, height), keys, theme) in [
-        ("nodes", (148, 42), "", DARK),
+        ("nodes", (160, 45), "", DARK),
         ("small", (40, 10), "", LIGHT),
         ("fit", (120, 34), "f--gres=gpu:h100:8 -c 64 --mem=900G -t 12:00:00", LIGHT),
         ("jobs", (148, 24), "\x1b3", DARK),
         ("trends", (148, 42), "5", DARK),
-        ("scheduler", (148, 36), "4", DARK),
+        ("scheduler", (148, 46), "4", DARK),
         ("map", (148, 40), "2←", DARK),
     ] {
         let buffer = rig.resize(width, height).press(keys).buffer();

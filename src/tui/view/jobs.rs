@@ -30,9 +30,11 @@ const COLUMNS: [(&str, usize); 11] = [
 ];
 
 /// The request that would have been proportional, the reason for waiting, or the nodes.
-fn note(analysis: &Analysis, index: usize) -> Line {
+fn note(analysis: &Analysis, index: usize, in_full: bool) -> Line {
     match (analysis.job(index), analysis.blame().of_job(index)) {
-        (_, Some(culprit)) => Line::of("proportional: ", Tone::Dim).plain(words::proportional(culprit)),
+        (_, Some(culprit)) => {
+            Line::of(if in_full { "proportional: " } else { "→ " }, Tone::Dim).plain(words::proportional(culprit))
+        }
         (job, None) if job.is_pending() => reasons::with_forecast(analysis, job).into(),
         (job, None) => Line::of(job.nodes.as_deref().unwrap_or_default(), Tone::Dim),
     }
@@ -57,7 +59,7 @@ fn cells(analysis: &Analysis, index: usize, width: usize) -> [Line; COLUMNS.len(
         if size.memory.0 > 0 { size.memory.to_string().into() } else { Line::of("-", Tone::Dim) },
         time.into(),
         Line::of(strands.unwrap_or_default(), Tone::Warn),
-        note(analysis, index),
+        note(analysis, index, width >= 84),
     ]
 }
 
@@ -66,7 +68,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let (list, arrangement, focused) = (&app.jobs, &app.job_arrangement, scene.has_focus(Pane::Main));
     let status = list_status(list.at, list.rows.len(), arrangement, Some(arrangement.among(&SORTS).1));
     let mine = app.only_mine.then(|| Line::of("only yours", Tone::Warn));
-    let selected = list.selected().filter(|_| area.width < 110).map(|job| note(analysis, job));
+    let selected = list.selected().filter(|_| area.width < 110).map(|job| note(analysis, job, true));
     let foot = Line::join([status].into_iter().chain(mine).chain(selected), " · ");
     let mut inner = canvas.pane(area, scene.title(headline::queue(analysis, scope)), foot, focused);
     if list.rows.is_empty() {

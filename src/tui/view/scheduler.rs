@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The width of an RPC table, and of a block of figures before its sparklines.
-const TABLE: usize = 76;
+const TABLE: usize = 80;
 const FIGURES: usize = 38;
 const LEAST_SPARKLINE: usize = 8;
 const RPCS_SHOWN: usize = 10;

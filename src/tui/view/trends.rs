@@ -19,7 +19,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
         None => (&live, &analysis.snapshot.zone, "since the dashboard opened"),
     };
     let width = usize::from(area.width).saturating_sub(if app.is_roomy() { 4 } else { 0 });
-    let height = usize::from(area.height).saturating_sub(if area.height >= 40 { 31 } else { 25 }).clamp(4, 14);
+    let height = usize::from(area.height).saturating_sub(if area.height >= 40 { 30 } else { 25 }).clamp(4, 14);
     let mut page = trends::charts(&series.points, zone, &app.look, width, height);
     page.push(Line::default());
     if std::ptr::eq(series, &live) {
