@@ -6,6 +6,9 @@ use smol_str::format_smolstr;
 
 use super::{GresAsk, Limit, Mebibytes, MemoryAsk, Name, Per, Request, Time, is_default};
 
+/// How squeue words the reason Resources while the partition's nodes are held for another's queue.
+const RESOURCES_IN_PROSE: &str = "Nodes required for job are";
+
 /// The most tasks that one array may have. Slurm's own ceiling is 4,000,001.
 pub const MAX_ARRAY_TASKS: u32 = 10_000_000;
 
@@ -119,7 +122,7 @@ impl Job {
     /// The reason's first token: `ReqNodeNotAvail` of `ReqNodeNotAvail, UnavailableNodes:n1`.
     pub fn reason_code(&self) -> &str {
         let reason = self.reason.as_deref().unwrap_or("None");
-        if reason.starts_with("Nodes required for job are") {
+        if reason.starts_with(RESOURCES_IN_PROSE) {
             return "NodesNotAvailable";
         }
         reason.split([',', ' ']).next().unwrap_or(reason)
@@ -129,12 +132,14 @@ impl Job {
     pub fn waits_for_resources(&self) -> bool {
         // squeue joins the reasons of the array tasks that it folds into one row.
         let mut reasons = self.reason.iter().flat_map(|reason| reason.split(','));
-        self.is_pending() && reasons.any(|reason| matches!(reason, "Resources" | "Priority"))
+        self.is_pending()
+            && reasons
+                .any(|reason| matches!(reason, "Resources" | "Priority") || reason.starts_with(RESOURCES_IN_PROSE))
     }
 
     /// Whether the scheduler looks for a place for it. Holds, limits and dependencies keep it out.
     pub fn is_planned_by_backfill(&self) -> bool {
-        let undecided = matches!(self.reason_code(), "None" | "SchedDefer" | "NodesNotAvailable" | "ReqNodeNotAvail");
+        let undecided = matches!(self.reason_code(), "None" | "SchedDefer" | "ReqNodeNotAvail");
         self.waits_for_resources() || (self.is_pending() && undecided && self.priority > 0)
     }
 
