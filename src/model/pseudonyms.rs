@@ -12,6 +12,7 @@ pub struct Pseudonyms {
     users: HashMap<Name, Name>,
     groups: HashMap<Name, Name>,
     jobs: HashMap<Name, Name>,
+    reservations: HashMap<Name, Name>,
 }
 
 fn stand_in(known: &mut HashMap<Name, Name>, kind: &str, name: &str) -> Name {
@@ -36,6 +37,13 @@ impl Pseudonyms {
 
     pub fn job(&mut self, name: &str) -> Name {
         stand_in(&mut self.jobs, "job", name)
+    }
+
+    /// Slurm names a reservation after its first user or account, unless it is given a name.
+    /// A job may list several.
+    pub fn reservation(&mut self, list: &str) -> Name {
+        let names = list.split(',').map(|name| stand_in(&mut self.reservations, "reservation", name));
+        names.collect::<Vec<_>>().join(",").into()
     }
 
     /// `text` with every word replaced that is the name of a user or account seen so far.
@@ -69,6 +77,10 @@ impl Pseudonyms {
             for name in job.account.iter_mut().chain(&mut job.qos) {
                 *name = self.group(name);
             }
+            job.reservation = job.reservation.as_deref().map(|list| self.reservation(list));
+        }
+        for reservation in snapshot.reservations.iter_mut().flatten() {
+            reservation.name = self.reservation(&reservation.name);
         }
         for user in snapshot.scheduler.iter_mut().flat_map(|scheduler| scheduler.rpc_users.drain(..)) {
             self.user(&user.name);

@@ -29,6 +29,7 @@ fn queue(text: &str, format: &Format, names: &mut Pseudonyms) -> String {
             ("Name", _) => names.job(value),
             ("UserName", Some(user)) => names.user(user),
             ("Account" | "QOS", Some(list)) => each(list, |name| names.group(name)),
+            ("Reservation", Some(list)) => names.reservation(list),
             ("Reason", Some(reason)) => names.prose(reason).into(),
             _ => Name::from(*value),
         };
@@ -48,6 +49,7 @@ fn keyed(record: &str, names: &mut Pseudonyms) -> String {
     let words = pairs.map(|(_, key, value)| {
         let value = match (key, values::present(value).filter(|value| *value != "ALL")) {
             ("Owner", Some(owner)) => format!("{}(0)", names.user(owner.split('(').next().unwrap_or(owner))).into(),
+            ("ReservationName", Some(name)) => names.reservation(name),
             ("Users", Some(list)) => each(list, |name| names.listed(name, Pseudonyms::user)),
             (
                 "Accounts" | "Groups" | "AllowGroups" | "AllowAccounts" | "DenyAccounts" | "AllowQos" | "DenyQos"
