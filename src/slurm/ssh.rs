@@ -3,7 +3,11 @@
 //! The remote side is only ever asked to run `sh`, and gets its script on standard input, so the
 //! quoting is the same whatever the user's login shell is.
 
-use std::{collections::BTreeMap, process::Stdio, time::Duration};
+use std::{
+    collections::BTreeMap,
+    process::Stdio,
+    time::{Duration, Instant},
+};
 
 use tempfile::TempDir;
 use tokio::{
@@ -21,6 +25,11 @@ use crate::model::{Name, Viewer, Zone};
 /// What precedes this line is a banner or a start-up file's chatter.
 const MARK: &str = "@slurmfrag@";
 
+/// What a person gets, beyond the timeout, to answer ssh's prompts.
+const PROMPT_TIME: Duration = Duration::from_secs(300);
+/// The rest after a refused login. Sites ban an address that fails a few times in ten minutes.
+const REST_AFTER_REFUSAL: Duration = Duration::from_secs(600);
+
 /// Prints the environments of a plain shell and a login shell, then who and where the user is.
 const PROBE: &str = r#"echo; echo @slurmfrag@env; env
 printf 'echo\necho @slurmfrag@login\nenv\necho @slurmfrag@other\nsh -c "command -v scontrol"\n' | "${SHELL:-sh}" -l 2>/dev/null
@@ -33,6 +42,7 @@ pub struct Link {
     host: String,
     timeout: Duration,
     master: Option<Master>,
+    refused: Option<Instant>,
 }
 
 struct Master {
@@ -56,7 +66,7 @@ fn quote(word: &str) -> String {
 
 impl Link {
     pub fn new(host: &str, timeout: Duration) -> Self {
-        Self { host: host.into(), timeout, master: None }
+        Self { host: host.into(), timeout, master: None, refused: None }
     }
 
     pub fn found_slurm(&self) -> bool {
@@ -86,13 +96,19 @@ impl Link {
             return Ok(master.remote.identity.clone());
         }
         self.master = None;
-        let master = match may_prompt {
-            true => self.open("BatchMode=no").await?,
-            false => tokio::time::timeout(self.timeout, self.open("BatchMode=yes"))
-                .await
-                .map_err(|_| RunError::TimedOut("ssh", self.timeout))??,
-        };
-        Ok(self.master.insert(master).remote.identity.clone())
+        if self.refused.is_none_or(|at| at.elapsed() > REST_AFTER_REFUSAL) {
+            let (batch_mode, limit) = match may_prompt {
+                true => ("BatchMode=no", self.timeout + PROMPT_TIME),
+                false => ("BatchMode=yes", self.timeout),
+            };
+            let opened = tokio::time::timeout(limit, self.open(batch_mode)).await;
+            match opened.map_err(|_| RunError::TimedOut("ssh", limit))? {
+                Ok(master) => return Ok(self.master.insert(master).remote.identity.clone()),
+                Err(error) if may_prompt || !error.to_string().contains("Permission denied") => return Err(error),
+                Err(_) => self.refused = Some(Instant::now()),
+            }
+        }
+        Err(self.failure("the connection dropped; restart slurmfrag to log in again"))
     }
 
     async fn open(&self, batch_mode: &str) -> Result<Master, RunError> {
