@@ -3,4 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod access;
+mod capture;
+mod dashboard;
 mod figures;
+mod history;
+mod load;
+mod monitoring;
+mod outage;
+mod queue;
+mod remote;
+mod rig;

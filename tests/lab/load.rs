@@ -1,0 +1,84 @@
+//! What slurmfrag costs the controller, by sdiag's own counts.
+
+use rustix::process::Signal;
+use slurmfrag::{
+    config::Config,
+    model::Part,
+    slurm::{commands, queue::Format},
+};
+
+use crate::{
+    rig::Server,
+    support::{
+        eventually,
+        lab::{AS_GUEST, Lab},
+    },
+};
+
+/// The count in the row of sdiag's RPC tables that starts with `name`.
+fn count(sdiag: &str, name: &str) -> u32 {
+    let row = sdiag.lines().find(|row| row.split_whitespace().next() == Some(name));
+    row.map_or(0, |row| row.split("count:").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap())
+}
+
+/// The RPCs of the lab's guest, who makes none but slurmfrag's.
+fn guests_rpcs(lab: &Lab) -> u32 {
+    count(&lab.slurm(&["sdiag"]), "bin")
+}
+
+/// The controller counts an RPC just after it has answered it.
+#[track_caller]
+fn await_rpcs(lab: &Lab, expected: u32) {
+    let counted = eventually("the RPCs to be counted", || Some(guests_rpcs(lab)).filter(|rpcs| *rpcs >= expected));
+    assert_eq!(counted, expected);
+}
+
+#[test]
+fn each_command_costs_the_rpcs_that_help_reckons_with() {
+    let lab = Lab::up(&["empty"]);
+    let mut spent = 0;
+    for part in Part::ALL {
+        let command = commands::for_part(part, &Format::unguessable(), None);
+        lab.slurm(
+            &AS_GUEST
+                .into_iter()
+                .chain([command.program])
+                .chain(command.arguments.iter().map(String::as_str))
+                .collect::<Vec<_>>(),
+        );
+        spent += command.rpcs;
+        await_rpcs(&lab, spent);
+    }
+}
+
+#[test]
+fn polls_at_the_default_interval_come_to_24_rpcs_a_minute_at_most() {
+    let lab = Lab::up(&["small"]);
+    let guest = lab.guest();
+    let node_lists = || count(&lab.slurm(&["sdiag"]), "REQUEST_NODE_INFO");
+    let before = node_lists();
+    // A poll costs the same at any interval, so this need not take minutes.
+    let server = Server::start(guest.command(&["serve", "--interval", "1"]));
+    eventually("two minutes' worth of polls", || (node_lists() >= before + 8).then_some(()));
+    server.process.stop(Signal::TERM).exits(0);
+
+    let (rpcs, polls) = (guests_rpcs(&lab), node_lists() - before);
+    let polls_a_minute = 60 / u32::try_from(Config::default().interval.as_secs()).unwrap();
+    assert!(rpcs * polls_a_minute <= 24 * polls, "{rpcs} RPCs in {polls} polls");
+}
+
+#[test]
+fn a_thousand_scrapes_and_the_servers_clients_add_no_rpc() {
+    let lab = Lab::up(&["small"]);
+    let guest = lab.guest();
+    let server = Server::start(guest.command(&["serve", "--interval", "3600"]));
+    server.scrape_with("slurmfrag_up 1");
+    await_rpcs(&lab, 9);
+    for _ in 0..1000 {
+        assert!(server.get("/metrics").1.contains("\nslurm_gpus_alloc 27\n"));
+    }
+    for command in ["--json", "free", "jobs", "sched", "metrics"] {
+        guest.run(&["--from", &server.url(), command]).exits(0);
+    }
+    assert_eq!(guests_rpcs(&lab), 9);
+}
