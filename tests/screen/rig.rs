@@ -95,8 +95,7 @@ impl Rig {
                 '\x08' => KeyCode::Backspace,
                 letter => KeyCode::Char(letter),
             };
-            self.buffer();
-            self.send(Event::Key(KeyEvent::from(code)));
+            self.send(Event::Key(KeyEvent::from(code))).buffer();
         }
         self
     }

@@ -2,9 +2,8 @@
 
 use std::{
     io::{Read, Write},
-    sync::{Arc, Mutex},
+    sync::{Arc, Condvar, Mutex},
     thread,
-    time::{Duration, Instant},
 };
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
@@ -21,11 +20,19 @@ struct Received {
     bytes: Vec<u8>,
 }
 
+impl Received {
+    fn screen(&self) -> String {
+        let screen = self.parser.screen();
+        screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n")
+    }
+}
+
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     child: Box<dyn Child + Send + Sync>,
     received: Arc<Mutex<Received>>,
+    changed: Arc<Condvar>,
     modes_at_start: String,
 }
 
@@ -56,15 +63,25 @@ impl Terminal {
         let received =
             Arc::new(Mutex::new(Received { parser: vt100::Parser::new(cells(40), cells(120), 0), bytes: Vec::new() }));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), received.clone());
+        let changed = Arc::new(Condvar::new());
+        let notice = changed.clone();
         thread::spawn(move || {
             let mut chunk = [0; 1 << 14];
             while let Ok(length @ 1..) = reader.read(&mut chunk) {
                 let mut received = shared.lock().unwrap();
                 received.parser.process(&chunk[..length]);
                 received.bytes.extend(&chunk[..length]);
+                notice.notify_all();
             }
         });
-        Self { keyboard: pair.master.take_writer().unwrap(), master: pair.master, child, received, modes_at_start }
+        Self {
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            child,
+            received,
+            changed,
+            modes_at_start,
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -82,9 +99,7 @@ impl Terminal {
     }
 
     pub fn screen(&self) -> String {
-        let received = self.received.lock().unwrap();
-        let screen = received.parser.screen();
-        screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n")
+        self.received.lock().unwrap().screen()
     }
 
     /// All that the program has sent, escapes included.
@@ -95,15 +110,11 @@ impl Terminal {
     /// The screen, once it passes `test`.
     #[track_caller]
     pub fn wait_until(&self, what: &str, test: impl Fn(&str) -> bool) -> String {
-        let began = Instant::now();
-        loop {
-            let screen = self.screen();
-            if test(&screen) {
-                return screen;
-            }
-            assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}:\n{screen}");
-            thread::sleep(Duration::from_millis(20));
-        }
+        let received = self.received.lock().unwrap();
+        let waited = self.changed.wait_timeout_while(received, PATIENCE, |received| !test(&received.screen()));
+        let screen = waited.unwrap().0.screen();
+        assert!(test(&screen), "gave up waiting for {what}:\n{screen}");
+        screen
     }
 
     #[track_caller]

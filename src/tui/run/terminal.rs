@@ -40,12 +40,12 @@ fn restore() {
     let _ = terminal::disable_raw_mode();
     let leave = || {
         let (out, plain) = (&mut io::stdout().lock(), SetAttribute(Attribute::Reset));
-        let _ = execute!(out, plain, DisableBracketedPaste, EnableLineWrap, LeaveAlternateScreen, cursor::Show);
+        execute!(out, plain, DisableBracketedPaste, EnableLineWrap, LeaveAlternateScreen, cursor::Show)
     };
     let (done, wait) = std::sync::mpsc::channel();
     match thread::Builder::new().spawn(move || done.send(leave())) {
         Ok(_) => drop(wait.recv_timeout(Duration::from_millis(700))),
-        Err(_) => leave(),
+        Err(_) => drop(leave()),
     }
 }
 
