@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{
     Config, ResourceLook,
     look::canonical,
-    values::{Every, FromText, Pattern, Scalar, Symbol},
+    values::{Days, Every, FromText, Pattern, Scalar, Symbol},
 };
 use crate::model::{Mebibytes, Name};
 
@@ -79,7 +79,7 @@ struct Logging {
     output_dir: Key<PathBuf>,
     interval_minutes: Key<Every<60>>,
     compress: Key<bool>,
-    keep_days: Key<Every<86_400>>,
+    keep_days: Key<Days>,
     retention_days: Key<f64>,
 }
 
@@ -177,7 +177,7 @@ impl File {
         set(&mut config.logging.output_dir, logging.output_dir, |dir| dir);
         set(&mut config.logging.interval, logging.interval_minutes, |every| every.0);
         set(&mut config.logging.compress, logging.compress, |on| on);
-        set(&mut config.logging.keep_days, logging.keep_days, |days| Some(days.0.as_secs_f64() / 86_400.0));
+        set(&mut config.logging.keep_days, logging.keep_days, |days| Some(days.0));
         set(&mut config.logging.has_retention_days, logging.retention_days, |_| true);
 
         let serve = self.serve.take().unwrap_or_default();

@@ -100,7 +100,7 @@ fn read(path: &Path) -> Result<String, String> {
         }
         Err(error) => Err(format!("cannot read the config: {error}")),
         Ok(length) if length as u64 > MAX_BYTES => Err("larger than 1 MiB, the limit for a config file".into()),
-        Ok(_) => Ok(text::decode_saved(bytes)),
+        Ok(_) => Ok(text::with_plain_spaces(text::decode_saved(bytes))),
     }
 }
 
@@ -117,12 +117,20 @@ fn parse(yaml: &str) -> Result<File, (Option<usize>, String)> {
     if code.scan(0, nest).any(|depth| depth > MAX_NESTING) {
         return Err((None, format!("nested more than {MAX_NESTING} deep, which is past the limit")));
     }
-    let file = serde_yaml::from_str::<Option<File>>(yaml).map_err(|error| {
-        let line = error.location().map(|location| location.line());
+    let merged = with_merges_applied(yaml);
+    let file = serde_yaml::from_str::<Option<File>>(merged.as_deref().unwrap_or(yaml)).map_err(|error| {
+        let line = error.location().filter(|_| merged.is_none()).map(|location| location.line());
         let source = line.and_then(|line| yaml.lines().nth(line.saturating_sub(1))).unwrap_or_default();
         (line, explain(&error.to_string(), source))
     })?;
     Ok(file.unwrap_or_default())
+}
+
+/// `yaml` with each `<<: *anchor` written out, if it has any. Its lines are then no longer the file's.
+fn with_merges_applied(yaml: &str) -> Option<String> {
+    let mut value: serde_yaml::Value = serde_yaml::from_str(Some(yaml).filter(|yaml| yaml.contains("<<:"))?).ok()?;
+    value.apply_merge().ok()?;
+    serde_yaml::to_string(&value).ok()
 }
 
 /// Rewords the YAML reader's `message` about the line `source`.

@@ -103,6 +103,18 @@ impl<const UNIT: u32> FromText for Every<UNIT> {
     }
 }
 
+/// How long the log is kept.
+#[derive(Debug)]
+pub struct Days(pub f64);
+
+impl FromText for Days {
+    fn from_text(text: &str) -> Result<Self, String> {
+        // Elsewhere 0 often means "for ever"; here it would delete the whole log.
+        let days = Some(f64::from_text(text)?).filter(|days| *days > 0.0);
+        days.map(Self).ok_or_else(|| "it must be above 0; leave the key out to keep everything".into())
+    }
+}
+
 /// One cell of a bar.
 #[derive(Debug)]
 pub struct Symbol(pub Name);

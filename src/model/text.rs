@@ -24,6 +24,11 @@ pub fn decode_saved(bytes: Vec<u8>) -> String {
     text
 }
 
+/// `text` without the no-break spaces that browsers and chat programs make of indents.
+pub fn with_plain_spaces(text: String) -> String {
+    if text.contains('\u{a0}') { text.replace('\u{a0}', " ") } else { text }
+}
+
 /// Characters that move the cursor, change colours or reorder the line.
 fn acts_on_a_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
