@@ -142,6 +142,10 @@ impl NodeGres<'_> {
             let total = sum(&by_type);
             return Some((by_type, total));
         }
+        // A busy node has something allocated, so this record was cut short.
+        if self.busy && self.allocated_tres.is_empty() {
+            return None;
+        }
         let tres = |list| {
             let entries = str::split(list, ',').filter_map(|text| text.strip_prefix("gres/")).map(entry);
             entries

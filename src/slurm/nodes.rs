@@ -40,6 +40,11 @@ pub fn parse(text: &str, patterns: &GresPatterns, zone: &Zone) -> Result<(Parsed
         let is_new = |node| if seen.insert(name) { Ok(node) } else { Err("it is listed twice".to_owned().into()) };
         parsed.push(name, node.and_then(is_new));
     }
+    // Every record has this key once, so any further ones belong to records whose start is gone.
+    let bodies = memchr::memmem::find_iter(text.as_bytes(), " TmpDisk=").count();
+    for _ in parsed.records.len() + parsed.losses.count as usize..bodies {
+        parsed.push("?", Err("it does not start with NodeName= on a line of its own".to_owned().into()));
+    }
     Ok((parsed.finish(text, "node", "No nodes in the system")?, aliases))
 }
 

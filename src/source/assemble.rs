@@ -85,7 +85,11 @@ pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Sn
         snapshot.sources.insert(part, status);
         match content {
             Ok(Content::Nodes(nodes, aliases)) => (snapshot.nodes, snapshot.rules.aliases) = (nodes, aliases),
-            Ok(Content::Queue(jobs)) => snapshot.jobs = Some(jobs),
+            Ok(Content::Queue(mut jobs)) => {
+                // As in a document that is read back, so that both show them in one order.
+                jobs.sort_unstable_by_key(|job| job.id);
+                snapshot.jobs = Some(jobs);
+            }
             Ok(Content::Sdiag(stats)) => snapshot.scheduler = Some(stats),
             Ok(Content::Partitions(partitions)) => snapshot.partitions = partitions,
             Ok(Content::Reservations(reservations)) => snapshot.reservations = Some(reservations),

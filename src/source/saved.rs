@@ -39,6 +39,20 @@ fn is_json(start: &[u8]) -> bool {
     start.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
 }
 
+/// Joins the lines of a node list that a terminal broke at its edge, often inside a number.
+fn unwrapped(text: String) -> String {
+    let edge = text.lines().map(|line| line.chars().count()).max().unwrap_or(0);
+    let is_broken = |(line, next): (&str, &str)| {
+        line.chars().count() == edge && !next.is_empty() && !next.starts_with("   ") && !next.starts_with("NodeName=")
+    };
+    let lines = || text.lines().zip(text.lines().skip(1).chain([""]));
+    // The longest line of any list may be followed by a prompt, but only once.
+    if lines().filter(|pair| is_broken(*pair)).nth(1).is_none() {
+        return text;
+    }
+    lines().flat_map(|pair| [pair.0, if is_broken(pair) { "" } else { "\n" }]).collect()
+}
+
 fn read(mut input: impl Read, name: &str, taken: Time, need: Need, config: &Config) -> Result<Snapshot, Error> {
     let wrong = |cause: String| Error::Input(format!("{name}: {cause}"));
     let mut start = Vec::new();
@@ -52,12 +66,8 @@ fn read(mut input: impl Read, name: &str, taken: Time, need: Need, config: &Conf
     if bytes.len() >= limit {
         return Err(wrong(store::too_large(limit)));
     }
-    let mut text = text::decode_saved(bytes);
-    // Browsers and chat programs turn indents into no-break spaces.
-    if text.contains('\u{a0}') {
-        text = text.replace('\u{a0}', " ");
-    }
-    let part = need.cannot_do_without()[0];
+    let (text, part) = (text::with_plain_spaces(text::decode_saved(bytes)), need.cannot_do_without()[0]);
+    let text = if part == Part::Nodes { unwrapped(text) } else { text };
     let context = Context { taken, zone: Zone::local(), viewer: None, format: Format::unguessable() };
     let piece = assemble::read(part, taken, Ok(&text), &context, &config.patterns).blaming(name);
     let piece = checked(piece, name, need).map_err(|error| match part {
