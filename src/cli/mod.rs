@@ -49,6 +49,8 @@ pub fn main(words: Vec<OsString>) -> io::Result<u8> {
     let ended = runtime.block_on(async {
         // SIGHUP is left alone here, so that nohup keeps its meaning.
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        // Once this is caught, a write past `ulimit -f` fails like one to a full disk instead of killing us.
+        drop(signal(SignalKind::from_raw(signal_hook::consts::SIGXFSZ))?);
         io::Result::Ok(tokio::select! {
             outcome = run(args, has_screen) => Ok(outcome),
             _ = interrupt.recv() => Err(SignalKind::interrupt()),

@@ -12,6 +12,8 @@ use crate::model::{
 
 /// The largest document that is read, after any decompression.
 pub const MAX_BYTES: usize = 1 << 30;
+/// The most objects and values in one. A few bytes of `{},` take hundreds once they are read.
+const MAX_COUNTS: [(u8, usize, &str); 2] = [(b'{', 8_000_000, "objects"), (b',', 60_000_000, "values")];
 
 #[derive(Debug)]
 pub struct Stored {
@@ -74,6 +76,11 @@ pub fn parse(json: &str) -> Result<Stored, String> {
     struct Version {
         schema_version: Option<u64>,
         nodes: Option<serde::de::IgnoredAny>,
+    }
+    for (mark, most, what) in MAX_COUNTS {
+        if json.len() > most && memchr::memchr_iter(mark, json.as_bytes()).count() > most {
+            return Err(format!("it has more than {most} {what}, which is past the limit"));
+        }
     }
     let newer = |version| {
         format!(
