@@ -14,11 +14,21 @@ pub struct Figures {
     pub free: Option<u64>,
     /// In sums only.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub utilization_pct: Option<f64>,
+    pub utilization_pct: Option<Percent>,
     pub usable: u64,
     pub stranded: u64,
     pub unavailable: u64,
     pub unknown: u64,
+}
+
+/// From 0 to 100.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub enum Percent {
+    Share(f64),
+    /// Of a total of 0. The Python slurmfrag wrote `0` there, not `0.0`.
+    OfNothing(u8),
 }
 
 /// `value` to so many decimals, a tie going to the even digit.
@@ -43,7 +53,10 @@ impl Figures {
     }
 
     pub fn of_sum(tally: Tally) -> Self {
-        let utilization_pct = Some(rounded(tally.percent_used(), 1));
+        let utilization_pct = Some(match tally.total() {
+            0 => Percent::OfNothing(0),
+            _ => Percent::Share(rounded(tally.percent_used(), 1)),
+        });
         Self { used: Some(tally.used), free: Some(tally.free()), utilization_pct, ..Self::of_node(tally) }
     }
 }

@@ -110,7 +110,7 @@ pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: 
 pub fn sums(series: &Series, zone: &Zone) -> Page {
     let (points, by_gpus) = (&series.points, has_gpus(&series.points));
     let hours = |pick: fn(Tally) -> u64| {
-        words::decimal(trend::hours(points, |point| pick(if by_gpus { point.gpu } else { point.cpu })))
+        shown_hours(trend::hours(points, |point| pick(if by_gpus { point.gpu } else { point.cpu })))
     };
     let mut page = vec![
         Line::of(if by_gpus { "GPU-hours: " } else { "CPU-hours: " }, Tone::Strong)
@@ -141,13 +141,13 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
             let user = users
                 .get(index)
                 .into_iter()
-                .flat_map(|(user, hours)| [format!("   {user}").into(), gpu_hours(*hours).into()]);
+                .flat_map(|(user, hours)| [format!("   {user}").into(), shown_hours(*hours).into()]);
             table.row(
                 [
                     format!("  {}", job.job).into(),
                     Line::from(&job.name).cut(24),
                     (&job.user).into(),
-                    gpu_hours(job.gpu_hours).into(),
+                    shown_hours(job.gpu_hours).into(),
                 ]
                 .into_iter()
                 .chain(user),
@@ -176,8 +176,8 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
     page
 }
 
-fn gpu_hours(hours: f64) -> String {
-    if hours < 1.0 { format!("{hours:.3}") } else { words::decimal(hours) }
+fn shown_hours(hours: f64) -> String {
+    if hours > 0.0 && hours < 1.0 { format!("{hours:.3}") } else { words::decimal(hours) }
 }
 
 pub fn json(series: &Series, zone: &Zone) -> Value {
