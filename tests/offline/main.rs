@@ -3,5 +3,24 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod capture;
+mod cluster;
+mod config;
+mod document;
 mod faults;
+mod gres;
+mod history;
+mod layers;
+mod limits;
+mod log;
+mod metrics;
+mod nodes;
+mod partitions;
+mod properties;
+mod queue;
+mod reports;
+mod saved;
+mod sched;
+mod schema;
+mod serve;
 mod usage;

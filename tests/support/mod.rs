@@ -7,6 +7,7 @@ pub mod running;
 pub mod terminal;
 
 use std::{
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::Command,
     thread,
@@ -105,6 +106,17 @@ impl Home {
     /// Runs slurmfrag to its end.
     pub fn run(&self, arguments: &[&str]) -> Ran {
         Ran::of(&mut self.command(BINARY, arguments))
+    }
+
+    /// Runs slurmfrag as a user for whom permissions hold: the tester, or `nobody` in place of root.
+    pub fn run_unprivileged(&self, arguments: &[&str]) -> Ran {
+        if !rustix::process::geteuid().is_root() {
+            return self.run(arguments);
+        }
+        // `nobody` may not reach the checkout. A file that this process wrote could be busy, hence `cp`.
+        Ran::of(&mut self.command("/bin/cp", &[BINARY, "slurmfrag"])).exits(0);
+        Ran::of(&mut self.command("/bin/chmod", &["-R", "a+rX", "."])).exits(0);
+        Ran::of(self.command(self.path().join("slurmfrag"), arguments).uid(65534).gid(65534))
     }
 }
 

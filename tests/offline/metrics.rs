@@ -1,0 +1,79 @@
+//! `slurmfrag metrics`.
+
+use std::fs;
+
+use crate::{
+    cluster::{Cluster, on_small},
+    support::{
+        Home, assert_has,
+        fake::{Fake, Fault, Part},
+    },
+};
+
+#[test]
+fn the_inherited_gauges_keep_their_meaning() {
+    let gauges = [
+        "\nslurm_gpus_alloc 27\n",
+        "\nslurm_gpus_idle 33\n",
+        "\nslurm_gpus_total 60\n",
+        "\nslurm_gpus_utilization 0.45\n",
+    ];
+    assert_has(&on_small(&Home::new(), &["metrics"]).exits(0).stdout, &gauges);
+    assert_has(&Cluster::one("").run(&["metrics"]).exits(0).stdout, &["\nslurm_gpus_utilization 0\n"]);
+}
+
+#[test]
+fn the_classes_are_given_by_partition_and_model_beside_the_queue() {
+    let series = [
+        "slurmfrag_up 1\n",
+        "slurmfrag_partition_gpus{class=\"usable\",partition=\"gpu\"} 7\n",
+        "slurmfrag_partition_model_gpus{class=\"stranded\",model=\"a100\",partition=\"gpu\"} 11\n",
+        "slurmfrag_partition_largest_job_gpus{partition=\"gpu\"} 4\n",
+        "slurmfrag_partition_fragmentation_ratio{partition=\"gpu\"} 1\n",
+        "slurmfrag_cluster_pending_jobs{reason=\"Priority\"} 20\n",
+        "slurmfrag_cluster_demand_gpus 136\n",
+        "slurmfrag_cluster_nodes{state=\"down\"} 1\n",
+    ];
+    assert_has(&on_small(&Home::new(), &["metrics"]).stdout, &series);
+}
+
+#[test]
+fn series_for_each_node_and_user_are_opt_in() {
+    for (flags, has_nodes, has_users) in
+        [(&[][..], false, false), (&["--per-node"], true, false), (&["--per-user"], false, true)]
+    {
+        let text = on_small(&Home::new(), &[&["metrics"], flags].concat()).stdout;
+        assert_eq!((text.contains("node=\"a100-01\""), text.contains("user=\"")), (has_nodes, has_users), "{flags:?}");
+    }
+}
+
+#[test]
+fn a_queue_that_is_unknown_has_no_series() {
+    let fake = Fake::new();
+    fake.fail(Part::Queue, Fault::Denied);
+    let text = fake.home.run(&["metrics"]).exits(0).stdout;
+    assert_has(&text, &["slurmfrag_source_up{source=\"queue\"} 0\n", "slurm_gpus_alloc 27\n"]);
+    assert!(!text.contains("demand") && !text.contains("cluster_jobs"), "{text}");
+}
+
+#[test]
+fn the_output_file_is_replaced_whole_and_shows_an_outage() {
+    let fake = Fake::new();
+    let path = fake.home.write("textfiles/slurm.prom", "old");
+    let reader = fs::File::open(&path).unwrap();
+    assert_eq!(fake.home.run(&["metrics", "--output", "textfiles/slurm.prom"]).exits(0).stdout, "");
+    assert_has(&fs::read_to_string(&path).unwrap(), &["slurm_gpus_alloc 27\n"]);
+    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+
+    fake.fail_all(Fault::Down);
+    fake.home.run(&["metrics", "--output", "textfiles/slurm.prom"]).refuses(3, &["Unable to contact"]);
+    let text = fs::read_to_string(&path).unwrap();
+    assert!(text.contains("slurmfrag_up 0\n") && !text.contains("gpus"), "{text}");
+    assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+}
+
+#[test]
+fn an_output_file_that_cannot_be_written_exits_2() {
+    on_small(&Home::new(), &["metrics", "--output", "absent/slurm.prom"])
+        .refuses(2, &["cannot write absent/slurm.prom"]);
+}

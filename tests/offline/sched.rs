@@ -1,0 +1,156 @@
+//! `slurmfrag sched`, and the rates between polls.
+
+use serde_json::Value;
+use slurmfrag::{
+    analysis::rates::{self, Concern, Recent},
+    model::{Scheduler, Zone},
+    slurm::sdiag,
+};
+
+use crate::support::{Home, Ran, assert_has, fake::Fake};
+
+const SDIAG: &str = "\
+sdiag output at Mon Jun 01 12:00:00 2026 (1780315200)
+Data since      Mon Jun 01 00:00:00 2026 (1780272000)
+Server thread count:  1
+Agent queue size:     2
+DBD Agent queue size: 3
+Jobs submitted: 4
+Jobs started:   5
+Jobs completed: 6
+Jobs canceled:  7
+Jobs failed:    8
+Main schedule statistics (microseconds):
+\tLast cycle:   9
+\tMax cycle:    10
+\tTotal cycles: 11
+\tMean cycle:   12
+\tMean depth cycle:  13
+\tCycles per minute: 14
+\tLast queue length: 15
+Main scheduler exit:
+\tEnd of job queue:1234
+Backfilling stats (WARNING: data obtained in the middle of backfilling execution.)
+\tTotal backfilled jobs (since last slurm start): 16
+\tTotal backfilled jobs (since last stats cycle start): 17
+\tTotal cycles: 18
+\tLast cycle: 19
+\tMax cycle:  20
+\tLast queue length: 21
+\tMean cycle: 22
+\tDepth Mean: 23
+\tDepth Mean (try depth): 24
+\tQueue length mean: 25
+\tLast depth cycle: 26
+\tLast depth cycle (try sched): 27
+Backfill exit
+\tEnd of job queue: 18
+\tHit bf_max_job_test: 0
+Remote Procedure Call statistics by message type
+\tREQUEST_NODE_INFO     ( 2007) count:100    ave_time:7  total_time:700 queued:0 cycle_last:1 cycle_max:2 dropped:0
+Remote Procedure Call statistics by user
+\troot            (       0) count:50     ave_time:2    total_time:100
+\tslurm           (     401) count:10     ave_time:2    total_time:20
+\tann.lee         (    1000) count:30     ave_time:10   total_time:300
+\ta-very-long-user-name(    1001) count:10     ave_time:30   total_time:300
+Pending RPC statistics
+\tREQUEST_TERMINATE_JOB  ( 6011) count:3
+\tREQUEST_PING           ( 1008) count:1
+Pending RPCs
+\t 1: REQUEST_TERMINATE_JOB  n[1-3]
+";
+
+/// In the order of their values above.
+const COLLECTOR_KEYS: &str = "server_thread_count agent_queue_size dbd_agent_queue_size jobs_submitted jobs_started \
+    jobs_completed jobs_canceled jobs_failed main_last_cycle main_max_cycle main_total_cycles main_mean_cycle \
+    main_mean_depth_cycle main_cycles_per_minute main_last_queue_length bf_total_jobs_since_slurm_start \
+    bf_total_jobs_since_cycle_start bf_total_cycles bf_last_cycle bf_max_cycle bf_queue_length bf_mean_cycle \
+    bf_depth_mean bf_depth_mean_try bf_queue_length_mean bf_last_depth_cycle bf_last_depth_cycle_try";
+
+fn sched(sdiag: &str, flags: &[&str]) -> Ran {
+    let home = Home::new();
+    home.write("capture/sdiag.txt", sdiag);
+    home.run(&[&["--from", "capture", "sched"], flags].concat()).exits(0)
+}
+
+fn expected() -> impl Iterator<Item = (&'static str, u64)> {
+    COLLECTOR_KEYS.split(' ').zip(1..).chain([
+        ("main_exit_end_of_job_queue", 1234),
+        ("rpc_type_REQUEST_NODE_INFO-count", 100),
+        ("rpc_type_REQUEST_NODE_INFO-ave_time", 7),
+        ("rpc_type_REQUEST_NODE_INFO-total_time", 700),
+        ("rpc_user_root_count", 50),
+        ("rpc_user_ann_lee_total_time", 300),
+        ("rpc_user_a-very-long-user-name_ave_time", 30),
+        ("rpc_user_users_count", 40),
+        ("rpc_user_users_total_time", 600),
+        ("rpc_user_users_ave_time", 15),
+        ("rpc_pending_REQUEST_TERMINATE_JOB", 3),
+        ("rpc_pending_global", 4),
+    ])
+}
+
+#[test]
+fn json_has_the_collectors_keys_at_its_top_level() {
+    let stats = sched(SDIAG, &["--json"]).json();
+    expected().for_each(|(key, value)| assert_eq!(stats[key], value, "{key}"));
+}
+
+#[test]
+fn graphite_has_the_same_keys_at_sdiags_own_time_and_no_dot_in_any() {
+    let lines = sched(SDIAG, &["--graphite", "hpc.lab"]).stdout;
+    for (key, value) in expected() {
+        assert_has(&lines, &[&format!("hpc.lab.slurmctld.stats.{key} {value} 1780315200\n")]);
+    }
+    assert!(lines.lines().all(|line| line.matches('.').count() == 4 && line.split(' ').count() == 3), "{lines}");
+}
+
+#[test]
+fn a_mean_over_no_cycles_is_absent() {
+    let stats = sched(&SDIAG.replace("Total cycles: 18", "Total cycles: 0"), &["--json"]).json();
+    for key in ["bf_mean_cycle", "bf_depth_mean", "bf_depth_mean_try", "bf_queue_length_mean"] {
+        assert_eq!(stats.get(key), None, "{key}");
+    }
+    assert_eq!([&stats["bf_total_cycles"], &stats["main_mean_cycle"]], [0, 12]);
+}
+
+#[test]
+fn a_live_query_is_timed_and_asks_for_nothing_else() {
+    let fake = Fake::new();
+    let stats = fake.home.run(&["sched", "--json"]).exits(0).json();
+    assert!(stats.get("stats_get_time").and_then(Value::as_f64).is_some_and(|seconds| seconds > 0.0));
+    assert_has(&fake.home.run(&["sched", "--graphite", "x"]).stdout, &["x.slurmctld.stats.stats_get_time "]);
+    assert!(fake.calls(crate::support::fake::Part::Nodes).is_empty());
+}
+
+#[test]
+fn a_backfill_that_never_reaches_the_end_of_the_queue_is_put_in_words() {
+    assert_has(&sched(SDIAG, &[]).stdout, &["Nothing looks unhealthy"]);
+    let cut_short = SDIAG.replace("queue: 18", "queue: 0").replace("bf_max_job_test: 0", "bf_max_job_test: 18");
+    assert_has(&sched(&cut_short, &[]).stdout, &["end of the queue in 0 of 18 cycles", "bf_max_job_test"]);
+}
+
+/// sdiag so many minutes on, with one text replaced.
+fn later(minutes: u64, old: &str, new: &str) -> Scheduler {
+    let text = SDIAG.replace("1780315200", &(1_780_315_200 + 60 * minutes).to_string()).replace(old, new);
+    sdiag::parse(&text, &Zone::default()).unwrap()
+}
+
+#[test]
+fn rates_are_taken_between_polls_and_never_across_a_reset() {
+    let mut recent = Recent::default();
+    let mut rate_after = |minutes, count: u64| {
+        recent.record(&later(minutes, "count:100", &format!("count:{count}")));
+        recent.rates().map(|rates| rates.rpc_types[0].per_minute)
+    };
+    let rates = [rate_after(0, 100), rate_after(2, 160), rate_after(3, 5), rate_after(4, 15)];
+    assert_eq!(rates, [None, Some(30.0), None, Some(10.0)]);
+}
+
+#[test]
+fn a_growing_agent_queue_is_a_concern() {
+    let mut recent = Recent::default();
+    let polls = [0, 1, 2, 3].map(|minutes| later(minutes, "size:     2", &format!("size: {}", 10 + minutes * 10)));
+    polls.iter().for_each(|stats| recent.record(stats));
+    assert_eq!(rates::concerns(&polls[3], &recent), [Concern::AgentQueue { size: 40, growing: true }]);
+}
