@@ -8,6 +8,7 @@ use std::{
 
 use super::{
     Args, Failure, Outcome,
+    args::Command,
     output::{Output, tell, warn},
 };
 use crate::{
@@ -35,14 +36,16 @@ fn locale_is_unicode() -> bool {
 }
 
 impl Context {
-    pub fn new(args: &Args) -> Result<Self, Failure> {
+    pub fn new(args: &Args, command: Option<&Command>) -> Result<Self, Failure> {
         let flags = &args.global;
         let mut config = SearchPath::standard().load(flags.config.as_deref().or(args.short_config.as_deref()))?;
         let asks_slurm = flags.ssh.is_some() || flags.cluster.is_some();
         if usize::from(flags.demo) + usize::from(flags.from.is_some()) + usize::from(asks_slurm) > 1 {
             return Err(Failure::usage("--demo, --from and --ssh or -M each name a source; give one of them"));
         }
-        config.from = flags.from.clone().or(config.from.filter(|_| !asks_slurm && !flags.demo));
+        // A site's `from` names its server, which must not poll itself and has no raw output to give.
+        let needs_slurm = asks_slurm || matches!(command, Some(Command::Serve(_) | Command::Capture { .. }));
+        config.from = flags.from.clone().or(config.from.filter(|_| !needs_slurm && !flags.demo));
         config.ssh = flags.ssh.clone().or(config.ssh);
         config.cluster = flags.cluster.clone().or(config.cluster);
         config.interval = flags.interval.unwrap_or(config.interval);

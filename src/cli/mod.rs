@@ -82,7 +82,7 @@ async fn run(mut args: Args, has_screen: bool) -> Outcome {
         Some(command) => args.check_fits(command)?,
         None => {}
     }
-    let context = Context::new(&args)?;
+    let context = Context::new(&args, command.as_ref())?;
     let partition = args.partition.take();
 
     match command {

@@ -99,6 +99,20 @@ fn a_server_stands_in_for_slurm_and_follows_the_cluster() {
 }
 
 #[test]
+fn a_server_and_its_clients_share_one_config() {
+    let lab = Lab::up(&["empty"]);
+    let (home, address) = (lab.home(), format!("127.0.0.1:{}", first_port() + 5));
+    let config = format!("from: http://{address}\nserve: {{listen: '{address}'}}\n");
+    home.write(".config/slurmfrag/config.yaml", config);
+    home.run(&["free"]).refuses(3, &[&address]);
+    home.run(&["capture", "saved"]).exits(0);
+    let mut server = Running::start(home.command(BINARY, &["serve"]));
+    server.says("listening on");
+    let served = eventually("the first poll", || Some(home.run(&["--json"])).filter(|ran| ran.code == Some(0)));
+    assert_eq!(served.json()["summary"]["gpu"]["usable"], 60);
+}
+
+#[test]
 fn sched_reports_the_controllers_counters_and_resets_none() {
     let lab = Lab::up(&["small"]);
     let (home, guest) = (lab.home(), lab.guest());
