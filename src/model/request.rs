@@ -78,4 +78,6 @@ pub struct Request {
     pub qos: Option<Name>,
     /// Options that bear on placement and that the verdict leaves out.
     pub not_modelled: Vec<Name>,
+    /// Why sbatch would refuse the batch script, although its options can be read.
+    pub script_flaw: Option<&'static str>,
 }

@@ -11,8 +11,6 @@ use crate::{
     model::{GPU, Limit, MemoryAsk, Name, Per, Request, Rules, hostlist},
 };
 
-const GROUPS_SHOWN: usize = 8;
-
 /// `job 11 (big-run)` or `reservation upgrade`.
 pub fn claimant(analysis: &Analysis, claim: &Claim) -> String {
     match claim.by {
@@ -44,12 +42,13 @@ fn bar(bar: &Bar, judgement: &Judgement) -> String {
         Bar::MinNodes(least) => format!("the partition's MinNodes asks for at least {}", words::count(*least, "node")),
         Bar::MemoryLimit(most) => format!("the partition's MaxMemPerNode allows {}", most.exact()),
         Bar::NoSuchFeature(name) => format!("no node has the feature {name}"),
+        Bar::NoSuchNode(name) => format!("there is no node {name}"),
         Bar::NotInPartition(name) => format!("the partition has no node {name}"),
         Bar::Inconsistent(how) => (*how).into(),
         Bar::Hardware => {
             match judgement.shortfalls.iter().find(|(shortfall, _)| !matches!(shortfall, Some(Shortfall::Excluded))) {
-                Some((Some(first), _)) => {
-                    format!("no node can hold it, even when empty ({})", shortfall(Some(first), true))
+                Some((Some(first), nodes)) => {
+                    format!("no node can hold it, even when empty ({})", shortfall(Some(first), nodes, true))
                 }
                 Some((None, nodes)) => format!(
                     "it needs more than the {} that could serve it, even when empty",
@@ -62,8 +61,13 @@ fn bar(bar: &Bar, judgement: &Judgement) -> String {
 }
 
 /// `when_empty` speaks of what a node has at all rather than of what it has free.
-fn shortfall(shortfall: Option<&Shortfall>, when_empty: bool) -> String {
-    let has = if when_empty { "at most" } else { "free" };
+fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], when_empty: bool) -> String {
+    let has = |amount: String| match (when_empty, nodes.len()) {
+        (true, 1) => format!("has {amount}"),
+        (true, _) => format!("the largest has {amount}"),
+        (false, 1) => format!("{amount} free"),
+        (false, _) => format!("at most {amount} free"),
+    };
     match shortfall {
         None => if when_empty { "could take a part of it" } else { "has room" }.into(),
         Some(Shortfall::Closed(cause)) => words::closure(*cause).into(),
@@ -73,12 +77,20 @@ fn shortfall(shortfall: Option<&Shortfall>, when_empty: bool) -> String {
         Some(Shortfall::Absent(name)) => format!("has no {}", if name == GPU { "GPU" } else { name }),
         Some(Shortfall::GpusUnknown) => "GPU use unknown".into(),
         Some(Shortfall::Gres { name, free, needs }) => format!(
-            "needs {needs} {}, {free} {has}",
-            if name == GPU { if *needs == 1 { "GPU" } else { "GPUs" } } else { name }
+            "needs {}, {}",
+            if name == GPU { words::count(*needs, "GPU") } else { format!("{needs} {name}") },
+            has(free.to_string())
         ),
-        Some(Shortfall::Cpus { free, needs }) => format!("needs {}, {free} {has}", words::count(*needs, "CPU")),
-        Some(Shortfall::Memory { free, needs }) => format!("needs {} of memory, {free} {has}", needs.exact()),
+        Some(Shortfall::Cpus { free, needs }) => {
+            format!("needs {}, {}", words::count(*needs, "CPU"), has(free.to_string()))
+        }
+        Some(Shortfall::Memory { free, needs }) => {
+            format!("needs {} of memory, {}", needs.exact(), has(free.to_string()))
+        }
         Some(Shortfall::NotEmpty) => "runs other jobs".into(),
+        Some(Shortfall::OddCpus) => {
+            "this Slurm fails to place an odd --cpus-per-task here; use an even one, or --mem".into()
+        }
     }
 }
 
@@ -89,7 +101,10 @@ fn summary(analysis: &Analysis, judgement: &Judgement) -> String {
         None => "when it would start is unknown".into(),
     };
     match (judgement.verdict, &judgement.bar, &judgement.claim) {
-        (Verdict::Now, ..) => format!("it would start on {}", words::node_list(analysis, &judgement.nodes)),
+        (Verdict::Now, ..) => {
+            let example = if judgement.has_choice { ", for example" } else { "" };
+            format!("it would start{example} on {}", words::node_list(analysis, &judgement.nodes))
+        }
         (_, Some(cause), _) => bar(cause, judgement),
         _ if judgement.partition_down => "the partition is down: it takes the job but starts nothing".into(),
         (_, _, Some(claim)) => {
@@ -186,11 +201,12 @@ fn caveat(caveat: &Caveat) -> String {
     match caveat {
         Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
         Caveat::QueueHidden => "PrivateData hides other users' jobs, which may be ahead",
-        Caveat::QueueTooDeep => "only the front of a long queue was replayed",
+        Caveat::QueueTooDeep => "the queue is deeper than backfill or its replay here looks",
         Caveat::QosLimits => "QOS and account limits apply here and are not checked",
         Caveat::Preemption => "preemption is on, and is left out",
         Caveat::Priority => "the job is taken to queue last; a higher priority would start it sooner",
         Caveat::OptionsNotModelled(options) => return format!("not modelled: {}", options.join(", ")),
+        Caveat::ScriptRefused(flaw) => return format!("sbatch will refuse the script as it is saved: {flaw}"),
         Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request",
         Caveat::Topology => "the network topology may rule out this choice of nodes",
         Caveat::Oversubscription => "the partition oversubscribes CPUs, so it may start sooner",
@@ -199,6 +215,7 @@ fn caveat(caveat: &Caveat) -> String {
         Caveat::DefaultPartitionUnknown => "no default partition is known, so the best one was judged",
         Caveat::ConfigUnknown => "the cluster's defaults are unknown",
         Caveat::ReservationsUnknown => "reservations are unknown or hidden",
+        Caveat::ReservationEndsFirst => "the reservation ends before the time limit, and Slurm may end the job with it",
         Caveat::CoreReservation => "reservations of single cores are only approximated",
         Caveat::GpuUseUnknown => "GPUs whose use is unknown were taken to be busy",
         Caveat::SharesUnknown => "shards left on a partly used GPU may not be visible",
@@ -211,6 +228,9 @@ fn caveat(caveat: &Caveat) -> String {
 pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
     let judgement = &answer.judgement;
     let mut page = vec![headline(analysis, judgement)];
+    if request.time.is_none() && judgement.verdict != Verdict::Never {
+        page.push(format!("Without -t, its time limit is {}.", judgement.time).into());
+    }
     page.extend(time_advice(analysis, judgement));
     if !answer.alternatives.is_empty() {
         page.push(Line::of("These start now:", Tone::Strong));
@@ -222,20 +242,21 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
         page.extend(answer.alternatives.iter().map(line));
     }
     page.extend(answer.caveats.iter().map(|one| Line::of("Caveat: ", Tone::Warn).plain(caveat(one))));
-    if judgement.verdict != Verdict::BehindQueue && !judgement.shortfalls.is_empty() {
+    // With a single group, the reason for `never` has said it all.
+    let is_told = judgement.partition_down || judgement.shortfalls.len() <= usize::from(judgement.bar.is_some());
+    if judgement.claim.is_none() && !is_told {
         page.extend(headline::section("What the nodes lack"));
         let mut table = Table::new(["", ""]);
-        for (lack, nodes) in judgement.shortfalls.iter().take(GROUPS_SHOWN) {
+        for (lack, nodes) in &judgement.shortfalls {
             table.row(
-                [format!("  {}", words::node_list(analysis, nodes)), shortfall(lack.as_ref(), judgement.bar.is_some())]
-                    .map(Line::from),
+                [
+                    format!("  {}", words::node_list(analysis, nodes)),
+                    shortfall(lack.as_ref(), nodes, judgement.bar.is_some()),
+                ]
+                .map(Line::from),
             );
         }
         page.extend(table.lines());
-        let rest: usize = judgement.shortfalls.iter().skip(GROUPS_SHOWN).map(|(_, nodes)| nodes.len()).sum();
-        page.extend((rest > 0).then(|| {
-            Line::of(format!("  and {} with other shortfalls", words::count(rest as u64, "node")), Tone::Dim)
-        }));
     }
     if !answer.elsewhere.is_empty() {
         page.extend(headline::section("Other partitions"));
@@ -256,13 +277,17 @@ fn judgement_json(analysis: &Analysis, judgement: &Judgement) -> Value {
     let snapshot = &analysis.snapshot;
     let names = |nodes: &[usize]| nodes.iter().map(|&node| snapshot.nodes[node].name.as_str()).collect::<Vec<_>>();
     let idle_now = matches!(judgement.verdict, Verdict::Now | Verdict::BehindQueue);
-    let group = |(lack, nodes): &(Option<Shortfall>, Vec<usize>)| json!({"nodes": hostlist::fold(names(nodes)), "count": nodes.len(), "lacks": lack.as_ref().map(|lack| shortfall(Some(lack), judgement.bar.is_some()))});
+    let group = |(lack, nodes): &(Option<Shortfall>, Vec<usize>)| {
+        let lacks = lack.as_ref().map(|lack| shortfall(Some(lack), nodes, judgement.bar.is_some()));
+        json!({"nodes": hostlist::fold(names(nodes)), "count": nodes.len(), "lacks": lacks})
+    };
     let claim = judgement.claim.map(|claim| {
         let (job, reservation) = match claim.by {
             Claimant::Job(index) => (Some(analysis.job(index).label()), None),
             Claimant::Reservation(index) => (None, snapshot.reservations.as_ref().map(|all| &all[index].name)),
         };
-        json!({"job": job, "reservation": reservation, "node": snapshot.nodes[claim.node].name, "start": snapshot.zone.rfc3339(claim.start)})
+        let (node, start) = (&snapshot.nodes[claim.node].name, snapshot.zone.rfc3339(claim.start));
+        json!({"job": job, "reservation": reservation, "node": node, "start": start})
     });
     json!({
         "verdict": judgement.verdict,

@@ -8,6 +8,7 @@ mod cluster;
 mod config;
 mod document;
 mod faults;
+mod fit;
 mod gres;
 mod history;
 mod layers;

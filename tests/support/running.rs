@@ -53,8 +53,14 @@ impl Running {
 
     /// Sends `signal` and waits for the end.
     #[track_caller]
-    pub fn stop(mut self, signal: Signal) -> Ran {
+    pub fn stop(self, signal: Signal) -> Ran {
         self.signal(signal);
+        self.finish()
+    }
+
+    /// Waits for it to end by itself.
+    #[track_caller]
+    pub fn finish(mut self) -> Ran {
         let status = eventually("its end", || self.child.try_wait().unwrap());
         Ran { code: status.code(), stdout: text_of(&self.stdout), stderr: text_of(&self.stderr) }
     }

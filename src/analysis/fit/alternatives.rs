@@ -136,10 +136,15 @@ pub fn find(
         Request { exclusive: false, ..request.clone() },
         Request { constraint: None, ..request.clone() },
         Request { required_nodes: None, ..request.clone() },
+        Request { excluded_nodes: None, ..request.clone() },
     ];
     found.extend(loosened.into_iter().filter(|loose| loose != request).filter_map(|loose| search.try_out(loose)));
     if found.is_empty() && lowering_helps {
+        // No one change will do: as large as can be, and then for as long as can be.
         found.extend(search.lower(&timed, &dials));
+        let (time, size): (Vec<Dial>, Vec<Dial>) = dials.iter().partition(|dial| **dial == Dial::Time);
+        found.extend(search.lower(&timed, &[time, size].concat()));
+        found.dedup();
     }
     found.truncate(MOST - 1);
     found.extend(elsewhere.iter().filter(|other| other.verdict == Verdict::Now).map(moved));

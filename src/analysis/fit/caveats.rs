@@ -16,6 +16,7 @@ pub enum Caveat {
     /// A new job may be given a higher priority than those that wait.
     Priority,
     OptionsNotModelled(Vec<Name>),
+    ScriptRefused(&'static str),
     SubmitPlugin,
     Topology,
     Oversubscription,
@@ -24,6 +25,7 @@ pub enum Caveat {
     DefaultPartitionUnknown,
     ConfigUnknown,
     ReservationsUnknown,
+    ReservationEndsFirst,
     CoreReservation,
     GpuUseUnknown,
     SharesUnknown,
@@ -42,6 +44,7 @@ impl Caveat {
             Self::Preemption => "preemption",
             Self::Priority => "priority",
             Self::OptionsNotModelled(_) => "option_not_modelled",
+            Self::ScriptRefused(_) => "script_refused",
             Self::SubmitPlugin => "job_submit_plugin",
             Self::Topology => "topology",
             Self::Oversubscription => "oversubscription",
@@ -50,6 +53,7 @@ impl Caveat {
             Self::DefaultPartitionUnknown => "default_partition_unknown",
             Self::ConfigUnknown => "config_unknown",
             Self::ReservationsUnknown => "reservations_unknown",
+            Self::ReservationEndsFirst => "reservation_ends_first",
             Self::CoreReservation => "core_reservation",
             Self::GpuUseUnknown => "gpu_use_unknown",
             Self::SharesUnknown => "shares_unknown",
@@ -74,6 +78,9 @@ pub fn of(analysis: &Analysis, request: &Request, judgement: &Judgement, guessed
         _ => None,
     });
     let by_age_alone = settings.is_some_and(|s| s.priority_type.as_deref() == Some("priority/basic"));
+    let own_end = analysis.reservation_of(request).filter(|own| !own.has_flag("FLEX")).and_then(|own| own.end);
+    let outlasts_reservation =
+        own_end.zip(judgement.expected_start).is_some_and(|(end, start)| judgement.time.end(start) > end);
     let found = [
         (possible && snapshot.jobs.is_none(), Caveat::QueueMissing),
         (possible && snapshot.queue_is_partial, Caveat::QueueHidden),
@@ -102,6 +109,7 @@ pub fn of(analysis: &Analysis, request: &Request, judgement: &Judgement, guessed
                     || settings.is_some_and(|s| s.hides("reservations"))),
             Caveat::ReservationsUnknown,
         ),
+        (outlasts_reservation, Caveat::ReservationEndsFirst),
         (possible && snapshot.reservations.iter().flatten().any(|one| !one.cores.is_empty()), Caveat::CoreReservation),
         (
             waits
@@ -124,5 +132,6 @@ pub fn of(analysis: &Analysis, request: &Request, judgement: &Judgement, guessed
             Caveat::RecordsSkipped,
         ),
     ];
-    found.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).chain(unsure).collect()
+    let found = found.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat));
+    request.script_flaw.map(Caveat::ScriptRefused).into_iter().chain(found).chain(unsure).collect()
 }

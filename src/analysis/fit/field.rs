@@ -51,7 +51,7 @@ impl Field {
     ) -> Self {
         let snapshot = &analysis.snapshot;
         let reservations = || snapshot.reservations.iter().flatten();
-        let own = reservations().find(|known| Some(&known.name) == request.reservation.as_ref());
+        let own = analysis.reservation_of(request);
         let confines = own.filter(|own| !own.has_flag("FLEX") && !own.has_flag("ANY_NODES"));
         let mut inside = confines.map(|own| analysis.nodes_in(own.nodes.as_ref()));
         inside.iter_mut().for_each(|nodes| nodes.sort_unstable());

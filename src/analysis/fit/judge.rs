@@ -1,9 +1,9 @@
 //! The verdict on a request in one partition.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
 
 use super::{
-    Bar, Claim, Claimant, Judgement, Verdict,
+    Bar, Claim, Claimant, Judgement, Verdict, admission,
     field::{Candidate, Field},
     place,
     room::Room,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Closure},
-    model::{Access, Flag, Limit, Partition, PartitionState, Request, Reservation, Time, Viewer},
+    model::{Flag, Limit, Partition, PartitionState, Request, Time},
 };
 
 /// Seconds allowed for reading the answer and submitting.
@@ -40,6 +40,7 @@ pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -
         partition: limits.map(|partition| partition.name.clone()),
         verdict: Verdict::Never,
         nodes: Vec::new(),
+        has_choice: false,
         time: request.time.unwrap_or(Limit::Unlimited),
         safe_minutes: None,
         claim: None,
@@ -62,64 +63,12 @@ pub fn starts_now(analysis: &Analysis, request: &Request, partition: Option<usiz
     case.choose(&case.openings(), case.shape.min_time.end(analysis.snapshot.taken)).filter(|_| is_open)
 }
 
-fn admits(reservation: &Reservation, viewer: &Viewer) -> bool {
-    // A list of only `-name` entries lets everyone else in. What is not known is given the benefit.
-    let passes = |list: &[crate::model::Name], held: Option<&[crate::model::Name]>| {
-        let Some(held) = held.filter(|_| !list.is_empty()) else { return true };
-        let denied = |name: &str| list.iter().any(|entry| entry.strip_prefix('-') == Some(name));
-        held.iter()
-            .any(|name| !denied(name) && (list.contains(name) || list.iter().all(|entry| entry.starts_with('-'))))
-    };
-    passes(&reservation.users, Some(std::slice::from_ref(&viewer.user)))
-        && passes(&reservation.groups, viewer.groups.as_deref())
-        && passes(&reservation.accounts, viewer.accounts.as_deref())
-}
-
-/// The rules that need no look at the nodes' load.
-fn check_rules(analysis: &Analysis, request: &Request, partition: Option<&Partition>) -> Result<(), Bar> {
-    let snapshot = &analysis.snapshot;
-    if let Some(partition) = partition {
-        let refused = |list: &crate::model::AccessList, name: &Option<crate::model::Name>| {
-            name.clone().filter(|name| !list.admits(name))
-        };
-        if matches!(partition.state, PartitionState::Drain | PartitionState::Inactive) {
-            return Err(Bar::PartitionClosed(partition.state));
-        } else if let Access::Denied(who) = partition.access(snapshot.viewer.as_ref()) {
-            return Err(Bar::NotAllowed(who));
-        } else if let Some(qos) = refused(&partition.qos_names, &request.qos) {
-            return Err(Bar::NotAllowed(format!("not for QOS {qos}")));
-        } else if let (crate::model::AccessList::AllBut(_), Some(account)) =
-            (&partition.accounts, refused(&partition.accounts, &request.account))
-        {
-            return Err(Bar::NotAllowed(format!("not for account {account}")));
-        } else if partition.needs_reservation && request.reservation.is_none() {
-            return Err(Bar::NeedsReservation);
-        }
-    }
-    if let Some((name, known)) = request.reservation.as_ref().zip(snapshot.reservations.as_ref()) {
-        let reservation =
-            known.iter().find(|known| known.name == *name).ok_or_else(|| Bar::NoSuchReservation(name.clone()))?;
-        if snapshot.viewer.as_ref().is_some_and(|viewer| !admits(reservation, viewer)) {
-            return Err(Bar::NotInReservation(name.clone()));
-        }
-    }
-    Ok(())
-}
-
 impl<'a> Case<'a> {
     fn new(analysis: &'a Analysis, request: &'a Request, partition: Option<usize>) -> Result<Self, Bar> {
         let snapshot = &analysis.snapshot;
         let limits = partition.map(|index| &snapshot.partitions[index]);
-        check_rules(analysis, request, limits)?;
+        admission::check(analysis, request, limits)?;
         let shape = Shape::new(analysis, request, limits)?;
-        let features = shape.constraint.iter().flat_map(|constraint| constraint.features());
-        // One partition's document cannot show that a feature exists nowhere.
-        if let Some(feature) = features
-            .filter(|_| snapshot.only.is_none())
-            .find(|feature| !snapshot.nodes.iter().any(|node| node.features.contains(feature)))
-        {
-            return Err(Bar::NoSuchFeature(feature.clone()));
-        }
         let field =
             Field::new(analysis, &shape, request, partition, snapshot.viewer.as_ref().map(|viewer| &viewer.user));
         Ok(Self { analysis, request, shape, field })
@@ -137,6 +86,8 @@ impl<'a> Case<'a> {
         }
         if let Some(nodes) = self.choose(&openings, self.shape.min_time.end(now)) {
             judgement.verdict = Verdict::Now;
+            let end = self.shape.min_time.end(now);
+            judgement.has_choice = openings.iter().filter(|opening| opening.until >= end).count() > nodes.len();
             judgement.nodes = nodes;
             judgement.expected_start = Some(now);
             return;
@@ -161,23 +112,15 @@ impl<'a> Case<'a> {
         let as_observed = |candidate: &Candidate| {
             self.offer_now(candidate, &Room::now(&self.analysis.snapshot.nodes[candidate.node]))
         };
-        let overtaken = plan.imminent().filter(|_| {
-            longest.is_none() && !judgement.partition_down && self.suffice(self.field.open.iter(), as_observed)
-        });
-        if let Some(job) = overtaken {
-            judgement.safe_minutes = Some(0);
-            judgement.claim = self.field.open.first().map(|first| Claim {
-                by: Claimant::Job(job),
-                node: first.node,
-                start: now,
-                end: now,
-                binding: true,
-            });
+        if longest.is_none() && !judgement.partition_down && self.suffice(self.field.open.iter(), as_observed) {
+            let mut with_room = self.field.open.iter().filter(|candidate| as_observed(candidate).is_ok());
+            judgement.claim = with_room.find_map(|candidate| plan.imminent(candidate.node));
+            judgement.safe_minutes = judgement.claim.map(|_| 0);
         }
         let behind_a_job = matches!(judgement.claim, Some(Claim { by: Claimant::Job(_), .. }));
         judgement.verdict = if behind_a_job { Verdict::BehindQueue } else { Verdict::Later };
         if let Some((start, nodes)) = plan
-            .earliest(self.analysis, &self.shape, &self.field.open, self.request)
+            .forecast(self.analysis, &self.shape, &self.field.open, self.request)
             .filter(|_| !judgement.partition_down)
         {
             judgement.expected_start = Some(start);
@@ -218,13 +161,7 @@ impl<'a> Case<'a> {
         // The job starts up to a cycle from now, and Slurm rounds its plan's times down.
         let slack = backfill
             .map_or(0, |backfill| i64::from(backfill.interval_seconds) + i64::from(backfill.resolution_seconds));
-        let own = snapshot
-            .reservations
-            .iter()
-            .flatten()
-            .enumerate()
-            .find(|(_, known)| Some(&known.name) == self.request.reservation.as_ref());
-        if own.is_some_and(|(_, own)| !own.active && !own.has_flag("FLEX")) {
+        if self.analysis.reservation_of(self.request).is_some_and(|own| !own.active && !own.has_flag("FLEX")) {
             return Vec::new();
         }
         let withheld = backfill.is_none().then(|| self.first_in_line()).flatten();
@@ -234,17 +171,6 @@ impl<'a> Case<'a> {
             let deadline = |claim: &Claim| {
                 claim.start.plus(-HANDLING - if matches!(claim.by, Claimant::Job(_)) { slack } else { 0 })
             };
-            // A job that names a limit past its reservation's end is not started in it.
-            let own_end =
-                own.filter(|(_, own)| self.request.time.is_some() && !own.has_flag("FLEX")).and_then(|(index, own)| {
-                    Some(Claim {
-                        by: Claimant::Reservation(index),
-                        node,
-                        start: own.end?,
-                        end: Time::NEVER,
-                        binding: true,
-                    })
-                });
             let in_line = withheld.map(|job| Claim {
                 by: Claimant::Job(job),
                 node,
@@ -253,7 +179,7 @@ impl<'a> Case<'a> {
                 binding: true,
             });
             let claims = plan.claims_against(self.analysis, node, self.request).filter(|claim| claim.binding).copied();
-            let claim = claims.chain(own_end).chain(in_line).min_by_key(deadline);
+            let claim = claims.chain(in_line).min_by_key(deadline);
             Some(Opening { node, offer, until: claim.as_ref().map_or(Time::NEVER, deadline), claim })
         };
         self.field.open.iter().filter_map(opening).collect()
@@ -289,14 +215,23 @@ impl<'a> Case<'a> {
         possible.checked_sub(1).map(|index| bounds[index])
     }
 
+    /// One group for each kind of shortfall, which stands for the node that comes closest.
     fn group(&self, nodes: impl Iterator<Item = (usize, Option<Shortfall>)>) -> Vec<(Option<Shortfall>, Vec<usize>)> {
-        let mut groups: HashMap<Option<Shortfall>, Vec<usize>> = HashMap::new();
-        for (node, shortfall) in
-            nodes.chain(self.field.unsuitable.iter().map(|(node, shortfall)| (*node, Some(shortfall.clone()))))
-        {
-            groups.entry(shortfall).or_default().push(node);
+        let mut groups: Vec<(Option<Shortfall>, Vec<usize>)> = Vec::new();
+        let unsuitable = self.field.unsuitable.iter().map(|(node, shortfall)| (*node, Some(shortfall.clone())));
+        for (node, shortfall) in nodes.chain(unsuitable) {
+            let is_alike = |other: &Option<Shortfall>| match (other, &shortfall) {
+                (Some(other), Some(own)) => other.is_like(own),
+                (other, own) => other == own,
+            };
+            match groups.iter_mut().find(|(other, _)| is_alike(other)) {
+                Some((closest, nodes)) => {
+                    *closest = shortfall.max(closest.take());
+                    nodes.push(node);
+                }
+                None => groups.push((shortfall, vec![node])),
+            }
         }
-        let mut groups: Vec<_> = groups.into_iter().collect();
         groups.iter_mut().for_each(|(_, nodes)| nodes.sort_unstable());
         groups.sort_by_key(|(shortfall, nodes)| (shortfall.is_some(), Reverse(nodes.len()), nodes[0]));
         groups

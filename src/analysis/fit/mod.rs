@@ -4,12 +4,14 @@
 //! it an offer, `place` picks among the offers, and the [`Plan`] says for how long each node is
 //! left alone by the jobs that are already waiting.
 
+mod admission;
 mod alternatives;
 mod caveats;
 mod field;
 mod judge;
 mod place;
 mod plan;
+mod release;
 mod room;
 mod shape;
 
@@ -20,7 +22,7 @@ use serde::Serialize;
 pub use shape::Shortfall;
 
 use super::{Analysis, NoSuchPartition};
-use crate::model::{Limit, Name, PartitionState, Request, Time};
+use crate::model::{Access, Limit, MemoryAsk, Name, PartitionState, Request, Reservation, Time};
 
 /// Best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,8 +45,9 @@ pub enum Bar {
     TimeLimit(Limit),
     MaxNodes(u64),
     MinNodes(u64),
-    MemoryLimit(crate::model::MemoryAsk),
+    MemoryLimit(MemoryAsk),
     NoSuchFeature(Name),
+    NoSuchNode(Name),
     NotInPartition(Name),
     /// The options contradict each other.
     Inconsistent(&'static str),
@@ -59,6 +62,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// Where it would run: now, or at the expected start.
     pub nodes: Vec<usize>,
+    /// Other nodes have room for it too, and Slurm may prefer those.
+    pub has_choice: bool,
     /// The limit that it would get.
     pub time: Limit,
     /// The longest limit that starts now, where something ahead bounds that.
@@ -83,15 +88,21 @@ pub struct Answer {
     pub caveats: Vec<Caveat>,
 }
 
+impl Analysis {
+    /// The reservation that `request` names, if it is known.
+    fn reservation_of(&self, request: &Request) -> Option<&Reservation> {
+        self.snapshot.reservations.iter().flatten().find(|known| Some(&known.name) == request.reservation.as_ref())
+    }
+}
+
 pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPartition> {
     let snapshot = &analysis.snapshot;
     let mut request = request.clone();
     for ask in &mut request.gres {
         ask.name = snapshot.rules.counted_as(&ask.name).clone();
     }
-    let reserved =
-        snapshot.reservations.iter().flatten().find(|known| Some(&known.name) == request.reservation.as_ref());
-    let implied = reserved
+    let implied = analysis
+        .reservation_of(&request)
         .and_then(|reservation| reservation.partition.as_ref())
         .or(snapshot.default_partition().map(|p| &p.name));
     let named: Vec<&Name> =
@@ -101,7 +112,7 @@ pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPa
     let viewer = snapshot.viewer.as_ref();
     let may_suggest = |index: &usize| {
         let partition = &snapshot.partitions[*index];
-        partition.access(viewer) == crate::model::Access::Open
+        partition.access(viewer) == Access::Open
             && !partition.hidden
             && !partition.needs_reservation
             && partition.state.is_open()

@@ -33,7 +33,7 @@ pub struct Claim {
     pub node: usize,
     pub start: Time,
     pub end: Time,
-    /// A job planned beyond `bf_window` keeps nobody off its nodes yet.
+    /// A job that backfill has not planned, or only beyond `bf_window`, keeps nobody off its nodes.
     pub binding: bool,
 }
 
@@ -53,15 +53,33 @@ struct Timeline {
     claims: Vec<Claim>,
     /// Its jobs account for all that is allocated, so it is empty after the last release.
     accounted_for: bool,
+    /// The first of the waiting jobs that start on it in the next cycle.
+    imminent: Option<usize>,
+}
+
+/// Which claims a search keeps clear of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sight {
+    All,
+    /// Those in backfill's table. It never sees the end of one that reaches the horizon.
+    Window,
+}
+
+/// What is left of [`EFFORT`] and of `bf_max_job_test`.
+struct Budget {
+    effort: usize,
+    tests: usize,
 }
 
 #[derive(Debug)]
 pub struct Plan {
     now: Time,
+    /// Where backfill's table of claims ends.
+    horizon: Time,
     timelines: Vec<Timeline>,
     /// When each waiting job that was placed starts; for an array, its first task.
     starts: BTreeMap<usize, Time>,
-    /// Some waiting jobs that Slurm would plan were left out.
+    /// The queue is deeper than backfill or this replay looks.
     pub cut_short: bool,
 }
 
@@ -69,7 +87,10 @@ impl Plan {
     pub(in crate::analysis) fn new(analysis: &Analysis) -> Self {
         let snapshot = &analysis.snapshot;
         let timelines = (0..snapshot.nodes.len()).map(|node| Timeline::new(analysis, node)).collect();
-        let mut plan = Self { now: snapshot.taken, timelines, starts: BTreeMap::new(), cut_short: false };
+        let backfill = snapshot.settings.as_ref().and_then(|settings| settings.backfill).unwrap_or_default();
+        let window_end = snapshot.taken.plus(i64::from(backfill.window_minutes) * 60);
+        let horizon = window_end.plus(-window_end.epoch().rem_euclid(backfill.resolution_seconds.max(1).into()));
+        let mut plan = Self { now: snapshot.taken, horizon, timelines, starts: BTreeMap::new(), cut_short: false };
         for (index, reservation) in
             snapshot.reservations.iter().flatten().enumerate().filter(|(_, known)| known.cores.is_empty())
         {
@@ -80,19 +101,22 @@ impl Plan {
                 plan.claim(Claimant::Reservation(index), &nodes, start, reservation.end.unwrap_or(Time::NEVER), true);
             }
         }
-        let backfill = snapshot.settings.as_ref().and_then(|settings| settings.backfill).unwrap_or_default();
         let waiting =
             analysis.queue_order().iter().copied().filter(|&index| analysis.job(index).is_planned_by_backfill());
-        let (mut effort, mut tests) = (EFFORT, backfill.max_jobs as usize);
+        let has_plan = |job: &&Job| job.is_pending() && job.planned_nodes.is_some();
+        let seen_until = snapshot.known_jobs().iter().filter(has_plan).filter_map(|job| job.submitted).max();
+        let mut budget = Budget { effort: EFFORT, tests: backfill.max_jobs as usize };
         for index in waiting {
-            plan.add(analysis, index, backfill, &mut effort, &mut tests);
+            let job = analysis.job(index);
+            // Backfill has had its chance to plan a job that is older than one it has planned.
+            let was_seen = job.start.is_some() || job.submitted.zip(seen_until).is_some_and(|(at, until)| at < until);
+            plan.add(analysis, index, backfill, job.planned_nodes.is_some() || !was_seen, &mut budget);
         }
         plan
     }
 
-    fn add(&mut self, analysis: &Analysis, index: usize, backfill: Backfill, effort: &mut usize, tests: &mut usize) {
-        let job = analysis.job(index);
-        let horizon = self.now.plus(i64::from(backfill.window_minutes) * 60);
+    fn add(&mut self, analysis: &Analysis, index: usize, backfill: Backfill, may_bind: bool, budget: &mut Budget) {
+        let (job, horizon, Budget { effort, tests }) = (analysis.job(index), self.horizon, budget);
         let throttle = job.array.as_ref().and_then(|array| array.throttle).unwrap_or(u32::MAX);
         let mut tasks = job.count().min(backfill.max_array_tasks.min(throttle).max(1).into());
         let published = job.start.filter(|_| job.planned_nodes.is_some());
@@ -104,16 +128,16 @@ impl Plan {
                 &nodes,
                 start,
                 job.time_limit.map_or(Time::NEVER, |limit| limit.end(start)),
-                start <= horizon,
+                start < horizon,
             );
             self.starts.insert(index, start);
             tasks = tasks.saturating_sub(1);
             *tests = tests.saturating_sub(1);
         }
-        if tasks == 0 || *tests == 0 {
+        if tasks == 0 {
             return;
         }
-        if *effort == 0 {
+        if *effort == 0 || *tests == 0 {
             self.cut_short = true;
             return;
         }
@@ -122,15 +146,15 @@ impl Plan {
         for _ in 0..tasks.min(*tests as u64) {
             *tests -= 1;
             *effort = effort.saturating_sub(options.iter().map(|(_, candidates)| candidates.len() + 1).sum());
-            let placed = options
-                .iter()
-                .filter_map(|(shape, candidates)| Some((self.earliest(analysis, shape, candidates, &request)?, shape)));
+            let placed = options.iter().filter_map(|(shape, candidates)| {
+                Some((self.earliest(analysis, shape, candidates, &request, Sight::All)?, shape))
+            });
             let Some(((start, nodes), shape)) = placed.min_by_key(|((start, _), _)| *start) else { break };
             self.starts.entry(index).and_modify(|known| *known = start.min(*known)).or_insert(start);
             if start <= self.now {
-                self.start_now(analysis, shape, &nodes);
+                self.start_now(analysis, index, shape, &nodes);
             } else {
-                self.claim(Claimant::Job(index), &nodes, start, shape.time.end(start), start <= horizon);
+                self.claim(Claimant::Job(index), &nodes, start, shape.time.end(start), may_bind && start < horizon);
             }
             if *effort == 0 {
                 self.cut_short = true;
@@ -148,13 +172,14 @@ impl Plan {
     }
 
     /// A waiting job that fits now starts in the next cycle, and holds only what it asked for.
-    fn start_now(&mut self, analysis: &Analysis, shape: &Shape, nodes: &[usize]) {
+    fn start_now(&mut self, analysis: &Analysis, job: usize, shape: &Shape, nodes: &[usize]) {
         let count = nodes.len().max(1) as u64;
         let (tasks, gpus) =
             (shape.tasks.unwrap_or(0).div_ceil(count).max(shape.least_tasks()), shape.job_gpus.div_ceil(count));
         for &index in nodes {
             let (node, timeline) = (&analysis.snapshot.nodes[index], &mut self.timelines[index]);
             let need = shape.need(node, tasks, gpus);
+            timeline.imminent.get_or_insert(job);
             timeline.room.take(node, need.gpus, need.cpus, need.memory);
             timeline.releases.push(Release {
                 at: shape.time.end(self.now),
@@ -181,9 +206,10 @@ impl Plan {
         self.starts.get(&job).copied()
     }
 
-    /// A waiting job that this replay starts at once.
-    pub(super) fn imminent(&self) -> Option<usize> {
-        self.starts.iter().find(|(_, start)| **start <= self.now).map(|(job, _)| *job)
+    /// A waiting job that this replay starts on `node` at once.
+    pub(super) fn imminent(&self, node: usize) -> Option<Claim> {
+        let by = Claimant::Job(self.timelines[node].imminent?);
+        Some(Claim { by, node, start: self.now, end: self.now, binding: true })
     }
 
     /// The claims on `node` that a job with `request` must keep clear of.
@@ -201,31 +227,49 @@ impl Plan {
         })
     }
 
-    /// The first moment at which `shape` could start behind all that is planned, and where.
-    pub(super) fn earliest(
+    /// When and where a new job would start. Beyond its window Slurm forecasts as if the queue
+    /// ended there; where that is the sooner, it is given, so that it agrees with `squeue --start`.
+    pub(super) fn forecast(
         &self,
         analysis: &Analysis,
         shape: &Shape,
         candidates: &[Candidate],
         request: &Request,
     ) -> Option<(Time, Vec<usize>)> {
-        let reservation = analysis
-            .snapshot
-            .reservations
-            .iter()
-            .flatten()
-            .find(|known| Some(&known.name) == request.reservation.as_ref());
-        let from = reservation.and_then(|reservation| reservation.start).unwrap_or(self.now).max(self.now);
+        let earliest = |sight| self.earliest(analysis, shape, candidates, request, sight);
+        let behind_all = earliest(Sight::All);
+        if behind_all.as_ref().is_some_and(|(start, _)| shape.min_time.end(*start) <= self.horizon) {
+            return behind_all;
+        }
+        earliest(Sight::Window).into_iter().chain(behind_all).min_by_key(|(start, _)| *start)
+    }
+
+    /// The first moment at which `shape` could start behind what is planned, and where.
+    fn earliest(
+        &self,
+        analysis: &Analysis,
+        shape: &Shape,
+        candidates: &[Candidate],
+        request: &Request,
+        sight: Sight,
+    ) -> Option<(Time, Vec<usize>)> {
+        let from = analysis
+            .reservation_of(request)
+            .and_then(|reservation| reservation.start)
+            .unwrap_or(self.now)
+            .max(self.now);
         // Each node's offer, at every moment that it changes.
         let mut changes: Vec<(Time, usize, Option<Offer>)> = Vec::new();
         let (mut moments, mut claims) = (Vec::new(), Vec::new());
         for (slot, candidate) in candidates.iter().enumerate() {
             let (node, timeline) = (&analysis.snapshot.nodes[candidate.node], &self.timelines[candidate.node]);
             claims.clear();
-            claims.extend(
-                self.claims_against(analysis, candidate.node, request)
-                    .map(|claim| (latest_start(shape, claim.start), claim.end)),
-            );
+            let against = self.claims_against(analysis, candidate.node, request);
+            claims.extend(against.filter(|claim| claim.binding || sight == Sight::All).map(|claim| {
+                let outlasts =
+                    sight == Sight::Window && matches!(claim.by, Claimant::Job(_)) && claim.end >= self.horizon;
+                (latest_start(shape, claim.start), if outlasts { Time::NEVER } else { claim.end })
+            }));
             moments.clear();
             moments.extend(
                 timeline
@@ -337,6 +381,6 @@ impl Timeline {
         releases.sort_by_key(|release| release.at);
         let seen: u64 = holdings.iter().map(|holding| holding.cpus).sum();
         let accounted_for = !analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into();
-        Self { room: Room::now(node), releases, claims: Vec::new(), accounted_for }
+        Self { room: Room::now(node), releases, claims: Vec::new(), accounted_for, imminent: None }
     }
 }

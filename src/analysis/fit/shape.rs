@@ -2,6 +2,7 @@
 
 use super::{
     Bar,
+    release::Release,
     room::{KINDS, Room},
 };
 use crate::{
@@ -37,6 +38,19 @@ pub enum Shortfall {
     },
     /// The job needs it to itself.
     NotEmpty,
+    /// See [`Shape::trips_on_odd_cpus`].
+    OddCpus,
+}
+
+impl Shortfall {
+    /// Whether the two differ at most in their figures.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Gres { name, .. }, Self::Gres { name: other, .. }) => name == other,
+            (Self::Cpus { .. }, Self::Cpus { .. }) | (Self::Memory { .. }, Self::Memory { .. }) => true,
+            _ => self == other,
+        }
+    }
 }
 
 /// The most that one node can take of a job. Both need not be possible together.
@@ -76,6 +90,7 @@ pub struct Shape {
     /// `None` where memory is not scheduled.
     memory: Option<MemoryAsk>,
     gres: Vec<GresAsk>,
+    release: Release,
 }
 
 /// What a job would hold on one node.
@@ -138,24 +153,41 @@ impl Shape {
             by_cpu: selects("CR_CPU"),
             memory: memory.filter(|_| analysis.snapshot.schedules_memory()),
             gres: request.gres.clone(),
+            release: Release::of(&analysis.snapshot),
         };
         shape.excluded.sort_unstable();
         shape.count_tasks_by_gpus()?;
         shape.count_nodes(request, partition)?;
-        shape.apply_memory_ceiling(defaults.max_memory, request.memory.is_some())?;
+        if let Some(ceiling) = defaults.max_memory {
+            let first = analysis.snapshot.nodes.iter().find(|node| partition.is_none_or(|p| node.is_in(&p.name)));
+            shape.apply_memory_ceiling(ceiling, request.memory.is_some(), first)?;
+        }
         Ok(shape)
     }
 
-    /// `--gpus-per-task` with `--gpus` says how many tasks there are.
+    /// `--gpus-per-task` says how many tasks the GPUs of the job or of a node make.
     fn count_tasks_by_gpus(&mut self) -> Result<(), Bar> {
-        let per_task = self.gres.iter().find(|ask| ask.is_gpu() && ask.per == Per::Task).map(|ask| ask.count.max(1));
+        let per_task = self.gpus_per(Per::Task);
         if let Some(per_task) = per_task.filter(|_| self.job_gpus > 0) {
             if self.tasks.get_or_insert(self.job_gpus / per_task).saturating_mul(per_task) != self.job_gpus {
                 return Err(Bar::Inconsistent("--gpus is not the number of tasks times --gpus-per-task"));
             }
             self.drop_job_gpus();
         }
+        if let Some((per_task, per_node)) = per_task.zip(self.gpus_per(Per::Node)) {
+            let tasks_per_node = *self.tasks_per_node.get_or_insert((per_node / per_task).max(1));
+            if tasks_per_node.saturating_mul(per_task) != per_node
+                || self.tasks.is_some_and(|tasks| !tasks.is_multiple_of(tasks_per_node))
+            {
+                return Err(Bar::Inconsistent("the GPUs per node are not its tasks times --gpus-per-task"));
+            }
+            self.gres.retain(|ask| !ask.is_gpu() || ask.per != Per::Task);
+        }
         Ok(())
+    }
+
+    fn gpus_per(&self, per: Per) -> Option<u64> {
+        self.gres.iter().find(|ask| ask.is_gpu() && ask.per == per).map(|ask| ask.count.max(1))
     }
 
     fn drop_job_gpus(&mut self) {
@@ -167,8 +199,7 @@ impl Shape {
         let listed = self.required.len() as u64;
         let (mut min, mut max) =
             (request.min_nodes.map_or(1, u64::from), request.max_nodes.map_or(u64::MAX, u64::from));
-        let per_node = self.gres.iter().find(|ask| ask.is_gpu() && ask.per == Per::Node).map(|ask| ask.count.max(1));
-        if let Some(per_node) = per_node.filter(|_| self.job_gpus > 0) {
+        if let Some(per_node) = self.gpus_per(Per::Node).filter(|_| self.job_gpus > 0) {
             let nodes = self.job_gpus / per_node;
             if !self.job_gpus.is_multiple_of(per_node) || !(min..=max).contains(&nodes) {
                 return Err(Bar::Inconsistent("--gpus is not the number of nodes times the GPUs per node"));
@@ -185,19 +216,27 @@ impl Shape {
         // Every node gets a task, and a GPU of those asked for the whole job.
         max = max.min(self.tasks.unwrap_or(u64::MAX));
         min = min.min(max);
-        self.among_required = listed > max;
+        if self.release < Release::V23_02 {
+            self.required.truncate(max.try_into().unwrap_or(usize::MAX));
+        }
+        self.among_required = self.required.len() as u64 > max;
         min = min.max(listed.min(max));
         if self.job_gpus > 0 {
-            if self.job_gpus < min {
+            let checked =
+                if self.release < Release::V23_02 { listed.max(request.min_nodes.unwrap_or(1).into()) } else { min };
+            if self.job_gpus < min.min(checked) {
                 return Err(Bar::Inconsistent("--gpus is less than the number of nodes"));
             }
-            max = max.min(self.job_gpus);
+            // Without `--nodes`, tasks that need more nodes than there are GPUs get a GPU on each.
+            if request.max_nodes.is_some() || self.tasks.is_none() {
+                max = max.min(self.job_gpus);
+            }
         } else if self.tasks.is_none() && request.max_nodes.is_none() {
             max = min;
         }
         let (least, most) = partition.map_or((0, None), |p| (u64::from(p.min_nodes), p.max_nodes.map(u64::from)));
         match most {
-            Some(most) if min > most => return Err(Bar::MaxNodes(most)),
+            Some(most) if min > most || (request.max_nodes.is_some() && max > most) => return Err(Bar::MaxNodes(most)),
             _ if request.max_nodes.is_some() && max < least => return Err(Bar::MinNodes(least)),
             _ => self.min_nodes = min.max(least),
         }
@@ -205,24 +244,31 @@ impl Shape {
         Ok(())
     }
 
-    /// Past `MaxMemPerCPU`, Slurm gives the job more CPUs instead of refusing it.
-    fn apply_memory_ceiling(&mut self, ceiling: Option<MemoryAsk>, asked: bool) -> Result<(), Bar> {
-        match (self.memory, ceiling) {
-            (Some(MemoryAsk::Cpu(each)), Some(MemoryAsk::Cpu(most))) if each > most => {
+    /// Past `MaxMemPerCPU`, Slurm gives the job more CPUs instead of refusing it. It measures a
+    /// request for a whole node by the partition's `first`.
+    fn apply_memory_ceiling(&mut self, ceiling: MemoryAsk, asked: bool, first: Option<&Node>) -> Result<(), Bar> {
+        let memory = match (self.memory, first) {
+            (Some(MemoryAsk::WholeNode), Some(first)) if asked => Some(MemoryAsk::Node(first.schedulable_memory())),
+            (memory, _) => memory,
+        };
+        let cpus = match first.filter(|_| self.whole_nodes) {
+            Some(first) => first.schedulable_cpus(),
+            None => self.cpus_per_task.saturating_mul(self.tasks_on_fullest_node()),
+        };
+        match (memory, ceiling) {
+            (Some(MemoryAsk::Cpu(each)), MemoryAsk::Cpu(most)) if each > most => {
                 let factor = each.0.div_ceil(most.0.max(1));
                 self.cpus_per_task = self.cpus_per_task.saturating_mul(factor);
                 self.memory = Some(MemoryAsk::Cpu(Mebibytes(each.0.div_ceil(factor))));
             }
-            (Some(MemoryAsk::Node(each)), Some(MemoryAsk::Cpu(most))) => {
+            (Some(MemoryAsk::Node(each)), MemoryAsk::Cpu(most)) => {
                 self.min_cpus = self.min_cpus.max(each.0.div_ceil(most.0.max(1)))
             }
-            (Some(MemoryAsk::WholeNode), Some(MemoryAsk::Node(most))) => self.memory = Some(MemoryAsk::Node(most)),
-            (Some(MemoryAsk::Node(each)), Some(MemoryAsk::Node(most))) if each > most && asked => {
+            (Some(MemoryAsk::WholeNode), MemoryAsk::Node(most)) => self.memory = Some(MemoryAsk::Node(most)),
+            (Some(MemoryAsk::Node(each)), MemoryAsk::Node(most)) if each > most && asked => {
                 return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
             }
-            (Some(MemoryAsk::Cpu(each)), Some(MemoryAsk::Node(most)))
-                if each * self.cpus_per_task * self.least_tasks() > most =>
-            {
+            (Some(MemoryAsk::Cpu(each)), MemoryAsk::Node(most)) if each * cpus > most => {
                 return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
             }
             _ => {}
@@ -230,12 +276,13 @@ impl Shape {
         Ok(())
     }
 
-    /// The tasks that any one of its nodes must have room for.
+    fn tasks_on_fullest_node(&self) -> u64 {
+        self.least_tasks().max(self.tasks.unwrap_or(1).div_ceil(self.max_nodes))
+    }
+
+    /// The tasks that any one of its nodes must have room for, even if the job has fewer in all.
     pub fn least_tasks(&self) -> u64 {
-        self.tasks_per_node
-            .or(self.tasks.filter(|_| self.max_nodes == 1))
-            .unwrap_or(1)
-            .min(self.tasks.unwrap_or(u64::MAX))
+        self.tasks_per_node.or(self.tasks.filter(|_| self.max_nodes == 1)).unwrap_or(1)
     }
 
     /// The same for the GPUs asked for the whole job.
@@ -259,7 +306,7 @@ impl Shape {
             .filter(|ask| ask.is_gpu())
             .fold(0u64, |sum, ask| sum.saturating_add(Self::amount(ask, tasks, job_gpus)));
         let gpus = if self.whole_nodes { gpus.max(node.gpu_count()) } else { gpus };
-        let for_gpus = if self.whole_nodes { 0 } else { gpus.saturating_mul(self.cpus_per_gpu) };
+        let for_gpus = gpus.saturating_mul(self.cpus_per_gpu);
         let asked = tasks.saturating_mul(self.cpus_per_task).max(for_gpus).max(self.min_cpus).min(u32::MAX.into());
         let threads = if self.one_thread_per_core { node.core_size() } else { 1 };
         let unit = if self.by_socket { u64::from(node.cpus / node.sockets.max(1)).max(1) } else { node.core_size() };
@@ -307,9 +354,29 @@ impl Shape {
         }
     }
 
+    /// Before 23.02, Slurm rounds the CPUs that a node can give down to whole tasks, and then
+    /// trims them by whole cores. From an odd number it so ends one short of an even need.
+    fn trips_on_odd_cpus(&self, node: &Node, room: &Room) -> bool {
+        let Some(MemoryAsk::Cpu(each)) = self.memory else { return false };
+        let core = node.core_size();
+        let applies = self.release < Release::V23_02 && core > 1 && !self.gres.is_empty() && self.cpus_per_gpu == 0;
+        if !applies || self.whole_nodes || self.one_thread_per_core {
+            return false;
+        }
+        let usable = room.cpus.min(room.memory.0 / each.0.max(1) / core * core);
+        let in_tasks = usable / self.cpus_per_task * self.cpus_per_task;
+        let has_fixed_tasks = self.tasks_per_node.is_some() || self.max_nodes == 1;
+        has_fixed_tasks
+            && !in_tasks.is_multiple_of(core)
+            && (self.least_tasks() * self.cpus_per_task).is_multiple_of(core)
+    }
+
     pub fn offer(&self, node: &Node, room: &Room) -> Result<Offer, Shortfall> {
         let (tasks, gpus) = (self.least_tasks(), self.least_gpus());
         self.check(node, room, tasks, gpus)?;
+        if self.trips_on_odd_cpus(node, room) {
+            return Err(Shortfall::OddCpus);
+        }
         let most_tasks = self.tasks.unwrap_or(0).min(self.tasks_per_node.unwrap_or(u64::MAX)).min(room.cpus);
         Ok(Offer {
             tasks: largest(tasks, most_tasks, |tasks| self.check(node, room, tasks, gpus).is_ok()),

@@ -28,12 +28,16 @@ pub struct Draft {
 }
 
 fn positive(value: &str) -> Result<u32, String> {
-    let count = values::count(value).filter(|count| *count > 0).and_then(|count| u32::try_from(count).ok());
-    count.ok_or_else(|| "it must be a whole number above 0".into())
+    value.parse().ok().filter(|count| *count > 0).ok_or_else(|| "it must be a whole number above 0".into())
+}
+
+/// Of all the counts, only that of nodes may have a suffix.
+fn node_count(value: &str) -> Result<u32, String> {
+    positive(&values::count(value).unwrap_or(0).to_string())
 }
 
 fn memory(value: &str) -> Result<Mebibytes, String> {
-    let whole = !value.contains(['.', ' ', 'i']);
+    let whole = !value.contains(['.', ' ', 'i', 'I', 'p', 'P']);
     value
         .parse()
         .ok()
@@ -63,7 +67,7 @@ fn gres_list(value: &str, gpus: bool, per: Per) -> Result<Vec<GresAsk>, String> 
         let well_formed = !parts.iter().any(|part| part.is_empty() || part.contains([' ', '(', '/']))
             && (counted || last.parse::<f64>().is_err())
             && if gpus {
-                counted && parts.len() <= 2
+                parts.len() <= 1 + usize::from(counted)
             } else {
                 parts.len() <= 2 + usize::from(counted) && (parts.len() > 1 || !counted)
             };
@@ -142,7 +146,11 @@ impl Draft {
             "reservation" => request.reservation = text,
             "account" => request.account = text,
             "qos" => request.qos = text,
-            "hint" => request.one_thread_per_core = matches!(value, "nomultithread" | "compute_bound" | "memory_bound"),
+            "hint" => match value {
+                "nomultithread" | "compute_bound" | "memory_bound" => request.one_thread_per_core = true,
+                "multithread" => request.one_thread_per_core = false,
+                _ => return Err("it must be multithread, nomultithread, compute_bound or memory_bound".into()),
+            },
             "threads-per-core" => request.one_thread_per_core = positive(value)? == 1,
             "hetjob" => self.leave_out("the components after `hetjob`".into()),
             "array" if values::index_count(value.split('%').next().unwrap_or_default()).is_none() => {
@@ -165,7 +173,7 @@ impl Draft {
         let bounds = |part: &str| {
             let range = part.split(':').next().unwrap_or(part);
             let (min, max) = range.split_once('-').unwrap_or((range, range));
-            let (min, max) = (positive(min)?, positive(max)?);
+            let (min, max) = (node_count(min)?, node_count(max)?);
             if min <= max { Ok((min, max)) } else { Err("the range runs backwards".to_owned()) }
         };
         let ranges: Vec<(u32, u32)> = value.split(',').map(bounds).collect::<Result<_, _>>()?;
@@ -199,6 +207,9 @@ impl Draft {
         request.gres = self.gres.into_values().flatten().collect();
         if request.cpus_per_task.is_some() && request.cpus_per_gpu.is_some() {
             return Err("--cpus-per-task and --cpus-per-gpu cannot both be given".into());
+        }
+        if request.min_time.zip(request.time).is_some_and(|(min, time)| min > time) {
+            return Err("--time-min is longer than --time".into());
         }
         Ok(request)
     }

@@ -45,7 +45,10 @@ impl CommandLine {
     pub fn load(&self) -> Result<Request, Error> {
         let script =
             self.script.as_deref().map(|name| read_script(name).map_err(|cause| Error(format!("{name}: {cause}"))));
-        self.request(script.transpose()?.as_deref(), |name| std::env::var(name).ok())
+        let bytes = script.transpose()?;
+        let script_flaw = bytes.as_deref().and_then(script::flaw);
+        let request = self.request(bytes.map(text::decode_saved).as_deref(), |name| std::env::var(name).ok())?;
+        Ok(Request { script_flaw, ..request })
     }
 
     /// These options win over `SBATCH_*` variables, which win over the lines of `script`.
@@ -66,7 +69,7 @@ impl CommandLine {
     }
 }
 
-fn read_script(name: &str) -> Result<String, String> {
+fn read_script(name: &str) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let file = File::open(name).map_err(|error| format!("cannot read the batch script: {error}"))?;
     match file.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes) {
@@ -75,6 +78,6 @@ fn read_script(name: &str) -> Result<String, String> {
         Ok(length) if length as u64 > MAX_SCRIPT_BYTES => {
             Err("larger than 16 MiB, the limit for a batch script".into())
         }
-        Ok(_) => Ok(text::decode_saved(bytes)),
+        Ok(_) => Ok(bytes),
     }
 }

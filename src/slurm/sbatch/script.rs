@@ -3,6 +3,14 @@
 use super::{Setting, options};
 use crate::model::text::excerpt;
 
+/// What sbatch would refuse the file for, before it reads any of its options.
+pub fn flaw(bytes: &[u8]) -> Option<&'static str> {
+    if !bytes.starts_with(b"#!") {
+        return Some("it does not start with #! (look for a byte order mark)");
+    }
+    memchr::memmem::find(bytes, b"\r\n").map(|_| "it has DOS line breaks")
+}
+
 /// Each setting with its line. As in sbatch, they end at the first command.
 pub fn directives(script: &str) -> Result<Vec<(usize, Setting)>, String> {
     let mut settings = Vec::new();

@@ -1,0 +1,461 @@
+//! `fit` and `why` on the capture of the small cluster.
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    BINARY, Home, Ran, SMALL_CLUSTER, assert_has,
+    fake::{Fake, Fault, Part},
+    in_project,
+    running::Running,
+};
+
+const FOUR_GPUS: &str = "--gres=gpu:4 -c 32 --mem=400G";
+
+fn run_in(home: &Home, line: &str) -> Ran {
+    let words = shlex::split(line).unwrap();
+    home.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+fn on_capture(home: &Home, capture: &str, line: &str) -> Ran {
+    run_in(home, &format!("{line} --from '{}'", in_project(capture).display()))
+}
+
+fn run(line: &str) -> Ran {
+    on_capture(&Home::new(), SMALL_CLUSTER, line)
+}
+
+fn fit(options: &str) -> Value {
+    run(&format!("fit --json {options}")).json()
+}
+
+/// How `fit` read its options, script and environment, in its own spelling.
+#[track_caller]
+fn understood(home: &Home, options: &str) -> Value {
+    on_capture(home, SMALL_CLUSTER, &format!("fit --json {options}")).json()["request"].clone()
+}
+
+fn with_script(script: &str) -> Home {
+    let home = Home::new();
+    home.write("job.sh", script);
+    home
+}
+
+fn suggestions(answer: &Value) -> Vec<&str> {
+    answer["suggestions"].as_array().unwrap().iter().map(|one| one["options"].as_str().unwrap()).collect()
+}
+
+/// The answer on the small cluster once each `old` in Slurm's output has become `new`.
+fn fit_after(edits: &[(Part, &str, &str)], options: &str) -> Value {
+    let fake = Fake::new();
+    edits.iter().for_each(|(part, old, new)| fake.edit(*part, old, new));
+    run_in(&fake.home, &format!("fit --json {options}")).json()
+}
+
+#[test]
+fn each_verdict_has_its_exit_code_in_every_release() {
+    for capture in ["slurm-22.05", "slurm-22.05-accounting", "slurm-26.05"].map(|name| format!("tests/fixtures/{name}"))
+    {
+        for (options, verdict, code) in [
+            (format!("{FOUR_GPUS} -t 5:00:00"), "now", 0),
+            (format!("{FOUR_GPUS} -t 7:00:00"), "behind_queue", 1),
+            ("--gres=gpu:6".into(), "later", 1),
+            ("--gres=gpu:9".into(), "never", 4),
+        ] {
+            let answer = on_capture(&Home::new(), &capture, &format!("fit --json {options}")).exits(code).json();
+            assert_eq!(answer["verdict"], verdict, "{capture} {options}");
+        }
+    }
+}
+
+#[test]
+fn now_names_the_node_and_the_longest_limit() {
+    let answer = fit(&format!("{FOUR_GPUS} -t 5:00:00"));
+    assert_eq!(answer["nodes"], json!(["h200-02"]));
+    assert_eq!(answer["safe_minutes"], 356);
+    assert_eq!(answer["expected_start"], answer["timestamp"]);
+    assert_eq!((&answer["caveats"], &answer["suggestions"]), (&json!([]), &json!([])));
+    let text = run(&format!("fit {FOUR_GPUS} -t 5:00:00")).stdout;
+    assert_has(&text, &["now in gpu: it would start on h200-02", "5:56:00, before job 11 (big-run)"]);
+}
+
+#[test]
+fn safe_minutes_is_the_exact_edge_of_now() {
+    assert_eq!(fit(&format!("{FOUR_GPUS} -t 356"))["verdict"], "now");
+    assert_eq!(fit(&format!("{FOUR_GPUS} -t 357"))["verdict"], "behind_queue");
+}
+
+#[test]
+fn nothing_ahead_means_no_safe_minutes() {
+    let answer = fit("-p small-gpu --gres=gpu:v100:2");
+    assert_eq!((&answer["verdict"], &answer["safe_minutes"]), (&json!("now"), &Value::Null));
+}
+
+#[test]
+fn one_node_among_several_with_room_is_only_an_example() {
+    assert_has(&run("fit -p cpu -t 60").stdout, &["it would start, for example on cpu-01"]);
+}
+
+#[test]
+fn behind_queue_names_the_job_and_the_limit_that_slips_in() {
+    let answer = fit(&format!("{FOUR_GPUS} -t 7:00:00"));
+    let blocker = json!({"job": "11", "reservation": null, "node": "h200-02", "start": "2026-12-25T11:45:18+00:00"});
+    assert_eq!((&answer["limited_by"], &answer["safe_minutes"]), (&blocker, &json!(356)));
+    assert_eq!(answer["expected_start"], "2026-12-26T17:45:18+00:00");
+    assert_eq!(
+        suggestions(&answer),
+        [format!("{FOUR_GPUS} -t 5:55:00"), "--gres=gpu:3 -c 32 --mem=400G -t 7:00:00".into()]
+    );
+}
+
+#[test]
+fn a_missing_time_limit_is_said_to_be_the_partitions() {
+    assert_has(&run("fit --gres=gpu:3").exits(1).stdout, &["Without -t, its time limit is 2-00:00:00", "-t 19:56:00"]);
+}
+
+#[test]
+fn later_groups_the_nodes_by_what_they_lack() {
+    let answer = fit("--gres=gpu:6 -t 2:00:00");
+    let lacks = json!([
+        {"nodes": "a100-[01-02],h200-[01-02]", "count": 4, "lacks": "needs 6 GPUs, at most 5 free"},
+        {"nodes": "a100-03", "count": 1, "lacks": "needs 2 CPUs, 0 free"},
+        {"nodes": "a100-04", "count": 1, "lacks": "drained"},
+    ]);
+    assert_eq!((&answer["shortfalls"], &answer["safe_minutes"]), (&lacks, &Value::Null));
+    assert_eq!(
+        (&answer["expected_start"], &answer["nodes"]),
+        (&json!("2026-12-25T08:45:18+00:00"), &json!(["h200-02"]))
+    );
+}
+
+#[test]
+fn never_names_the_limit_or_the_hardware() {
+    for (options, cause) in [
+        ("--gres=gpu:9", "needs 9 GPUs, the largest has 8"),
+        ("--mem=2T", "needs 2048G of memory"),
+        ("-p cpu -G 1", "has no GPU"),
+        ("--gres=gpu:v100:1", "has no v100"),
+        ("-p gpu-short -t 61", "MaxTime of 1:00:00"),
+        ("-N 7", "more than the 6 nodes"),
+        ("-C arm", "no node has the feature arm"),
+        ("-w cpu-01", "the partition has no node cpu-01"),
+        ("-x nosuch", "there is no node nosuch"),
+        ("--reservation=nosuch", "there is no reservation nosuch"),
+        ("--gpus-per-task=1", "--gpus-per-task needs --ntasks"),
+        ("-N 3 -G 2", "--gpus is less than the number of nodes"),
+    ] {
+        assert_has(&run(&format!("fit {options}")).exits(4).stdout, &["never in ", cause]);
+    }
+}
+
+#[test]
+fn a_partition_that_is_down_starts_nothing() {
+    let answer = fit("-p closed -t 10");
+    assert_eq!((&answer["verdict"], &answer["expected_start"]), (&json!("later"), &Value::Null));
+    assert!(suggestions(&answer).contains(&"-p cpu -t 0:10:00"), "{answer:#}");
+}
+
+#[test]
+fn a_maintenance_to_come_bounds_the_time_limit() {
+    let answer = fit("-p cpu -t 4-0");
+    assert_eq!((&answer["verdict"], &answer["limited_by"]["reservation"]), (&json!("later"), &json!("upgrade")));
+    assert_eq!(suggestions(&answer), ["-p cpu -t 2-23:55:00"]);
+}
+
+#[test]
+fn suggestions_change_one_thing_where_that_will_do() {
+    for (options, nearest) in [
+        ("--gres=gpu:6 -t 2:00:00", "--gres=gpu:4 -t 2:00:00"),
+        ("--gres=gpu:4 --mem=1400G -t 2:00:00", "--gres=gpu:4 --mem=1244G -t 2:00:00"),
+        ("--gres=gpu:4 -c 90 -t 2:00:00", "--gres=gpu:4 -c 64 -t 2:00:00"),
+        ("--gres=gpu:a100:2 -t 2:00:00", "--gres=gpu:h200:2 -t 2:00:00"),
+        ("--gres=gpu:v100:1 -t 2:00:00", "-p small-gpu --gres=gpu:v100:1 -t 2:00:00"),
+        ("-G 1 --exclusive -t 2:00:00", "--gpus=1 -t 2:00:00"),
+    ] {
+        assert!(suggestions(&fit(options)).contains(&nearest), "{options}: {:#}", fit(options));
+    }
+}
+
+#[test]
+fn where_no_one_change_will_do_the_largest_and_the_longest_are_suggested() {
+    assert_eq!(suggestions(&fit("--gres=gpu:6")), ["--gres=gpu:4 -t 5:55:00", "--gres=gpu:3 -t 19:55:00"]);
+}
+
+#[test]
+fn every_suggestion_is_now_when_pasted() {
+    for options in ["--gres=gpu:6", "-N 2 -n 8 -G 12 -C 'nvlink&intel'", "-p cpu -N 3 -c 64", "--mem=0 -w a100-01"] {
+        let answer = fit(options);
+        assert!(!suggestions(&answer).is_empty(), "{options}");
+        suggestions(&answer).into_iter().for_each(|other| assert_eq!(fit(other)["verdict"], "now", "{other}"));
+    }
+}
+
+#[test]
+fn without_a_partition_the_default_is_judged_and_the_others_listed() {
+    let answer = fit("--gres=gpu:3");
+    let others = answer["other_partitions"].as_array().unwrap().iter();
+    let others: Vec<Value> = others.map(|other| json!([other["partition"], other["verdict"]])).collect();
+    assert_eq!(answer["partition"], "gpu");
+    assert_eq!(json!(others), json!([["gpu-short", "now"], ["small-gpu", "now"], ["cpu", "never"]]));
+    assert_eq!(fit("-p gpu --gres=gpu:3")["other_partitions"], json!([]));
+    assert_eq!(fit("-p gpu,small-gpu --gres=gpu:3")["partition"], "small-gpu");
+}
+
+#[test]
+fn cpus_come_in_whole_cores_and_bring_their_default_memory() {
+    // a100-01 has two threads a core, and 64 CPUs and 200G free.
+    for (options, verdict) in [
+        ("-c 64", "now"),
+        ("-c 65", "later"),
+        ("-c 32 --threads-per-core=1", "now"),
+        ("-c 33 --threads-per-core=1", "later"),
+        ("-c 3 --mem-per-cpu=50G", "now"),
+        ("-c 3 --mem-per-cpu=51G", "later"),
+    ] {
+        assert_eq!(fit(&format!("-w a100-01 -t 60 {options}"))["verdict"], verdict, "{options}");
+    }
+    let dear = [(Part::Config, "DefMemPerCPU            = 2000", "DefMemPerCPU            = 4000")];
+    assert_eq!(fit_after(&dear, "-w a100-01 -t 60 -c 64")["verdict"], "later");
+}
+
+#[test]
+fn max_cpus_per_node_counts_the_partitions_jobs_that_already_run() {
+    // Job 5 holds 32 CPUs of h200-02.
+    let cap = [(Part::Partitions, "MaxCPUsPerNode=UNLIMITED", "MaxCPUsPerNode=40")];
+    for (cpus, verdict) in [(8, "now"), (9, "later"), (41, "never")] {
+        assert_eq!(fit_after(&cap, &format!("-w h200-02 -t 60 -c {cpus}"))["verdict"], verdict, "{cpus}");
+    }
+}
+
+#[test]
+fn rules_that_differ_follow_the_clusters_release() {
+    let newer = (Part::Config, "22.05.8", "26.05.1");
+    let two_nodes = (Part::Partitions, "MaxNodes=UNLIMITED", "MaxNodes=2");
+    let odd_cpus = "-w a100-01 -N 1 -n 2 -c 3 --gres=gpu:1 -t 60";
+    let spare_gpu = (Part::Nodes, "GresUsed=gpu:a100:8(IDX:0-7)", "GresUsed=gpu:a100:7(IDX:0-6)");
+    for (edit, options, in_22_05, in_26_05) in [
+        (spare_gpu, odd_cpus, "later", "now"),
+        (two_nodes, "-t 60 -N 1 -w h200-[01-02]", "never", "now"),
+        (two_nodes, "-t 60 -n 3", "now", "never"),
+        (two_nodes, "-t 60 -n 1 --ntasks-per-node=2", "now", "never"),
+    ] {
+        assert_eq!(fit_after(&[edit], options)["verdict"], in_22_05, "{options}");
+        assert_eq!(fit_after(&[edit, newer], options)["verdict"], in_26_05, "{options}");
+    }
+}
+
+#[test]
+fn options_are_read_in_every_spelling() {
+    for (spellings, request) in [
+        (&["-p cpu", "-pcpu", "--partition cpu", "--partition=cpu", "--part=cpu"][..], "-p cpu"),
+        (&["-N2-4", "--nodes 2-4"], "-N 2-4"),
+        (&["-n4", "--ntasks=4", "-vQn 4"], "-n 4"),
+        (&["--ntasks-per-node 2", "--tasks-per-node=2"], "--ntasks-per-node=2"),
+        (&["-c8", "--cpus-per-task 8", "--tres-per-task=cpu=8"], "-c 8"),
+        (&["--mem 2G", "--mem=2048", "--mem=2gb", "--mem=2097152K"], "--mem=2G"),
+        (&["--mem-per-cpu 500m"], "--mem-per-cpu=500M"),
+        (
+            &["--gres gpu", "--gres=gpu:1", "--gres=gres/gpu:1", "--gpus-per-node 1", "--gres=gpu:8 --gres=gpu:1"],
+            "--gres=gpu:1",
+        ),
+        (&["--gres=gpu:a100", "--gpus-per-node=a100:1"], "--gres=gpu:a100:1"),
+        (&["-G2", "--gpus 2"], "--gpus=2"),
+        (&["-G h200:2 --mem-per-gpu 1T --cpus-per-gpu 4"], "--gpus=h200:2 --cpus-per-gpu=4 --mem-per-gpu=1024G"),
+        (&["-n2 --gpus-per-task 1", "-n2 --tres-per-task=gres/gpu=1"], "-n 2 --gpus-per-task=1"),
+        (&["-t90", "-t 89:01", "--time=1:30:00", "--time 0-1:30", "-t 0-01:30:00"], "-t 1:30:00"),
+        (&["-C 'amd|intel'", "--constraint='amd|intel'"], "-C 'amd|intel'"),
+        (&["-wh200-01 -xa100-01", "--nodelist h200-01 --exclude=a100-01"], "-w h200-01 -x a100-01"),
+        (&["--exclusive --reservation upgrade"], "--exclusive --reservation=upgrade"),
+        (&["--gres=none", "--gres=gpu:0", "-J name -o out --mail-type=END --requeue --wrap 'sleep 1'"], ""),
+    ] {
+        spellings.iter().for_each(|options| assert_eq!(understood(&Home::new(), options), request, "{options}"));
+    }
+}
+
+#[test]
+fn a_malformed_option_exits_2_and_is_named() {
+    for (options, cause) in [
+        ("--mem=1.5G", "--mem=1.5G"),
+        ("--mem=4G --mem-per-cpu=1G", "only one of"),
+        ("-t 5h", "--time=5h"),
+        ("-c 0", "--cpus-per-task=0"),
+        ("-n 99999999999", "--ntasks=99999999999"),
+        ("-N 4-2", "backwards"),
+        ("--gres=gpu:-1", "--gres=gpu:-1"),
+        ("-G 1.5", "--gpus=1.5"),
+        ("-C 'a&&b'", "--constraint"),
+        ("-w 'n[1-99999999999]'", "--nodelist"),
+        ("--exclusive=yes", "--exclusive=yes"),
+        ("--gress=gpu:1", "--gres"),
+        ("--me=3", "could be"),
+        ("-Z", "no option -Z"),
+        ("-p gpuu", "gpuu"),
+        ("missing.sh", "missing.sh"),
+    ] {
+        run(&format!("fit {options}")).refuses(2, &[cause]);
+    }
+}
+
+#[test]
+fn options_that_bear_on_placement_but_are_not_modelled_are_named() {
+    let options = "-t 60 --contiguous --licenses=matlab:1 --begin=now+1hour -J name";
+    let answer = fit(options);
+    assert_eq!(answer["not_modelled"], json!(["--contiguous", "--licenses", "--begin"]));
+    assert_eq!(answer["caveats"], json!(["option_not_modelled"]));
+    assert_has(&run(&format!("fit {options}")).exits(0).stdout, &["not modelled: --contiguous, --licenses, --begin"]);
+}
+
+#[test]
+fn a_script_is_read_up_to_its_first_command() {
+    let home = with_script(
+        "#!/bin/bash\n\n# a comment\n#SBATCH -J \"two words\" -c 4 # -c 5\n##SBATCH -N 9\n #SBATCH -N 8\n# SBATCH -N 7\n\
+         #SBATCH\t--constraint='amd|intel'\n#SBATCH --mem=1G#2G\n#SBATCH\n#SBATCH -t 5\n#SBATCH -t 10\n\
+         module load cuda\n#SBATCH --gres=gpu:8\n",
+    );
+    assert_eq!(understood(&home, "job.sh its own arguments"), "-c 4 --mem=1G -t 0:10:00 -C 'amd|intel'");
+}
+
+#[test]
+fn a_script_that_sbatch_would_refuse_for_its_form_is_judged_with_a_warning() {
+    for (script, flaw) in [
+        ("#!/bin/sh\r\n#SBATCH -c 4\r\n", "DOS line breaks"),
+        ("\u{feff}#!/bin/sh\n#SBATCH -c 4\n", "does not start with #!"),
+        ("#SBATCH -c 4\n", "does not start with #!"),
+    ] {
+        let home = with_script(script);
+        let answer = on_capture(&home, SMALL_CLUSTER, "fit --json job.sh").json();
+        assert_eq!((&answer["request"], &answer["caveats"]), (&json!("-c 4"), &json!(["script_refused"])));
+        assert_has(&on_capture(&home, SMALL_CLUSTER, "fit job.sh").stdout, &[flaw]);
+    }
+}
+
+#[test]
+fn a_fault_in_a_script_is_reported_with_its_line() {
+    for (script, cause) in [
+        ("#!/bin/sh\n\n#SBATCH --mem=lots\n", "job.sh, line 3: --mem=lots"),
+        ("#!/bin/sh\n#SBATCH -J 'open\n", "line 2: a quote is not closed"),
+        ("#!/bin/sh\n#SBATCH --mem = 4G\n", "line 2"),
+        ("import torch\n", "no batch script"),
+        ("", "empty"),
+    ] {
+        on_capture(&with_script(script), SMALL_CLUSTER, "fit job.sh").refuses(2, &[cause]);
+    }
+}
+
+#[test]
+fn options_win_over_variables_which_win_over_the_script() {
+    let home = with_script("#!/bin/sh\n#SBATCH -p cpu -t 10 -c 2 --mem=1G\n")
+        .with("SBATCH_PARTITION", "gpu")
+        .with("SBATCH_TIMELIMIT", "20");
+    assert_eq!(understood(&home, "job.sh"), "-p gpu -c 2 --mem=1G -t 0:20:00");
+    for options in ["-t 30 --mem-per-cpu=3G job.sh", "job.sh -t 30 --mem-per-cpu=3G"] {
+        assert_eq!(understood(&home, options), "-p gpu -c 2 --mem-per-cpu=3G -t 0:30:00");
+    }
+    on_capture(&home.with("SBATCH_GPUS", "1.5"), SMALL_CLUSTER, "fit job.sh").refuses(2, &["SBATCH_GPUS"]);
+}
+
+#[test]
+fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
+    for (old, new, code) in [
+        ("AccountingStorageEnforce = none", "AccountingStorageEnforce = associations,limits,qos", "qos_limits"),
+        ("PreemptMode             = OFF", "PreemptMode             = REQUEUE", "preemption"),
+        ("JobSubmitPlugins        = (null)", "JobSubmitPlugins        = lua", "job_submit_plugin"),
+        ("priority/basic", "priority/multifactor", "priority"),
+        ("bf_interval=5", "bf_interval=5,bf_max_job_test=1", "queue_too_deep"),
+    ] {
+        let answer = fit_after(&[(Part::Config, old, new)], &format!("{FOUR_GPUS} -t 7:00:00"));
+        assert_eq!(answer["caveats"], json!([code]));
+    }
+}
+
+#[test]
+fn a_hidden_queue_is_a_caveat() {
+    let home = Home::new();
+    for entry in std::fs::read_dir(in_project(SMALL_CLUSTER)).unwrap().map(Result::unwrap) {
+        let text = std::fs::read_to_string(entry.path()).unwrap();
+        let text =
+            text.replace("PrivateData             = none", "PrivateData = jobs").replace("\"root\"", "\"games\"");
+        home.write(&format!("capture/{}", entry.file_name().display()), text);
+    }
+    assert_eq!(run_in(&home, "fit --from capture --json -t 60").json()["caveats"], json!(["queue_hidden"]));
+    assert_has(&run_in(&home, "fit --from capture -t 60").stdout, &["PrivateData hides other users' jobs"]);
+}
+
+#[test]
+fn a_list_of_nodes_alone_is_judged_with_what_is_missing_named() {
+    let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
+    let answer = on_capture(&Home::new(), &nodes, &format!("fit --json -p gpu {FOUR_GPUS}")).exits(0).json();
+    assert_eq!(answer["nodes"], json!(["h200-02"]));
+    let missing = ["queue_missing", "partitions_unknown", "config_unknown", "reservations_unknown"];
+    assert_eq!(answer["caveats"], json!(missing));
+}
+
+#[test]
+fn until_fits_waits_out_an_outage_and_returns_when_there_is_room() {
+    let fake = Fake::new();
+    let words = ["fit", "--until-fits", "--interval", "1", "-w", "a100-04", "-t", "60"];
+    let mut waiting = Running::start(fake.home.command(BINARY, &words));
+    waiting.says("waiting; later");
+    fake.fail(Part::Nodes, Fault::Down);
+    waiting.says("still waiting");
+    fake.edit(Part::Nodes, "State=IDLE+DRAIN", "State=IDLE");
+    fake.recover();
+    assert_has(&waiting.finish().exits(0).stdout, &["now in gpu: it would start on a100-04"]);
+}
+
+#[test]
+fn until_fits_gives_up_on_never_and_on_saved_output() {
+    run_in(&Fake::new().home, "fit --until-fits --gres=gpu:9").exits(4);
+    run("fit --until-fits --gres=gpu:6").exits(1);
+}
+
+#[test]
+fn why_tells_fragmentation_and_names_the_job_ahead() {
+    let words = ["behind jobs of higher priority", "7 GPUs are usable, but no node has 6", "job 11", "16 GPUs"];
+    for id in ["12", "12_3", "12_[0-19]"] {
+        assert_has(&run(&format!("why {id}")).exits(0).stdout, &words);
+    }
+    let why = run("why 12 --json").json();
+    assert_eq!(
+        (&why["cause"], &why["jobs_ahead"], &why["count"]),
+        (&json!("fragmentation"), &json!(["11"]), &json!(20))
+    );
+    assert_eq!(why["demand_ahead"]["gpus"], 16);
+    // squeue shows the start of the array's last planned task, a day later.
+    assert_eq!((&why["planned_start"], &why["planned_by"]), (&json!("2026-12-25T17:45:18+00:00"), &json!("slurmfrag")));
+}
+
+#[test]
+fn why_gives_slurms_own_plan_where_there_is_one() {
+    let why = run("why 11 --json").json();
+    assert_eq!((&why["planned_start"], &why["planned_by"]), (&json!("2026-12-25T11:45:18+00:00"), &json!("slurm")));
+    assert_eq!((&why["planned_nodes"], &why["jobs_ahead"]), (&json!("a100-03,h200-02"), &json!([])));
+}
+
+#[test]
+fn why_tells_a_shortage_from_fragmentation() {
+    let fake = Fake::new();
+    fake.edit(Part::Nodes, "GresUsed=gpu:a100:2(IDX:0-1)", "GresUsed=gpu:a100:8(IDX:0-7)");
+    let words = ["shortage: it needs 16, and only 7 GPUs are usable (5 more are stranded)"];
+    assert_has(&run_in(&fake.home, "why 11").exits(0).stdout, &words);
+}
+
+#[test]
+fn why_blames_no_resources_for_a_hold_or_a_dependency() {
+    for (id, reason) in [("13", "waits for another job (afterok:1)"), ("14", "held by its owner")] {
+        let why = run(&format!("why {id} --json")).exits(0).json();
+        assert_eq!((&why["reason_in_words"], &why["cause"]), (&json!(reason), &Value::Null));
+    }
+}
+
+#[test]
+fn why_on_a_running_job_says_what_it_strands() {
+    assert_has(&run("why 2").exits(0).stdout, &["is running", "strands 5 GPUs by memory", "--mem=375G"]);
+    assert_eq!(run("why 3 --json").json()["stranded_gpus"], 6.0);
+}
+
+#[test]
+fn why_refuses_what_is_no_job() {
+    run("why 999").refuses(2, &["job 999 is not in the queue"]);
+    run("why 12_20").refuses(2, &["not in the queue"]);
+    run("why sweep").refuses(2, &["not a job id"]);
+}
