@@ -18,18 +18,8 @@ fn fit(lab: &Lab, options: &str, verdict: &str) -> Value {
     answer
 }
 
-fn submit(lab: &Lab, options: &str) -> String {
-    let fixed = ["sbatch", "--parsable", "--output=/dev/null", "--wrap=exec sleep 100000"];
-    lab.slurm(&[&fixed[..], &words(options)].concat())
-}
-
 fn field(lab: &Lab, job: &str, format: &str) -> String {
     lab.slurm(&["env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", job, "-o", format])
-}
-
-/// The nodes of `job`, once it runs.
-fn await_start(lab: &Lab, job: &str) -> String {
-    eventually("the job to start", || (field(lab, job, "%t") == "R").then(|| field(lab, job, "%N")))
 }
 
 fn epoch(time: &Value) -> i64 {
@@ -39,7 +29,7 @@ fn epoch(time: &Value) -> i64 {
 /// Submits `options`, and checks that Slurm leaves it waiting for the start that `answer` expects.
 #[track_caller]
 fn assert_planned_as_expected(lab: &Lab, options: &str, answer: &Value) {
-    let job = submit(lab, options);
+    let job = lab.submit(&words(options));
     let planned: i64 = eventually("Slurm's plan", || field(lab, &job, "%S").parse().ok());
     assert_eq!(field(lab, &job, "%t"), "PD");
     assert!((planned - epoch(&answer["expected_start"])).abs() <= 120, "Slurm plans it for {planned}: {answer:#}");
@@ -85,7 +75,8 @@ fn the_small_cluster_does_as_the_verdicts_say() {
     let safe_minutes = answer["safe_minutes"].as_u64().unwrap();
     assert_eq!(answer["nodes"], json!(["h200-02"]));
     assert!((300..=360).contains(&safe_minutes), "{answer:#}");
-    assert_eq!(await_start(&lab, &submit(&lab, &format!("{FOUR_GPUS} -t {safe_minutes}"))), "h200-02");
+    let job = lab.start(&words(&format!("{FOUR_GPUS} -t {safe_minutes}")));
+    assert_eq!(field(&lab, &job, "%N"), "h200-02");
 }
 
 #[test]
@@ -139,8 +130,7 @@ fn reserved_nodes_go_only_to_jobs_that_name_the_reservation() {
 #[test]
 fn until_fits_returns_when_the_job_in_the_way_ends() {
     let lab = Lab::up(&["empty"]);
-    let blocker = submit(&lab, "-w h200-01 --gres=gpu:8");
-    await_start(&lab, &blocker);
+    let blocker = lab.start(&["-w", "h200-01", "--gres=gpu:8"]);
     let home = lab.home();
     home.run(&words("fit --until-fits --gres=gpu:9")).exits(4);
 

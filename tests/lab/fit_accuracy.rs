@@ -23,11 +23,12 @@ impl Score {
         self.of += 1;
     }
 
+    /// Two misses are always let pass, since a short run is too small a sample for the rate.
     #[track_caller]
     fn reaches(&self, percent: f64, what: &str) {
         let rate = 100.0 * self.right as f64 / self.of as f64;
         println!("{what}: {} of {} ({rate:.2}%)", self.right, self.of);
-        assert!(rate >= percent, "{what}: below {percent}%");
+        assert!(self.of > 2 && (rate >= percent || self.of - self.right <= 2), "{what}: below {percent}%");
     }
 }
 
@@ -229,7 +230,7 @@ fn suggestions_start_when_pasted() {
         }
         trial.jobs.extend(trial.allocate(&request).ok());
     }
-    started.reaches(97.0, "suggestions that started");
+    started.reaches(99.0, "suggestions that started");
 }
 
 #[test]

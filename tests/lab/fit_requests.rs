@@ -1,12 +1,13 @@
 //! Random sbatch requests for the small cluster, and the partitions with limits that they also use.
 
-use std::{env, fs};
+use std::env;
 
 use fastrand::Rng;
 
-use crate::support::{eventually, lab::Lab};
+use crate::support::lab::Lab;
 
-const LIMITED_PARTITIONS: &str = "\
+const CONFIG: &str = "\
+SchedulerParameters=batch_sched_delay=0,bf_interval=1,sched_interval=5
 PartitionName=capped Nodes=a100-[01-02],cpu-[01-02] MaxCPUsPerNode=24 MaxNodes=2 DefMemPerNode=16000 MaxTime=4:00:00
 PartitionName=whole Nodes=h200-02,cpu-[03-05] OverSubscribe=EXCLUSIVE DefaultTime=30 MaxTime=1-00:00:00
 PartitionName=lean Nodes=a100-04,cpu-[02-04] MaxMemPerCPU=4000 MaxTime=1-00:00:00
@@ -53,16 +54,8 @@ pub fn setting(variable: &str, default: u64) -> u64 {
 
 /// The idle small cluster with the partitions above, and a backfill cycle every second.
 pub fn idle_lab() -> Lab {
-    let lab = Lab::up(&["empty"]);
-    let path = lab.path().join("slurm.conf");
-    let config = fs::read_to_string(&path).unwrap().replace("bf_interval=5", "bf_interval=1");
-    fs::write(path, config + LIMITED_PARTITIONS).unwrap();
-    lab.slurm(&["scontrol", "reconfigure"]);
-    eventually("the new partitions", || {
-        let states = lab.attempt(&["sinfo", "-h", "-o", "%R %t"]).stdout;
-        (states.contains("wide") && states.lines().all(|line| line.ends_with(" idle"))).then_some(())
-    });
-    lab
+    let settings = CONFIG.lines().flat_map(|line| ["--set", line]);
+    Lab::up(&["empty"].into_iter().chain(settings).collect::<Vec<_>>())
 }
 
 pub struct Requests(pub Rng);
