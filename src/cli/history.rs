@@ -56,14 +56,25 @@ impl Log {
         let Some(dir) = &self.dir else { return Ok(self.simulate()) };
         let cache_dir = etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("slurmfrag"));
         let impose = &|rules: &mut _| self.config.impose(rules);
-        Query { dir, since: self.since, until: self.until, impose, cache_dir }
+        let (cluster, place) = (self.config.cluster.as_deref(), dir.display());
+        let archive = Query { dir, since: self.since, until: self.until, cluster, impose, cache_dir }
             .read(progress)
-            .map_err(|error| format!("cannot read the log in {}: {error}. `slurmfrag --log` writes one", dir.display()))
+            .map_err(|error| format!("cannot read the log in {place}: {error}. `slurmfrag --log` writes one"))?;
+        let names = archive.clusters.join(", ");
+        match cluster {
+            None if archive.clusters.len() > 1 => {
+                Err(format!("{place} has logs of the clusters {names}; choose one with -M"))
+            }
+            Some(name) if !names.is_empty() && !archive.clusters.iter().any(|known| known == name) => {
+                Err(format!("{place} has no log of the cluster `{name}`, only of {names}"))
+            }
+            _ => Ok(archive),
+        }
     }
 
     fn simulate(&self) -> Archive {
         let last = self.until.unwrap_or(Time::NEVER).min(now()).epoch() / DEMO_STEP;
-        let first = now().plus(-DEMO_LENGTH).max(self.since.unwrap_or_default()).epoch() / DEMO_STEP + 1;
+        let first = (now().plus(-DEMO_LENGTH).max(self.since.unwrap_or_default()).epoch() - 1) / DEMO_STEP + 1;
         let mut collector = Collector::default();
         for time in (first..=last).map(|step| Time::from_epoch(step * DEMO_STEP)) {
             collector.add(&Analysis::new(demo_at(time, &self.config)), DEMO_STEP as f64);
@@ -104,6 +115,9 @@ impl Log {
         if archive.origins.contains(&Origin::Demo) && archive.origins.len() > 1 {
             tell("warning: this log mixes the demo's simulated figures with real ones");
         }
+        if archive.queue_is_partial {
+            tell("warning: the queue in this log is partial: PrivateData hid other users' jobs");
+        }
         Ok(archive)
     }
 
@@ -138,6 +152,7 @@ pub async fn run(context: Context, range: Range, csv: bool) -> Outcome {
             let mut json = trends::json(series, zone);
             let skipped = |(file, cause): &(String, String)| serde_json::json!({"file": file, "cause": cause});
             json["origins"] = serde_json::json!(archive.origins);
+            json["partial"] = archive.queue_is_partial.into();
             json["skipped_files"] = archive.damaged.iter().map(skipped).collect();
             output.json(&json)?;
         } else {

@@ -1,7 +1,7 @@
 //! Reads a log folder into a series for each partition.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     hash::{DefaultHasher, Hash, Hasher},
     io,
     path::{Path, PathBuf},
@@ -28,6 +28,8 @@ pub struct Query<'a> {
     pub dir: &'a Path,
     pub since: Option<Time>,
     pub until: Option<Time>,
+    /// Leaves out the documents that name another cluster.
+    pub cluster: Option<&'a str>,
     /// Puts the reader's thresholds over those that a document was written with.
     pub impose: &'a dyn Fn(&mut Rules),
     pub cache_dir: Option<PathBuf>,
@@ -48,6 +50,10 @@ pub struct Archive {
     pub damaged: Vec<(String, String)>,
     pub zone: Zone,
     pub origins: Vec<Origin>,
+    /// Those that the documents of that time name, asked for or not.
+    pub clusters: Vec<Name>,
+    /// In some document, PrivateData hid other users' jobs.
+    pub queue_is_partial: bool,
 }
 
 struct Sample {
@@ -63,6 +69,7 @@ pub struct Collector {
     samples: BTreeMap<Option<Name>, Vec<Sample>>,
     zone: Option<(Option<Name>, i32)>,
     origins: Vec<Origin>,
+    queue_is_partial: bool,
 }
 
 impl Collector {
@@ -75,6 +82,7 @@ impl Collector {
     fn add_digest(&mut self, digest: Digest, file: &str, place: impl Fn(u32) -> Option<u32>) {
         let file: Arc<str> = file.into();
         self.zone = Some(digest.zone);
+        self.queue_is_partial |= digest.queue_is_partial;
         if !self.origins.contains(&digest.origin) {
             self.origins.push(digest.origin);
         }
@@ -94,7 +102,13 @@ impl Collector {
             .into_iter()
             .map(|(partition, samples)| (partition.clone(), track(partition, samples, &self.table.jobs)));
         let zone = self.zone.map_or_else(Zone::local, |(name, offset)| Zone::new(name.as_deref(), offset));
-        Archive { tracks: tracks.collect(), damaged: Vec::new(), zone, origins: self.origins }
+        Archive {
+            tracks: tracks.collect(),
+            zone,
+            origins: self.origins,
+            queue_is_partial: self.queue_is_partial,
+            ..Archive::default()
+        }
     }
 }
 
@@ -161,6 +175,7 @@ impl Query<'_> {
         let dates = Zone::default().at(since.plus(-86_400)).date()..=Zone::default().at(until.plus(86_400)).date();
         let files = names::list(self.dir, |date| date.is_none_or(|date| dates.contains(&date)))?;
         let (cache, mut collector, mut damaged, mut done) = (self.cache(), Collector::default(), Vec::new(), 0);
+        let mut clusters = BTreeSet::new();
         for batch in files.chunk_by(|a, b| a.date == b.date) {
             let path = cache
                 .as_ref()
@@ -190,14 +205,17 @@ impl Query<'_> {
             for (name, entry) in batch.iter().filter_map(|file| day.entries.remove_entry(&file.name)) {
                 match entry.digest {
                     Ok(digest) if digest.scopes.iter().all(|scope| (since..=until).contains(&scope.point.at)) => {
-                        collector.add_digest(digest, &name, |job| places.get(job as usize).copied());
+                        clusters.extend(digest.cluster.clone());
+                        if self.cluster.zip(digest.cluster.as_deref()).is_none_or(|(wanted, named)| wanted == named) {
+                            collector.add_digest(digest, &name, |job| places.get(job as usize).copied());
+                        }
                     }
                     Ok(_) => {}
                     Err(cause) => damaged.push((name, cause)),
                 }
             }
         }
-        Ok(Archive { damaged, ..collector.finish() })
+        Ok(Archive { damaged, clusters: clusters.into_iter().collect(), ..collector.finish() })
     }
 }
 

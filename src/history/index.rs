@@ -21,6 +21,8 @@ pub type JobKey = (Name, Name, Name);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Digest {
     pub origin: Origin,
+    pub cluster: Option<Name>,
+    pub queue_is_partial: bool,
     pub zone: (Option<Name>, i32),
     pub scopes: Vec<ScopeDigest>,
 }
@@ -76,7 +78,13 @@ impl Digest {
             }
         });
         let zone = (snapshot.zone.name().map(Name::from), snapshot.zone.offset_seconds(snapshot.taken));
-        Self { origin: snapshot.origin, zone, scopes: scopes.collect() }
+        Self {
+            origin: snapshot.origin,
+            cluster: snapshot.cluster_name().map(Name::from),
+            queue_is_partial: snapshot.queue_is_partial,
+            zone,
+            scopes: scopes.collect(),
+        }
     }
 }
 

@@ -100,6 +100,22 @@ fn a_damaged_file_is_skipped_and_named_on_every_read() {
 }
 
 #[test]
+fn two_clusters_in_one_folder_are_never_summed_as_one() {
+    let home = logged_at(&[1, 2, 3], |hour, text| if hour == 3 { text.replace("\"lab\"", "\"east\"") } else { text });
+    home.run(&["history"]).refuses(2, &["clusters east, lab; choose one with -M"]);
+    assert_eq!(["lab", "east"].map(|name| history(&home, &["-M", name])["snapshots"].take()), [2, 1]);
+    home.run(&["history", "-M", "west"]).refuses(2, &["no log of the cluster `west`, only of east, lab"]);
+}
+
+#[test]
+fn a_log_of_a_partial_queue_says_so() {
+    let home = logged_at(&[1], |_, text| text.replace("\"partial\":false", "\"partial\":true"));
+    let ran = home.run(&["history", "--json"]).exits(0);
+    assert_has(&ran.stderr, &["the queue in this log is partial"]);
+    assert_eq!(ran.json()["partial"], true);
+}
+
+#[test]
 fn the_cache_never_hides_a_change() {
     let home = logged_at(&[1, 2, 3], unchanged);
     let stranded = || history(&home, &[])["gpu_hours"]["stranded"].take();
