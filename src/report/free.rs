@@ -1,18 +1,23 @@
 //! What can be had now: by partition, then the nodes with room, then the blocked ones.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
 use serde_json::{Value, json};
 
 use super::{Line, Page, Table, Tone, headline, words};
 use crate::{
     analysis::{Analysis, Capacity, Figures, Scope, Tally},
-    model::{Access, Mebibytes, Node},
+    model::{Access, Mebibytes, Name, Node, Partition},
 };
 
 pub struct Free<'a> {
     analysis: &'a Analysis,
     scopes: Vec<&'a Scope>,
+    /// The partitions that are not up, or that the viewer may not submit to.
+    shut: HashSet<&'a Name>,
     /// Roomiest first.
     with_room: Vec<(usize, Capacity)>,
     blocked: Vec<(usize, Capacity, Vec<&'static str>)>,
@@ -59,7 +64,11 @@ impl<'a> Free<'a> {
         let mut with_room: Vec<_> = with_room.into_iter().map(|(node, capacity, _)| (node, capacity)).collect();
         with_room
             .sort_by_key(|(_, capacity)| Reverse((capacity.gpu.usable, capacity.cpu.usable, capacity.memory.usable)));
-        Self { analysis, scopes, with_room, blocked }
+        let is_shut = |partition: &&Partition| {
+            !partition.state.is_open() || partition.access(analysis.snapshot.viewer.as_ref()).is_open() == Some(false)
+        };
+        let shut = analysis.snapshot.partitions.iter().filter(is_shut).map(|partition| &partition.name).collect();
+        Self { analysis, scopes, shut, with_room, blocked }
     }
 
     fn cause(node: &Node, capacity: &Capacity, lacks: &[&str]) -> String {
@@ -68,12 +77,21 @@ impl<'a> Free<'a> {
             .map_or_else(|| format!("no free {}", lacks.join(", no free ")), |cause| words::why_closed(node, cause))
     }
 
+    /// Whether every partition that offers `node` is one that the viewer may not submit to.
+    fn is_off_limits(&self, node: usize) -> bool {
+        let partitions = &self.analysis.snapshot.nodes[node].partitions;
+        !partitions.is_empty() && partitions.iter().all(|name| self.shut.contains(name))
+    }
+
     pub fn page(&self) -> Page {
         let mut page = vec![headline::title(&self.analysis.snapshot, None), Line::default()];
         page.extend(self.partitions());
         page.push(Line::of("Idle and total count open nodes; closed ones are under OUT.", Tone::Dim));
         let with_room = self.with_room.iter().map(|(node, capacity)| {
-            (*node, capacity, words::node_note(&self.analysis.snapshot.nodes[*node], capacity))
+            let barred = self.is_off_limits(*node).then(|| Line::of("not open to you", Tone::Warn));
+            let note =
+                Some(words::node_note(&self.analysis.snapshot.nodes[*node], capacity)).filter(|note| note.width() > 0);
+            (*node, capacity, Line::join(barred.into_iter().chain(note), ", "))
         });
         page.extend(headline::section(format!("Nodes with room: {}", self.with_room.len())));
         page.extend(self.nodes(with_room, "", |tally| tally.usable));
@@ -228,6 +246,11 @@ impl<'a> Free<'a> {
                 "memory_mib": Figures::of_node(capacity.memory),
             })
         };
+        let with_room = self.with_room.iter().map(|(index, capacity)| {
+            let mut with_room = node(*index, capacity);
+            with_room["off_limits"] = self.is_off_limits(*index).into();
+            with_room
+        });
         let blocked = self.blocked.iter().map(|(index, capacity, lacks)| {
             let mut blocked = node(*index, capacity);
             blocked["closed"] = json!(capacity.closed);
@@ -239,7 +262,7 @@ impl<'a> Free<'a> {
             "timestamp": snapshot.zone.rfc3339(snapshot.taken),
             "origin": snapshot.origin,
             "partitions": self.scopes.iter().map(partition).collect::<Vec<_>>(),
-            "nodes_with_room": self.with_room.iter().map(|(index, capacity)| node(*index, capacity)).collect::<Vec<_>>(),
+            "nodes_with_room": with_room.collect::<Vec<_>>(),
             "blocked_nodes": blocked.collect::<Vec<_>>(),
         })
     }

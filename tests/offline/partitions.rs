@@ -57,6 +57,16 @@ fn a_partition_that_the_user_may_not_submit_to_is_marked_and_keeps_its_figures()
 }
 
 #[test]
+fn free_marks_a_node_that_only_such_partitions_offer() {
+    let cluster = Cluster::of(&[node("n1", "Partitions=vip"), node("n2", "Partitions=vip,main")])
+        .with("partitions.txt", "PartitionName=vip AllowGroups=wheel State=UP\nPartitionName=main State=UP\n")
+        .with("manifest.json", r#"{"viewer": {"user": "ann", "groups": []}}"#);
+    let free = cluster.run(&["free", "--json"]).json();
+    assert_eq!(["n1", "n2"].map(|name| &named(&free["nodes_with_room"], name)["off_limits"]), [true, false]);
+    assert_eq!(cluster.run(&["free"]).stdout.matches("not open to you").count(), 1);
+}
+
+#[test]
 fn whole_node_partitions_read_alike_before_and_after_26_05() {
     for (keys, property) in [
         ("OverSubscribe=EXCLUSIVE", "whole_nodes"),
