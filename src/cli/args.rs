@@ -1,8 +1,11 @@
 //! The commands and their flags.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use clap::{Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Parser, Subcommand, ValueEnum, ValueHint, builder::NonEmptyStringValueParser};
 
 use super::Failure;
 use crate::config::{self, MIN_INTERVAL};
@@ -82,6 +85,7 @@ pub struct Global {
     pub demo: bool,
     /// Read a capture folder, saved `scontrol show node` output (- for stdin), a document or a running `serve`
     #[arg(long, global = true, value_name = "PATH|URL", value_hint = ValueHint::AnyPath)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub from: Option<String>,
     /// Run the Slurm commands on this host
     #[arg(long, global = true, value_name = "HOST", value_hint = ValueHint::Hostname)]
@@ -132,7 +136,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  slurmfrag sched --graphite hpc.lab")]
     Sched {
         /// Print Graphite lines under this prefix
-        #[arg(long, value_name = "PREFIX", value_parser = graphite_prefix, conflicts_with = "json")]
+        #[arg(long, value_name = "PREFIX", value_parser = graphite_prefix)]
         graphite: Option<String>,
     },
     /// Print Prometheus metrics once
@@ -153,7 +157,7 @@ pub enum Command {
         #[command(flatten)]
         range: Range,
         /// Print the series as CSV
-        #[arg(long, conflicts_with = "json")]
+        #[arg(long)]
         csv: bool,
     },
     /// Open the dashboard over the log
@@ -254,10 +258,19 @@ impl Range {
 impl Args {
     /// Refuses a top-level flag that `command` would ignore.
     pub fn check_fits(&self, command: &Command) -> Result<(), Failure> {
-        use Command::{Capture, Metrics, Sched, Serve, Why};
+        use Command::{Capture, History, Metrics, Replay, Sched, Serve, Why};
         let is_cluster_wide = matches!(command, Why { .. } | Sched { .. } | Metrics { .. } | Serve(_) | Capture { .. });
         if self.log {
             return Err(Failure::usage("--log takes no command; `logging.enabled` in the config makes serve log"));
+        }
+        // clap sees a conflict with a global flag only when that follows the command.
+        if self.global.json && matches!(command, Sched { graphite: Some(_) } | History { csv: true, .. }) {
+            return Err(Failure::usage("--json cannot be used with --graphite or --csv"));
+        }
+        if matches!(command, History { range: Range { dir: None, .. }, .. } | Replay(Range { dir: None, .. }))
+            && let Some(from) = self.global.from.as_ref().filter(|from| !Path::new(from).is_dir())
+        {
+            return Err(Failure::usage(format!("{from} is not a folder; history and replay read a log folder")));
         }
         match self.partition.is_some() && is_cluster_wide {
             true => Err(Failure::usage("this command covers the whole cluster, and takes no -p")),

@@ -47,9 +47,7 @@ pub fn man() -> Outcome {
     writeln!(page, ".SH COMMANDS")?;
     for sub in command.get_subcommands() {
         let name = format!("slurmfrag {}", sub.get_name());
-        // The global flags are listed once, above, but some of a command's own conflict with this one.
-        let json = clap::Arg::new("json").long("json").hide(true);
-        let help = sub.clone().arg(json).bin_name(&name).term_width(72).disable_help_flag(true).render_help();
+        let help = sub.clone().bin_name(&name).term_width(72).disable_help_flag(true).render_help();
         write!(page, ".SS \"{name}\"\n{}", verbatim(&help.to_string()))?;
     }
     let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();

@@ -16,7 +16,7 @@ use crate::{
     model::{Job, Name, Node, Origin, Part, Partition, Reservation, Resource, Rules, Settings, SourceStatus, Viewer},
 };
 
-/// A Slurm cluster, or one partition of it, at one moment. `null` always means unknown.
+/// A Slurm cluster, or one partition of it, at one moment. `null` means unknown, or nothing to measure.
 #[derive(Serialize, JsonSchema)]
 #[schemars(title = "slurmfrag document")]
 pub struct Document<'a> {

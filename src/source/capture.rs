@@ -179,7 +179,7 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
     let first = need.cannot_do_without()[0];
     if !texts.contains_key(&first) {
         return Err(Error::Input(format!(
-            "{}: it has no {}, so it is not a capture folder that this command can use",
+            "{}: it has no {}, so it is not a capture folder that this command can use. A log folder opens in `history` and `replay`",
             dir.display(),
             file_name(first)
         )));

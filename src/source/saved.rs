@@ -85,8 +85,11 @@ fn read(mut input: impl Read, name: &str, taken: Time, need: Need, config: &Conf
             &config.patterns,
         )
     };
-    let pieces: Vec<Piece> = Part::ALL.into_iter().filter(|other| *other != part).map(absent).chain([piece]).collect();
-    Ok(assemble::snapshot(context, pieces))
+    let others = Part::ALL.into_iter().filter(|other| *other != part && need.wants(*other));
+    let pieces: Vec<Piece> = others.map(absent).chain([piece]).collect();
+    let snapshot = assemble::snapshot(context, pieces);
+    // sdiag, unlike a node list, says when it ran.
+    Ok(Snapshot { taken: snapshot.scheduler.as_ref().and_then(|stats| stats.at).unwrap_or(taken), ..snapshot })
 }
 
 /// Refuses a saved part that is past a limit, or that cannot be read and cannot be done without.

@@ -73,10 +73,11 @@ fn jobs_that_wait_for_something_else_are_summed_beside_the_demand() {
         "Reason=Priority",
         "Reason=JobHeldUser",
         "Reason=ReqNodeNotAvail, UnavailableNodes:n[1-2]",
+        // Where partitions overlap, this is how Slurm says Resources.
         "Reason=Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions",
         "Reason=JobArrayTaskLimit|ArrayTaskID=1-5%1",
     ])["queue"];
-    assert_eq!([&queue["pending_jobs"], &queue["pending_resources"]["cpus"]], [9, 1]);
+    assert_eq!([&queue["pending_jobs"], &queue["pending_resources"]["cpus"]], [9, 2]);
     let by_reason = queue["pending_by_reason"].as_object().unwrap();
     let jobs: Value = by_reason.iter().map(|(reason, sum)| (reason.clone(), sum["jobs"].clone())).collect();
     assert_eq!(

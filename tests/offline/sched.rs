@@ -106,6 +106,15 @@ fn graphite_has_the_same_keys_at_sdiags_own_time_and_no_dot_in_any() {
 }
 
 #[test]
+fn a_saved_file_is_shown_at_sdiags_own_time_with_no_warning() {
+    let home = Home::new();
+    home.write("saved.txt", SDIAG);
+    let ran = home.run(&["--from", "saved.txt", "sched"]).exits(0);
+    assert_has(&ran.stdout, &["scheduler · 2026-06-01 12:00:00"]);
+    assert_eq!(ran.stderr, "");
+}
+
+#[test]
 fn a_mean_over_no_cycles_is_absent() {
     let stats = sched(&SDIAG.replace("Total cycles: 18", "Total cycles: 0"), &["--json"]).json();
     for key in ["bf_mean_cycle", "bf_depth_mean", "bf_depth_mean_try", "bf_queue_length_mean"] {

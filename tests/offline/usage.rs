@@ -54,6 +54,9 @@ fn bad_usage_exits_2_and_names_the_cause() {
         ("-M a,b", "name one cluster"),
         ("--demo -p gpu sched", "takes no -p"),
         ("--demo sched --graphite a --json", "cannot be used with"),
+        ("--demo --json history --csv", "cannot be used with"),
+        ("history --from one.json", "one.json is not a folder"),
+        ("--from=", "a value is required"),
         ("--demo jobs --by group", "user, account"),
         ("--demo replay", "needs a terminal"),
     ] {
