@@ -61,14 +61,24 @@ impl Finished {
 pub fn last_complaint(stderr: &[u8]) -> Option<String> {
     let stderr = String::from_utf8_lossy(stderr);
     // Older releases grumble about the fields of newer ones on every call.
-    let line = stderr
+    let mut lines = stderr
         .lines()
         .map(str::trim)
-        .rfind(|line| !line.is_empty() && !line.contains("Invalid job format specification"))?;
-    // `squeue: error: ...`, `slurm_load_jobs error: ...`: the caller names the command itself.
+        .filter(|line| !line.is_empty() && !line.contains("Invalid job format specification"));
+    let last = lines.next_back()?;
+    // A fatal line sums up, and the error before it has the particulars.
+    let cause = match (last.split_once("fatal: "), lines.next_back()) {
+        (Some((_, summary)), Some(error)) => format!("{summary}: {}", without_origin(error)),
+        (Some((_, summary)), None) => summary.into(),
+        (None, _) => without_origin(last).into(),
+    };
+    Some(cause.chars().take(240).collect())
+}
+
+/// Less `squeue: error: ` or `slurm_load_jobs: `, since the caller names the command itself.
+fn without_origin(line: &str) -> &str {
     let line = line.rsplit_once("error: ").map_or(line, |(_, cause)| cause);
-    let line = line.split_once(": ").filter(|(call, _)| call.starts_with("slurm_")).map_or(line, |(_, cause)| cause);
-    Some(line.chars().take(200).collect())
+    line.split_once(": ").filter(|(call, _)| call.starts_with("slurm_")).map_or(line, |(_, cause)| cause)
 }
 
 /// Keeps the start of a stream and reads the rest away, so that its writer never blocks.
@@ -121,4 +131,19 @@ pub async fn run(
         let _ = tokio::time::timeout(Duration::from_secs(1), group.0.wait()).await;
     }
     outcome
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_complaint_keeps_the_cause_and_drops_who_made_it() {
+        for (stderr, cause) in [
+            ("slurm_load_node error: Access/permission denied\n", "Access/permission denied"),
+            ("slurm_get_statistics: Socket timed out\n\n", "Socket timed out"),
+            ("scontrol: fatal: No config\n", "No config"),
+            ("scontrol: error: No cluster 'x'\nscontrol: fatal: Gave up\n", "Gave up: No cluster 'x'"),
+        ] {
+            assert_eq!(super::last_complaint(stderr.as_bytes()).unwrap(), cause);
+        }
+    }
 }
