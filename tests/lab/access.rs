@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use crate::{
-    rig::{Server, figures},
+    rig::figures,
     support::{
         BINARY, classes, eventually,
         lab::{AS_GUEST, Lab},
         named,
+        server::Server,
     },
 };
 
@@ -40,7 +41,7 @@ fn a_server_withholds_names_under_private_data_until_its_operator_says_otherwise
     guest.run(&["--json"]).exits(0);
     let names_served = |options: &[&str]| {
         let server = Server::start(home.command(BINARY, &[&["serve", "--per-user"], options].concat()));
-        let served = server.scrape_with("slurmfrag_up 1") + &server.get("/snapshot").1;
+        let served = server.metrics_with("slurmfrag_up 1") + server.get("/snapshot").text();
         let through_server = guest.run(&["--from", &server.url(), "--json"]).exits(0).json();
         assert_eq!(figures(&through_server), figures(&home.run(&["--json"]).exits(0).json()));
         ["\"bin\"", "_bin_", "games", "daemon", "pretrain", "class demo"].map(|name| served.contains(name))
@@ -48,6 +49,9 @@ fn a_server_withholds_names_under_private_data_until_its_operator_says_otherwise
     assert_eq!(names_served(&[]), [false; 6]);
     assert_eq!(names_served(&["--expose-names"]), [true; 6]);
 }
+
+/// Otherwise Slurm may take a job that it will never start.
+const REFUSE_AT_ONCE: &str = "EnforcePartLimits=ALL";
 
 /// Holds slurmfrag's `may_submit` against `expected`, and that against what sbatch really does.
 fn assert_access(lab: &Lab, expected: &[(&str, bool)]) -> Value {
@@ -69,7 +73,7 @@ fn add_partitions(lab: &Lab, partitions: &[(&str, &str)]) {
 
 #[test]
 fn partitions_closed_to_the_user_are_marked_and_keep_their_figures() {
-    let lab = Lab::up(&["empty"]);
+    let lab = Lab::up(&["empty", "--set", REFUSE_AT_ONCE]);
     add_partitions(
         &lab,
         &[
@@ -87,7 +91,7 @@ fn partitions_closed_to_the_user_are_marked_and_keep_their_figures() {
 
 #[test]
 fn accounts_and_qos_decide_access_where_partitions_go_by_them() {
-    let enforced = ["--set", "AccountingStorageEnforce=associations,qos", "--set", "EnforcePartLimits=ALL"];
+    let enforced = ["--set", "AccountingStorageEnforce=associations,qos", "--set", REFUSE_AT_ONCE];
     let lab = Lab::up(&[&["empty", "--accounting"][..], &enforced].concat());
     for addition in ["qos urgent", "account optics,art", "user bin account=optics"] {
         lab.slurm(&[vec!["sacctmgr", "-i", "add"], addition.split(' ').collect()].concat());

@@ -5,10 +5,11 @@ use std::fs;
 use rustix::process::Signal;
 
 use crate::{
-    rig::{LoginNode, Server},
+    rig::LoginNode,
     support::{
         BINARY, assert_has, classes, eventually,
         lab::Lab,
+        server::Server,
         terminal::{LEFT, RIGHT, Terminal},
     },
 };

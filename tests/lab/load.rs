@@ -7,12 +7,10 @@ use slurmfrag::{
     slurm::{commands, queue::Format},
 };
 
-use crate::{
-    rig::Server,
-    support::{
-        eventually,
-        lab::{AS_GUEST, Lab},
-    },
+use crate::support::{
+    eventually,
+    lab::{AS_GUEST, Lab},
+    server::Server,
 };
 
 /// The count in the row of sdiag's RPC tables that starts with `name`.
@@ -60,7 +58,7 @@ fn polls_at_the_default_interval_come_to_24_rpcs_a_minute_at_most() {
     // A poll costs the same at any interval, so this need not take minutes.
     let server = Server::start(guest.command(&["serve", "--interval", "1"]));
     eventually("two minutes' worth of polls", || (node_lists() >= before + 8).then_some(()));
-    server.process.stop(Signal::TERM).exits(0);
+    server.running.stop(Signal::TERM).exits(0);
 
     let (rpcs, polls) = (guests_rpcs(&lab), node_lists() - before);
     let polls_a_minute = 60 / u32::try_from(Config::default().interval.as_secs()).unwrap();
@@ -72,10 +70,10 @@ fn a_thousand_scrapes_and_the_servers_clients_add_no_rpc() {
     let lab = Lab::up(&["small"]);
     let guest = lab.guest();
     let server = Server::start(guest.command(&["serve", "--interval", "3600"]));
-    server.scrape_with("slurmfrag_up 1");
+    server.metrics_with("slurmfrag_up 1");
     await_rpcs(&lab, 9);
     for _ in 0..1000 {
-        assert!(server.get("/metrics").1.contains("\nslurm_gpus_alloc 27\n"));
+        assert!(server.get("/metrics").text().contains("\nslurm_gpus_alloc 27\n"));
     }
     for command in ["--json", "free", "jobs", "sched", "metrics"] {
         guest.run(&["--from", &server.url(), command]).exits(0);

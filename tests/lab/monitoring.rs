@@ -5,11 +5,12 @@ use std::{fs, path::PathBuf, process::Command};
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{Server, figures},
+    rig::figures,
     support::{
         BINARY, Home, Ran, eventually, in_project,
         lab::{Lab, first_port},
         running::Running,
+        server::Server,
     },
 };
 
@@ -78,7 +79,7 @@ fn a_server_stands_in_for_slurm_and_follows_the_cluster() {
     let lab = Lab::up(&["small"]);
     let (home, elsewhere) = (lab.home(), Home::new());
     let server = Server::start(home.command(BINARY, &["serve", "--interval", "1"]));
-    server.scrape_with(r#"slurmfrag_cluster_pending_jobs{reason="JobHeldUser"} 1"#);
+    server.metrics_with(r#"slurmfrag_cluster_pending_jobs{reason="JobHeldUser"} 1"#);
     let through_server =
         |arguments: &[&str]| elsewhere.run(&[arguments, &["--from", &server.url(), "--json"]].concat());
     assert_eq!(figures(&through_server(&[]).exits(0).json()), figures(&home.run(&["--json"]).exits(0).json()));
@@ -94,7 +95,7 @@ fn a_server_stands_in_for_slurm_and_follows_the_cluster() {
     }
 
     lab.slurm(&["scancel", "--name=parked"]);
-    let later = server.scrape_with(r#"slurmfrag_cluster_jobs{state="pending"} 22"#);
+    let later = server.metrics_with(r#"slurmfrag_cluster_jobs{state="pending"} 22"#);
     assert!(!later.contains("JobHeldUser"), "{later}");
 }
 

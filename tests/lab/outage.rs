@@ -4,10 +4,7 @@ use std::{fs, thread};
 
 use rustix::process::Signal;
 
-use crate::{
-    rig::Server,
-    support::{BINARY, Home, lab::Lab},
-};
+use crate::support::{BINARY, Home, lab::Lab, server::Server};
 
 fn assert_every_command_fails(home: &Home, options: &[&str], cause: &str) {
     let commands =
@@ -45,20 +42,20 @@ fn a_server_keeps_its_figures_through_an_outage_says_so_and_recovers() {
     let home = lab.home();
     lab.signal_controller(Signal::STOP);
     let mut server = Server::start(home.command(BINARY, &["serve", "--interval", "1", "--timeout", "3"]));
-    server.process.says("the poll failed");
-    assert!(!server.scrape_with("slurmfrag_up 0").contains("gpus"));
-    assert_eq!(["/healthz", "/snapshot"].map(|path| server.get(path).0), [503, 503]);
+    server.running.says("the poll failed");
+    assert!(!server.metrics_with("slurmfrag_up 0").contains("gpus"));
+    assert_eq!(["/healthz", "/snapshot"].map(|path| server.get(path).status), [503, 503]);
     lab.signal_controller(Signal::CONT);
-    server.scrape_with("slurmfrag_up 1");
+    server.metrics_with("slurmfrag_up 1");
 
     lab.signal_controller(Signal::KILL);
-    assert!(server.scrape_with("slurmfrag_up 0").contains("\nslurm_gpus_alloc 27\n"));
-    assert_eq!(server.get("/healthz").0, 503);
+    assert!(server.metrics_with("slurmfrag_up 0").contains("\nslurm_gpus_alloc 27\n"));
+    assert_eq!(server.get("/healthz").status, 503);
     home.run(&["--from", &server.url(), "--json"]).refuses(3, &["last poll failed"]);
 
     lab.restart_controller();
     lab.slurm(&["scontrol", "update", "nodename=h200-02", "state=drain", "reason=firmware"]);
-    let recovered = server.scrape_with(r#"slurmfrag_partition_gpus{class="usable",partition="gpu"} 3"#);
+    let recovered = server.metrics_with(r#"slurmfrag_partition_gpus{class="usable",partition="gpu"} 3"#);
     assert!(recovered.contains("\nslurmfrag_up 1\n"));
-    server.process.stop(Signal::TERM).exits(0);
+    server.running.stop(Signal::TERM).exits(0);
 }

@@ -1,10 +1,11 @@
 //! `--ssh` and `-M`.
 
 use crate::{
-    rig::{LoginNode, Server, figures},
+    rig::{LoginNode, figures},
     support::{
         BINARY, Home, eventually,
         lab::{Lab, first_port},
+        server::Server,
     },
 };
 
@@ -34,16 +35,16 @@ fn a_killed_connection_is_stale_data_until_the_login_node_is_back() {
     let mut login = LoginNode::up(&lab, "");
     let laptop = login.laptop();
     let server = Server::start(laptop.command(BINARY, &["serve", "--ssh", "login1", "--interval", "1"]));
-    server.scrape_with("slurmfrag_up 1");
+    server.metrics_with("slurmfrag_up 1");
     assert_eq!(login.connections().len(), 1);
 
     login.crash();
-    assert!(server.scrape_with("slurmfrag_up 0").contains("\nslurm_gpus_alloc 27\n"));
+    assert!(server.metrics_with("slurmfrag_up 0").contains("\nslurm_gpus_alloc 27\n"));
     laptop.run(&["--ssh", "login1", "--json"]).refuses(3, &["login1", "Connection refused"]);
 
     lab.slurm(&["scancel", "--name=notebook"]);
     login.open();
-    assert!(server.scrape_with("slurm_gpus_alloc 26").contains("\nslurmfrag_up 1\n"));
+    assert!(server.metrics_with("slurm_gpus_alloc 26").contains("\nslurmfrag_up 1\n"));
     // Killed outright, it still takes its connection with it.
     drop(server);
     eventually("the connection to close", || login.connections().is_empty().then_some(()));

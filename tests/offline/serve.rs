@@ -10,81 +10,26 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::support::{
-    BINARY, Home, PATIENCE, assert_has, classes, eventually,
+    BINARY, Home, assert_has, classes, eventually,
     fake::{Fake, Fault, Part},
-    running::Running,
+    server::Server,
 };
 
-struct Server {
-    running: Running,
-    address: String,
+fn serve(fake: &Fake, flags: &[&str]) -> Server {
+    Server::start(fake.home.command(BINARY, &[&["serve"], flags].concat()))
 }
 
-struct Reply {
-    status: u16,
-    head: String,
-    body: Vec<u8>,
-}
-
-impl Reply {
-    fn text(&self) -> &str {
-        str::from_utf8(&self.body).unwrap()
-    }
-
-    fn header(&self, name: &str) -> Option<&str> {
-        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
-    }
-}
-
-impl Server {
-    fn start(fake: &Fake, flags: &[&str]) -> Self {
-        let mut running = Running::start(fake.home.command(BINARY, &[&["serve", "--listen", "0"], flags].concat()));
-        Self { address: running.says("listening on http://"), running }
-    }
-
-    /// It has polled once, and does not again within the test.
-    fn settled(fake: &Fake, flags: &[&str]) -> Self {
-        let server = Self::start(fake, &[&["--interval", "3600"], flags].concat());
-        server.metrics_with("slurmfrag_up 1");
-        server
-    }
-
-    fn url(&self) -> String {
-        format!("http://{}", self.address)
-    }
-
-    fn connect(&self) -> TcpStream {
-        let stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream
-    }
-
-    fn ask(&self, request: &str, headers: &str) -> Reply {
-        let (mut stream, mut bytes) = (self.connect(), Vec::new());
-        stream
-            .write_all(format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n{headers}\r\n").as_bytes())
-            .unwrap();
-        stream.read_to_end(&mut bytes).unwrap();
-        let body = bytes.split_off(bytes.windows(4).position(|four| four == b"\r\n\r\n").unwrap() + 4);
-        let head = String::from_utf8(bytes).unwrap();
-        Reply { status: head[9..12].parse().unwrap(), head, body }
-    }
-
-    fn get(&self, path: &str) -> Reply {
-        self.ask(&format!("GET {path}"), "")
-    }
-
-    #[track_caller]
-    fn metrics_with(&self, words: &str) -> String {
-        let has = |text: &String| text.lines().any(|line| !line.starts_with('#') && line.contains(words));
-        eventually(words, || Some(self.get("/metrics").text().to_owned()).filter(has))
-    }
+/// It has polled once, and does not again within the test.
+fn settled(fake: &Fake, flags: &[&str]) -> Server {
+    let server = serve(fake, &[&["--interval", "3600"], flags].concat());
+    server.metrics_with("slurmfrag_up 1");
+    server
 }
 
 #[test]
 fn it_answers_its_three_routes_on_loopback_and_stops_cleanly_on_sigterm() {
     let fake = Fake::new();
-    let server = Server::settled(&fake, &[]);
+    let server = settled(&fake, &[]);
     assert!(server.address.starts_with("127.0.0.1:"));
     assert!(slurmfrag::config::Config::default().serve.listen.starts_with("127.0.0.1:"));
     let metrics = server.get("/metrics");
@@ -105,7 +50,7 @@ fn it_answers_its_three_routes_on_loopback_and_stops_cleanly_on_sigterm() {
 #[test]
 fn the_snapshot_has_gzip_and_an_etag() {
     let fake = Fake::new();
-    let server = Server::settled(&fake, &[]);
+    let server = settled(&fake, &[]);
     let (plain, packed) = (server.get("/snapshot"), server.ask("GET /snapshot", "Accept-Encoding: br, gzip\r\n"));
     assert_eq!([plain.header("content-encoding"), packed.header("content-encoding")], [None, Some("gzip")]);
     assert_eq!(std::io::read_to_string(flate2::read::GzDecoder::new(&packed.body[..])).unwrap(), plain.text());
@@ -117,7 +62,7 @@ fn the_snapshot_has_gzip_and_an_etag() {
 #[test]
 fn many_clients_at_once_cost_slurm_nothing() {
     let fake = Fake::new();
-    let server = Server::settled(&fake, &[]);
+    let server = settled(&fake, &[]);
     thread::scope(|scope| {
         for path in ["/metrics", "/snapshot"].repeat(25) {
             let server = &server;
@@ -130,7 +75,7 @@ fn many_clients_at_once_cost_slurm_nothing() {
 #[test]
 fn clients_that_stall_are_dropped_and_shut_nobody_out() {
     let fake = Fake::new();
-    let server = Server::settled(&fake, &[]);
+    let server = settled(&fake, &[]);
     let stall = |_| {
         let mut stream = server.connect();
         stream.write_all(b"GET /metrics HTTP/1.1\r\nHo").unwrap();
@@ -147,7 +92,7 @@ fn clients_that_stall_are_dropped_and_shut_nobody_out() {
 #[test]
 fn a_failed_poll_keeps_the_figures_and_says_so_until_slurm_is_back() {
     let fake = Fake::new();
-    let server = Server::start(&fake, &["--interval", "1"]);
+    let server = serve(&fake, &["--interval", "1"]);
     server.metrics_with("reason=\"JobHeldUser\"");
     fake.fail(Part::Nodes, Fault::Down);
     assert_has(
@@ -167,7 +112,7 @@ fn a_failed_poll_keeps_the_figures_and_says_so_until_slurm_is_back() {
 fn an_outage_at_the_start_gives_no_figures_and_passes() {
     let fake = Fake::new();
     fake.fail(Part::Nodes, Fault::Hangs);
-    let mut server = Server::start(&fake, &["--interval", "1", "--timeout", "2"]);
+    let mut server = serve(&fake, &["--interval", "1", "--timeout", "2"]);
     server.running.says("no answer within 2s");
     assert!(!server.metrics_with("slurmfrag_up 0").contains("gpus"));
     assert_eq!(server.get("/snapshot").status, 503);
@@ -179,7 +124,7 @@ fn an_outage_at_the_start_gives_no_figures_and_passes() {
 #[test]
 fn slow_changing_parts_are_not_asked_for_on_every_poll() {
     let fake = Fake::new();
-    let server = Server::start(&fake, &["--interval", "1"]);
+    let server = serve(&fake, &["--interval", "1"]);
     eventually("a second look at the partitions", || (fake.calls(Part::Partitions).len() >= 2).then_some(()));
     server.running.stop(Signal::TERM).exits(0);
     assert!(fake.calls(Part::Nodes).len() >= 4);
@@ -189,7 +134,7 @@ fn slow_changing_parts_are_not_asked_for_on_every_poll() {
 #[test]
 fn every_command_runs_from_a_server() {
     let fake = Fake::new();
-    let (server, laptop) = (Server::settled(&fake, &[]), Home::new());
+    let (server, laptop) = (settled(&fake, &[]), Home::new());
     for (command, words) in [
         (&["-p", "gpu"][..], "7 of 26 idle GPUs are usable"),
         (&["free"], "Nodes with room: 8"),
@@ -206,7 +151,7 @@ fn with_private_data_no_names_are_served_unless_the_operator_opts_in() {
     let fake = Fake::new();
     fake.edit(Part::Config, "PrivateData             = none", "PrivateData             = jobs");
     for (flags, has_names) in [(&["--per-user"][..], false), (&["--per-user", "--expose-names"], true)] {
-        let server = Server::settled(&fake, flags);
+        let server = settled(&fake, flags);
         let (snapshot, metrics) = (server.get("/snapshot"), server.get("/metrics"));
         let shown = [
             snapshot.text().contains("games"),
@@ -221,7 +166,7 @@ fn with_private_data_no_names_are_served_unless_the_operator_opts_in() {
 fn with_logging_enabled_it_logs_the_snapshots_that_it_has() {
     let fake = Fake::new();
     fake.home.write("slurmfrag.yaml", "logging: {enabled: true}");
-    Server::settled(&fake, &[]).running.says("logging to ./slurmfrag_logs");
+    settled(&fake, &[]).running.says("logging to ./slurmfrag_logs");
     assert_eq!(fake.home.run(&["history", "--json"]).exits(0).json()["snapshots"], 1);
     assert_eq!(fake.calls(Part::Nodes).len(), 1);
 }

@@ -4,6 +4,7 @@
 pub mod fake;
 pub mod lab;
 pub mod running;
+pub mod server;
 pub mod terminal;
 
 use std::{

@@ -1,11 +1,9 @@
-//! What stands around the cluster in these tests: a server and a login node.
+//! What only these tests need: a login node, and ways to compare documents.
 
 mod login_node;
-mod server;
 
 pub use login_node::LoginNode;
 use serde_json::{Value, json};
-pub use server::Server;
 
 /// The row of `document` for the job `id`.
 #[track_caller]
