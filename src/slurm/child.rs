@@ -9,6 +9,9 @@ use tokio::{
 };
 
 const STDERR_KEPT: u64 = 16 << 10;
+/// glibc maps a block above 32 MiB by itself and gives it back when freed; a smaller one would stay in
+/// the heap between polls. Only the pages written to take memory.
+const MAPPED: usize = 33 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
@@ -118,6 +121,9 @@ pub async fn run(
         }
         let read = async {
             let mut bytes = Vec::new();
+            if max_bytes > MAPPED {
+                let _ = bytes.try_reserve(MAPPED);
+            }
             stdout.take(max_bytes as u64).read_to_end(&mut bytes).await.map_err(failed)?;
             if bytes.len() >= max_bytes { Err(RunError::Flooded(program, max_bytes >> 20)) } else { Ok(bytes) }
         };

@@ -9,7 +9,7 @@ use std::{
 use super::{
     Error, Need,
     assemble::{self, Context, Piece},
-    blocking, now,
+    building, now,
 };
 use crate::{
     config::Config,
@@ -138,7 +138,7 @@ impl Live {
                 .blaming(&format!("the {} from Slurm", super::noun(part))),
             Err(error) => assemble::read(part, at, Err(error.to_string()), &context, &config.patterns),
         };
-        Some((blocking(parse).await, took, to_keep))
+        Some((building(parse).await, took, to_keep))
     }
 
     /// Asks for the viewer's accounts and QOS, but only where some partition goes by them.

@@ -7,10 +7,13 @@ mod live;
 mod pace;
 pub mod poller;
 mod saved;
+mod threads;
 mod url;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
+pub use threads::blocking;
+use threads::building;
 pub use url::STALE_HEADER;
 
 use crate::{
@@ -118,14 +121,14 @@ impl Source {
         let mut snapshot = match &mut self.kind {
             Kind::Live(live) => live.poll(need, &config).await?,
             Kind::Url(server) => server.poll().await?,
-            Kind::Demo => blocking(move || demo_at(now(), &config)).await,
+            Kind::Demo => building(move || demo_at(now(), &config)).await,
             Kind::Path(path) => {
                 let path = path.clone();
-                blocking(move || saved::load(&path, need, &config)).await?
+                building(move || saved::load(&path, need, &config)).await?
             }
             Kind::Stdin(Some(snapshot)) => (**snapshot).clone(),
             Kind::Stdin(kept) => {
-                (**kept.insert(Box::new(blocking(move || saved::load_stdin(need, &config)).await?))).clone()
+                (**kept.insert(Box::new(building(move || saved::load_stdin(need, &config)).await?))).clone()
             }
         };
         if let Some((part, cause)) =
@@ -167,14 +170,4 @@ pub fn demo_at(time: Time, config: &Config) -> Snapshot {
     let mut snapshot = Snapshot { origin: Origin::Demo, ..assemble::snapshot(context, pieces) };
     config.impose(&mut snapshot.rules);
     snapshot
-}
-
-/// Runs `work` off the event loop. A panic in it goes on from here.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and this task with it.
-        Err(Err(_)) => std::future::pending().await,
-    }
 }

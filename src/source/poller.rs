@@ -8,7 +8,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Error, Need, Source, blocking, now, pace::Pace};
+use super::{Error, Need, Source, building, now, pace::Pace};
 use crate::{
     analysis::{Analysis, Failure, Feed, Polling},
     config::MIN_INTERVAL,
@@ -79,7 +79,7 @@ async fn run(
         let pause = pace.pause(took, feed.failure.as_ref().map_or(0, |failure| failure.count), fastrand::f64());
         if let Some(snapshot) = snapshot {
             let step = (pause + took).as_secs_f64();
-            feed = blocking(move || advance(feed, snapshot, step)).await;
+            feed = building(move || advance(feed, snapshot, step)).await;
         }
         let ended = Instant::now();
         if let Some(polling) = &mut feed.polling {

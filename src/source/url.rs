@@ -11,7 +11,7 @@ use hyper::{
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
-use super::{Error, blocking};
+use super::{Error, building};
 use crate::{
     document,
     model::{Snapshot, text},
@@ -55,7 +55,7 @@ impl Server {
         let failed = |cause: String| Error::Failed(format!("{}: {cause}", self.url));
         let (body, stale) = fetched.map_err(|error| failed(error.to_string()))?;
         let parse = move || document::parse(&text::decode(document::gunzip(body.into())?));
-        let snapshot = blocking(parse).await.map_err(failed)?.snapshot;
+        let snapshot = building(parse).await.map_err(failed)?.snapshot;
         match stale {
             Some(cause) => {
                 Err(Error::Stale(format!("{}: the server's last poll failed: {cause}", self.url), Box::new(snapshot)))
