@@ -43,10 +43,11 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     }
     let app = App::new(context.config.look.clone(), partition.as_deref(), now());
     let notices = context.config.notices.clone();
-    let read_log = move || {
+    let read_log = move |cluster: Option<&str>| {
         let range = Range { since: Some(format!("{TREND_DAYS}d")), ..Range::default() };
         // A log says nothing about a saved file, nor a simulated log about a real cluster.
-        let archive = Log::new(&context, &range).ok().filter(|_| is_current)?.read(|_, _| {}).ok()?;
+        let archive =
+            Log::new(&context, &range).ok().filter(|_| is_current)?.of_cluster(cluster).read(|_, _| {}).ok()?;
         let place = match context.demo {
             true => "the demo's simulated history".into(),
             false => format!("the last {TREND_DAYS} days in {}", context.config.logging.output_dir.display()),

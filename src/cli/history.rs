@@ -29,6 +29,7 @@ pub struct Log {
     config: Arc<Config>,
     /// `None` for the demo.
     dir: Option<PathBuf>,
+    cluster: Option<String>,
     since: Option<Time>,
     until: Option<Time>,
 }
@@ -48,7 +49,18 @@ impl Log {
         }
         let from = context.config.from.as_ref().map(PathBuf::from).filter(|path| path.is_dir());
         let dir = range.dir.clone().or(from).unwrap_or_else(|| context.config.logging.output_dir.clone());
-        Ok(Self { config: context.config.clone(), dir: (!context.demo).then_some(dir), since, until })
+        Ok(Self {
+            config: context.config.clone(),
+            dir: (!context.demo).then_some(dir),
+            cluster: context.config.cluster.clone(),
+            since,
+            until,
+        })
+    }
+
+    /// Without what other clusters logged into the same folder.
+    pub fn of_cluster(self, name: Option<&str>) -> Self {
+        Self { cluster: name.map(Into::into).or(self.cluster), ..self }
     }
 
     /// `progress` is told how many snapshots are done, and of how many.
@@ -56,7 +68,7 @@ impl Log {
         let Some(dir) = &self.dir else { return Ok(self.simulate()) };
         let cache_dir = etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("slurmfrag"));
         let impose = &|rules: &mut _| self.config.impose(rules);
-        let (cluster, place) = (self.config.cluster.as_deref(), dir.display());
+        let (cluster, place) = (self.cluster.as_deref(), dir.display());
         let archive = Query { dir, since: self.since, until: self.until, cluster, impose, cache_dir }
             .read(progress)
             .map_err(|error| format!("cannot read the log in {place}: {error}. `slurmfrag --log` writes one"))?;

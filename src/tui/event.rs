@@ -39,7 +39,8 @@ pub enum Effect {
     Export(Arc<Analysis>, Option<Name>),
     Judge(Question),
     Seek(usize),
-    ReadLog,
+    /// Of the cluster with this name, where that is known.
+    ReadLog(Option<Name>),
 }
 
 /// Would a job with these sbatch options start?

@@ -46,9 +46,13 @@ impl App {
             Event::Logged(logged) => (self.logged, self.log_asked) = (logged, Some((self.now, false))),
         }
         let is_old = self.log_asked.is_none_or(|(at, awaited)| !awaited && self.now.since(at) >= LOG_SECONDS);
-        if self.view == View::Trends && self.replay.is_none() && is_old {
+        if self.view == View::Trends
+            && self.replay.is_none()
+            && is_old
+            && let Some((analysis, _)) = self.shown()
+        {
+            effects.push(Effect::ReadLog(analysis.snapshot.cluster_name().map(Into::into)));
             self.log_asked = Some((self.now, true));
-            effects.push(Effect::ReadLog);
         }
         effects
     }

@@ -1,24 +1,20 @@
 //! The JSON Schema in `assets/` is current, and documents conform to it.
 
-use std::{env, fs};
+use std::fs;
 
 use serde_json::Value;
 
 use crate::{
     cluster::{BUSY, Cluster, on_small},
     history::python_log,
-    support::{Home, in_project},
+    support::{Home, in_project, keep_current},
 };
 
 const SCHEMA: &str = "assets/document.schema.json";
 
 #[test]
 fn the_published_schema_is_current() {
-    let current = format!("{:#}\n", slurmfrag::document::schema());
-    if env::var_os("UPDATE_SCHEMA").is_some() {
-        fs::write(in_project(SCHEMA), &current).unwrap();
-    }
-    assert!(fs::read_to_string(in_project(SCHEMA)).unwrap() == current, "run `UPDATE_SCHEMA=1 cargo test schema`");
+    keep_current(SCHEMA, &format!("{:#}\n", slurmfrag::document::schema()));
 }
 
 fn has_type(value: &Value, name: &Value) -> bool {

@@ -120,7 +120,7 @@ fn help_has_every_key_and_the_rpc_rate() {
 #[test]
 fn trends_start_with_the_dashboard_where_there_is_no_log() {
     let mut rig = Rig::new(demo(BUSY));
-    assert!(matches!(rig.poll(demo(BUSY + 15)).press("5").effects[..], [Effect::ReadLog]));
+    assert!(matches!(rig.poll(demo(BUSY + 15)).press("5").effects[..], [Effect::ReadLog(Some(_))]));
     assert_has(&rig.send(Event::Logged(None)).screen(), &["since the dashboard opened", "15:30:00", "15:30:15"]);
 }
 

@@ -1,7 +1,7 @@
 //! The manual's pictures and key table come from the real renderer and the real table.
-//! `INSTA_UPDATE=always cargo test --test screen` rewrites them.
+//! `INSTA_UPDATE=always cargo test` rewrites them.
 
-use std::{env, fs};
+use std::fs;
 
 use slurmfrag::{
     analysis::Analysis,
@@ -14,18 +14,9 @@ use slurmfrag::{
 
 use crate::{
     rig::{BUSY, Rig, demo},
-    support::in_project,
+    support::{in_project, keep_current},
     svg::{DARK, LIGHT, picture},
 };
-
-#[track_caller]
-fn keep_current(path: &str, wanted: &str) {
-    if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        fs::write(in_project(path), wanted).unwrap();
-    }
-    let is_current = fs::read_to_string(in_project(path)).is_ok_and(|found| found == wanted);
-    assert!(is_current, "{path} is stale; run `INSTA_UPDATE=always cargo test --test screen`");
-}
 
 #[test]
 fn the_pictures_are_current() {

@@ -135,3 +135,14 @@ fn what_the_dashboard_logs_comes_back_in_trends_and_replay() {
         .wait_until("the first snapshot", |screen| screen.contains("7 of 26") && screen.contains("big-run"));
     replay.press(" ").wait_for("0 of 26");
 }
+
+#[test]
+fn trends_leave_out_the_log_of_another_cluster() {
+    let (fake, other) = (Fake::new(), Fake::new());
+    other.edit(Part::Config, "= lab", "= other");
+    let name = jiff::Timestamp::now().strftime("slurmfrag_logs/cluster_%Y%m%d_%H%M%S.json").to_string();
+    fake.home.write(&name, other.home.run(&["--json"]).exits(0).stdout);
+    let mut terminal = Terminal::open(&fake.home, &[]);
+    terminal.wait_for("7 of 26");
+    terminal.press("5").wait_for("since the dashboard opened");
+}

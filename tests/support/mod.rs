@@ -31,6 +31,16 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Fails unless the repository has `wanted` at `path`. It is rewritten along with the snapshots.
+#[track_caller]
+pub fn keep_current(path: &str, wanted: &str) {
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(in_project(path), wanted).unwrap();
+    }
+    let is_current = std::fs::read_to_string(in_project(path)).is_ok_and(|found| found == wanted);
+    assert!(is_current, "{path} is stale; run `INSTA_UPDATE=always cargo test`");
+}
+
 /// Asks until there is an answer, and fails with `what` if none comes.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {

@@ -26,10 +26,12 @@ use crate::{
 /// A replay's pace, and how soon a terminal that has gone is noticed.
 const TICK: Duration = Duration::from_millis(500);
 
+/// Reads the log of the cluster named, if there is one.
+type LogReader = dyn Fn(Option<&str>) -> Option<Logged> + Send + Sync;
+
 /// Where the snapshots come from.
 pub enum Supply {
-    /// The function reads the log, if there is one.
-    Live(Poller, Arc<dyn Fn() -> Option<Logged> + Send + Sync>),
+    Live(Poller, Arc<LogReader>),
     /// The first place to show, and a function that loads the snapshot at a place.
     Replay(usize, Arc<dyn Fn(usize) -> Result<Snapshot, String> + Send + Sync>),
 }
@@ -91,9 +93,9 @@ impl Loop {
             (Effect::Judge(question), _) => {
                 self.workers.run(if question.pinned { Lane::Pinned } else { Lane::Typed }, || effects::judge(question));
             }
-            (Effect::ReadLog, Supply::Live(_, read)) => {
+            (Effect::ReadLog(cluster), Supply::Live(_, read)) => {
                 let read = read.clone();
-                self.workers.run(Lane::Log, move || Event::Logged(read()));
+                self.workers.run(Lane::Log, move || Event::Logged(read(cluster.as_deref())));
             }
             (Effect::Seek(at), Supply::Replay(_, load)) => {
                 let load = load.clone();
