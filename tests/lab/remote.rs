@@ -26,6 +26,7 @@ fn ssh_gives_the_local_figures_for_the_remote_user_in_the_remote_zone() {
     let start =
         |document: &serde_json::Value| document["jobs"][0]["start"].as_str().unwrap().parse::<jiff::Timestamp>();
     assert_eq!(start(&remote).unwrap(), start(&local).unwrap());
+    guest.run(&["--ssh", "login1", "fit", "-p", "small-gpu", "--gres=gpu:2", "-t", "4:00:00"]).exits(0);
     eventually("the connection to close", || login.connections().is_empty().then_some(()));
 }
 
