@@ -1,6 +1,6 @@
 //! The nearest requests that do start now.
 
-use super::{Judgement, Verdict, judge, shape::largest};
+use super::{Judgement, Verdict, judge::Prober, shape::largest};
 use crate::{
     analysis::Analysis,
     model::{GresAsk, Limit, Mebibytes, MemoryAsk, Name, Request},
@@ -74,14 +74,11 @@ impl Dial {
     }
 }
 
-struct Search<'a> {
-    analysis: &'a Analysis,
-    partition: Option<usize>,
-}
+struct Search<'a>(Prober<'a>);
 
 impl Search<'_> {
     fn try_out(&self, request: Request) -> Option<Alternative> {
-        judge::starts_now(self.analysis, &request, self.partition).map(|nodes| Alternative { request, nodes })
+        self.0.starts_now(&request).map(|nodes| Alternative { request, nodes })
     }
 
     /// Turns `dials` all the way down, then each in turn as far back up as still starts.
@@ -94,8 +91,7 @@ impl Search<'_> {
         for (index, dial) in dials.iter().enumerate() {
             let passes =
                 |value| self.try_out(with(&[&values[..index], &[value], &values[index + 1..]].concat())).is_some();
-            let own = dial.get(request).unwrap_or(1);
-            values[index] = if passes(own) { own } else { largest(1, own.saturating_sub(1), passes) };
+            values[index] = largest(1, dial.get(request).unwrap_or(1), passes);
         }
         self.try_out(with(&values))
     }
@@ -111,7 +107,7 @@ pub fn find(
         return Vec::new();
     }
     let partition = judgement.partition.as_ref().and_then(|name| analysis.partition_index(name).ok());
-    let search = Search { analysis, partition };
+    let search = Search(Prober::new(analysis, partition));
     let max_time = partition.and_then(|index| analysis.snapshot.partitions[index].max_time);
     let timed = Request { time: request.time.or(Some(judgement.time)).or(max_time), ..request.clone() };
     let can_lower = |dial: &Dial| dial.get(&timed).is_some_and(|value| value > 1);

@@ -1,6 +1,6 @@
 //! The verdict on a request in one partition.
 
-use std::cmp::Reverse;
+use std::{cell::RefCell, cmp::Reverse, collections::HashMap, rc::Rc};
 
 use super::{
     Bar, Claim, Claimant, Judgement, Verdict, admission,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Closure},
-    model::{Flag, Limit, Partition, PartitionState, Request, Time},
+    model::{Flag, Limit, Name, Partition, PartitionState, Request, Time},
 };
 
 /// Seconds allowed for reading the answer and submitting.
@@ -30,7 +30,7 @@ struct Case<'a> {
     analysis: &'a Analysis,
     request: &'a Request,
     shape: Shape,
-    field: Field,
+    field: Rc<Field>,
 }
 
 /// `None` judges all nodes as one partition without limits.
@@ -49,35 +49,70 @@ pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -
         bar: None,
         partition_down: limits.is_some_and(|partition| partition.state == PartitionState::Down),
     };
-    match Case::new(analysis, request, partition) {
-        Ok(case) => case.decide(limits, &mut judgement),
+    match admitted(analysis, request, partition) {
+        Ok(shape) => {
+            let field = field_for(analysis, request, &shape, partition);
+            Case { analysis, request, shape, field }.decide(limits, &mut judgement);
+        }
         Err(bar) => judgement.bar = Some(bar),
     }
     judgement
 }
 
-/// The nodes on which `request` starts at once, if it does. It costs less than a full verdict.
-pub fn starts_now(analysis: &Analysis, request: &Request, partition: Option<usize>) -> Option<Vec<usize>> {
-    let case = Case::new(analysis, request, partition).ok()?;
-    let is_open = partition.is_none_or(|index| analysis.snapshot.partitions[index].state.is_open());
-    case.choose(&case.openings(), case.shape.min_time.end(analysis.snapshot.taken)).filter(|_| is_open)
+/// Asks of many requests in one partition only whether they start now, which costs less than a verdict.
+pub struct Prober<'a> {
+    analysis: &'a Analysis,
+    partition: Option<usize>,
+    /// By constraint, for the requests that name no nodes. They all name the same reservation.
+    fields: RefCell<HashMap<Option<Name>, Rc<Field>>>,
 }
 
-impl<'a> Case<'a> {
-    fn new(analysis: &'a Analysis, request: &'a Request, partition: Option<usize>) -> Result<Self, Bar> {
-        let snapshot = &analysis.snapshot;
-        let limits = partition.map(|index| &snapshot.partitions[index]);
-        admission::check(analysis, request, limits)?;
-        let shape = Shape::new(analysis, request, limits)?;
-        let field =
-            Field::new(analysis, &shape, request, partition, snapshot.viewer.as_ref().map(|viewer| &viewer.user));
-        Ok(Self { analysis, request, shape, field })
+impl<'a> Prober<'a> {
+    pub fn new(analysis: &'a Analysis, partition: Option<usize>) -> Self {
+        Self { analysis, partition, fields: RefCell::default() }
     }
 
+    /// The nodes on which `request` starts at once, if it does.
+    pub fn starts_now(&self, request: &Request) -> Option<Vec<usize>> {
+        let Self { analysis, partition, .. } = *self;
+        let is_open = partition.is_none_or(|index| analysis.snapshot.partitions[index].state.is_open());
+        let shape = admitted(analysis, request, partition).ok().filter(|_| is_open)?;
+        let new_field = || field_for(analysis, request, &shape, partition);
+        let field = match shape.required.is_empty() && shape.excluded.is_empty() {
+            true => self.fields.borrow_mut().entry(request.constraint.clone()).or_insert_with(new_field).clone(),
+            false => new_field(),
+        };
+        let case = Case { analysis, request, shape, field };
+        let end = case.shape.min_time.end(analysis.snapshot.taken);
+        let (mut rest, mut found) = (case.openings().filter(|opening| opening.until >= end).peekable(), Vec::new());
+        // Most requests that start at all do so on the first few nodes with room.
+        while rest.peek().is_some() {
+            let more = (found.len() * 3).max(case.shape.min_nodes.try_into().unwrap_or(usize::MAX)).max(1);
+            found.extend(rest.by_ref().take(more));
+            if let Some(nodes) = case.choose(&found, end) {
+                return Some(nodes);
+            }
+        }
+        None
+    }
+}
+
+fn admitted(analysis: &Analysis, request: &Request, partition: Option<usize>) -> Result<Shape, Bar> {
+    let limits = partition.map(|index| &analysis.snapshot.partitions[index]);
+    admission::check(analysis, request, limits)?;
+    Shape::new(analysis, request, limits)
+}
+
+fn field_for(analysis: &Analysis, request: &Request, shape: &Shape, partition: Option<usize>) -> Rc<Field> {
+    let user = analysis.snapshot.viewer.as_ref().map(|viewer| &viewer.user);
+    Field::new(analysis, shape, request, partition, user).into()
+}
+
+impl Case<'_> {
     fn decide(&self, limits: Option<&Partition>, judgement: &mut Judgement) {
         let (now, plan) = (self.analysis.snapshot.taken, self.analysis.plan());
         judgement.time = self.shape.time;
-        let openings = if judgement.partition_down { Vec::new() } else { self.openings() };
+        let openings = if judgement.partition_down { Vec::new() } else { self.openings().collect() };
         let longest = self.longest_stay(&openings);
         let max_end = limits.and_then(|partition| partition.max_time).unwrap_or(Limit::Unlimited).end(now);
         if let Some(opening) = longest.filter(|opening| opening.until < max_end) {
@@ -155,17 +190,15 @@ impl<'a> Case<'a> {
         candidate.offer(self.analysis, &self.shape, room)
     }
 
-    fn openings(&self) -> Vec<Opening> {
+    fn openings(&self) -> impl Iterator<Item = Opening> {
         let (snapshot, plan) = (&self.analysis.snapshot, self.analysis.plan());
         let backfill = snapshot.settings.as_ref().map_or(Some(Default::default()), |settings| settings.backfill);
         // The job starts up to a cycle from now, and Slurm rounds its plan's times down.
         let slack = backfill
             .map_or(0, |backfill| i64::from(backfill.interval_seconds) + i64::from(backfill.resolution_seconds));
-        if self.analysis.reservation_of(self.request).is_some_and(|own| !own.active && !own.has_flag("FLEX")) {
-            return Vec::new();
-        }
+        let may_begin = self.analysis.reservation_of(self.request).is_none_or(|own| own.active || own.has_flag("FLEX"));
         let withheld = backfill.is_none().then(|| self.first_in_line()).flatten();
-        let opening = |candidate: &Candidate| {
+        let opening = move |candidate: &Candidate| {
             let offer = self.offer_now(candidate, plan.room(candidate.node)).ok()?;
             let node = candidate.node;
             let deadline = |claim: &Claim| {
@@ -182,7 +215,7 @@ impl<'a> Case<'a> {
             let claim = claims.chain(in_line).min_by_key(deadline);
             Some(Opening { node, offer, until: claim.as_ref().map_or(Time::NEVER, deadline), claim })
         };
-        self.field.open.iter().filter_map(opening).collect()
+        self.field.open.iter().take_while(move |_| may_begin).filter_map(opening)
     }
 
     /// Without backfill, the first job that cannot start holds back all its partition's nodes.

@@ -281,6 +281,7 @@ impl Plan {
             moments.retain(|moment| (from..Time::NEVER).contains(moment));
             moments.push(from);
             moments.sort_unstable();
+            moments.dedup();
             let (mut room, mut released, mut offered) = (timeline.room, 0, None);
             for &moment in &moments {
                 for release in timeline.releases[released..].iter().take_while(|release| release.at <= moment) {

@@ -377,7 +377,8 @@ impl Shape {
         if self.trips_on_odd_cpus(node, room) {
             return Err(Shortfall::OddCpus);
         }
-        let most_tasks = self.tasks.unwrap_or(0).min(self.tasks_per_node.unwrap_or(u64::MAX)).min(room.cpus);
+        let most_tasks =
+            self.tasks.unwrap_or(0).min(self.tasks_per_node.unwrap_or(u64::MAX)).min(room.cpus / self.cpus_per_task);
         Ok(Offer {
             tasks: largest(tasks, most_tasks, |tasks| self.check(node, room, tasks, gpus).is_ok()),
             gpus: largest(gpus, self.job_gpus.min(room.gpus), |gpus| self.check(node, room, tasks, gpus).is_ok()),
@@ -387,6 +388,11 @@ impl Shape {
 
 /// The largest value up to `high` that passes, given that `low` does and that passing is monotonic.
 pub fn largest(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> u64 {
+    // The top is the likeliest answer.
+    if low >= high || passes(high) {
+        return low.max(high);
+    }
+    high -= 1;
     while low < high {
         let middle = high - (high - low) / 2;
         if passes(middle) { low = middle } else { high = middle - 1 }
