@@ -60,6 +60,13 @@ impl<T> Default for Parsed<T> {
 }
 
 impl<T> Parsed<T> {
+    /// With room for a record for each `mark` in `text`, since a list that grows is in memory twice.
+    fn sized_by(mark: &str, text: &str) -> Self {
+        let mut parsed = Self::default();
+        let _ = parsed.records.try_reserve_exact(memchr::memmem::find_iter(text.as_bytes(), mark).count());
+        parsed
+    }
+
     fn push(&mut self, name: &str, record: Result<T, Unreadable>) {
         let (cause, past_limit) = match record {
             Ok(record) => return self.records.push(record),

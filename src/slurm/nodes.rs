@@ -24,7 +24,7 @@ const AFTER_REASON: [&str; 7] =
 
 /// The nodes, and the GRES names that `patterns` count under another name.
 pub fn parse(text: &str, patterns: &GresPatterns, zone: &Zone) -> Result<(Parsed<Node>, Aliases), String> {
-    let (mut parsed, mut aliases, mut seen) = (Parsed::default(), Vec::new(), HashSet::new());
+    let (mut parsed, mut aliases, mut seen) = (Parsed::sized_by("NodeName=", text), Vec::new(), HashSet::new());
     let mut inside_comment = false;
     for record in fields::records(text, "NodeName=") {
         let (fields, free_text) = split(record);

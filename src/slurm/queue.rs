@@ -101,7 +101,7 @@ impl Format {
 /// Fails when the output stops in the middle of a job, since then others may be missing too.
 pub fn parse(text: &str, format: &Format, zone: &Zone) -> Result<Parsed<Job>, String> {
     let positions: Vec<Option<usize>> = COLUMNS.iter().map(|column| format.position(column)).collect();
-    let mut parsed = Parsed::default();
+    let mut parsed = Parsed::sized_by(&format!("{}\n", format.terminator), text);
     let rest = format.for_each_row(text, |values| {
         let job = match values.len() {
             count if count == format.fields.len() => Row { values, positions: &positions }.job(zone),
