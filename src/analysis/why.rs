@@ -4,7 +4,7 @@ use super::{
     Analysis, Demand, Scope,
     fragmentation::{Idle, PerNode},
 };
-use crate::model::{Job, Resource};
+use crate::model::{Job, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -29,8 +29,7 @@ pub struct Why {
     /// The waiting jobs that the scheduler tries first and that could take its nodes, in order.
     pub ahead: Vec<usize>,
     pub demand_ahead: Demand,
-    /// What the cause is counted in.
-    pub resource: Resource,
+
     /// `None` for a job that waits for something other than resources.
     pub cause: Option<Cause>,
 }
@@ -50,6 +49,15 @@ pub fn find(analysis: &Analysis, id: &str) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..jobs.len()).filter(|&index| matches(&jobs[index])).collect();
     rows.sort_by_key(|&index| !jobs[index].is_pending());
     rows
+}
+
+/// When it is to start, and whether that is Slurm's own forecast rather than ours.
+pub fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> {
+    let job = analysis.job(index);
+    let replayed = analysis.plan().start_of(index);
+    // For an array Slurm shows the plan of one task, which need not be the first.
+    let published = job.start.filter(|start| replayed.is_none_or(|replayed| replayed >= *start || job.count() == 1));
+    published.map(|start| (start, true)).or(replayed.map(|start| (start, false))).filter(|_| job.is_pending())
 }
 
 impl Why {
@@ -75,15 +83,11 @@ impl Why {
             u8::from(*cause == Cause::Room) * 2 + u8::from(matches!(cause, Cause::Fragmentation { .. }))
         };
         let cause = scopes.iter().filter(|_| waits).map(|scope| Cause::of(analysis, scope, job)).max_by_key(rank);
-        Self { job: index, ahead, demand_ahead, resource: Cause::resource(job), cause }
+        Self { job: index, ahead, demand_ahead, cause }
     }
 }
 
 impl Cause {
-    pub fn resource(job: &Job) -> Resource {
-        if job.gpus() > 0 { Resource::Gpu } else { Resource::Cpu }
-    }
-
     pub fn of(analysis: &Analysis, scope: &Scope, job: &Job) -> Self {
         let shape = PerNode::of(job, scope.most_gpus_on_a_node);
         let (needs, needs_per_node) =

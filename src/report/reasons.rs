@@ -2,8 +2,11 @@
 
 use super::words;
 use crate::{
-    analysis::{Analysis, why::Cause},
-    model::{Job, Resource},
+    analysis::{
+        Analysis,
+        why::{Cause, planned_start},
+    },
+    model::Job,
 };
 
 const PLAIN: [(&str, &str); 33] = [
@@ -100,20 +103,31 @@ pub fn plain(job: &Job) -> String {
 }
 
 /// The reason and Slurm's forecast, for a row of the queue.
-pub fn with_forecast(analysis: &Analysis, job: &Job) -> String {
+pub fn with_forecast(analysis: &Analysis, index: usize) -> String {
+    let job = analysis.job(index);
     let plain = match job.reason_code() {
         "Resources" => "next in line".into(),
         "Priority" => "behind other jobs".into(),
         _ => plain(job),
     };
-    job.start
-        .map_or_else(|| plain.clone(), |start| format!("{plain}; planned {}", words::within(&analysis.snapshot, start)))
+    match job.start.and_then(|_| planned_start(analysis, index)) {
+        Some((start, by_slurm)) => format!(
+            "{plain}; {} {}",
+            if by_slurm { "planned" } else { "estimated" },
+            words::within(&analysis.snapshot, start)
+        ),
+        None => plain,
+    }
 }
 
-/// `7 GPUs are usable, but no node has 6`.
-pub fn cause(cause: &Cause, resource: Resource) -> String {
-    let unit = words::unit(resource);
-    let are_usable = |usable| format!("{} {} usable", words::count(usable, unit), words::be(usable));
+/// `7 GPUs are usable, but no node has 6`, of the model that `job` asks for.
+pub fn cause(cause: &Cause, job: &Job) -> String {
+    let unit = match job.gpu_model() {
+        _ if job.gpus() == 0 => "CPU".into(),
+        Some(model) => format!("{model} GPU"),
+        None => "GPU".into(),
+    };
+    let are_usable = |usable| format!("{} {} usable", words::count(usable, &unit), words::be(usable));
     let more_stranded = |stranded| {
         if stranded > 0 { format!(" ({stranded} more {} stranded)", words::be(stranded)) } else { String::new() }
     };

@@ -6,21 +6,12 @@ use super::{Line, Page, Table, Tone, reasons, words};
 use crate::{
     analysis::{
         Analysis, DemandFigures,
-        why::{Cause, Why},
+        why::{Cause, Why, planned_start},
     },
-    model::{Job, Time},
+    model::Job,
 };
 
 const AHEAD_SHOWN: usize = 5;
-
-/// When it is to start, and whether that is Slurm's own forecast rather than ours.
-fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> {
-    let job = analysis.job(index);
-    let replayed = analysis.plan().start_of(index);
-    // For an array Slurm shows the plan of one task, which need not be the first.
-    let published = job.start.filter(|start| replayed.is_none_or(|replayed| replayed >= *start || job.count() == 1));
-    published.map(|start| (start, true)).or(replayed.map(|start| (start, false))).filter(|_| job.is_pending())
-}
 
 fn cause_name(cause: &Cause) -> &'static str {
     match cause {
@@ -70,10 +61,7 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
         Line::of(reasons::plain(job), Tone::Strong).dim(format!(" ({})", job.reason.as_deref().unwrap_or("None"))),
     );
     if let Some(cause) = &why.cause {
-        add(
-            "Cause",
-            Line::of(cause_name(cause), Tone::Warn).plain(format!(": {}", reasons::cause(cause, why.resource))),
-        );
+        add("Cause", Line::of(cause_name(cause), Tone::Warn).plain(format!(": {}", reasons::cause(cause, job))));
     }
     let start = match planned_start(analysis, why.job) {
         Some((start, true)) => format!(
@@ -100,14 +88,14 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
         ),
     }
     let mut table = Table::new(["", "", "", "", ""]);
-    for other in why.ahead.iter().take(AHEAD_SHOWN).map(|&index| analysis.job(index)) {
+    for (index, other) in why.ahead.iter().take(AHEAD_SHOWN).map(|&index| (index, analysis.job(index))) {
         let cells = [
             format!("{:9}job {}", "", words::job_id(other)).into(),
             Line::from(&other.name).cut(24),
             words::owner(snapshot, other),
         ];
         table.row(
-            cells.into_iter().chain([words::job_size(other), reasons::with_forecast(analysis, other)].map(Line::from)),
+            cells.into_iter().chain([words::job_size(other), reasons::with_forecast(analysis, index)].map(Line::from)),
         );
     }
     page.extend(table.lines());
@@ -132,7 +120,7 @@ pub fn json(analysis: &Analysis, why: &Why) -> Value {
         "reason": job.reason,
         "reason_in_words": job.is_pending().then(|| reasons::plain(job)),
         "cause": why.cause.as_ref().map(cause_name),
-        "cause_in_words": why.cause.as_ref().map(|cause| reasons::cause(cause, why.resource)),
+        "cause_in_words": why.cause.as_ref().map(|cause| reasons::cause(cause, job)),
         "planned_start": start.map(|(start, _)| snapshot.zone.rfc3339(start)),
         "planned_by": start.map(|(_, by_slurm)| if by_slurm { "slurm" } else { "slurmfrag" }),
         "planned_nodes": job.planned_nodes.as_ref().filter(|_| start.is_some_and(|(_, by_slurm)| by_slurm)),

@@ -35,7 +35,7 @@ fn note(analysis: &Analysis, index: usize, in_full: bool) -> Line {
         (_, Some(culprit)) => {
             Line::of(if in_full { "proportional: " } else { "→ " }, Tone::Dim).plain(words::proportional(culprit))
         }
-        (job, None) if job.is_pending() => reasons::with_forecast(analysis, job).into(),
+        (job, None) if job.is_pending() => reasons::with_forecast(analysis, index).into(),
         (job, None) => Line::of(job.nodes.as_deref().unwrap_or_default(), Tone::Dim),
     }
 }

@@ -28,8 +28,8 @@ fn rows(scene: Scene, shown: impl Iterator<Item = usize>, width: usize) -> Vec<L
     for index in shown {
         let job = analysis.job(index);
         let cause = scene.app.causes.get(&index).filter(|cause| **cause != Cause::Room);
-        let cause = cause.map(|cause| format!(" · {}", reasons::cause(cause, Cause::resource(job))));
-        let reason = reasons::with_forecast(analysis, job);
+        let cause = cause.map(|cause| format!(" · {}", reasons::cause(cause, job)));
+        let reason = reasons::with_forecast(analysis, index);
         table.row([
             Line::of(words::job_id(job), if analysis.snapshot.is_mine(job) { Tone::Accent } else { Tone::Plain }),
             Line::from(&job.name).cut((width / 7).clamp(7, 24)),
@@ -38,8 +38,12 @@ fn rows(scene: Scene, shown: impl Iterator<Item = usize>, width: usize) -> Vec<L
                 false => words::owner(&analysis.snapshot, job).cut(12),
             },
             Line::from(words::job_size(job)).cut((width / 5).max(9)),
-            Line::from(if is_narrow { reason.replace("; planned ", "; ") } else { reason })
-                .dim(cause.unwrap_or_default()),
+            Line::from(if is_narrow {
+                reason.replace("; planned ", "; ").replace("; estimated ", "; ")
+            } else {
+                reason
+            })
+            .dim(cause.unwrap_or_default()),
         ]);
     }
     table.lines_apart(if is_narrow { " " } else { "  " })
