@@ -148,6 +148,25 @@ pub fn cause(cause: &Cause, job: &Job) -> String {
     }
 }
 
+/// `no node has 6 usable GPUs`: the cause in some 30 characters, for a row of the queue.
+pub fn cause_in_brief(cause: &Cause, job: &Job) -> String {
+    let unit = if job.gpus() == 0 { "CPU" } else { "GPU" };
+    match *cause {
+        Cause::Room => "has room, waits its turn".into(),
+        Cause::Shortage { usable, needs, .. } => format!("needs {needs}, {usable} usable"),
+        Cause::Fragmentation { usable, needs_nodes, needs_per_node, .. } if usable < needs_per_node => {
+            format!("needs {}, {usable} usable", needs_nodes * needs_per_node)
+        }
+        Cause::Fragmentation { nodes_with_room: 0, counts_suffice: false, needs_per_node, .. } => {
+            format!("no node has {}", words::count(needs_per_node, &format!("usable {unit}")))
+        }
+        Cause::Fragmentation { nodes_with_room: 0, .. } => "no node has room for it".into(),
+        Cause::Fragmentation { nodes_with_room, needs_nodes, .. } => {
+            format!("room on {nodes_with_room} of {needs_nodes} nodes")
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
