@@ -134,6 +134,14 @@ impl Line {
         cut
     }
 
+    /// At most `width` cells, cut in the middle: names in a series differ at their end.
+    pub fn abridged(self, width: usize) -> Self {
+        let Some((text, tone)) = self.0.last().filter(|_| self.width() > width) else { return self };
+        let from = text.char_indices().rev().take(width / 2).take_while(|(_, c)| c.width() == Some(1)).last();
+        let end = Self::of(from.map_or("", |(at, _)| &text[at..]), *tone);
+        self.cut(width - end.width()).then(end)
+    }
+
     /// Exactly `width` cells, the text at the left.
     pub fn left(self, width: usize) -> Self {
         let cut = self.cut(width);
@@ -157,11 +165,17 @@ impl Line {
             self.spans().flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)))
         {
             if line.width() + word.trim_end().width() > width && line.width() > indent.len() {
-                lines.push(std::mem::replace(&mut line, Self::from(&indent)));
+                lines.push(std::mem::replace(&mut line, Self::from(&indent)).trimmed());
             }
-            line = line.with(word, tone);
+            // Only a word longer than a line, such as a path, is broken.
+            for letter in word.chars() {
+                if letter != ' ' && line.width() + letter.width().unwrap_or(0) > width && line.width() > indent.len() {
+                    lines.push(std::mem::replace(&mut line, Self::from(&indent)));
+                }
+                line = line.with(letter.encode_utf8(&mut [0; 4]), tone);
+            }
         }
-        lines.push(line);
+        lines.push(line.trimmed());
         lines
     }
 }
@@ -205,4 +219,27 @@ pub fn print(page: &[Line], look: &Look, out: &mut impl Write) -> io::Result<()>
         writeln!(out, "{}", written.trim_end_matches(' '))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Line;
+
+    #[test]
+    fn wrapping_loses_no_letter_and_passes_no_edge() {
+        let text = "job 11 (big-run) is planned on /a/rather/long/path/to/a/script.sh 界界界 in 6h";
+        let letters = |text: &str| text.replace(' ', "");
+        for width in 6..90 {
+            let lines = Line::from(text).wrapped(width);
+            assert!(lines.iter().all(|line| line.width() <= width), "{width}: {lines:?}");
+            assert_eq!(letters(&lines.iter().map(Line::text).collect::<String>()), letters(text));
+        }
+    }
+
+    #[test]
+    fn an_abridged_name_keeps_both_ends() {
+        assert_eq!(Line::from("cpubase_bycore_b4").abridged(11).text(), "cpuba…re_b4");
+        assert_eq!(Line::from("gpu").abridged(11).text(), "gpu");
+        assert_eq!(Line::from("gpu").abridged(0).text(), "");
+    }
 }

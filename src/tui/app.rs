@@ -128,7 +128,9 @@ impl App {
     pub(super) fn panes(&self) -> &'static [Pane] {
         match self.view {
             View::Nodes if self.is_roomy() => &[Pane::Partitions, Pane::Main, Pane::Queue],
-            View::Map | View::Jobs | View::Trends if self.is_roomy() => &[Pane::Partitions, Pane::Main],
+            View::Nodes if self.size.1 >= 16 => &[Pane::Main, Pane::Queue],
+            View::Map if self.is_roomy() => &[Pane::Partitions, Pane::Main],
+            View::Jobs | View::Trends if self.is_roomy() && self.size.0 >= 110 => &[Pane::Partitions, Pane::Main],
             _ => &[Pane::Main],
         }
     }
@@ -137,12 +139,17 @@ impl App {
         if self.panes().contains(&self.focus) { self.focus } else { Pane::Main }
     }
 
+    /// Whether the filter is about jobs rather than nodes.
+    pub(super) fn is_among_jobs(&self) -> bool {
+        self.view == View::Jobs || self.focused() == Pane::Queue
+    }
+
     pub(super) fn arrangement(&self) -> &Arrangement {
-        if self.view == View::Jobs { &self.job_arrangement } else { &self.node_arrangement }
+        if self.is_among_jobs() { &self.job_arrangement } else { &self.node_arrangement }
     }
 
     pub(super) fn arrangement_mut(&mut self) -> &mut Arrangement {
-        if self.view == View::Jobs { &mut self.job_arrangement } else { &mut self.node_arrangement }
+        if self.is_among_jobs() { &mut self.job_arrangement } else { &mut self.node_arrangement }
     }
 
     /// Whether the request being typed, or else the pinned one, would run on `node` now.
@@ -164,10 +171,14 @@ impl App {
         match self.view {
             View::Nodes => {
                 self.nodes.fill(nodes::rows(&analysis, scope, &self.node_arrangement), name);
-                self.queue.fill(jobs::pending(&analysis, scope, self.only_mine), id);
+                self.queue.fill(jobs::pending(&analysis, scope, &self.job_arrangement, self.only_mine), id);
                 let waiting = self.queue.rows.iter().copied().filter(|&job| analysis.job(job).waits_for_resources());
                 let explained = waiting.take((CAUSE_VISITS / scope.nodes.len().max(1)).min(MOST_CAUSES));
-                self.causes = explained.map(|job| (job, Cause::of(&analysis, scope, analysis.job(job)))).collect();
+                // In the job's own partition. One that waits in several has its cause in its detail.
+                let own = |job: usize| analysis.scope(Some(&analysis.job(job).partition)).ok();
+                self.causes = explained
+                    .filter_map(|job| Some((job, Cause::of(&analysis, own(job)?, analysis.job(job)))))
+                    .collect();
             }
             View::Map => {
                 let rows;

@@ -172,6 +172,10 @@ impl App {
             Action::Help => self.cover(Some(Overlay::Help).filter(|help| self.overlay.as_ref() != Some(help))),
             Action::Open | Action::Back if self.overlay.is_some() => self.cover(None),
             Action::Open => self.cover(self.under_cursor()),
+            Action::OtherTrends if self.view != View::Trends => {}
+            Action::OtherTrends if self.logged.is_none() => {
+                self.say("there is no log; `slurmfrag --log` keeps one".into())
+            }
             Action::OtherTrends => self.prefers_live_trends ^= true,
             Action::Back | Action::Filter | Action::Sort | Action::Reverse | Action::Mine => self.arrange(action),
             Action::Sideways(_) => {}
@@ -209,6 +213,7 @@ impl App {
         }
         self.overlay = None;
         match action {
+            Action::Filter if self.focused() == Pane::Queue => return self.typing = Some(Typing::Filter),
             Action::Filter => return (self.typing, self.focus) = (Some(Typing::Filter), Pane::Main),
             Action::Mine => {
                 self.only_mine ^= true;
@@ -221,8 +226,10 @@ impl App {
                 self.arrangement_mut().filter.reset();
                 return self.derive();
             }
-            // The map has one order: by hardware.
-            _ if self.view == View::Map => return,
+            _ if self.view == View::Map => return self.say("the map is always by hardware".into()),
+            _ if self.focused() == Pane::Queue => {
+                return self.say("the queue is always in the scheduler's order".into());
+            }
             Action::Reverse => self.arrangement_mut().reversed ^= true,
             _ => (self.arrangement_mut().sort, self.arrangement_mut().reversed) = (self.arrangement().sort + 1, false),
         }
@@ -233,6 +240,7 @@ impl App {
         match self.view {
             View::Jobs => self.jobs.rewind(),
             View::Map => self.map.rewind(),
+            _ if self.focused() == Pane::Queue => self.queue.rewind(),
             _ => self.nodes.rewind(),
         }
         self.derive();

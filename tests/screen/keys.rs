@@ -112,7 +112,7 @@ fn a_pinned_request_rings_once_when_it_comes_to_fit() {
 
 #[test]
 fn help_has_every_key_and_the_rpc_rate() {
-    let screen = Rig::new(small_cluster()).resize(120, 50).press("?").screen();
+    let screen = Rig::new(small_cluster()).resize(120, 60).press("?").screen();
     assert_has(&screen, &keys::active(false).map(|binding| binding.help).collect::<Vec<_>>());
     assert_has(&screen, &["22 RPCs a minute"]);
 }
@@ -156,4 +156,21 @@ fn random_keys_sizes_and_snapshots_leave_it_answering() {
         };
     }
     assert!(matches!(rig.press("\x1b\x1bq").effects.last(), Some(Effect::Quit)));
+}
+
+#[test]
+fn the_filter_narrows_the_pane_that_has_the_focus() {
+    let mut rig = Rig::new(small_cluster());
+    let screen = rig.press("\t\t/you\n").screen();
+    assert!(screen.contains("sweep") && !screen.contains("big-run"), "{screen}");
+    assert_eq!(nodes(&mut rig).split(' ').count(), 6);
+    assert_eq!(nodes(rig.press("1/games")), "a100-03");
+    assert_eq!(nodes(rig.press("\x1b/a100-01,h200-01")), "h200-01 a100-01");
+}
+
+#[test]
+fn a_tall_narrow_pane_lists_the_queue_and_a_tiny_one_keeps_the_pinned_verdict() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(&rig.resize(45, 30).press("\t↓\n").screen(), &["Job 12 (sweep, you)"]);
+    assert_has(&rig.resize(40, 10).press("f--gres=gpu:8 -c 32 --mem=400G -t 7:00:00\n").screen(), &["Pinned later"]);
 }

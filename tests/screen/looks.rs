@@ -48,7 +48,7 @@ fn ascii_without_colour_still_tells_the_classes_apart() {
 fn a_partition_without_gpus_has_no_gpu_pane() {
     let screen = Rig::new(small_cluster()).press("→→→").screen();
     assert_has(&screen, &["cpu · 142 of 208 idle CPUs are usable", "CPU 112/320 35%", "down: bad DIMM"]);
-    assert!(!screen.contains(" GPU 0") && !screen.contains("GPU models"), "{screen}");
+    assert!(!screen.contains(" GPU 0") && !screen.contains("Usable GPUs"), "{screen}");
 }
 
 #[test]
@@ -117,4 +117,10 @@ fn every_view_draws_at_every_size() {
             }
         }
     }
+}
+
+#[test]
+fn the_whole_clusters_queue_counts_only_the_gpus_that_a_job_could_use() {
+    let screen = Rig::new(small_cluster()).resize(200, 45).press("←").screen();
+    assert_has(&screen, &["14 of 33 idle GPUs", "7 GPUs are usable, but no node has 8"]);
 }

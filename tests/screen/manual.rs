@@ -28,7 +28,8 @@ fn the_pictures_are_current() {
     rig.send(Event::Logged(Some(Logged { place: "the demo's simulated history".into(), series, ..Logged::default() })));
     for (name, (width, height), keys, theme) in [
         ("nodes", (160, 45), "", DARK),
-        ("small", (40, 10), "", LIGHT),
+        ("80x24", (80, 24), "", LIGHT),
+        ("40x10", (40, 10), "", LIGHT),
         ("fit", (120, 34), "f--gres=gpu:h100:8 -c 64 --mem=900G -t 12:00:00", LIGHT),
         ("jobs", (148, 24), "\x1b3", DARK),
         ("trends", (148, 42), "5", DARK),

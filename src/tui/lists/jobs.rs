@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Arrangement, has};
 use crate::{
     analysis::{Analysis, Scope},
-    model::{Job, Time},
+    model::{Job, Snapshot, Time},
 };
 
 #[derive(Clone, Copy)]
@@ -25,26 +25,34 @@ pub const SORTS: [(Sort, &str); 5] = [
     (Sort::Next, "next to end or start"),
 ];
 
-fn matches(job: &Job, word: &str) -> bool {
+fn matches(snapshot: &Snapshot, job: &Job, word: &str) -> bool {
     let known = [&job.account, &job.reason, &job.nodes].into_iter().flatten().chain(job.gpu_model());
     let mut texts = [&job.name, &job.user, &job.state.0, &job.partition].into_iter().chain(known);
-    texts.any(|text| has(text, word)) || (word.starts_with(|c: char| c.is_ascii_digit()) && has(&job.label(), word))
+    texts.any(|text| has(text, word))
+        || (word == "you" && snapshot.is_mine(job))
+        || (word.starts_with(|c: char| c.is_ascii_digit()) && has(&job.label(), word))
 }
 
-/// The pending jobs, in the scheduler's order.
-pub fn pending(analysis: &Analysis, scope: &Scope, only_mine: bool) -> Vec<usize> {
-    let pending = scope.queue.iter().flat_map(|queue| &queue.pending).copied();
-    pending.filter(|&job| !only_mine || analysis.snapshot.is_mine(analysis.job(job))).collect()
+fn narrowed<'a>(
+    analysis: &Analysis,
+    jobs: impl Iterator<Item = &'a usize>,
+    arrangement: &Arrangement,
+    only_mine: bool,
+) -> Vec<usize> {
+    let (words, snapshot) = (arrangement.words(), &analysis.snapshot);
+    let passes = |job| (!only_mine || snapshot.is_mine(job)) && words.iter().all(|word| matches(snapshot, job, word));
+    jobs.copied().filter(|&index| passes(analysis.job(index))).collect()
+}
+
+/// The pending jobs that pass the filter, always in the scheduler's order.
+pub fn pending(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement, only_mine: bool) -> Vec<usize> {
+    narrowed(analysis, scope.queue.iter().flat_map(|queue| &queue.pending), arrangement, only_mine)
 }
 
 /// Where a sort ties, running jobs come first, then pending ones in the scheduler's order.
 pub fn rows(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement, only_mine: bool) -> Vec<usize> {
-    let (words, job) = (arrangement.words(), |index: &usize| analysis.job(*index));
-    let all = scope.queue.iter().flat_map(|queue| queue.started.iter().chain(&queue.pending)).copied();
-    let mut rows: Vec<usize> = all
-        .filter(|index| !only_mine || analysis.snapshot.is_mine(job(index)))
-        .filter(|index| words.iter().all(|word| matches(job(index), word)))
-        .collect();
+    let all = scope.queue.iter().flat_map(|queue| queue.started.iter().chain(&queue.pending));
+    let (mut rows, job) = (narrowed(analysis, all, arrangement, only_mine), |index: &usize| analysis.job(*index));
     match arrangement.among(&SORTS).0 {
         // The bits of a positive float sort as the float does.
         Sort::Waste => {

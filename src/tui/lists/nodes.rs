@@ -27,19 +27,21 @@ pub const SORTS: [(Sort, &str); 6] = [
     (Sort::State, "state"),
 ];
 
-/// The nodes that pass the filter, in Slurm's order. A word with a `[` is a hostlist.
+/// The nodes that pass the filter, in Slurm's order. A word with a `[` or a comma is a hostlist.
 pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<usize> {
     let mut rows = scope.nodes.clone();
     for word in arrangement.words() {
         let listed: HashSet<usize> =
-            analysis.nodes_in(word.contains('[').then(|| word.into()).as_ref()).into_iter().collect();
+            analysis.nodes_in(word.contains(['[', ',']).then(|| word.into()).as_ref()).into_iter().collect();
         rows.retain(|&index| {
             let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity(scope, index));
             let main = if capacity.gpu.total() > 0 { capacity.gpu } else { capacity.cpu };
             let classes = [(main.usable, "usable"), (main.stranded, "stranded"), (main.unavailable, "unavailable")];
             let models = node.gres.iter().filter_map(|gres| gres.model.as_deref());
             let state = [node.name.as_str(), node.state.text()].into_iter().chain(capacity.closed.map(words::closure));
-            let mut texts = state.chain(models).chain(node.features.iter().map(|feature| feature.as_str()));
+            let users = analysis.holdings(index).iter().map(|holding| analysis.job(holding.job).user.as_str());
+            let mut texts =
+                state.chain(models).chain(users).chain(node.features.iter().map(|feature| feature.as_str()));
             listed.contains(&index)
                 || texts.any(|text| has(text, word))
                 || classes.iter().any(|(amount, class)| *amount > 0 && word.len() > 2 && class.starts_with(word))

@@ -85,7 +85,11 @@ impl Loop {
             (Effect::Bell, _) => self.terminal.ring(),
             (Effect::Refresh, Supply::Live(poller, _)) => {
                 poller.refresh();
-                say("refresh asked for");
+                say(if poller.feed.borrow().polling.is_some() {
+                    "refresh asked for"
+                } else {
+                    "reading the saved data again"
+                });
             }
             (Effect::Export(analysis, partition), _) => {
                 self.workers.run(Lane::Export, move || effects::export(&analysis, partition.as_deref()));

@@ -35,6 +35,8 @@ fn pinned(app: &App, asked: &Asked) -> Line {
         Some(Verdict::Now) if app.feed.failure.is_none() => Line::of(" Your job would start now ", Tone::Good),
         _ => Line::of(" Pinned ", Tone::Accent),
     };
+    let word = verdict.spans().next().filter(|_| !app.is_roomy() && asked.verdict() != Some(Verdict::Now));
+    let label = word.map_or(label.clone(), |(word, tone)| label.with(format!("{word} "), tone));
     label.dim("· ").plain(asked.options.value().trim()).dim(" · ").then(verdict).dim(" · p unpins")
 }
 

@@ -49,9 +49,9 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     let width = usize::from(area.width);
     let lines = match (&app.message, app.typing) {
         (_, Some(Typing::Filter)) => {
-            let examples = match app.view {
-                View::Jobs => "job, name, user, account, state or reason",
-                _ => "name, hostlist, model, feature, state, usable or stranded",
+            let examples = match app.is_among_jobs() {
+                true => "job, name, user, account, state or reason",
+                false => "name, hostlist, model, feature, state, user, usable or stranded",
             };
             return canvas.input(take_bottom(area, 1), " /", &app.arrangement().filter, examples);
         }

@@ -26,6 +26,10 @@ fn meanings(app: &App) -> Page {
         (&look.free_symbol, Tone::Usable, "usable", "idle, and a job can really have it"),
         (&look.unavailable_symbol, Tone::Unavailable, "unavailable", "idle, but down, drained or reserved"),
         ("?", Tone::Warn, "unknown", "Slurm's output does not say"),
+        ("3×2", Tone::Plain, "fits", "3 jobs of 2 GPUs, or of half a node (1/2), fit at once"),
+        ("2 × 8", Tone::Plain, "GPU", "a job on 2 nodes with 8 GPUs each"),
+        ("12 ×20", Tone::Plain, "", "20 waiting tasks of the array 12"),
+        ("fragmentation", Tone::Plain, "", "the idle share in pieces too small for waiting jobs"),
         ("≈", Tone::Plain, "estimate", "a multi-node job's share of a node is inferred"),
         ("×", Tone::Dim, "partition", "you may not submit to it (with ?, perhaps not)"),
     ] {

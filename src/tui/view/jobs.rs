@@ -20,13 +20,13 @@ const COLUMNS: [(&str, usize); 11] = [
     ("NAME", 50),
     ("USER", 0),
     ("PARTITION", 130),
-    ("STATE", 90),
+    ("STATE", 76),
     (">GPUS", 0),
-    (">CPUS", 66),
-    (">MEM", 66),
+    (">CPUS", 92),
+    (">MEM", 92),
     (">TIME", 112),
     (">STRANDS", 0),
-    ("", 0),
+    ("DETAIL", 0),
 ];
 
 /// The request that would have been proportional, the reason for waiting, or the nodes.
@@ -67,10 +67,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let Scene { app, analysis, scope } = scene;
     let (list, arrangement, focused) = (&app.jobs, &app.job_arrangement, scene.has_focus(Pane::Main));
     let status = list_status(list.at, list.rows.len(), arrangement, Some(arrangement.among(&SORTS).1));
-    let mine = app.only_mine.then(|| Line::of("only yours", Tone::Warn));
+
     let selected = list.selected().filter(|_| area.width < 110).map(|job| note(analysis, job, true));
-    let foot = Line::join([status].into_iter().chain(mine).chain(selected), " · ");
-    let mut inner = canvas.pane(area, scene.title(headline::queue(analysis, scope)), foot, focused);
+    let foot = Line::join([status].into_iter().chain(selected), " · ");
+    let mine = Line::of(if app.only_mine { "only yours, of " } else { "" }, Tone::Warn);
+    let mut inner = canvas.pane(area, scene.title(mine.then(headline::queue(analysis, scope))), foot, focused);
     if list.rows.is_empty() {
         let is_narrowed = app.only_mine || !arrangement.filter.value().is_empty();
         let cause = match scope.queue {

@@ -49,7 +49,7 @@ impl Scene<'_> {
     /// The partition's name and `about`. Without a partition list, arrows hint at the others.
     fn title(self, about: Line) -> Line {
         let name = Line::of(words::scope_name(self.scope), Tone::Strong);
-        match self.app.is_roomy() {
+        match self.app.panes().contains(&Pane::Partitions) {
             true => name.dim(" · ").then(about),
             false => Line::of("◂", Tone::Dim).then(name).dim("▸ ").then(about),
         }

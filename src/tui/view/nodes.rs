@@ -58,7 +58,7 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn line(&self, name: Line, cells: impl IntoIterator<Item = Line>) -> Line {
-        Line::join([name.left(self.name_width)].into_iter().chain(cells), self.separator)
+        Line::join([name.abridged(self.name_width).left(self.name_width)].into_iter().chain(cells), self.separator)
     }
 
     fn node(&self, index: usize) -> Line {
@@ -95,7 +95,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
     let mut inner = canvas.pane(area, title, foot(scene, usize::from(area.width).saturating_sub(4)), focused);
     let width = usize::from(inner.width).saturating_sub(1);
     let longest = scope.nodes.iter().map(|&node| analysis.snapshot.nodes[node].name.len()).max().unwrap_or(0);
-    let (name_width, has_remarks) = ((longest + 1).max(6).min(width / 3), width >= WIDE);
+    let (name_width, has_remarks) = ((longest + 1).max(6).min((width / 6).max(14)).min(width / 3), width >= WIDE);
     let (separator, gap) = if width >= 80 { (" │ ", 3) } else { (" ", 1) };
     let for_bars = width.saturating_sub(name_width + if has_remarks { 31 } else { usize::from(is_boxed) });
     let rows = Rows { scene, name_width, columns: columns::lay_out(scene, for_bars, gap), separator, has_remarks };

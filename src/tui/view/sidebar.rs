@@ -54,8 +54,9 @@ fn models(Scene { app, analysis, scope }: Scene, width: usize, height: usize) ->
     let glyphs = Glyphs::new(analysis, scope, Resource::Gpu, &app.look);
     let each = (height / scope.models.len().max(1)).clamp(1, 3);
     let lines = scope.models.iter().flat_map(|model| {
-        let figures = usable(model.gpu).dim(format!("/{}", model.gpu.total()));
-        let title = spread(words::model(model.model.as_ref()).into(), figures, width);
+        let figures = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));
+        let name = Line::from(words::model(model.model.as_ref())).abridged(width.saturating_sub(figures.width() + 1));
+        let title = spread(name, figures, width);
         [title, glyphs.bar(model.gpu, width), headline::gpu_ladder(&model.ladder)].into_iter().take(each)
     });
     lines.collect()
@@ -67,7 +68,8 @@ fn culprits(Scene { analysis, scope, .. }: Scene, width: usize, height: usize) -
         let who = Line::from(format!("{} ", job.label())).then(words::owner(&analysis.snapshot, job));
         spread(who, Line::of(words::stranded_gpus(culprit.gpus, culprit.estimated), Tone::Stranded), width)
     });
-    lines.collect()
+    let heading = spread(Line::of("job", Tone::Dim), Line::of("GPUs", Tone::Dim), width);
+    (height > 1).then_some(heading).into_iter().chain(lines).collect()
 }
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene, with_models: bool) {
@@ -78,7 +80,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene, with_models: bool
     let for_list = (scopes.len() + 3).min(height - for_models);
     let spare = height - for_list - for_models;
     let for_culprits =
-        if scope.culprits.is_empty() || spare < 3 { 0 } else { (scope.culprits.len() + 2).min(spare).min(10) };
+        if scope.culprits.is_empty() || spare < 3 { 0 } else { (scope.culprits.len() + 3).min(spare).min(10) };
     // Whichever pane comes last takes what is left over.
     let for_models = match (model_count, for_culprits) {
         (0, _) => 0,
@@ -97,6 +99,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene, with_models: bool
     for (row, index) in shown.enumerate() {
         let (label, figure) = entry(analysis, scopes[index]);
         let lit = focused.then_some(width.saturating_sub(figure.width() + 1));
+        let label = label.abridged(width.saturating_sub(figure.width() + 1));
         canvas.row(inner, row, spread(label, figure, width), Some(index) == at, lit);
     }
 
@@ -107,10 +110,10 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene, with_models: bool
     };
     if for_models > 0 {
         let hidden = model_count.saturating_sub(for_models.saturating_sub(2));
-        let foot = if hidden > 0 { format!("{hidden} more") } else { "usable/total".into() };
-        list(take_top(&mut area, for_models), "GPU models", &foot, models);
+        let foot = if hidden > 0 { format!("{hidden} more") } else { String::new() };
+        list(take_top(&mut area, for_models), "Usable GPUs", &foot, models);
     }
     if for_culprits > 0 {
-        list(area, "Stranded by", "job, GPUs", culprits);
+        list(area, "Stranded by", "", culprits);
     }
 }
