@@ -2,9 +2,10 @@
 
 use super::{
     Analysis, Demand, Scope,
+    fit::{Claim, Claimant},
     fragmentation::{Idle, PerNode},
 };
-use crate::model::{Job, Time};
+use crate::model::{Job, Name, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -14,11 +15,14 @@ pub enum Cause {
     Fragmentation {
         usable: u64,
         stranded: u64,
+        needs: u64,
         nodes_with_room: u64,
         needs_nodes: u64,
         needs_per_node: u64,
         counts_suffice: bool,
     },
+    /// There is room for it now, but a reservation takes it before the job's time limit is over.
+    Reservation { name: Name, node: Name, in_seconds: i64 },
     /// There is room for it now.
     Room,
 }
@@ -79,8 +83,11 @@ impl Why {
         let mut demand_ahead = Demand::default();
         ahead.iter().for_each(|&other| demand_ahead += Demand::of(analysis.job(other)));
         // In several partitions, the one that comes closest decides.
-        let rank = |cause: &Cause| {
-            u8::from(*cause == Cause::Room) * 2 + u8::from(matches!(cause, Cause::Fragmentation { .. }))
+        let rank = |cause: &Cause| match cause {
+            Cause::Shortage { .. } => 0,
+            Cause::Fragmentation { .. } => 1,
+            Cause::Reservation { .. } => 2,
+            Cause::Room => 3,
         };
         let cause = scopes.iter().filter(|_| waits).map(|scope| Cause::of(analysis, scope, job)).max_by_key(rank);
         Self { job: index, ahead, demand_ahead, cause }
@@ -95,7 +102,7 @@ impl Cause {
         let needs_nodes = needs.div_ceil(needs_per_node.max(1)).max(job.node_count.into());
         let constraint = job.constraint.as_deref().and_then(crate::model::constraint::Constraint::parse);
         let schedules_memory = analysis.snapshot.schedules_memory();
-        let (mut usable, mut stranded, mut nodes_with_room, mut nodes_with_count) = (0, 0, 0, 0);
+        let (mut usable, mut stranded, mut nodes_with_count, mut with_room) = (0, 0, 0, Vec::new());
         for &index in &scope.nodes {
             let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity(scope, index));
             if capacity.closed.is_some()
@@ -113,20 +120,42 @@ impl Cause {
             usable += tally.usable;
             stranded += tally.stranded;
             nodes_with_count += u64::from(tally.usable >= needs_per_node);
-            nodes_with_room +=
-                u64::from(tally.open() >= needs_per_node && shape.fits(&Idle::of(node, schedules_memory)));
+            if tally.open() >= needs_per_node && shape.fits(&Idle::of(node, schedules_memory)) {
+                with_room.push(index);
+            }
         }
+        let nodes_with_room = with_room.len() as u64;
         match () {
-            () if nodes_with_room >= needs_nodes => Self::Room,
+            () if nodes_with_room >= needs_nodes => {
+                Self::reservation(analysis, job, &with_room, nodes_with_room - needs_nodes).unwrap_or(Self::Room)
+            }
             () if usable + stranded < needs => Self::Shortage { usable, stranded, needs },
             () => Self::Fragmentation {
                 usable,
                 stranded,
+                needs,
                 nodes_with_room,
                 needs_nodes,
                 needs_per_node,
                 counts_suffice: nodes_with_count >= needs_nodes,
             },
         }
+    }
+
+    /// The reservation that leaves `job` too few of the nodes `with_room`, of which it can spare `spare`.
+    fn reservation(analysis: &Analysis, job: &Job, with_room: &[usize], spare: u64) -> Option<Self> {
+        let snapshot = &analysis.snapshot;
+        let (end, reservations) = (job.time_limit?.end(snapshot.taken), snapshot.reservations.as_ref()?);
+        let in_the_way = |claim: &Claim| match claim.by {
+            Claimant::Reservation(index) => Some((claim.start, claim.node, &reservations[index].name))
+                .filter(|(start, _, name)| *start < end && job.reservation.as_ref() != Some(*name)),
+            Claimant::Job(_) => None,
+        };
+        let mut taken: Vec<_> =
+            with_room.iter().filter_map(|&node| analysis.plan().claims(node).iter().find_map(in_the_way)).collect();
+        taken.sort_unstable();
+        let (start, node, name) = *taken.get(usize::try_from(spare).ok()?)?;
+        let node = snapshot.nodes[node].name.clone();
+        Some(Self::Reservation { name: name.clone(), node, in_seconds: start.since(snapshot.taken) })
     }
 }

@@ -108,7 +108,10 @@ async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
                 if matches!(judgement.verdict, Verdict::Now | Verdict::Never) || polling.is_none() {
                     return Ok(analysis.snapshot.clone());
                 }
-                (Some(judgement.verdict), format!("waiting; {}", report::fit::headline(&analysis, &judgement).text()))
+                (
+                    Some(judgement.verdict),
+                    format!("waiting; {}", report::fit::headline(&analysis, request, &judgement).text()),
+                )
             }
             (None, None) => continue,
         };

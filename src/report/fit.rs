@@ -11,10 +11,13 @@ use crate::{
     model::{GPU, Limit, MemoryAsk, Name, Per, Request, Rules, hostlist},
 };
 
-/// `job 11 (big-run)` or `reservation upgrade`.
+/// `job 11 (big-run)`, `a task of job 12 (sweep)` or `reservation upgrade`.
 pub fn claimant(analysis: &Analysis, claim: &Claim) -> String {
     match claim.by {
-        Claimant::Job(index) => format!("job {} ({})", analysis.job(index).label(), analysis.job(index).name),
+        Claimant::Job(index) => {
+            let job = analysis.job(index);
+            format!("{}job {} ({})", if job.count() > 1 { "a task of " } else { "" }, job.label(), job.name)
+        }
         Claimant::Reservation(index) => {
             format!("reservation {}", analysis.snapshot.reservations.as_ref().map_or("", |all| &all[index].name))
         }
@@ -30,7 +33,7 @@ fn verdict(verdict: Verdict) -> Line {
     }
 }
 
-fn bar(bar: &Bar, judgement: &Judgement) -> String {
+fn bar(analysis: &Analysis, request: &Request, bar: &Bar, judgement: &Judgement) -> String {
     match bar {
         Bar::PartitionClosed(state) => format!("the partition is {} and takes no jobs", state.word()),
         Bar::NotAllowed(who) => format!("you may not submit to it: it is {who}"),
@@ -45,23 +48,40 @@ fn bar(bar: &Bar, judgement: &Judgement) -> String {
         Bar::NoSuchNode(name) => format!("there is no node {name}"),
         Bar::NotInPartition(name) => format!("the partition has no node {name}"),
         Bar::Inconsistent(how) => (*how).into(),
-        Bar::Hardware => {
-            match judgement.shortfalls.iter().find(|(shortfall, _)| !matches!(shortfall, Some(Shortfall::Excluded))) {
-                Some((Some(first), nodes)) => {
-                    format!("no node can hold it, even when empty ({})", shortfall(Some(first), nodes, true))
-                }
-                Some((None, nodes)) => format!(
-                    "it needs more than the {} that could serve it, even when empty",
-                    words::count(nodes.len() as u64, "node")
-                ),
-                None => "there is no node that it could use".into(),
-            }
-        }
+        Bar::Hardware => missing_model(analysis, request, judgement).unwrap_or_else(|| too_small(judgement)),
     }
 }
 
-/// `when_empty` speaks of what a node has at all rather than of what it has free.
-fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], when_empty: bool) -> String {
+/// Names the GPU models of a partition that lacks the one asked for.
+fn missing_model(analysis: &Analysis, request: &Request, judgement: &Judgement) -> Option<String> {
+    let scope = analysis.scope(judgement.partition.as_deref()).ok()?;
+    let models: Vec<&str> = scope.models.iter().filter_map(|figures| figures.model.as_deref()).collect();
+    let mut asked = request.gres.iter().filter(|ask| ask.is_gpu()).filter_map(|ask| ask.model.as_deref());
+    let missing = asked.find(|model| !models.is_empty() && !models.contains(model))?;
+    Some(format!("the partition has no {missing} GPU, only {}", models.join(", ")))
+}
+
+fn too_small(judgement: &Judgement) -> String {
+    // The nodes of the right kind tell more than those of another, however many.
+    let is_other_kind = |lack: &Option<Shortfall>| {
+        matches!(lack, Some(Shortfall::Absent(_) | Shortfall::Feature | Shortfall::OutsideReservation))
+    };
+    let groups = judgement.shortfalls.iter().filter(|(lack, _)| *lack != Some(Shortfall::Excluded));
+    match groups.min_by_key(|(lack, _)| is_other_kind(lack)) {
+        Some((Some(first), nodes)) => {
+            format!("no node can hold it, even when empty ({})", shortfall(Some(first), nodes, judgement))
+        }
+        Some((None, nodes)) => format!(
+            "it needs more than the {} that could serve it, even when empty",
+            words::count(nodes.len() as u64, "node")
+        ),
+        None => "there is no node that it could use".into(),
+    }
+}
+
+/// For a request that is ruled out, this speaks of what a node has at all rather than of what it has free.
+fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], judgement: &Judgement) -> String {
+    let (when_empty, least) = (judgement.bar.is_some(), *judgement.node_counts.start());
     let has = |amount: String| match (when_empty, nodes.len()) {
         (true, 1) => format!("has {amount}"),
         (true, _) => format!("the largest has {amount}"),
@@ -69,7 +89,10 @@ fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], when_empty: bool) -
         (false, _) => format!("at most {amount} free"),
     };
     match shortfall {
-        None => if when_empty { "could take a part of it" } else { "has room" }.into(),
+        None if when_empty => "could take a part of it".into(),
+        None if (nodes.len() as u64) < least => format!("has room: {} of the {least} nodes needed", nodes.len()),
+        None if *judgement.node_counts.end() > 1 => "has room for a part of it".into(),
+        None => "has room".into(),
         Some(Shortfall::Closed(cause)) => words::closure(*cause).into(),
         Some(Shortfall::Excluded) => "left out by -w or -x".into(),
         Some(Shortfall::Feature) => "lacks the features".into(),
@@ -87,6 +110,7 @@ fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], when_empty: bool) -
         Some(Shortfall::Memory { free, needs }) => {
             format!("needs {} of memory, {}", needs.exact(), has(free.to_string()))
         }
+        Some(Shortfall::NoMemory) => "no memory free".into(),
         Some(Shortfall::NotEmpty) => "runs other jobs".into(),
         Some(Shortfall::OddCpus) => {
             "this Slurm fails to place an odd --cpus-per-task here; use an even one, or --mem".into()
@@ -94,28 +118,48 @@ fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], when_empty: bool) -
     }
 }
 
+/// What must happen before Slurm looks for a place for `request` at all.
+fn preconditions(request: &Request) -> Option<String> {
+    let all = [
+        ("--hold", "its hold is released"),
+        ("--begin", "its begin time has come"),
+        ("--dependency", "its dependency is met"),
+    ];
+    let given = all.into_iter().filter(|(option, _)| request.not_modelled.iter().any(|given| given == option));
+    Some(given.map(|(_, words)| words).collect::<Vec<_>>().join(" and ")).filter(|words| !words.is_empty())
+}
+
 /// The verdict's own sentence.
-fn summary(analysis: &Analysis, judgement: &Judgement) -> String {
+fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) -> String {
+    let preconditions = preconditions(request);
     let start = match judgement.expected_start {
-        Some(start) => format!("expected to start {}", words::when(&analysis.snapshot, start)),
+        Some(start) => {
+            let proviso = preconditions.as_ref().map(|words| format!(", if by then {words}")).unwrap_or_default();
+            format!("expected to start {}{proviso}", words::when(&analysis.snapshot, start))
+        }
         None => "when it would start is unknown".into(),
     };
     match (judgement.verdict, &judgement.bar, &judgement.claim) {
         (Verdict::Now, ..) => {
             let example = if judgement.has_choice { ", for example" } else { "" };
-            format!("it would start{example} on {}", words::node_list(analysis, &judgement.nodes))
+            let place = format!("{example} on {}", words::node_list(analysis, &judgement.nodes));
+            match preconditions {
+                Some(words) => format!("it would start once {words}; there is room now{place}"),
+                None => format!("it would start{place}"),
+            }
         }
-        (_, Some(cause), _) => bar(cause, judgement),
+        (_, Some(cause), _) => bar(analysis, request, cause, judgement),
         _ if judgement.partition_down => "the partition is down: it takes the job but starts nothing".into(),
         (_, _, Some(claim)) => {
             let node = &analysis.snapshot.nodes[claim.node].name;
+            let verb = match claim.by {
+                Claimant::Reservation(_) => "takes",
+                Claimant::Job(_) if claim.is_estimate(analysis) => "is estimated to take",
+                Claimant::Job(_) => "is planned on",
+            };
             let first = match claim.start.since(analysis.snapshot.taken) {
                 ..=0 => "goes first".into(),
-                _ => format!(
-                    "{} {node} {}",
-                    if judgement.verdict == Verdict::Later { "takes" } else { "is planned on" },
-                    words::within(&analysis.snapshot, claim.start)
-                ),
+                _ => format!("{verb} {node} {}", words::within(&analysis.snapshot, claim.start)),
             };
             format!("the resources are idle, but {} {first}; {start}", claimant(analysis, claim))
         }
@@ -123,9 +167,9 @@ fn summary(analysis: &Analysis, judgement: &Judgement) -> String {
     }
 }
 
-pub fn headline(analysis: &Analysis, judgement: &Judgement) -> Line {
+pub fn headline(analysis: &Analysis, request: &Request, judgement: &Judgement) -> Line {
     let place = judgement.partition.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-    verdict(judgement.verdict).plain(format!("{place}: {}", summary(analysis, judgement)))
+    verdict(judgement.verdict).plain(format!("{place}: {}", summary(analysis, request, judgement)))
 }
 
 fn time_advice(analysis: &Analysis, judgement: &Judgement) -> Option<Line> {
@@ -197,6 +241,17 @@ fn alternative(analysis: &Analysis, asked: &Request, alternative: &Alternative) 
     Line::join(options(&alternative.request, &analysis.snapshot.rules).into_iter().map(option), " ")
 }
 
+/// The options of `asked` that `changed` does without.
+fn dropped(asked: &Request, changed: &Request) -> Vec<&'static str> {
+    let all = [
+        ("--exclusive", asked.exclusive != changed.exclusive),
+        ("-C", asked.constraint != changed.constraint),
+        ("-w", asked.required_nodes != changed.required_nodes),
+        ("-x", asked.excluded_nodes != changed.excluded_nodes),
+    ];
+    all.into_iter().filter_map(|(option, is_dropped)| is_dropped.then_some(option)).collect()
+}
+
 fn caveat(caveat: &Caveat) -> String {
     match caveat {
         Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
@@ -227,17 +282,19 @@ fn caveat(caveat: &Caveat) -> String {
 
 pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
     let judgement = &answer.judgement;
-    let mut page = vec![headline(analysis, judgement)];
+    let mut page = vec![headline(analysis, request, judgement)];
     if request.time.is_none() && judgement.verdict != Verdict::Never {
         page.push(format!("Without -t, its time limit is {}.", judgement.time).into());
     }
     page.extend(time_advice(analysis, judgement));
     if !answer.alternatives.is_empty() {
         page.push(Line::of("These start now:", Tone::Strong));
-        let line = |other| {
+        let line = |other: &Alternative| {
+            let without: String =
+                dropped(request, &other.request).iter().map(|option| format!(", without {option}")).collect();
             Line::from("  ")
                 .then(alternative(analysis, request, other))
-                .dim(format!("  # on {}", words::node_list(analysis, &other.nodes)))
+                .dim(format!("  # on {}{without}", words::node_list(analysis, &other.nodes)))
         };
         page.extend(answer.alternatives.iter().map(line));
     }
@@ -249,11 +306,8 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
         let mut table = Table::new(["", ""]);
         for (lack, nodes) in &judgement.shortfalls {
             table.row(
-                [
-                    format!("  {}", words::node_list(analysis, nodes)),
-                    shortfall(lack.as_ref(), nodes, judgement.bar.is_some()),
-                ]
-                .map(Line::from),
+                [format!("  {}", words::node_list(analysis, nodes)), shortfall(lack.as_ref(), nodes, judgement)]
+                    .map(Line::from),
             );
         }
         page.extend(table.lines());
@@ -265,7 +319,7 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
             table.row([
                 format!("  {}", other.partition.as_deref().unwrap_or_default()).into(),
                 verdict(other.verdict),
-                summary(analysis, other).into(),
+                summary(analysis, request, other).into(),
             ]);
         }
         page.extend(table.lines());
@@ -273,12 +327,12 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
     page
 }
 
-fn judgement_json(analysis: &Analysis, judgement: &Judgement) -> Value {
+fn judgement_json(analysis: &Analysis, request: &Request, judgement: &Judgement) -> Value {
     let snapshot = &analysis.snapshot;
     let names = |nodes: &[usize]| nodes.iter().map(|&node| snapshot.nodes[node].name.as_str()).collect::<Vec<_>>();
     let idle_now = matches!(judgement.verdict, Verdict::Now | Verdict::BehindQueue);
     let group = |(lack, nodes): &(Option<Shortfall>, Vec<usize>)| {
-        let lacks = lack.as_ref().map(|lack| shortfall(Some(lack), nodes, judgement.bar.is_some()));
+        let lacks = lack.as_ref().map(|lack| shortfall(Some(lack), nodes, judgement));
         json!({"nodes": hostlist::fold(names(nodes)), "count": nodes.len(), "lacks": lacks})
     };
     let claim = judgement.claim.map(|claim| {
@@ -292,7 +346,7 @@ fn judgement_json(analysis: &Analysis, judgement: &Judgement) -> Value {
     json!({
         "verdict": judgement.verdict,
         "partition": judgement.partition,
-        "summary": summary(analysis, judgement),
+        "summary": summary(analysis, request, judgement),
         "nodes": names(&judgement.nodes),
         "safe_minutes": judgement.safe_minutes.filter(|_| idle_now),
         "limited_by": claim,
@@ -305,15 +359,16 @@ pub fn json(analysis: &Analysis, request: &Request, answer: &Answer) -> Value {
     let snapshot = &analysis.snapshot;
     let suggestion = |other: &Alternative| {
         let nodes: Vec<&Name> = other.nodes.iter().map(|&node| &snapshot.nodes[node].name).collect();
-        json!({"options": options(&other.request, &snapshot.rules).join(" "), "nodes": nodes})
+        let options = options(&other.request, &snapshot.rules).join(" ");
+        json!({"options": options, "nodes": nodes, "without": dropped(request, &other.request)})
     };
-    let mut json = judgement_json(analysis, &answer.judgement);
+    let mut json = judgement_json(analysis, request, &answer.judgement);
     json["timestamp"] = snapshot.zone.rfc3339(snapshot.taken).into();
     json["origin"] = json!(snapshot.origin);
     json["request"] = options(request, &snapshot.rules).join(" ").into();
     json["suggestions"] = answer.alternatives.iter().map(suggestion).collect();
     json["caveats"] = answer.caveats.iter().map(Caveat::code).collect();
     json["not_modelled"] = json!(request.not_modelled);
-    json["other_partitions"] = answer.elsewhere.iter().map(|other| judgement_json(analysis, other)).collect();
+    json["other_partitions"] = answer.elsewhere.iter().map(|other| judgement_json(analysis, request, other)).collect();
     json
 }

@@ -6,10 +6,7 @@ use super::{
     headline, words,
 };
 use crate::{
-    analysis::{
-        Analysis, Scope,
-        fit::{Claim, Claimant},
-    },
+    analysis::{Analysis, Scope, fit::Claim},
     config::Look,
     model::{Part, Time},
 };
@@ -125,7 +122,7 @@ fn planned(analysis: &Analysis, claim: &Claim) -> Line {
     } else {
         String::new()
     };
-    let is_estimate = matches!(claim.by, Claimant::Job(job) if analysis.job(job).start != Some(claim.start));
+    let is_estimate = claim.is_estimate(analysis);
     Line::from(format!("{} {from}{length}", super::fit::claimant(analysis, claim))).dim(if is_estimate {
         " (estimated)"
     } else {

@@ -132,11 +132,29 @@ pub fn cause(cause: &Cause, job: &Job) -> String {
         if stranded > 0 { format!(" ({stranded} more {} stranded)", words::be(stranded)) } else { String::new() }
     };
     match *cause {
-        Cause::Room => "there is room for it, but the jobs ahead of it or a reservation have first claim".into(),
-        Cause::Shortage { usable, stranded, needs } => {
+        Cause::Room => "there is room for it, but the scheduler has not given it its turn".into(),
+        Cause::Reservation { ref name, ref node, in_seconds } => format!(
+            "there is room for it, but reservation {name} takes {node} in {}, before its time limit is over",
+            words::duration(in_seconds)
+        ),
+        Cause::Shortage { usable, stranded, needs } | Cause::Fragmentation { usable, stranded, needs, .. }
+            if (1..needs).contains(&usable) =>
+        {
             format!("it needs {needs}, and only {}{}", are_usable(usable), more_stranded(stranded))
         }
-        Cause::Fragmentation { usable, stranded, nodes_with_room, needs_nodes, needs_per_node, counts_suffice } => {
+        Cause::Shortage { stranded, .. } | Cause::Fragmentation { usable: 0, stranded, .. } => match stranded {
+            0 => format!("no {unit} is usable"),
+            _ => format!("no {unit} is usable; {stranded} {} stranded", words::be(stranded)),
+        },
+        Cause::Fragmentation { nodes_with_room, needs_nodes, .. } if job.exclusive => match nodes_with_room {
+            0 => "it takes whole nodes, and none that suits it is empty".into(),
+            some => {
+                format!("it takes {needs_nodes} whole nodes, and only {some} that would do {} empty", words::be(some))
+            }
+        },
+        Cause::Fragmentation {
+            usable, stranded, nodes_with_room, needs_nodes, needs_per_node, counts_suffice, ..
+        } => {
             let nodes = match nodes_with_room {
                 0 => "no node has".into(),
                 1 => format!("only 1 of the {needs_nodes} nodes it needs has"),
@@ -153,10 +171,10 @@ pub fn cause_in_brief(cause: &Cause, job: &Job) -> String {
     let unit = if job.gpus() == 0 { "CPU" } else { "GPU" };
     match *cause {
         Cause::Room => "has room, waits its turn".into(),
+        Cause::Reservation { .. } => "would run into a reservation".into(),
         Cause::Shortage { usable, needs, .. } => format!("needs {needs}, {usable} usable"),
-        Cause::Fragmentation { usable, needs_nodes, needs_per_node, .. } if usable < needs_per_node => {
-            format!("needs {}, {usable} usable", needs_nodes * needs_per_node)
-        }
+        Cause::Fragmentation { usable, needs, .. } if usable < needs => format!("needs {needs}, {usable} usable"),
+        Cause::Fragmentation { nodes_with_room: 0, .. } if job.exclusive => "no empty node suits it".into(),
         Cause::Fragmentation { nodes_with_room: 0, counts_suffice: false, needs_per_node, .. } => {
             format!("no node has {}", words::count(needs_per_node, &format!("usable {unit}")))
         }
@@ -170,6 +188,27 @@ pub fn cause_in_brief(cause: &Cause, job: &Job) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cause_in_brief_tells_too_few_from_too_scattered() {
+        let in_pieces = |needs_nodes, needs_per_node, nodes_with_room| Cause::Fragmentation {
+            usable: 100,
+            stranded: 50,
+            needs: needs_nodes * needs_per_node,
+            nodes_with_room,
+            needs_nodes,
+            needs_per_node,
+            counts_suffice: false,
+        };
+        for (cause, words) in [
+            (in_pieces(1, 64, 0), "no node has 64 usable CPUs"),
+            (in_pieces(3, 32, 2), "room on 2 of 3 nodes"),
+            (in_pieces(2, 64, 0), "needs 128, 100 usable"),
+            (Cause::Shortage { usable: 10, stranded: 0, needs: 16 }, "needs 16, 10 usable"),
+        ] {
+            assert_eq!(cause_in_brief(&cause, &Job::default()), words);
+        }
+    }
 
     #[test]
     fn limits_and_prose_become_plain_words() {

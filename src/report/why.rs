@@ -17,6 +17,7 @@ fn cause_name(cause: &Cause) -> &'static str {
     match cause {
         Cause::Shortage { .. } => "shortage",
         Cause::Fragmentation { .. } => "fragmentation",
+        Cause::Reservation { .. } => "reservation",
         Cause::Room => "queue",
     }
 }
@@ -24,12 +25,11 @@ fn cause_name(cause: &Cause) -> &'static str {
 fn size(analysis: &Analysis, job: &Job) -> String {
     let mut one = analysis.size_of(&Job { array: None, ..job.clone() });
     one.jobs = 1;
-    format!(
-        "{} on {} for {}",
-        words::demand(one),
-        words::count(job.node_count.into(), "node"),
-        words::limit(job.time_limit)
-    )
+    let (demand, nodes, limit) = (words::demand(one), job.node_count.into(), words::limit(job.time_limit));
+    match job.exclusive && job.is_pending() {
+        true => format!("{} (--exclusive) for {limit}, with at least {demand}", words::count(nodes, "whole node")),
+        false => format!("{demand} on {} for {limit}", words::count(nodes, "node")),
+    }
 }
 
 pub fn page(analysis: &Analysis, why: &Why) -> Page {
@@ -63,18 +63,24 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
     if let Some(cause) = &why.cause {
         add("Cause", Line::of(cause_name(cause), Tone::Warn).plain(format!(": {}", reasons::cause(cause, job))));
     }
-    let start = match planned_start(analysis, why.job) {
+    let (plan, is_array) = (planned_start(analysis, why.job), job.count() > 1);
+    let start = match plan {
         Some((start, true)) => format!(
-            "planned {}{}",
+            "{}planned {}{}",
+            if is_array { "a task " } else { "" },
             words::when(snapshot, start),
             job.planned_nodes.as_ref().map(|nodes| format!(" on {nodes}")).unwrap_or_default()
         ),
         Some((start, false)) => {
-            format!("estimated {}, if running jobs use their whole limits", words::when(snapshot, start))
+            let task = if is_array { "first task " } else { "" };
+            format!("{task}estimated {}, if running jobs use their whole limits", words::when(snapshot, start))
         }
         None => "not planned yet".into(),
     };
     add("Start", start.into());
+    if let Some(shown) = job.start.filter(|shown| plan.is_some_and(|(first, _)| first < *shown)) {
+        add("", format!("Slurm shows a start {} for a later task", words::when(snapshot, shown)).into());
+    }
     if let Some(submitted) = job.submitted {
         add("Waited", words::duration(snapshot.taken.since(submitted)).into());
     }
@@ -122,6 +128,7 @@ pub fn json(analysis: &Analysis, why: &Why) -> Value {
         "cause": why.cause.as_ref().map(cause_name),
         "cause_in_words": why.cause.as_ref().map(|cause| reasons::cause(cause, job)),
         "planned_start": start.map(|(start, _)| snapshot.zone.rfc3339(start)),
+        "slurm_start": job.start.filter(|_| job.is_pending()).map(|start| snapshot.zone.rfc3339(start)),
         "planned_by": start.map(|(_, by_slurm)| if by_slurm { "slurm" } else { "slurmfrag" }),
         "planned_nodes": job.planned_nodes.as_ref().filter(|_| start.is_some_and(|(_, by_slurm)| by_slurm)),
         "jobs_ahead": why.ahead.iter().map(|&index| analysis.job(index).label()).collect::<Vec<_>>(),

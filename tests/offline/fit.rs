@@ -108,6 +108,58 @@ fn behind_queue_names_the_job_and_the_limit_that_slips_in() {
 }
 
 #[test]
+fn behind_queue_gives_the_nodes_where_the_resources_are_idle() {
+    let answer = fit("--gres=gpu:1");
+    assert_eq!((&answer["verdict"], &answer["limited_by"]["node"]), (&json!("behind_queue"), &json!("h200-01")));
+    assert_eq!(answer["nodes"], json!(["h200-01"]));
+    assert_eq!(fit("-N 2 --gres=gpu:1")["nodes"], json!(["h200-01", "h200-02"]));
+}
+
+#[test]
+fn only_slurms_own_plan_is_called_planned() {
+    assert_has(&run(&format!("fit {FOUR_GPUS} -t 7:00:00")).stdout, &["but job 11 (big-run) is planned on h200-02"]);
+    assert_has(&run("fit --gres=gpu:1").stdout, &["but a task of job 12 (sweep) is estimated to take h200-01"]);
+}
+
+#[test]
+fn a_hold_a_begin_time_or_a_dependency_is_in_the_first_line() {
+    for (option, words) in [
+        ("-H", "its hold is released"),
+        ("--begin=now+1hour", "its begin time has come"),
+        ("-d afterok:1", "its dependency is met"),
+        ("-d afterok:1 -H", "its hold is released and its dependency is met"),
+    ] {
+        let text = run(&format!("fit {FOUR_GPUS} -t 60 {option}")).exits(0).stdout;
+        let first = format!("now in gpu: it would start once {words}; there is room now on h200-02");
+        assert_eq!(text.lines().next(), Some(first.as_str()));
+    }
+    assert_has(&run("fit -p gpu --gres=gpu:6 -H").exits(1).stdout, &[", if by then its hold is released"]);
+}
+
+#[test]
+fn nodes_with_room_are_counted_against_those_needed() {
+    assert_has(&run("fit -N 5 -c 60 -t 60").stdout, &["has room: 2 of the 5 nodes needed"]);
+    assert_has(&run("fit -n 400 -t 60").stdout, &["has room for a part of it"]);
+}
+
+#[test]
+fn a_suggestion_names_the_option_that_it_drops() {
+    for (options, line) in [
+        ("-C foo", "  -p gpu  # on a100-01, without -C\n"),
+        ("-G 1 --exclusive -t 60", "  --gpus=1 -t 1:00:00  # on h200-01, without --exclusive\n"),
+        ("-w a100-04 -t 60", "  -t 1:00:00  # on a100-01, without -w\n"),
+    ] {
+        assert_has(&run(&format!("fit {options}")).stdout, &[line]);
+    }
+    assert_eq!(fit("-C foo")["suggestions"], json!([{"options": "-p gpu", "nodes": ["a100-01"], "without": ["-C"]}]));
+}
+
+#[test]
+fn a_model_that_does_not_exist_is_replaced_by_one_that_starts() {
+    assert_eq!(suggestions(&fit("--gres=gpu:h100:1")), ["--gres=gpu:h200:1 -t 19:55:00"]);
+}
+
+#[test]
 fn a_missing_time_limit_is_said_to_be_the_partitions() {
     assert_has(&run("fit --gres=gpu:3").exits(1).stdout, &["Without -t, its time limit is 2-00:00:00", "-t 19:56:00"]);
 }
@@ -133,7 +185,8 @@ fn never_names_the_limit_or_the_hardware() {
         ("--gres=gpu:9", "needs 9 GPUs, the largest has 8"),
         ("--mem=2T", "needs 2048G of memory"),
         ("-p cpu -G 1", "has no GPU"),
-        ("--gres=gpu:v100:1", "has no v100"),
+        ("--gres=gpu:v100:1", "has no v100 GPU, only a100, h200"),
+        ("--gres=gpu:h200:9", "needs 9 h200, the largest has 8"),
         ("-p gpu-short -t 61", "MaxTime of 1:00:00"),
         ("-N 7", "more than the 6 nodes"),
         ("-C arm", "no node has the feature arm"),
@@ -390,6 +443,18 @@ fn a_list_of_nodes_alone_is_judged_with_what_is_missing_named() {
 }
 
 #[test]
+fn an_unknown_default_memory_is_not_taken_for_none() {
+    let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
+    let fit = |options| on_capture(&Home::new(), &nodes, &format!("fit --json -p gpu {options}")).json();
+    // Only a100-02 has five GPUs and a CPU idle, and all its memory is taken.
+    let answer = fit("--gres=gpu:5");
+    assert_eq!(answer["verdict"], "later");
+    let no_memory = json!({"nodes": "a100-02", "count": 1, "lacks": "no memory free"});
+    assert!(answer["shortfalls"].as_array().unwrap().contains(&no_memory), "{answer:#}");
+    assert_eq!(fit("--gres=gpu:1")["nodes"], json!(["h200-02"]));
+}
+
+#[test]
 fn until_fits_waits_out_an_outage_and_returns_when_there_is_room() {
     let fake = Fake::new();
     let words = ["fit", "--until-fits", "--interval", "1", "-w", "a100-04", "-t", "60"];
@@ -437,6 +502,43 @@ fn why_tells_a_shortage_from_fragmentation() {
     fake.edit(Part::Nodes, "GresUsed=gpu:a100:2(IDX:0-1)", "GresUsed=gpu:a100:8(IDX:0-7)");
     let words = ["shortage: it needs 16, and only 7 GPUs are usable (5 more are stranded)"];
     assert_has(&run_in(&fake.home, "why 11").exits(0).stdout, &words);
+}
+
+/// What `why 12` prints once each `old` in the queue has become `new`.
+fn why_12_after(edits: &[(&str, &str)]) -> String {
+    let fake = Fake::new();
+    edits.iter().for_each(|(old, new)| fake.edit(Part::Queue, old, new));
+    run_in(&fake.home, "why 12").exits(0).stdout
+}
+
+#[test]
+fn why_says_plainly_that_fewer_are_usable_than_needed() {
+    assert_has(&why_12_after(&[("gres:gpu:6", "gres:gpu:a100:1")]), &["no a100 GPU is usable; 11 are stranded\n"]);
+    assert_has(&run("why 11").stdout, &["it needs 16, and only 7 GPUs are usable (11 more are stranded)"]);
+}
+
+#[test]
+fn why_tells_an_arrays_first_start_from_the_one_that_slurm_shows() {
+    let words = ["first task estimated in 11h58m", "Slurm shows a start in 1d12h (Sat 26 Dec 17:45) for a later task"];
+    assert_has(&run("why 12").stdout, &words);
+    assert_eq!(run("why 12 --json").json()["slurm_start"], "2026-12-26T17:45:18+00:00");
+    assert!(!run("why 11").stdout.contains("task"));
+}
+
+#[test]
+fn why_says_that_an_exclusive_job_takes_whole_nodes() {
+    let text = why_12_after(&[("gres:gpu:6", "N/A"), ("OK", "NO")]);
+    assert_has(
+        &text,
+        &["each 1 whole node (--exclusive) for 4h", "it takes whole nodes, and none that suits it is empty"],
+    );
+}
+
+#[test]
+fn why_names_the_reservation_that_a_job_would_run_into() {
+    let text = why_12_after(&[("gres:gpu:6", "gres:gpu:4"), ("4:00:00", "4-00:00:00")]);
+    assert_has(&text, &["reservation: there is room for it, but reservation upgrade takes h200-02 in 3d"]);
+    assert_has(&why_12_after(&[("gres:gpu:6", "gres:gpu:4")]), &["queue: there is room for it"]);
 }
 
 #[test]

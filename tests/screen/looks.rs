@@ -122,5 +122,5 @@ fn every_view_draws_at_every_size() {
 #[test]
 fn the_whole_clusters_queue_counts_only_the_gpus_that_a_job_could_use() {
     let screen = Rig::new(small_cluster()).resize(200, 45).press("←").screen();
-    assert_has(&screen, &["14 of 33 idle GPUs", "7 GPUs are usable, but no node has 8"]);
+    assert_has(&screen, &["14 of 33 idle GPUs", "it needs 16, and only 7 GPUs are usable"]);
 }

@@ -127,7 +127,10 @@ pub fn find(
     if lowering_helps {
         found.extend(Dial::ALL.into_iter().filter(can_lower).filter_map(|dial| search.lower(&timed, &[dial])));
     }
-    found.extend(other_models(analysis, request, partition).filter_map(|changed| search.try_out(changed)).take(2));
+    // Where no smaller request of its own model starts, another model is worth a shorter time too.
+    let shortened = |changed: Request| search.lower(&changed, &[Dial::Time]);
+    let swapped = |changed| if lowering_helps { search.try_out(changed) } else { shortened(changed) };
+    found.extend(other_models(analysis, &timed, partition).filter_map(swapped).take(2));
     let loosened = [
         Request { exclusive: false, ..request.clone() },
         Request { constraint: None, ..request.clone() },
@@ -147,6 +150,15 @@ pub fn find(
     found.truncate(MOST);
     for alternative in found.iter_mut().filter(|alternative| alternative.request.time == timed.time) {
         alternative.request.time = request.time;
+    }
+    // With its only option dropped, a request would leave nothing to paste.
+    let bare =
+        Request { not_modelled: request.not_modelled.clone(), script_flaw: request.script_flaw, ..Request::default() };
+    for alternative in found.iter_mut().filter(|alternative| alternative.request == bare) {
+        match &judgement.partition {
+            Some(name) => alternative.request.partitions.push(name.clone()),
+            None => alternative.request.tasks = Some(1),
+        }
     }
     found
 }

@@ -1,5 +1,7 @@
 //! Which of a partition's nodes a job could use at all, their load aside.
 
+use std::cmp::Reverse;
+
 use super::{
     room::Room,
     shape::{Offer, Shape, Shortfall},
@@ -115,10 +117,11 @@ impl Field {
                 _ => field.open.push(candidate),
             }
         }
-        // Slurm takes light nodes first, and boots a sleeping one only when it must.
+        // Slurm takes light nodes first, and boots a sleeping one only when it must. A job of unknown
+        // memory is likeliest to fit where most is idle.
         field.open.sort_by_key(|candidate| {
             let node = &snapshot.nodes[candidate.node];
-            (node.state.has(Flag::PoweredDown), node.weight)
+            (node.state.has(Flag::PoweredDown), Reverse(shape.memory_unknown.then(|| node.idle_memory())), node.weight)
         });
         field
     }

@@ -40,6 +40,7 @@ pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -
         partition: limits.map(|partition| partition.name.clone()),
         verdict: Verdict::Never,
         nodes: Vec::new(),
+        node_counts: 1..=1,
         has_choice: false,
         time: request.time.unwrap_or(Limit::Unlimited),
         safe_minutes: None,
@@ -112,6 +113,7 @@ impl Case<'_> {
     fn decide(&self, limits: Option<&Partition>, judgement: &mut Judgement) {
         let (now, plan) = (self.analysis.snapshot.taken, self.analysis.plan());
         judgement.time = self.shape.time;
+        judgement.node_counts = self.shape.min_nodes..=self.shape.max_nodes;
         let openings = if judgement.partition_down { Vec::new() } else { self.openings().collect() };
         let longest = self.longest_stay(&openings);
         let max_end = limits.and_then(|partition| partition.max_time).unwrap_or(Limit::Unlimited).end(now);
@@ -136,7 +138,7 @@ impl Case<'_> {
                 &Room::when_empty(&self.analysis.snapshot.nodes[candidate.node]),
             )
         };
-        if !self.suffice(everyone(), when_empty) {
+        if self.place(everyone(), when_empty).is_none() {
             judgement.bar = Some(Bar::Hardware);
             judgement.shortfalls =
                 self.group(everyone().map(|candidate| (candidate.node, when_empty(candidate).err())));
@@ -147,9 +149,15 @@ impl Case<'_> {
         let as_observed = |candidate: &Candidate| {
             self.offer_now(candidate, &Room::now(&self.analysis.snapshot.nodes[candidate.node]))
         };
-        if longest.is_none() && !judgement.partition_down && self.suffice(self.field.open.iter(), as_observed) {
-            let mut with_room = self.field.open.iter().filter(|candidate| as_observed(candidate).is_ok());
-            judgement.claim = with_room.find_map(|candidate| plan.imminent(candidate.node));
+        let idle = match longest {
+            _ if judgement.partition_down => None,
+            Some(longest) => self.choose(&openings, longest.until),
+            None => self.place(self.field.open.iter(), as_observed),
+        };
+        if let Some(idle) = idle.as_ref().filter(|_| longest.is_none()) {
+            let with_room = self.field.open.iter().filter(|candidate| as_observed(candidate).is_ok());
+            let mut nodes = idle.iter().copied().chain(with_room.map(|candidate| candidate.node));
+            judgement.claim = nodes.find_map(|node| plan.imminent(node));
             judgement.safe_minutes = judgement.claim.map(|_| 0);
         }
         let behind_a_job = matches!(judgement.claim, Some(Claim { by: Claimant::Job(_), .. }));
@@ -161,20 +169,23 @@ impl Case<'_> {
             judgement.expected_start = Some(start);
             judgement.nodes = nodes;
         }
+        if let Some(idle) = idle.filter(|_| behind_a_job) {
+            judgement.nodes = idle;
+        }
         let open = self.field.open.iter().map(|candidate| (candidate.node, as_observed(candidate).err()));
         let closed =
             self.field.closed.iter().map(|(candidate, cause)| (candidate.node, Some(Shortfall::Closed(*cause))));
         judgement.shortfalls = self.group(open.chain(closed));
     }
 
-    fn suffice<'c>(
+    fn place<'c>(
         &self,
         candidates: impl Iterator<Item = &'c Candidate>,
         offer: impl Fn(&Candidate) -> Result<Offer, Shortfall>,
-    ) -> bool {
+    ) -> Option<Vec<usize>> {
         let offers: Vec<_> =
             candidates.filter_map(|candidate| Some((candidate.node, offer(candidate).ok()?))).collect();
-        place::choose(&self.shape, &offers).is_some()
+        place::choose(&self.shape, &offers)
     }
 
     fn offer_now(&self, candidate: &Candidate, room: &Room) -> Result<Offer, Shortfall> {
@@ -245,7 +256,11 @@ impl Case<'_> {
         bounds.sort_by_key(|opening| opening.until);
         bounds.dedup_by_key(|opening| opening.until);
         let possible = bounds.partition_point(|opening| self.choose(openings, opening.until).is_some());
-        possible.checked_sub(1).map(|index| bounds[index])
+        let bound = bounds[possible.checked_sub(1)?];
+        // Of several that end together, it is one on a node that the job would get.
+        let nodes = self.choose(openings, bound.until).unwrap_or_default();
+        let is_chosen = |opening: &Opening| opening.until == bound.until && nodes.binary_search(&opening.node).is_ok();
+        openings.iter().copied().find(is_chosen).or(Some(bound))
     }
 
     /// One group for each kind of shortfall, which stands for the node that comes closest.

@@ -15,6 +15,8 @@ mod release;
 mod room;
 mod shape;
 
+use std::ops::RangeInclusive;
+
 pub use alternatives::Alternative;
 pub use caveats::Caveat;
 pub use plan::{Claim, Claimant, Plan};
@@ -60,8 +62,10 @@ pub enum Bar {
 pub struct Judgement {
     pub partition: Option<Name>,
     pub verdict: Verdict,
-    /// Where it would run: now, or at the expected start.
+    /// Where the resources are idle; for [`Verdict::Later`], where it would run at the expected start.
     pub nodes: Vec<usize>,
+    /// How many nodes it may have.
+    pub node_counts: RangeInclusive<u64>,
     /// Other nodes have room for it too, and Slurm may prefer those.
     pub has_choice: bool,
     /// The limit that it would get.

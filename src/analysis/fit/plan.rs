@@ -37,6 +37,16 @@ pub struct Claim {
     pub binding: bool,
 }
 
+impl Claim {
+    /// Whether it comes from this replay rather than from Slurm's own plan.
+    pub fn is_estimate(&self, analysis: &Analysis) -> bool {
+        let Claimant::Job(index) = self.by else { return false };
+        let job = analysis.job(index);
+        job.start.is_none_or(|start| start.max(analysis.snapshot.taken) != self.start)
+            || !analysis.nodes_in(job.planned_nodes.as_ref()).contains(&self.node)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Release {
     at: Time,

@@ -36,6 +36,8 @@ pub enum Shortfall {
         free: Mebibytes,
         needs: Mebibytes,
     },
+    /// How much memory the job needs is unknown, but all of it is taken.
+    NoMemory,
     /// The job needs it to itself.
     NotEmpty,
     /// See [`Shape::trips_on_odd_cpus`].
@@ -78,6 +80,8 @@ pub struct Shape {
     pub excluded: Vec<usize>,
     pub constraint: Option<Constraint>,
     pub whole_nodes: bool,
+    /// It asks for no memory, and the cluster's default is unknown.
+    pub memory_unknown: bool,
     tasks_per_node: Option<u64>,
     cpus_per_task: u64,
     cpus_per_gpu: u64,
@@ -87,7 +91,7 @@ pub struct Shape {
     by_socket: bool,
     /// CPUs are allocated singly rather than by the core.
     by_cpu: bool,
-    /// `None` where memory is not scheduled.
+    /// `None` where memory is not scheduled, or the amount is unknown.
     memory: Option<MemoryAsk>,
     gres: Vec<GresAsk>,
     release: Release,
@@ -116,7 +120,6 @@ impl Shape {
         };
         let wants_gpus = request.gres.iter().any(GresAsk::is_gpu);
         let per_gpu_default = defaults.memory_per_gpu.filter(|_| wants_gpus).map(MemoryAsk::Gpu);
-        // Without the config the default is unknown, and nothing is assumed.
         let memory = request.memory.or(per_gpu_default).or(defaults.memory).or(settings.map(|_| MemoryAsk::WholeNode));
         let default_cpus_per_gpu = defaults.cpus_per_gpu.filter(|_| request.cpus_per_task.is_none());
         let max_time = partition.and_then(|p| p.max_time).unwrap_or(Limit::Unlimited);
@@ -143,6 +146,7 @@ impl Shape {
             whole_nodes: request.exclusive
                 || partition.is_some_and(|p| p.whole_nodes)
                 || settings.is_some_and(|s| s.gives_whole_nodes()),
+            memory_unknown: memory.is_none(),
             tasks_per_node: request.tasks_per_node.map(u64::from),
             cpus_per_task: request.cpus_per_task.unwrap_or(1).max(1).into(),
             cpus_per_gpu: request.cpus_per_gpu.or(default_cpus_per_gpu).unwrap_or(0).into(),
@@ -350,6 +354,7 @@ impl Shape {
         match () {
             () if need.cpus > room.cpus => Err(Shortfall::Cpus { free: room.cpus, needs: need.cpus }),
             () if need.memory > room.memory => Err(Shortfall::Memory { free: room.memory, needs: need.memory }),
+            () if self.memory_unknown && room.memory == Mebibytes::ZERO && !room.empty => Err(Shortfall::NoMemory),
             () => Ok(()),
         }
     }
