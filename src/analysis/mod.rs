@@ -50,11 +50,11 @@ pub struct Analysis {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there is no partition `{name}`{hint} The partitions are: {known}")]
-pub struct NoSuchPartition {
-    name: String,
-    hint: String,
-    known: String,
+pub enum NoSuchPartition {
+    #[error("there is no partition `{name}`{hint} The partitions are: {known}")]
+    Unknown { name: String, hint: String, known: String },
+    #[error("this document holds only the partition `{only}`, and nothing of `{name}`")]
+    LeftOut { name: String, only: Name },
 }
 
 impl Analysis {
@@ -117,9 +117,12 @@ impl Analysis {
         let partitions = &self.snapshot.partitions;
         // sinfo marks the default partition with a star, and people paste it.
         partitions.iter().position(|partition| partition.name == name.trim_end_matches('*')).ok_or_else(|| {
+            if let Some(only) = self.snapshot.only.clone() {
+                return NoSuchPartition::LeftOut { name: name.into(), only };
+            }
             let names: Vec<&str> = partitions.iter().map(|partition| partition.name.as_str()).collect();
             let hint = crate::model::text::suggestion(name, names.iter().copied());
-            NoSuchPartition {
+            NoSuchPartition::Unknown {
                 name: name.into(),
                 hint: if hint.is_empty() { ".".into() } else { hint },
                 known: if names.is_empty() { "none".into() } else { names.join(", ") },
@@ -170,6 +173,11 @@ impl Analysis {
 
     /// What each running job holds on `node`.
     pub fn holdings(&self, node: usize) -> &[Holding] {
+        let all = self.holdings_with_suspended(node);
+        &all[..all.partition_point(|holding| !self.job(holding.job).is_suspended())]
+    }
+
+    pub fn holdings_with_suspended(&self, node: usize) -> &[Holding] {
         &self.holdings.get_or_init(|| holdings::of_every_node(self))[node]
     }
 

@@ -26,6 +26,8 @@ pub struct Point {
     pub gpus_wanted: Option<u64>,
     pub cpus_wanted: Option<u64>,
     pub wholly_free_nodes: u64,
+    /// Whether the jobs themselves were known, and not only their totals.
+    pub has_jobs: bool,
 }
 
 impl Point {
@@ -43,6 +45,7 @@ impl Point {
             gpus_wanted: queue.map(|queue| queue.demand.gpus).or(logged.and_then(|logged| logged.gpus)),
             cpus_wanted: queue.map(|queue| queue.demand.cpus).or(logged.map(|logged| logged.cpus)),
             wholly_free_nodes: scope.wholly_free_nodes,
+            has_jobs: queue.is_some(),
         }
     }
 
@@ -131,6 +134,12 @@ pub fn mean<'a>(points: impl IntoIterator<Item = &'a Point>, value: impl Fn(&Poi
 }
 
 impl Series {
+    /// Whether GPUs may have been stranded by jobs of which none is known.
+    pub fn stranders_are_unknown(&self) -> bool {
+        let is_blind = |point: &Point| !point.has_jobs && (point.gpu.stranded > 0 || point.gpu.unknown > 0);
+        self.stranders.is_empty() && self.points.iter().any(is_blind)
+    }
+
     /// Users with their stranded GPU-hours, worst first.
     pub fn stranding_users(&self) -> Vec<(&Name, f64)> {
         let mut by_user: HashMap<&Name, f64> = HashMap::new();

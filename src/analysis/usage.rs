@@ -15,7 +15,9 @@ pub enum By {
 pub struct Usage {
     /// `None` for jobs without an account.
     pub name: Option<Name>,
+    /// Suspended jobs add their GPUs and memory, but do not count as jobs.
     pub holds: Demand,
+    pub gpus_estimated: bool,
     /// Of the jobs that wait on Resources or Priority.
     pub waits_for: Demand,
     pub pending_jobs: u64,
@@ -27,9 +29,16 @@ impl Analysis {
     /// What a job has or asks for. A running exclusive job has every GPU of its nodes.
     pub fn size_of(&self, job: &Job) -> Demand {
         let mut size = Demand::of(job);
-        if job.exclusive && job.holds_resources() {
+        if job.exclusive && (job.holds_resources() || job.is_suspended()) {
             let nodes = self.nodes_in(job.nodes.as_ref());
             size.gpus = size.gpus.max(nodes.into_iter().map(|node| self.snapshot.nodes[node].gpu_count()).sum());
+        } else if job.gpus_are_inferred() {
+            let nodes = self.nodes_in(job.nodes.as_ref());
+            // One partition's document may lack some of the job's nodes.
+            if nodes.len() as u64 >= u64::from(job.node_count.max(1)) {
+                let holdings = nodes.into_iter().flat_map(|node| self.holdings_with_suspended(node));
+                size.gpus = holdings.filter(|held| self.job(held.job).id == job.id).map(|held| held.gpus).sum();
+            }
         }
         size
     }
@@ -52,9 +61,12 @@ pub fn by(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>) -> Vec
         let row = rows.entry(name).or_insert_with(|| Usage { name: name.cloned(), ..Usage::default() });
         if job.holds_resources() {
             row.holds += analysis.size_of(job);
+        } else if job.is_suspended() {
+            row.holds += Demand { jobs: 0, cpus: 0, ..analysis.size_of(job) };
         } else if job.waits_for_resources() {
             row.waits_for += Demand::of(job);
         }
+        row.gpus_estimated |= job.gpus_are_inferred();
         row.pending_jobs += if job.is_pending() { job.count() } else { 0 };
         if let Some(culprit) = analysis.blame().of_job(index) {
             row.stranded_gpus += culprit.gpus;

@@ -1,6 +1,6 @@
 //! `slurmfrag history`, and the reading of the log that replay and the Trends view share.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use etcetera::BaseStrategy;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -153,11 +153,25 @@ impl Log {
     }
 }
 
+/// Tells of the files that `shown` leaves out because they hold another partition alone.
+fn tell_of_other_files(archive: &Archive, shown: &Track) {
+    let files: HashSet<_> = shown.files.iter().collect();
+    let others = archive.tracks.iter().filter(|(_, track)| track.files.iter().any(|file| !files.contains(file)));
+    let names: Vec<&str> = others.filter_map(|(name, _)| name.as_deref()).collect();
+    if !names.is_empty() {
+        tell(&format!("not shown: the files that hold only {}; -p shows them", names.join(", ")));
+    }
+}
+
 pub async fn run(context: Context, range: Range, csv: bool) -> Outcome {
     let log = Log::new(&context, &range)?;
     let archive = log.read_aloud().await?;
     let printed = context.print(move |output| {
-        let (series, zone) = (&log.track(&archive, range.partition.as_deref())?.series, &archive.zone);
+        let track = log.track(&archive, range.partition.as_deref())?;
+        if range.partition.is_none() {
+            tell_of_other_files(&archive, track);
+        }
+        let (series, zone) = (&track.series, &archive.zone);
         if csv {
             trends::csv(series, zone, &mut output.raw)?;
         } else if output.wants_json {
@@ -173,6 +187,10 @@ pub async fn run(context: Context, range: Range, csv: bool) -> Outcome {
                 archive.origins.contains(&Origin::Demo).then(|| Line::of("demo (simulated)", Tone::Warn)),
                 Some(Line::of(series.partition.as_deref().unwrap_or("whole cluster"), Tone::Strong)),
                 Some(words::count(series.points.len() as u64, "snapshot").into()),
+                series.points.last().map(|last| {
+                    let offset = || zone.format(last.at, "UTC%:z");
+                    format!("times in {}", zone.name().map_or_else(offset, String::from)).into()
+                }),
             ];
             let charts = trends::charts(&series.points, zone, &output.look, output.width().min(160), 8);
             let title = vec![Line::join(title.into_iter().flatten(), " · ")];

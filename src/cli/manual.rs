@@ -35,13 +35,26 @@ fn verbatim(text: &str) -> String {
     format!(".nf\n{}.fi\n", text.trim_matches('\n').lines().map(line).collect::<String>())
 }
 
+/// clap_mangen's own leaves out the options' values.
+fn synopsis(command: &clap::Command) -> String {
+    let option = |argument: &clap::Arg| {
+        let flag = argument.get_long().map(|long| format!("--{long}"));
+        let flag = flag.or(argument.get_short().map(|short| format!("-{short}")))?.replace('-', "\\-");
+        let value = argument.get_value_names().filter(|_| argument.get_action().takes_values());
+        let value = value.map(|names| format!("\\ \\fI{}\\fR", names[0])).unwrap_or_default();
+        Some(format!("[\\fB{flag}\\fR{value}]\n"))
+    };
+    let options: String = command.get_arguments().filter_map(option).collect();
+    format!("\\fBslurmfrag\\fR\n{options}[\\fICOMMAND\\fR]\n")
+}
+
 /// One page with every command in it, rather than references to pages that are not installed.
 pub fn man() -> Outcome {
     let (command, mut page) = (Args::command(), Vec::new());
     let man = Man::new(command.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
+    write!(page, ".SH SYNOPSIS\n{}", synopsis(&command))?;
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     writeln!(page, ".SH COMMANDS")?;

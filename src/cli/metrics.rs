@@ -11,6 +11,7 @@ use crate::{
 };
 
 pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Outcome {
+    let file = file.filter(|path| path.as_os_str() != "-");
     let set = &context.config.serve;
     let opt_in = OptIn { per_node: series.per_node || set.per_node, per_user: series.per_user || set.per_user };
     let began = Instant::now();

@@ -139,7 +139,9 @@ fn explain(message: &str, source: &str) -> String {
     if let Some((section, rest)) = message.split_once("unknown field ") {
         let mut names = rest.split('`').skip(1).step_by(2);
         let (key, known) = (names.next().unwrap_or_default(), names.collect::<Vec<_>>());
+        let is_threshold = matches!(key, "cores_per_gpu" | "memory_per_gpu" | "memory_per_cpu");
         let hint = match text::suggestion(key, known.iter().copied()) {
+            _ if is_threshold => "; it belongs under `stranded:`, indented".into(),
             none if none.is_empty() => format!("; the keys here are {}", known.join(", ")),
             hint => hint,
         };

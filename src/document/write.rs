@@ -166,6 +166,9 @@ struct JobJson<'a> {
     /// How many array tasks it stands for. The resources are those of one.
     count: u64,
     gpus: u64,
+    /// It asked for GPUs per socket, so how many it got is inferred.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    gpus_estimated: bool,
     memory_mib: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     stranded_gpus: Option<f64>,
@@ -242,7 +245,8 @@ impl<'a> Document<'a> {
 
 fn neighbors(analysis: &Analysis, scope: &Scope) -> BTreeSet<usize> {
     let Some(name) = &scope.name else { return BTreeSet::new() };
-    let running = scope.nodes.iter().flat_map(|&node| analysis.holdings(node)).map(|holding| holding.job);
+    let running =
+        scope.nodes.iter().flat_map(|&node| analysis.holdings_with_suspended(node)).map(|holding| holding.job);
     let is_foreign = |index: &usize| !analysis.job(*index).is_in(name);
     let planned_here = |index: &usize| {
         let nodes = analysis.nodes_in(analysis.job(*index).planned_nodes.as_ref());
@@ -401,6 +405,7 @@ impl<'a> JobJson<'a> {
             job: job.label(),
             count: job.count(),
             gpus: analysis.size_of(job).gpus / job.count().max(1),
+            gpus_estimated: job.gpus_are_inferred(),
             memory_mib: job.memory().0,
             stranded_gpus: analysis.blame().of_job(index).map(|culprit| rounded(culprit.gpus, 2)),
             observed: job,

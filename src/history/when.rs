@@ -14,6 +14,9 @@ pub enum Edge {
 /// Reads `24h`, `3 days ago`, `yesterday`, `yesterday 22:00`, `18:30`, `2026-12-24`, a date with
 /// a time, or RFC 3339. Clock times are in `zone`.
 pub fn parse(text: &str, now: Time, zone: &Zone, edge: Edge) -> Result<Time, String> {
+    if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
+        return Err(format!("`{}` could be minutes or months; write m or mo", excerpt(text)));
+    }
     let lower = text.trim().to_lowercase();
     let time = match lower.as_str() {
         "now" => Some(now),

@@ -119,6 +119,17 @@ impl Job {
         matches!(self.state.0.as_str(), "RUNNING" | "CONFIGURING" | "SIGNALING" | "RESIZING" | "STOPPED")
     }
 
+    /// It has given up its CPUs, but keeps its GPUs and memory.
+    pub fn is_suspended(&self) -> bool {
+        self.state.0 == "SUSPENDED"
+    }
+
+    /// Whether its GPUs depend on how many sockets it got, which squeue does not tell.
+    pub fn gpus_are_inferred(&self) -> bool {
+        let per_socket = self.gres.iter().any(|ask| ask.is_gpu() && ask.per == Per::Socket);
+        per_socket && self.tres_gpus.is_none() && !self.exclusive && (self.holds_resources() || self.is_suspended())
+    }
+
     /// The reason's first token: `ReqNodeNotAvail` of `ReqNodeNotAvail, UnavailableNodes:n1`.
     pub fn reason_code(&self) -> &str {
         let reason = self.reason.as_deref().unwrap_or("None");

@@ -2,15 +2,15 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
 };
 
 use serde_json::{Value, json};
 
 use super::{Line, Page, Table, Tone, headline, words};
 use crate::{
-    analysis::{Analysis, Capacity, Figures, Scope, Tally},
-    model::{Access, Mebibytes, Name, Node, Partition},
+    analysis::{Analysis, Capacity, Closure, Figures, Scope, Tally},
+    model::{Access, Mebibytes, Name, Node, Partition, Reservation},
 };
 
 pub struct Free<'a> {
@@ -18,6 +18,8 @@ pub struct Free<'a> {
     scopes: Vec<&'a Scope>,
     /// The partitions that are not up, or that the viewer may not submit to.
     shut: HashSet<&'a Name>,
+    /// The active reservation of each node that is in one.
+    reserved: HashMap<usize, &'a Reservation>,
     /// Roomiest first.
     with_room: Vec<(usize, Capacity)>,
     blocked: Vec<(usize, Capacity, Vec<&'static str>)>,
@@ -68,13 +70,28 @@ impl<'a> Free<'a> {
             !partition.state.is_open() || partition.access(analysis.snapshot.viewer.as_ref()).is_open() == Some(false)
         };
         let shut = analysis.snapshot.partitions.iter().filter(is_shut).map(|partition| &partition.name).collect();
-        Self { analysis, scopes, shut, with_room, blocked }
+        let active = analysis.snapshot.reservations.iter().flatten().filter(|reservation| reservation.active);
+        let mut active: Vec<&Reservation> = active.collect();
+        // Of several on one node, the last to end is kept.
+        active.sort_by_key(|reservation| reservation.end);
+        let reserved = active
+            .into_iter()
+            .flat_map(|one| analysis.nodes_in(one.nodes.as_ref()).into_iter().map(move |node| (node, one)))
+            .collect();
+        Self { analysis, scopes, shut, reserved, with_room, blocked }
     }
 
-    fn cause(node: &Node, capacity: &Capacity, lacks: &[&str]) -> String {
-        capacity
-            .closed
-            .map_or_else(|| format!("no free {}", lacks.join(", no free ")), |cause| words::why_closed(node, cause))
+    fn cause(&self, node: usize, capacity: &Capacity, lacks: &[&str]) -> String {
+        let snapshot = &self.analysis.snapshot;
+        let Some(cause) = capacity.closed else { return format!("no free {}", lacks.join(", no free ")) };
+        let why = words::why_closed(&snapshot.nodes[node], cause);
+        match self.reserved.get(&node).filter(|_| matches!(cause, Closure::Reserved | Closure::Maintenance)) {
+            Some(Reservation { name, end, .. }) => {
+                let until = end.map(|end| snapshot.zone.format(end, ", until %a %-d %b %Y %H:%M"));
+                format!("{why} ({name}{})", until.unwrap_or_default())
+            }
+            None => why,
+        }
     }
 
     /// Whether every partition that offers `node` is one that the viewer may not submit to.
@@ -86,7 +103,7 @@ impl<'a> Free<'a> {
     pub fn page(&self) -> Page {
         let mut page = vec![headline::title(&self.analysis.snapshot, None), Line::default()];
         page.extend(self.partitions());
-        page.push(Line::of("Idle and total count open nodes; closed ones are under OUT.", Tone::Dim));
+        page.push(Line::of("OPEN counts only the nodes that take jobs; the others are under OUT.", Tone::Dim));
         let with_room = self.with_room.iter().map(|(node, capacity)| {
             let barred = self.is_off_limits(*node).then(|| Line::of("not open to you", Tone::Warn));
             let note =
@@ -95,9 +112,7 @@ impl<'a> Free<'a> {
         });
         page.extend(headline::section(format!("Nodes with room: {}", self.with_room.len())));
         page.extend(self.nodes(with_room, "", |tally| tally.usable));
-        let cause = |node: usize, capacity, lacks| {
-            Line::of(Self::cause(&self.analysis.snapshot.nodes[node], capacity, lacks), Tone::Stranded)
-        };
+        let cause = |node: usize, capacity, lacks| Line::of(self.cause(node, capacity, lacks), Tone::Stranded);
         page.extend(headline::section(format!("Blocked nodes: {}", self.blocked.len())));
         page.extend(self.nodes(
             self.blocked.iter().map(|(node, capacity, lacks)| (*node, capacity, cause(*node, capacity, lacks))),
@@ -131,7 +146,7 @@ impl<'a> Free<'a> {
     }
 
     fn partitions(&self) -> Page {
-        let mut table = Table::new(["PARTITION", "", ">USABLE", ">IDLE", ">TOTAL", ">OUT", ""]);
+        let mut table = Table::new(["PARTITION", "", ">USABLE", ">OPEN-IDLE", ">OPEN-ALL", ">OUT", ""]);
         for scope in &self.scopes {
             let mut name = Line::of(words::scope_name(scope), Tone::Strong);
             let mut note =
@@ -255,7 +270,7 @@ impl<'a> Free<'a> {
             let mut blocked = node(*index, capacity);
             blocked["closed"] = json!(capacity.closed);
             blocked["lacks"] = lacks.iter().map(|what| what.to_lowercase().trim_end_matches('s').to_owned()).collect();
-            blocked["cause"] = Self::cause(&snapshot.nodes[*index], capacity, lacks).into();
+            blocked["cause"] = self.cause(*index, capacity, lacks).into();
             blocked
         });
         json!({

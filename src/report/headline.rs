@@ -2,8 +2,8 @@
 
 use super::{Line, Page, Tone, words};
 use crate::{
-    analysis::{Analysis, Basis, Ladder, Largest, Scope},
-    model::{Access, Origin, Part, Snapshot},
+    analysis::{Analysis, Basis, Ladder, Largest, Scope, Tally},
+    model::{Access, Mebibytes, Origin, Part, Snapshot},
 };
 
 /// `7 of 26 idle GPUs are usable`.
@@ -31,13 +31,14 @@ pub fn usable(scope: &Scope) -> Line {
         .with(unknown, Tone::Warn)
 }
 
-/// `4 × h200`; in full, with its CPUs, memory and node.
-pub fn largest(analysis: &Analysis, largest: Option<&Largest>, in_full: bool) -> String {
-    let Some(Largest { node, gpus, model, cpus, memory }) = largest else { return "none".into() };
+/// `4 × h200`; in full, with its CPUs, memory and node. `among` is the GPUs that it was chosen from.
+pub fn largest(analysis: &Analysis, largest: Option<&Largest>, among: Tally, in_full: bool) -> String {
+    let (nothing, at_least) = if among.unknown > 0 { ("?", "at least ") } else { ("none", "") };
+    let Some(Largest { node, gpus, model, cpus, memory }) = largest else { return nothing.into() };
     let (node, cpus) = (&analysis.snapshot.nodes[*node].name, words::count(*cpus, "CPU"));
     let gpus = (*gpus > 0)
         .then(|| model.as_ref().map_or_else(|| words::count(*gpus, "GPU"), |model| format!("{gpus} × {model}")));
-    match gpus {
+    match gpus.map(|gpus| format!("{at_least}{gpus}")) {
         Some(gpus) if in_full => format!("{gpus}, {cpus}, {memory} on {node}"),
         None if in_full => format!("{cpus}, {memory} on {node}"),
         gpus => gpus.unwrap_or(cpus),
@@ -45,13 +46,19 @@ pub fn largest(analysis: &Analysis, largest: Option<&Largest>, in_full: bool) ->
 }
 
 /// `7×1  3×2  1×4  0×8`: so many jobs of so many GPUs.
-pub fn gpu_ladder(ladder: &Ladder) -> Line {
-    rungs(ladder.gpu_jobs.into_iter().zip(Ladder::GPU_SIZES).map(|(jobs, size)| (jobs, format!("{jobs}×{size}"))))
+pub fn gpu_ladder(ladder: &Ladder, among: Tally) -> Line {
+    let known =
+        rungs(ladder.gpu_jobs.into_iter().zip(Ladder::GPU_SIZES).map(|(jobs, size)| (jobs, format!("{jobs}×{size}"))));
+    match among.unknown {
+        0 => known,
+        _ if ladder.gpu_jobs[0] == 0 => "?".into(),
+        _ => Line::from("at least ").then(known),
+    }
 }
 
 pub fn ladder(scope: &Scope) -> Line {
     match scope.has_gpus() {
-        true => gpu_ladder(&scope.ladder),
+        true => gpu_ladder(&scope.ladder, scope.gpu),
         false => rungs(
             scope
                 .ladder
@@ -111,7 +118,8 @@ pub fn queue(analysis: &Analysis, scope: &Scope) -> Line {
             (
                 logged.running_jobs,
                 logged.pending_jobs,
-                (logged.cpus > 0).then(|| format!("{gpus}, {} CPUs, {}G", logged.cpus, logged.memory_gb)),
+                (logged.cpus > 0)
+                    .then(|| format!("{gpus}, {} CPUs, {}", logged.cpus, Mebibytes::from_gib(logged.memory_gb))),
             )
         }
         (None, None) => {
@@ -159,7 +167,8 @@ pub fn warnings(snapshot: &Snapshot) -> Vec<String> {
         )
     });
     let mut failed: Vec<(Vec<&str>, &str)> = Vec::new();
-    for (part, cause) in snapshot.sources.keys().filter_map(|part| Some((part.name(), snapshot.missing(*part)?))) {
+    let parts = snapshot.sources.keys().filter(|part| **part != Part::Queue || snapshot.logged_queue.is_none());
+    for (part, cause) in parts.filter_map(|part| Some((part.name(), snapshot.missing(*part)?))) {
         match failed.iter_mut().find(|(_, known)| *known == cause) {
             Some((parts, _)) => parts.push(part),
             None => failed.push((vec![part], cause)),
@@ -168,7 +177,12 @@ pub fn warnings(snapshot: &Snapshot) -> Vec<String> {
     let failed = failed.into_iter().map(|(parts, cause)| format!("{} unknown: {cause}", parts.join(", ")));
     let partial =
         snapshot.queue_is_partial.then(|| "the queue is partial: PrivateData hides other users' jobs".to_owned());
-    skipped.chain(failed).chain(partial).collect()
+    let totals = snapshot.logged_queue.map(|_| "this log has the queue's totals but no jobs".to_owned());
+    let unreported = snapshot.nodes.iter().filter(|node| node.gpus_used.is_none() && node.gpu_count() > 0).count();
+    let unreported = (unreported > 0).then(|| {
+        format!("the GPU use of {} is unknown; `scontrol -d show node` has it", words::count(unreported as u64, "node"))
+    });
+    skipped.chain(unreported).chain(totals).chain(failed).chain(partial).collect()
 }
 
 /// A blank line and a heading.

@@ -14,17 +14,12 @@ use crate::{
 };
 
 pub fn by_name_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
-    let mut page = vec![headline::title(&analysis.snapshot, Some(&format!("jobs of {user}"))), Line::default()];
+    let place = scope.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    let mut page = vec![headline::title(&analysis.snapshot, Some(&format!("jobs of {user}{place}"))), Line::default()];
     let counts = usage::by_name(analysis, scope, user);
     if counts.is_empty() {
-        let hidden = analysis.snapshot.queue_is_partial || analysis.snapshot.anonymized;
-        page.push(
-            format!(
-                "{user} has no jobs {}. Try -u USER, or --by user.",
-                if hidden { "that can be seen from here" } else { "in the queue" }
-            )
-            .into(),
-        );
+        let seen = if analysis.snapshot.queue_is_partial { " that can be seen from here" } else { "" };
+        page.push(format!("{user} has no jobs{place}{seen}. Try -u USER, or --by user.").into());
         return page;
     }
     let usual = ["RUNNING", "PENDING"].map(|state| JobState(state.into()));
@@ -85,7 +80,7 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
     for row in usage::by(analysis, scope, by, user) {
         let holds = [
             row.holds.jobs.to_string(),
-            row.holds.gpus.to_string(),
+            format!("{}{}", if row.gpus_estimated { "≈" } else { "" }, row.holds.gpus),
             row.holds.cpus.to_string(),
             row.holds.memory.to_string(),
         ];
@@ -105,7 +100,8 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
                 .chain(waits.map(Line::from)),
         );
     }
-    let subject = format!("{} by {}", words::scope_name(scope), noun(by));
+    let whose = user.map(|user| format!("jobs of {user} in ")).unwrap_or_default();
+    let subject = format!("{whose}{} by {}", words::scope_name(scope), noun(by));
     let note = Line::of("STRANDS counts other GPUs that their jobs leave unusable; ≈ marks an estimate.", Tone::Dim);
     [vec![headline::title(&analysis.snapshot, Some(&subject)), Line::default()], table.lines(), vec![note]].concat()
 }
@@ -115,11 +111,12 @@ pub fn usage_json(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
         json!({
             "name": row.name,
             "holds": DemandFigures::from(row.holds),
+            "gpus_estimated": row.gpus_estimated,
             "waits_for": DemandFigures::from(row.waits_for),
             "pending_jobs": row.pending_jobs,
             "stranded_gpus": rounded(row.stranded_gpus, 2),
             "estimated": row.estimated,
         })
     });
-    with_context(analysis, scope, json!({"by": noun(by), "rows": rows.collect::<Vec<_>>()}))
+    with_context(analysis, scope, json!({"by": noun(by), "user": user, "rows": rows.collect::<Vec<_>>()}))
 }

@@ -13,7 +13,7 @@ use crate::{
         Analysis, Feed, Scope, Tally,
         usage::{self, By},
     },
-    model::{RpcCount, Scheduler, Time},
+    model::{Part, RpcCount, Scheduler, Time},
 };
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -55,6 +55,14 @@ impl Metrics {
                 polling.last_took.as_secs_f64(),
             );
         }
+        // A failed poll tells of the node list alone; how the other commands fared is unknown.
+        let sources = match feed.analysis.as_ref().filter(|_| feed.failure.is_none()) {
+            Some(analysis) => analysis.snapshot.sources.iter().map(|(part, status)| (*part, status.ok)).collect(),
+            None => vec![(Part::Nodes, false)],
+        };
+        for (part, ok) in sources {
+            metrics.gauge("source_up", "Whether a Slurm command succeeded.", &[("source", part.name())], f64::from(ok));
+        }
         let Some(analysis) = &feed.analysis else { return metrics };
         let snapshot = &analysis.snapshot;
         metrics.gauge(
@@ -70,19 +78,15 @@ impl Metrics {
             &[],
             f64::from(snapshot.origin == crate::model::Origin::Demo),
         );
-        metrics.gauge(
-            "queue_partial",
-            "Whether PrivateData hides jobs from the poller.",
-            &[],
-            f64::from(snapshot.queue_is_partial),
-        );
-        for (part, status) in &snapshot.sources {
+        if snapshot.jobs.is_some() {
             metrics.gauge(
-                "source_up",
-                "Whether a Slurm command succeeded.",
-                &[("source", part.name())],
-                f64::from(status.ok),
+                "queue_partial",
+                "Whether PrivateData hides jobs from the poller.",
+                &[],
+                f64::from(snapshot.queue_is_partial),
             );
+        }
+        for (part, status) in &snapshot.sources {
             metrics.gauge(
                 "skipped_records",
                 "Records of a command that could not be read.",
@@ -90,7 +94,9 @@ impl Metrics {
                 status.skipped as f64,
             );
         }
-        metrics.inherited(analysis.whole().gpu);
+        if snapshot.only.is_none() {
+            metrics.inherited(analysis.whole().gpu);
+        }
         analysis.scopes().for_each(|scope| metrics.scope(analysis, scope));
         if let Some(stats) = &snapshot.scheduler {
             metrics.scheduler(stats, opt_in.per_user);
@@ -179,11 +185,13 @@ impl Metrics {
         for (gres, tally) in analysis.snapshot.rules.extras.iter().zip(&scope.extras) {
             self.classes(&name("gres"), "Other generic resources by class.", &with("gres", gres), *tally, 1.0);
         }
-        let (gpus, cpus, memory) =
-            scope.largest.as_ref().map_or((0, 0, 0), |largest| (largest.gpus, largest.cpus, largest.memory.0));
-        self.gauge(&name("largest_job_gpus"), "GPUs of the largest single-node job that fits.", &own, gpus as f64);
-        self.gauge(&name("largest_job_cpus"), "CPUs that that job can have.", &own, cpus as f64);
-        self.gauge(&name("largest_job_memory_bytes"), "Memory that that job can have.", &own, memory as f64 * MIB);
+        if scope.gpu.unknown == 0 {
+            let (gpus, cpus, memory) =
+                scope.largest.as_ref().map_or((0, 0, 0), |largest| (largest.gpus, largest.cpus, largest.memory.0));
+            self.gauge(&name("largest_job_gpus"), "GPUs of the largest single-node job that fits.", &own, gpus as f64);
+            self.gauge(&name("largest_job_cpus"), "CPUs that that job can have.", &own, cpus as f64);
+            self.gauge(&name("largest_job_memory_bytes"), "Memory that that job can have.", &own, memory as f64 * MIB);
+        }
         for (state, count) in &scope.nodes_by_state {
             self.gauge(&name("nodes"), "Nodes by state.", &with("state", state), *count as f64);
         }

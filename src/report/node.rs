@@ -109,7 +109,7 @@ fn jobs(analysis: &Analysis, index: usize) -> Page {
         holdings
             .iter()
             .any(|holding| holding.estimated)
-            .then(|| Line::of("≈ is an estimate: Slurm gives only the total of a job on several nodes.", Tone::Dim)),
+            .then(|| Line::of("≈ is an estimate: Slurm does not tell what such a job has on each node.", Tone::Dim)),
     );
     page
 }

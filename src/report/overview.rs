@@ -17,7 +17,12 @@ const CULPRITS: usize = 10;
 pub fn page(analysis: &Analysis, scope: &Scope, look: &Look) -> Page {
     let mut page = vec![headline::title(&analysis.snapshot, Some(words::scope_name(scope))), headline::usable(scope)];
     page.extend(headline::restriction(analysis, scope).map(|restriction| Line::of(restriction, Tone::Warn)));
-    page.push(Line::from("Largest job now: ").plain(headline::largest(analysis, scope.largest.as_ref(), true)));
+    page.push(Line::from("Largest job now: ").plain(headline::largest(
+        analysis,
+        scope.largest.as_ref(),
+        scope.gpu,
+        true,
+    )));
     page.push(
         Line::from(if scope.has_gpus() { "Fits at once (jobs×GPUs): " } else { "Fits at once (jobs×nodes): " })
             .then(headline::ladder(scope)),
@@ -74,8 +79,10 @@ pub fn models(analysis: &Analysis, scope: &Scope) -> Page {
             })
         };
         let name = [words::model(model.model.as_ref()).into(), model.gpu.total().to_string().into()];
-        let rest =
-            [headline::gpu_ladder(&model.ladder), headline::largest(analysis, model.largest.as_ref(), true).into()];
+        let rest = [
+            headline::gpu_ladder(&model.ladder, model.gpu),
+            headline::largest(analysis, model.largest.as_ref(), model.gpu, true).into(),
+        ];
         table.row(name.into_iter().chain([used, stranded, usable, unavailable].map(known)).chain(rest));
     }
     table.lines()
@@ -90,7 +97,11 @@ fn resource_table(analysis: &Analysis, scope: &Scope, resource: Resource, look: 
         |tally: Tally| if tally.is_all_unknown() { "?".into() } else { format!("{:.1}%", tally.percent_used()) };
     // Plain counts: memory is in whole GiB here, as in the document.
     let unit = if resource == Resource::Memory && !name.contains("GB") { " GiB" } else { "" };
-    let heading = format!("{name}: {}{unit} used ({})", bar::used_of_total(Resource::Cpu, sum), percent(sum));
+    let used = bar::used_of_total(Resource::Cpu, sum);
+    let heading = match sum.unknown > 0 && !sum.is_all_unknown() {
+        true => format!("{name}: at least {used}{unit} used"),
+        false => format!("{name}: {used}{unit} used ({})", percent(sum)),
+    };
     let mut page =
         vec![Line::of(heading, Tone::Strong).plain("   ").then(glyphs.legend(Some((Resource::Cpu, sum)), false))];
     if resource == Resource::Gpu {

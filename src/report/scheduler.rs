@@ -19,10 +19,34 @@ pub fn graphite(stats: &Scheduler, prefix: &str, taken: Time, out: &mut impl Wri
     Ok(())
 }
 
-/// `Last cycle` for `main_last_cycle`.
+/// The keys, less their section, that do not read well as they are.
+const LABELS: [(&str, &str); 17] = [
+    ("job_states_ts", "job states counted at"),
+    ("queue_length", "last queue length"),
+    ("queue_length_mean", "mean queue length"),
+    ("mean_depth_cycle", "mean depth"),
+    ("depth_mean", "mean depth"),
+    ("depth_mean_try", "mean depth, jobs tried"),
+    ("last_depth_cycle", "last depth"),
+    ("last_depth_cycle_try", "last depth, jobs tried"),
+    ("last_cycle_when", "last cycle at"),
+    ("total_jobs_since_slurm_start", "backfilled since Slurm start"),
+    ("total_jobs_since_cycle_start", "backfilled since stats reset"),
+    ("total_het_components", "backfilled het. job parts"),
+    ("dbd_agent_queue_size", "DBD agent queue size"),
+    ("agent_count", "agents"),
+    ("agent_thread_count", "agent threads"),
+    ("server_thread_count", "server threads"),
+    ("gettimeofday_latency", "1000 gettimeofday calls"),
+];
+
+/// `last cycle` for `main_last_cycle`.
 fn label(key: &str) -> String {
     let label =
         ["main_exit_", "bf_exit_", "main_", "bf_"].iter().find_map(|prefix| key.strip_prefix(prefix)).unwrap_or(key);
+    if let Some((_, words)) = LABELS.iter().find(|(known, _)| *known == label) {
+        return (*words).into();
+    }
     match label.strip_prefix("hit_") {
         Some(parameter) if parameter != "table_size_limit" => format!("hit {parameter}"),
         _ => label.replace('_', " "),

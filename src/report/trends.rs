@@ -15,7 +15,9 @@ use crate::{
 };
 
 const LABEL: usize = 15;
+/// The widths of the mean and the maximum beside a row, and of the maximum alone.
 const BESIDE: usize = 23;
+const BESIDE_NARROW: usize = 10;
 const TOP_SHOWN: usize = 5;
 
 fn has_gpus(points: &[Point]) -> bool {
@@ -45,8 +47,10 @@ fn buckets(points: &[Point], width: usize) -> Vec<Vec<&Point>> {
 pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: usize) -> Page {
     let (Some(first), Some(last)) = (points.first(), points.last()) else { return Page::new() };
     let (by_gpus, roomy) = (has_gpus(points), width >= 70);
-    let (unit, columns) =
-        (if by_gpus { "GPU" } else { "CPU" }, width.saturating_sub(LABEL + if roomy { BESIDE } else { 0 }).max(1));
+    let (unit, columns) = (
+        if by_gpus { "GPU" } else { "CPU" },
+        width.saturating_sub(LABEL + if roomy { BESIDE } else { BESIDE_NARROW }).max(1),
+    );
     let main = move |point: &Point| if by_gpus { point.gpu } else { point.cpu };
     let (buckets, glyphs) = (buckets(points, columns), Glyphs::plain(look));
     let sum = |bucket: &Vec<&Point>| {
@@ -89,17 +93,15 @@ pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: 
         let most = points.iter().filter_map(value).fold(0.0, f64::max);
         let values: Vec<Option<f64>> =
             buckets.iter().map(|bucket| trend::mean(bucket.iter().copied(), value)).collect();
-        let beside = Line::of("  mean ", Tone::Dim)
-            .plain(format!("{}{suffix}", words::decimal(mean)))
-            .dim("  max ")
-            .plain(format!("{most:.0}{suffix}"));
+        let figure = |name, value| Line::of(name, Tone::Dim).plain(format!("{}{suffix}", words::decimal(value)));
+        let beside = if roomy { figure("  mean ", mean).then(figure("  max ", most)) } else { figure(" max ", most) };
         for (row, line) in
             chart::columns(&values, if suffix == "%" { 100.0 } else { most }, rows_each, tone).into_iter().enumerate()
         {
             page.push(if row + 1 < rows_each {
                 labelled("", line)
             } else {
-                labelled(&label, line).then(if roomy { beside.clone() } else { Line::default() })
+                labelled(&label, line).then(beside.clone())
             });
         }
     }
@@ -112,8 +114,10 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
     let hours = |pick: fn(Tally) -> u64| {
         shown_hours(trend::hours(points, |point| pick(if by_gpus { point.gpu } else { point.cpu })))
     };
-    let mut page = vec![
-        Line::of(if by_gpus { "GPU-hours: " } else { "CPU-hours: " }, Tone::Strong)
+    let heading = Line::of(if by_gpus { "GPU-hours: " } else { "CPU-hours: " }, Tone::Strong);
+    let mut page = vec![match trend::spans(points).next() {
+        None => heading.dim("sums need two snapshots in a row"),
+        Some(_) => heading
             .plain(format!("{} used, ", hours(|tally| tally.used)))
             .with(format!("{} stranded", hours(|tally| tally.stranded)), Tone::Stranded)
             .plain(format!(
@@ -121,7 +125,7 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
                 hours(|tally| tally.usable),
                 hours(|tally| tally.unavailable)
             )),
-    ];
+    }];
     let gaps: Vec<i64> = trend::gaps(points).map(|(from, to)| to.since(from)).collect();
     if !gaps.is_empty() {
         page.push(Line::of(
@@ -154,7 +158,7 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
             );
         }
         page.extend(table.lines());
-    } else if points.iter().any(|point| point.gpu.stranded > 0 && point.fragmentation.is_none()) && points.len() > 1 {
+    } else if series.stranders_are_unknown() && points.len() > 1 {
         page.push(Line::of("Which jobs stranded them is unknown.", Tone::Dim));
     }
     page.extend(headline::section(format!(
@@ -201,6 +205,8 @@ pub fn json(series: &Series, zone: &Zone) -> Value {
         json!({"used": of(|t| t.used), "usable": of(|t| t.usable), "stranded": of(|t| t.stranded), "unavailable": of(|t| t.unavailable), "unknown": of(|t| t.unknown)})
     };
     let job = |job: &trend::Strander| json!({"job": job.job, "name": job.name, "user": job.user, "gpu_hours": rounded(job.gpu_hours, 6)});
+    let user = |(user, hours)| json!({"user": user, "gpu_hours": rounded(hours, 6)});
+    let are_known = !series.stranders_are_unknown();
     json!({
         "partition": series.partition,
         "snapshots": points.len(),
@@ -210,8 +216,8 @@ pub fn json(series: &Series, zone: &Zone) -> Value {
         "gaps": trend::gaps(points).map(|(from, to)| json!({"from": zone.rfc3339(from), "to": zone.rfc3339(to)})).collect::<Vec<_>>(),
         "gpu_hours": hours(|point| point.gpu),
         "cpu_hours": hours(|point| point.cpu),
-        "stranding_jobs": series.stranders.iter().take(100).map(job).collect::<Vec<_>>(),
-        "stranding_users": series.stranding_users().into_iter().map(|(user, hours)| json!({"user": user, "gpu_hours": rounded(hours, 6)})).collect::<Vec<_>>(),
+        "stranding_jobs": are_known.then(|| series.stranders.iter().take(100).map(job).collect::<Vec<_>>()),
+        "stranding_users": are_known.then(|| series.stranding_users().into_iter().map(user).collect::<Vec<_>>()),
         "free_node_by_hour": series.free_node_by_hour(zone).map(|share| share.map(|share| rounded(share, 4))),
         "series": points.iter().map(point).collect::<Vec<_>>(),
     })

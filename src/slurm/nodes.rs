@@ -22,11 +22,16 @@ pub(super) const FREE_TEXT: [&str; 3] = ["Reason", "Comment", "Extra"];
 const AFTER_REASON: [&str; 7] =
     ["Comment", "Extra", "InstanceId", "InstanceType", "ReservationName", "Topology", "TLSCertSet"];
 
+/// Keys that follow all that is required, and that a release prints for every node or for none.
+const CLOSING: [&str; 3] = ["CfgTRES", "AllocTRES", "CurrentWatts"];
+
 /// The nodes, and the GRES names that `patterns` count under another name.
 pub fn parse(text: &str, patterns: &GresPatterns, zone: &Zone) -> Result<(Parsed<Node>, Aliases), String> {
     let (mut parsed, mut aliases, mut seen) = (Parsed::sized_by("NodeName=", text), Vec::new(), HashSet::new());
     let mut inside_comment = false;
-    for record in fields::records(text, "NodeName=") {
+    let mut records = fields::records(text, "NodeName=").peekable();
+    let first = split(records.peek().copied().unwrap_or_default()).0;
+    while let Some(record) = records.next() {
         let (fields, free_text) = split(record);
         let name = fields.raw("NodeName").unwrap_or_default();
         // A comment keeps its newlines, so one of its lines can look like the start of a record.
@@ -36,7 +41,11 @@ pub fn parse(text: &str, patterns: &GresPatterns, zone: &Zone) -> Result<(Parsed
             continue;
         }
         inside_comment = free_text.contains("Comment=") || free_text.contains("Extra=");
-        let node = node(&fields, free_text, patterns, zone, &mut aliases);
+        let is_lost = |key: &&str| first.raw(key).is_some() && fields.raw(key).is_none();
+        let node = match records.peek().is_none() && !record.ends_with('\n') && CLOSING.iter().any(is_lost) {
+            true => Err("it is cut short, so further nodes may be missing".to_owned().into()),
+            false => node(&fields, free_text, patterns, zone, &mut aliases),
+        };
         let is_new = |node| if seen.insert(name) { Ok(node) } else { Err("it is listed twice".to_owned().into()) };
         parsed.push(name, node.and_then(is_new));
     }

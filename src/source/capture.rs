@@ -178,6 +178,10 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
     }
     let first = need.cannot_do_without()[0];
     if !texts.contains_key(&first) {
+        if let Some(cause) = manifest.failures.get(first.name()) {
+            let (dir, part) = (dir.display(), super::noun(first));
+            return Err(Error::Failed(format!("{dir}: its {part} could not be captured: {cause}")));
+        }
         return Err(Error::Input(format!(
             "{}: it has no {}, so it is not a capture folder that this command can use. A log folder opens in `history` and `replay`",
             dir.display(),

@@ -252,3 +252,10 @@ fn the_shipped_example_and_the_reference_have_every_key() {
         }
     }
 }
+
+#[test]
+fn a_threshold_at_the_top_level_is_pointed_to_its_section() {
+    let home = Home::new();
+    home.write("slurmfrag.yaml", "cores_per_gpu: 4\n");
+    home.run(&["--demo", "free"]).refuses(2, &["`cores_per_gpu`", "under `stranded:`"]);
+}

@@ -84,6 +84,7 @@ fn since_and_until_choose_a_stretch_in_the_readers_zone() {
     }
     home.run(&["history", "--until", "2026-05-31"]).refuses(2, &["no snapshot of that time"]);
     home.run(&["history", "--since", "01/02/2026"]).refuses(2, &["--since", "is not a time; try 24h"]);
+    home.run(&["history", "--since", "1M"]).refuses(2, &["minutes or months"]);
     home.run(&["history", "--since", "1h", "--until", "2h"]).refuses(2, &["later than --until"]);
 }
 
@@ -166,6 +167,7 @@ fn python_logs_are_summed_with_what_they_lack_unknown() {
     let sums = history(&home, &["old"]);
     assert_eq!([&sums["partition"], &sums["gpu_hours"]["stranded"]], [&json!("gpu"), &json!(9.0)]);
     assert_has(sums["skipped_files"][0]["cause"].as_str().unwrap(), &["when Slurm was down"]);
+    assert_eq!([sums.get("stranding_jobs"), sums.get("stranding_users")], [Some(&Value::Null); 2]);
     let point = &sums["series"][0];
     assert_eq!((classes(&point["gpu"]), &point["pending_jobs"]), ([8, 2, 0, 6, 0], &json!(3)));
     assert!(point["fragmentation"].is_null() && point["pending_gpus"].is_null());
@@ -188,4 +190,32 @@ fn the_demo_has_a_history() {
     let sums = history(&Home::new(), &["--demo", "--since", "6h"]);
     assert_eq!([&sums["origins"], &sums["gaps"]], [&json!(["demo"]), &json!([])]);
     assert!(sums["gpu_hours"]["used"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn one_snapshot_has_no_sums_and_other_partitions_files_are_mentioned() {
+    let home = logged_at(&[1], unchanged);
+    assert_eq!(home.run(&["history"]).exits(0).stderr, "");
+    home.write("slurmfrag_logs/gpu_20260501_100000.json", python_log("2026-05-01T10:00:00"));
+    let ran = home.run(&["history"]).exits(0);
+    assert_has(&ran.stdout, &["GPU-hours: sums need two snapshots", "times in "]);
+    assert_has(&ran.stderr, &["not shown: the files that hold only gpu; -p shows them"]);
+}
+
+#[test]
+fn a_python_log_has_the_queues_totals_but_no_jobs() {
+    let home = Home::new();
+    home.write("old.json", python_log("2026-05-01T10:00:00").replace("\"memory_gb\": 9", "\"memory_gb\": 2280"));
+    let ran = home.run(&["--from", "old.json"]).exits(0);
+    assert_has(&ran.stdout, &["3 pending", "12 CPUs, 2.2T"]);
+    assert_has(&ran.stderr, &["has the queue's totals but no jobs", "warning: sdiag, partitions"]);
+}
+
+#[test]
+fn narrow_charts_keep_the_maximum() {
+    use slurmfrag::{analysis::trend::Point, report::trends::charts};
+    let point = Point { pending_jobs: Some(23), ..Point::default() };
+    let page = charts(&[point], &Default::default(), &Default::default(), 40, 4);
+    let row = page.last().unwrap();
+    assert!(row.text().ends_with(" max 23") && row.width() <= 40, "{}", row.text());
 }

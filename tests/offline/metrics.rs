@@ -53,7 +53,7 @@ fn a_queue_that_is_unknown_has_no_series() {
     fake.fail(Part::Queue, Fault::Denied);
     let text = fake.home.run(&["metrics"]).exits(0).stdout;
     assert_has(&text, &["slurmfrag_source_up{source=\"queue\"} 0\n", "slurm_gpus_alloc 27\n"]);
-    assert!(!text.contains("demand") && !text.contains("cluster_jobs"), "{text}");
+    assert!(!text.contains("demand") && !text.contains("cluster_jobs") && !text.contains("queue_partial"), "{text}");
 }
 
 #[test]
@@ -76,4 +76,19 @@ fn the_output_file_is_replaced_whole_and_shows_an_outage() {
 fn an_output_file_that_cannot_be_written_exits_2() {
     on_small(&Home::new(), &["metrics", "--output", "absent/slurm.prom"])
         .refuses(2, &["cannot write absent/slurm.prom"]);
+}
+
+#[test]
+fn a_dash_for_the_output_file_is_standard_output() {
+    let home = Home::new();
+    assert_has(&on_small(&home, &["metrics", "-o", "-"]).exits(0).stdout, &["slurm_gpus_alloc 27\n"]);
+    assert!(!home.path().join("-").exists());
+}
+
+#[test]
+fn one_partitions_document_has_no_gauges_of_the_whole_cluster() {
+    let home = Home::new();
+    home.write("gpu.json", on_small(&home, &["-p", "gpu", "--json"]).stdout);
+    let text = home.run(&["--from", "gpu.json", "metrics"]).exits(0).stdout;
+    assert!(text.contains("slurmfrag_partition_gpus") && !text.contains("slurm_gpus_"), "{text}");
 }

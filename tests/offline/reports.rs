@@ -84,3 +84,84 @@ fn jobs_by_account_sums_over_its_users() {
     let rows = &cluster.run(&["jobs", "--by", "account", "--json"]).json()["rows"];
     assert_eq!(["lab", "art"].map(|account| &named(rows, account)["waits_for"]["cpus"]), [5, 1]);
 }
+
+const EIGHT_GPUS: &str = "Gres=gpu:8 State=MIXED CPUAlloc=8 AllocMem=4096";
+
+#[test]
+fn a_job_with_gpus_per_socket_holds_what_its_node_has_in_use_less_the_others() {
+    for asked in ["gres:gpu:2|Sockets=1", "gres:gpu:4|Sockets=2"] {
+        let cluster = Cluster::one(&format!("{EIGHT_GPUS} GresUsed=gpu:7")).with_jobs(&[
+            &format!("State=RUNNING|NodeList=n1|tres-per-socket={asked}"),
+            "State=RUNNING|NodeList=n1|UserName=bob|tres-per-node=gres:gpu:1",
+            "State=SUSPENDED|NodeList=n1|UserName=bob|tres-per-node=gres:gpu:2",
+        ]);
+        let jobs = &cluster.document()["jobs"];
+        assert_eq!(
+            json!([jobs[0]["gpus"], jobs[0]["gpus_estimated"], jobs[1]["gpus_estimated"]]),
+            json!([4, true, null])
+        );
+        assert_has(&cluster.run(&["jobs", "--by", "user"]).stdout, &["≈4"]);
+        assert_has(&cluster.run(&["metrics", "--per-user"]).stdout, &["slurmfrag_user_gpus{user=\"ann\"} 4\n"]);
+    }
+}
+
+#[test]
+fn a_suspended_job_keeps_its_gpus_and_memory_but_not_its_cpus() {
+    let cluster = Cluster::one("Gres=gpu:8 GresUsed=gpu:2 AllocMem=1024")
+        .with_jobs(&["State=SUSPENDED|NodeList=n1|tres-per-node=gres:gpu:2"]);
+    assert_eq!(
+        cluster.run(&["jobs", "--by", "user", "--json"]).json()["rows"][0]["holds"],
+        json!({"jobs": 0, "gpus": 2, "cpus": 0, "memory_gb": 1, "memory_mib": 1024})
+    );
+}
+
+#[test]
+fn a_pending_exclusive_job_counts_with_what_it_asked_for() {
+    let cluster = Cluster::one("Gres=gpu:8").with_jobs(&["OverSubscribe=NO|tres-per-node=gres:gpu:1"]);
+    assert_eq!(cluster.document()["queue"]["pending_resources"], json!({"gpus": 1, "cpus": 1, "memory_gb": 1}));
+}
+
+#[test]
+fn jobs_refuses_a_user_whom_it_cannot_look_for() {
+    let home = Home::new();
+    on_small(&home, &["jobs", "-u", "bin,games"]).refuses(2, &["one user"]);
+    on_small(&home, &["jobs", "-u", "2"]).refuses(2, &["not a uid"]);
+    on_small(&home, &["capture", "--anonymize", "nameless"]).exits(0);
+    let jobs = |flags: &[&str]| home.run(&[&["--from", "nameless", "jobs"], flags].concat());
+    jobs(&["-u", "bin"]).refuses(2, &["hides who is who"]);
+    jobs(&["-u", "bin", "--by", "account"]).refuses(2, &["hides who is who"]);
+    assert_has(&jobs(&["-u", "user1"]).exits(0).stdout, &["jobs of user1", "total"]);
+}
+
+#[test]
+fn jobs_names_the_partition_and_the_user_that_it_is_narrowed_to() {
+    let home = Home::new();
+    home.write("cpu.json", on_small(&home, &["-p", "cpu", "--json"]).stdout);
+    for ran in [
+        on_small(&home, &["jobs", "-u", "daemon", "-p", "cpu"]),
+        home.run(&["--from", "cpu.json", "jobs", "-u", "daemon"]),
+    ] {
+        assert_has(&ran.stdout, &["jobs of daemon in cpu", "daemon has no jobs in cpu."]);
+    }
+    let sums = on_small(&home, &["jobs", "-u", "bin", "-p", "gpu", "--by", "account"]);
+    assert_has(&sums.stdout, &["jobs of bin in gpu by account"]);
+    home.run(&["--from", "cpu.json", "-p", "gpu"]).refuses(2, &["holds only the partition `cpu`"]);
+}
+
+#[test]
+fn gpus_whose_use_is_unknown_make_the_largest_job_and_the_ladder_lower_bounds() {
+    let unknown = Cluster::one(EIGHT_GPUS).run(&["--once"]).exits(0);
+    assert_has(&unknown.stdout, &["Largest job now: ?\n", "(jobs×GPUs): ?\n", "?/8 used"]);
+    assert_has(&unknown.stderr, &["the GPU use of 1 node is unknown; `scontrol -d show node` has it"]);
+    assert!(!unknown.stdout.contains("0×1"), "{}", unknown.stdout);
+    let partly = Cluster::of(&[node("n1", EIGHT_GPUS), node("n2", "Gres=gpu:2")]);
+    assert_has(&partly.run(&["--once"]).stdout, &["now: at least 2 GPUs", "at least 2×1 1×2", "at least 0/10 used"]);
+    assert!(!partly.run(&["metrics"]).exits(0).stdout.contains("largest_job"));
+}
+
+#[test]
+fn free_names_a_nodes_reservation_and_its_end() {
+    let reservation = "ReservationName=course StartTime=1780000000 EndTime=4102488000 Nodes=n1 State=ACTIVE\n";
+    let free = Cluster::one("").with("reservations.txt", reservation).run(&["free"]).exits(0);
+    assert_has(&free.stdout, &["reserved (course, until Fri 1 Jan 2100 12:00)"]);
+}

@@ -91,3 +91,19 @@ fn an_empty_foreign_or_broken_file_exits_2_with_its_name_and_the_cause() {
     home.run(&["--from", "absent.txt"]).refuses(2, &["absent.txt: No such file"]);
     home.run(&["--from", "."]).refuses(2, &["it has no nodes.txt"]);
 }
+
+#[test]
+fn a_node_list_that_ends_inside_its_last_record_warns() {
+    let (home, text) = (Home::new(), small_text("nodes.txt"));
+    home.write("whole.txt", text.trim_end());
+    assert!(!home.run(&["--from", "whole.txt"]).exits(0).stderr.contains("skipped"));
+    home.write("cut.txt", &text[..text.rfind("Partitions=").unwrap() + 14]);
+    assert_has(&home.run(&["--from", "cut.txt"]).exits(0).stderr, &["skipped 1 unreadable record", "cut short"]);
+}
+
+#[test]
+fn sched_tells_why_a_capture_has_no_sdiag_output() {
+    let home = Home::new();
+    home.write("saved/manifest.json", r#"{"failures": {"sdiag": "Access/permission denied"}}"#);
+    home.run(&["--from", "saved", "sched"]).refuses(3, &["sdiag output", "Access/permission denied"]);
+}

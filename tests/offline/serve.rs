@@ -193,3 +193,14 @@ fn a_server_that_is_silent_or_no_slurmfrag_exits_3() {
     Home::new().run(&["--from", &url, "--timeout", "0.2"]).refuses(3, &[&url, "no answer"]);
     Home::new().run(&["--from", &url.replace("http", "https")]).refuses(2, &["plain http"]);
 }
+
+#[test]
+fn no_source_is_up_during_an_outage() {
+    let fake = Fake::new();
+    let server = serve(&fake, &["--interval", "1"]);
+    server.metrics_with("slurmfrag_up 1");
+    fake.fail_all(Fault::Down);
+    let text = server.metrics_with("slurmfrag_up 0");
+    let sources: Vec<&str> = text.lines().filter(|line| line.starts_with("slurmfrag_source_up")).collect();
+    assert_eq!(sources, ["slurmfrag_source_up{source=\"nodes\"} 0"]);
+}

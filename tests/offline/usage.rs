@@ -111,3 +111,9 @@ fn the_manual_the_completions_and_the_reference_have_every_command_and_flag() {
 fn the_help_reads_as_before() {
     insta::assert_snapshot!("help", Home::new().run(&["--help"]).exits(0).stdout);
 }
+
+#[test]
+fn the_manuals_synopsis_gives_each_option_its_value() {
+    let manual = Home::new().run(&["man"]).exits(0).stdout;
+    assert_has(&manual, &[r"[\fB\-\-partition\fR\ \fIPART\fR]", r"[\fB\-\-once\fR]"]);
+}

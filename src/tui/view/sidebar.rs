@@ -57,7 +57,7 @@ fn models(Scene { app, analysis, scope }: Scene, width: usize, height: usize) ->
         let figures = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));
         let name = Line::from(words::model(model.model.as_ref())).abridged(width.saturating_sub(figures.width() + 1));
         let title = spread(name, figures, width);
-        [title, glyphs.bar(model.gpu, width), headline::gpu_ladder(&model.ladder)].into_iter().take(each)
+        [title, glyphs.bar(model.gpu, width), headline::gpu_ladder(&model.ladder, model.gpu)].into_iter().take(each)
     });
     lines.collect()
 }

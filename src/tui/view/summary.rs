@@ -40,7 +40,8 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, scene: Scene, with_models: boo
     }
     let width = usize::from(area.width).saturating_sub(4);
     let legend = |width| fitting([false, true].map(|brief| glyphs.legend(Some((resource, tally)), brief)), width);
-    let largest = |in_full| labelled("largest now:", headline::largest(analysis, scope.largest.as_ref(), in_full));
+    let largest =
+        |in_full| labelled("largest now:", headline::largest(analysis, scope.largest.as_ref(), scope.gpu, in_full));
     let shape = if scope.has_gpus() { "fits (jobs×GPUs):" } else { "fits (jobs×nodes):" };
     let fits = |label| labelled(label, headline::ladder(scope));
     let fragmentation = labelled("fragmentation:", headline::fragmentation(scope));
