@@ -113,7 +113,8 @@ fn node(
         used: fields.get("GresUsed"),
         configured_tres: fields.get("CfgTRES").unwrap_or_default(),
         allocated_tres: fields.get("AllocTRES").unwrap_or_default(),
-        busy: node.cpus_allocated > 0,
+        // A suspended job shows in the memory alone.
+        busy: node.cpus_allocated > 0 || node.memory_allocated > Mebibytes::ZERO,
     };
     (node.gres, node.gpus_used) = gres.read(patterns, &node.partitions, aliases)?;
     if let Some(text) = free_text.strip_prefix("Reason=") {

@@ -37,7 +37,7 @@ fn one_partitions_document_opens_as_that_partition_alone() {
         let written = on_small(&home, &["-p", partition, "--json"]).stdout;
         home.write("saved.json", &written);
         assert_eq!(home.run(&["--from", "saved.json", "--json"]).stdout, written, "{partition}");
-        home.run(&["--from", "saved.json", "-p", "small-gpu"]).refuses(2, &["holds only the partition `gpu`"]);
+        home.run(&["--from", "saved.json", "-p", "small-gpu"]).refuses(2, &["holds only the partition", "`small-gpu`"]);
     }
 }
 

@@ -140,3 +140,8 @@ fn patterns_for_cpu_and_mem_only_style_those_panes() {
     );
     assert_has(&cluster.run(&[]).stdout, &["Cores: 0/64 used", "Memory: 0/500 GiB used"]);
 }
+
+#[test]
+fn a_node_with_only_a_suspended_job_is_busy_so_its_unreported_gpu_use_is_unknown() {
+    assert_eq!(Cluster::one("Gres=gpu:8 AllocMem=1024").first_node()["gpu"]["unknown"], 8);
+}
