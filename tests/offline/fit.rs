@@ -1,4 +1,4 @@
-//! `fit` and `why` on the capture of the small cluster.
+//! `fit`'s verdicts on the capture of the small cluster.
 
 use serde_json::{Value, json};
 
@@ -11,33 +11,21 @@ use crate::support::{
 
 const FOUR_GPUS: &str = "--gres=gpu:4 -c 32 --mem=400G";
 
-fn run_in(home: &Home, line: &str) -> Ran {
+pub fn run_in(home: &Home, line: &str) -> Ran {
     let words = shlex::split(line).unwrap();
     home.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
-fn on_capture(home: &Home, capture: &str, line: &str) -> Ran {
+pub fn on_capture(home: &Home, capture: &str, line: &str) -> Ran {
     run_in(home, &format!("{line} --from '{}'", in_project(capture).display()))
 }
 
-fn run(line: &str) -> Ran {
+pub fn run(line: &str) -> Ran {
     on_capture(&Home::new(), SMALL_CLUSTER, line)
 }
 
-fn fit(options: &str) -> Value {
+pub fn fit(options: &str) -> Value {
     run(&format!("fit --json {options}")).json()
-}
-
-/// How `fit` read its options, script and environment, in its own spelling.
-#[track_caller]
-fn understood(home: &Home, options: &str) -> Value {
-    on_capture(home, SMALL_CLUSTER, &format!("fit --json {options}")).json()["request"].clone()
-}
-
-fn with_script(script: &str) -> Home {
-    let home = Home::new();
-    home.write("job.sh", script);
-    home
 }
 
 fn suggestions(answer: &Value) -> Vec<&str> {
@@ -297,116 +285,6 @@ fn rules_that_differ_follow_the_clusters_release() {
 }
 
 #[test]
-fn options_are_read_in_every_spelling() {
-    for (spellings, request) in [
-        (&["-p cpu", "-pcpu", "--partition cpu", "--partition=cpu", "--part=cpu"][..], "-p cpu"),
-        (&["-N2-4", "--nodes 2-4"], "-N 2-4"),
-        (&["-n4", "--ntasks=4", "-vQn 4"], "-n 4"),
-        (&["--ntasks-per-node 2", "--tasks-per-node=2"], "--ntasks-per-node=2"),
-        (&["-c8", "--cpus-per-task 8", "--tres-per-task=cpu=8"], "-c 8"),
-        (&["--mem 2G", "--mem=2048", "--mem=2gb", "--mem=2097152K"], "--mem=2G"),
-        (&["--mem-per-cpu 500m"], "--mem-per-cpu=500M"),
-        (
-            &["--gres gpu", "--gres=gpu:1", "--gres=gres/gpu:1", "--gpus-per-node 1", "--gres=gpu:8 --gres=gpu:1"],
-            "--gres=gpu:1",
-        ),
-        (&["--gres=gpu:a100", "--gpus-per-node=a100:1"], "--gres=gpu:a100:1"),
-        (&["-G2", "--gpus 2"], "--gpus=2"),
-        (&["-G h200:2 --mem-per-gpu 1T --cpus-per-gpu 4"], "--gpus=h200:2 --cpus-per-gpu=4 --mem-per-gpu=1024G"),
-        (&["-n2 --gpus-per-task 1", "-n2 --tres-per-task=gres/gpu=1"], "-n 2 --gpus-per-task=1"),
-        (&["-t90", "-t 89:01", "--time=1:30:00", "--time 0-1:30", "-t 0-01:30:00"], "-t 1:30:00"),
-        (&["-C 'amd|intel'", "--constraint='amd|intel'"], "-C 'amd|intel'"),
-        (&["-wh200-01 -xa100-01", "--nodelist h200-01 --exclude=a100-01"], "-w h200-01 -x a100-01"),
-        (&["--exclusive --reservation upgrade"], "--exclusive --reservation=upgrade"),
-        (&["--gres=none", "--gres=gpu:0", "-J name -o out --mail-type=END --requeue --wrap 'sleep 1'"], ""),
-    ] {
-        spellings.iter().for_each(|options| assert_eq!(understood(&Home::new(), options), request, "{options}"));
-    }
-}
-
-#[test]
-fn a_malformed_option_exits_2_and_is_named() {
-    for (options, cause) in [
-        ("--mem=1.5G", "--mem=1.5G"),
-        ("--mem=4G --mem-per-cpu=1G", "only one of"),
-        ("-t 5h", "--time=5h"),
-        ("-c 0", "--cpus-per-task=0"),
-        ("-n 99999999999", "--ntasks=99999999999"),
-        ("-N 4-2", "backwards"),
-        ("--gres=gpu:-1", "--gres=gpu:-1"),
-        ("-G 1.5", "--gpus=1.5"),
-        ("-C 'a&&b'", "--constraint"),
-        ("-w 'n[1-99999999999]'", "--nodelist"),
-        ("--exclusive=yes", "--exclusive=yes"),
-        ("--gress=gpu:1", "--gres"),
-        ("--me=3", "could be"),
-        ("-Z", "no option -Z"),
-        ("-p gpuu", "gpuu"),
-        ("missing.sh", "missing.sh"),
-    ] {
-        run(&format!("fit {options}")).refuses(2, &[cause]);
-    }
-}
-
-#[test]
-fn options_that_bear_on_placement_but_are_not_modelled_are_named() {
-    let options = "-t 60 --contiguous --licenses=matlab:1 --begin=now+1hour -J name";
-    let answer = fit(options);
-    assert_eq!(answer["not_modelled"], json!(["--contiguous", "--licenses", "--begin"]));
-    assert_eq!(answer["caveats"], json!(["option_not_modelled"]));
-    assert_has(&run(&format!("fit {options}")).exits(0).stdout, &["not modelled: --contiguous, --licenses, --begin"]);
-}
-
-#[test]
-fn a_script_is_read_up_to_its_first_command() {
-    let home = with_script(
-        "#!/bin/bash\n\n# a comment\n#SBATCH -J \"two words\" -c 4 # -c 5\n##SBATCH -N 9\n #SBATCH -N 8\n# SBATCH -N 7\n\
-         #SBATCH\t--constraint='amd|intel'\n#SBATCH --mem=1G#2G\n#SBATCH\n#SBATCH -t 5\n#SBATCH -t 10\n\
-         module load cuda\n#SBATCH --gres=gpu:8\n",
-    );
-    assert_eq!(understood(&home, "job.sh its own arguments"), "-c 4 --mem=1G -t 0:10:00 -C 'amd|intel'");
-}
-
-#[test]
-fn a_script_that_sbatch_would_refuse_for_its_form_is_judged_with_a_warning() {
-    for (script, flaw) in [
-        ("#!/bin/sh\r\n#SBATCH -c 4\r\n", "DOS line breaks"),
-        ("\u{feff}#!/bin/sh\n#SBATCH -c 4\n", "does not start with #!"),
-        ("#SBATCH -c 4\n", "does not start with #!"),
-    ] {
-        let home = with_script(script);
-        let answer = on_capture(&home, SMALL_CLUSTER, "fit --json job.sh").json();
-        assert_eq!((&answer["request"], &answer["caveats"]), (&json!("-c 4"), &json!(["script_refused"])));
-        assert_has(&on_capture(&home, SMALL_CLUSTER, "fit job.sh").stdout, &[flaw]);
-    }
-}
-
-#[test]
-fn a_fault_in_a_script_is_reported_with_its_line() {
-    for (script, cause) in [
-        ("#!/bin/sh\n\n#SBATCH --mem=lots\n", "job.sh, line 3: --mem=lots"),
-        ("#!/bin/sh\n#SBATCH -J 'open\n", "line 2: a quote is not closed"),
-        ("#!/bin/sh\n#SBATCH --mem = 4G\n", "line 2"),
-        ("import torch\n", "no batch script"),
-        ("", "empty"),
-    ] {
-        on_capture(&with_script(script), SMALL_CLUSTER, "fit job.sh").refuses(2, &[cause]);
-    }
-}
-
-#[test]
-fn options_win_over_variables_which_win_over_the_script() {
-    let home = with_script("#!/bin/sh\n#SBATCH -p cpu -t 10 -c 2 --mem=1G\n")
-        .with("SBATCH_PARTITION", "gpu")
-        .with("SBATCH_TIMELIMIT", "20");
-    assert_eq!(understood(&home, "job.sh"), "-p gpu -c 2 --mem=1G -t 0:20:00");
-    for options in ["-t 30 --mem-per-cpu=3G job.sh", "job.sh -t 30 --mem-per-cpu=3G"] {
-        assert_eq!(understood(&home, options), "-p gpu -c 2 --mem-per-cpu=3G -t 0:30:00");
-    }
-    on_capture(&home.with("SBATCH_GPUS", "1.5"), SMALL_CLUSTER, "fit job.sh").refuses(2, &["SBATCH_GPUS"]);
-}
-
-#[test]
 fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
     for (old, new, code) in [
         ("AccountingStorageEnforce = none", "AccountingStorageEnforce = associations,limits,qos", "qos_limits"),
@@ -471,93 +349,4 @@ fn until_fits_waits_out_an_outage_and_returns_when_there_is_room() {
 fn until_fits_gives_up_on_never_and_on_saved_output() {
     run_in(&Fake::new().home, "fit --until-fits --gres=gpu:9").exits(4);
     run("fit --until-fits --gres=gpu:6").exits(1);
-}
-
-#[test]
-fn why_tells_fragmentation_and_names_the_job_ahead() {
-    let words = ["behind jobs of higher priority", "7 GPUs are usable, but no node has 6", "job 11", "16 GPUs"];
-    for id in ["12", "12_3", "12_[0-19]"] {
-        assert_has(&run(&format!("why {id}")).exits(0).stdout, &words);
-    }
-    let why = run("why 12 --json").json();
-    assert_eq!(
-        (&why["cause"], &why["jobs_ahead"], &why["count"]),
-        (&json!("fragmentation"), &json!(["11"]), &json!(20))
-    );
-    assert_eq!(why["demand_ahead"]["gpus"], 16);
-    // squeue shows the start of the array's last planned task, a day later.
-    assert_eq!((&why["planned_start"], &why["planned_by"]), (&json!("2026-12-25T17:45:18+00:00"), &json!("slurmfrag")));
-}
-
-#[test]
-fn why_gives_slurms_own_plan_where_there_is_one() {
-    let why = run("why 11 --json").json();
-    assert_eq!((&why["planned_start"], &why["planned_by"]), (&json!("2026-12-25T11:45:18+00:00"), &json!("slurm")));
-    assert_eq!((&why["planned_nodes"], &why["jobs_ahead"]), (&json!("a100-03,h200-02"), &json!([])));
-}
-
-#[test]
-fn why_tells_a_shortage_from_fragmentation() {
-    let fake = Fake::new();
-    fake.edit(Part::Nodes, "GresUsed=gpu:a100:2(IDX:0-1)", "GresUsed=gpu:a100:8(IDX:0-7)");
-    let words = ["shortage: it needs 16, and only 7 GPUs are usable (5 more are stranded)"];
-    assert_has(&run_in(&fake.home, "why 11").exits(0).stdout, &words);
-}
-
-/// What `why 12` prints once each `old` in the queue has become `new`.
-fn why_12_after(edits: &[(&str, &str)]) -> String {
-    let fake = Fake::new();
-    edits.iter().for_each(|(old, new)| fake.edit(Part::Queue, old, new));
-    run_in(&fake.home, "why 12").exits(0).stdout
-}
-
-#[test]
-fn why_says_plainly_that_fewer_are_usable_than_needed() {
-    assert_has(&why_12_after(&[("gres:gpu:6", "gres:gpu:a100:1")]), &["no a100 GPU is usable; 11 are stranded\n"]);
-    assert_has(&run("why 11").stdout, &["it needs 16, and only 7 GPUs are usable (11 more are stranded)"]);
-}
-
-#[test]
-fn why_tells_an_arrays_first_start_from_the_one_that_slurm_shows() {
-    let words = ["first task estimated in 11h58m", "Slurm shows a start in 1d12h (Sat 26 Dec 17:45) for a later task"];
-    assert_has(&run("why 12").stdout, &words);
-    assert_eq!(run("why 12 --json").json()["slurm_start"], "2026-12-26T17:45:18+00:00");
-    assert!(!run("why 11").stdout.contains("task"));
-}
-
-#[test]
-fn why_says_that_an_exclusive_job_takes_whole_nodes() {
-    let text = why_12_after(&[("gres:gpu:6", "N/A"), ("OK", "NO")]);
-    assert_has(
-        &text,
-        &["each 1 whole node (--exclusive) for 4h", "it takes whole nodes, and none that suits it is empty"],
-    );
-}
-
-#[test]
-fn why_names_the_reservation_that_a_job_would_run_into() {
-    let text = why_12_after(&[("gres:gpu:6", "gres:gpu:4"), ("4:00:00", "4-00:00:00")]);
-    assert_has(&text, &["reservation: there is room for it, but reservation upgrade takes h200-02 in 3d"]);
-    assert_has(&why_12_after(&[("gres:gpu:6", "gres:gpu:4")]), &["queue: there is room for it"]);
-}
-
-#[test]
-fn why_blames_no_resources_for_a_hold_or_a_dependency() {
-    for (id, reason) in [("13", "waits for another job (afterok:1)"), ("14", "held by its owner")] {
-        let why = run(&format!("why {id} --json")).exits(0).json();
-        assert_eq!((&why["reason_in_words"], &why["cause"]), (&json!(reason), &Value::Null));
-    }
-}
-
-#[test]
-fn why_on_a_running_job_says_what_it_strands() {
-    assert_has(&run("why 2").exits(0).stdout, &["is running", "strands 5 GPUs by memory", "--mem=375G"]);
-    assert_eq!(run("why 3 --json").json()["stranded_gpus"], 6.0);
-}
-
-#[test]
-fn why_refuses_what_is_no_job() {
-    run("why 999").refuses(2, &["job 999 is not in the queue"]);
-    run("why 12_20").refuses(2, &["not in the queue"]);
-    run("why sweep").refuses(2, &["not a job id"]);
 }

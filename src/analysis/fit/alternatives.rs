@@ -1,6 +1,6 @@
 //! The nearest requests that do start now.
 
-use super::{Judgement, Verdict, judge::Prober, shape::largest};
+use super::{Judgement, Verdict, judge::Prober, offer::largest};
 use crate::{
     analysis::Analysis,
     model::{GresAsk, Limit, Mebibytes, MemoryAsk, Name, Request},

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 
 use super::{
+    offer::{Offer, Shortfall},
     room::Room,
-    shape::{Offer, Shape, Shortfall},
+    shape::Shape,
 };
 use crate::{
     analysis::{Analysis, Closure},

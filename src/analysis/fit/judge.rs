@@ -5,9 +5,10 @@ use std::{cell::RefCell, cmp::Reverse, collections::HashMap, rc::Rc};
 use super::{
     Bar, Claim, Claimant, Judgement, Verdict, admission,
     field::{Candidate, Field},
+    offer::{Offer, Shortfall},
     place,
     room::Room,
-    shape::{Offer, Shape, Shortfall},
+    shape::Shape,
 };
 use crate::{
     analysis::{Analysis, Closure},

@@ -9,6 +9,7 @@ mod alternatives;
 mod caveats;
 mod field;
 mod judge;
+mod offer;
 mod place;
 mod plan;
 mod release;
@@ -19,9 +20,9 @@ use std::ops::RangeInclusive;
 
 pub use alternatives::Alternative;
 pub use caveats::Caveat;
+pub use offer::Shortfall;
 pub use plan::{Claim, Claimant, Plan};
 use serde::Serialize;
-pub use shape::Shortfall;
 
 use super::{Analysis, NoSuchPartition};
 use crate::model::{Access, Limit, MemoryAsk, Name, PartitionState, Request, Reservation, Time};

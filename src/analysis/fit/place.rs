@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::shape::{Offer, Shape};
+use super::{offer::Offer, shape::Shape};
 
 /// The nodes, from `offers` in Slurm's order of preference, or `None` if no choice will do.
 pub fn choose(shape: &Shape, offers: &[(usize, Offer)]) -> Option<Vec<usize>> {

@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 
 use super::{
     field::{Candidate, Field},
+    offer::Offer,
     place,
     room::Room,
-    shape::{Offer, Shape},
+    shape::Shape,
 };
 use crate::{
     analysis::{Analysis, Holding},
