@@ -28,7 +28,7 @@ fn reason(Scene { app, analysis, .. }: Scene, index: usize, width: usize) -> Lin
     let cause = app.causes.get(&index).filter(|cause| **cause != Cause::Room);
     let job = analysis.job(index);
     let causes = cause.into_iter().flat_map(|cause| [reasons::cause(cause, job), reasons::cause_in_brief(cause, job)]);
-    let terse = reason.replace("; planned ", "; ").replace("; estimated ", "; ");
+    let terse = reason.replace("; planned ", "; ").replace("; estimated ", "; ").replace("other jobs", "others");
     fitting(
         causes.map(|cause| Line::from(&reason).dim(format!(" · {cause}"))).chain([&reason, &terse].map(Line::from)),
         width,
