@@ -202,8 +202,11 @@ pub fn job_id(job: &Job) -> String {
     if job.count() > 1 { format!("{} ×{}", job.label(), job.count()) } else { job.label().into() }
 }
 
-/// `2 × 8 GPU`, `4 h100`, `48 CPU`.
+/// `2 × 8 GPU`, `4 h100`, `48 CPU`; for a job that waits for whole nodes, `2 nodes`.
 pub fn job_size(job: &Job) -> String {
+    if job.exclusive && job.is_pending() {
+        return count(job.node_count.into(), "node");
+    }
     let (total, noun) = match job.gpus() {
         0 => (job.cpus.into(), "CPU"),
         gpus => (gpus, job.gpu_model().map_or("GPU", |model| model)),
@@ -251,6 +254,15 @@ pub fn culprit(analysis: &Analysis, culprit: &Culprit) -> Line {
 
 #[cfg(test)]
 mod tests {
+    use crate::model::{Job, JobState};
+
+    #[test]
+    fn a_waiting_exclusive_job_is_sized_in_nodes() {
+        let job = Job { state: JobState("PENDING".into()), node_count: 2, cpus: 2, ..Job::default() };
+        assert_eq!(super::job_size(&job), "2 × 1 CPU");
+        assert_eq!(super::job_size(&Job { exclusive: true, ..job }), "2 nodes");
+    }
+
     #[test]
     fn durations_keep_two_units() {
         let shown = [5, 89, 3599, 21_590, 21_000, 129_600, 93_600, 86_399, 2_000_000].map(super::duration);
