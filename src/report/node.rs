@@ -8,7 +8,7 @@ use super::{
 use crate::{
     analysis::{Analysis, Scope, fit::Claim},
     config::Look,
-    model::{Part, Time},
+    model::{Job, Part, Time},
 };
 
 const PLANNED_SHOWN: usize = 8;
@@ -81,8 +81,10 @@ pub fn page(analysis: &Analysis, scope: &Scope, index: usize, look: &Look) -> Pa
 /// In the order that they end, with what is free after each.
 fn jobs(analysis: &Analysis, index: usize) -> Page {
     let (snapshot, node) = (&analysis.snapshot, &analysis.snapshot.nodes[index]);
-    let mut holdings = analysis.holdings(index).to_vec();
-    holdings.sort_by_key(|holding| analysis.job(holding.job).end().unwrap_or(Time::NEVER));
+    let mut holdings = analysis.holdings_with_suspended(index).to_vec();
+    // A suspended job's clock stands still, so its end is not known.
+    let end = |job: &Job| job.end().filter(|_| !job.is_suspended());
+    holdings.sort_by_key(|holding| end(analysis.job(holding.job)).unwrap_or(Time::NEVER));
     let mut page = headline::section("Jobs");
     let mut table = Table::new(["JOB", "USER", "NAME", ">GPUS", ">CPUS", ">MEM", "ENDS", "THEN FREE"]);
     let (mut gpus, mut cpus, mut memory) = (node.idle_gpus(), node.idle_cpus(), node.idle_memory());
@@ -93,7 +95,9 @@ fn jobs(analysis: &Analysis, index: usize) -> Page {
         memory = (memory + holding.memory).min(node.schedulable_memory());
         let held = [holding.gpus.to_string(), holding.cpus.to_string(), holding.memory.to_string()]
             .map(|amount| format!("{}{amount}", if holding.estimated { "≈" } else { "" }));
-        let ends = job.end().map_or("no limit".into(), |end| words::within(snapshot, end));
+        let ends = end(job).map_or(if job.is_suspended() { "suspended" } else { "no limit" }.into(), |end| {
+            words::within(snapshot, end)
+        });
         let free = words::demand(crate::analysis::Demand { jobs: 0, gpus: gpus.unwrap_or(0), cpus, memory });
         let who = [job.label().into(), words::owner(snapshot, job).cut(12), Line::from(&job.name).cut(16)];
         table.row(who.into_iter().chain(held.map(Line::from)).chain([ends.into(), Line::of(free, Tone::Usable)]));

@@ -17,6 +17,8 @@ pub struct Asked {
     pub partition: Option<Name>,
     pub reply: Option<Result<Reply, String>>,
     ticket: u64,
+    /// The reply is to an earlier question.
+    is_awaited: bool,
 }
 
 impl Asked {
@@ -25,7 +27,7 @@ impl Asked {
     }
 
     fn put(&mut self, ticket: u64, pinned: bool, analysis: &Arc<Analysis>) -> Effect {
-        self.ticket = ticket;
+        (self.ticket, self.is_awaited) = (ticket, true);
         let (options, partition) = (self.options.value().into(), self.partition.clone());
         Effect::Judge(Question { ticket, pinned, analysis: analysis.clone(), options, partition })
     }
@@ -57,8 +59,8 @@ impl Questions {
 
     /// Pins what is typed, unless that is nothing or is known to be malformed.
     pub fn pin(&mut self) -> bool {
-        let Asked { options, partition, reply, .. } = &self.typed;
-        let sound = !options.value().trim().is_empty() && !matches!(reply, Some(Err(_)));
+        let Asked { options, partition, reply, is_awaited, .. } = &self.typed;
+        let sound = !options.value().trim().is_empty() && (*is_awaited || !matches!(reply, Some(Err(_))));
         if sound {
             self.pinned = Some(Asked { options: options.clone(), partition: partition.clone(), ..Asked::default() });
         }
@@ -68,7 +70,7 @@ impl Questions {
     /// Takes a reply, unless its question is outdated. The bell rings when the pinned job comes to fit.
     pub fn receive(&mut self, ticket: u64, reply: Result<Reply, String>) -> Option<Effect> {
         if self.typed.ticket == ticket {
-            self.typed.reply = Some(reply);
+            (self.typed.reply, self.typed.is_awaited) = (Some(reply), false);
             return None;
         }
         let pinned = self.pinned.as_mut().filter(|pinned| pinned.ticket == ticket)?;

@@ -174,3 +174,11 @@ fn a_tall_narrow_pane_lists_the_queue_and_a_tiny_one_keeps_the_pinned_verdict() 
     assert_has(&rig.resize(45, 30).press("\t↓\n").screen(), &["Job 12 (sweep, you)"]);
     assert_has(&rig.resize(40, 10).press("f--gres=gpu:8 -c 32 --mem=400G -t 7:00:00\n").screen(), &["Pinned later"]);
 }
+
+#[test]
+fn a_request_typed_faster_than_it_is_judged_is_still_pinned() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(&rig.press("f-G").screen(), &["needs a value"]);
+    rig.app.update(Event::Paste(" 8".into()));
+    assert_has(&rig.press("\n").screen(), &["Pinned"]);
+}

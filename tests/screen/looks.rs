@@ -124,3 +124,11 @@ fn the_whole_clusters_queue_counts_only_the_gpus_that_a_job_could_use() {
     let screen = Rig::new(small_cluster()).resize(200, 45).press("←").screen();
     assert_has(&screen, &["14 of 33 idle GPUs", "it needs 16, and only 7 GPUs are usable"]);
 }
+
+#[test]
+fn a_nodes_detail_has_its_suspended_job() {
+    let mut snapshot = small_cluster();
+    let job = snapshot.jobs.iter_mut().flatten().find(|job| job.name == "eval").unwrap();
+    job.state.0 = "SUSPENDED".into();
+    assert_has(&Rig::new(snapshot).press("\n").screen(), &["┏ h200-02", "eval", "suspended"]);
+}
