@@ -86,7 +86,7 @@ fn in_process(home: &Home) {
         println!("fit {options:<28} {:>6.1} ms", milliseconds((0..5).map(verdict).min().unwrap()));
     }
     let mut rig = Rig::new(snapshot);
-    rig.feed.analysis.as_ref().unwrap().warm();
+    rig.feed.analysis.as_ref().inspect(|analysis| analysis.warm()).unwrap().plan();
     rig.resize(200, 50).press("←");
     // Each line of keys leaves the state as it found it, or in a cycle of like states.
     let keys = [

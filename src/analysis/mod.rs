@@ -90,10 +90,9 @@ impl Analysis {
         analysis
     }
 
-    /// Works out now all that a screen may ask for, so that no frame has to.
+    /// Works out now all that a screen shows unasked, so that no frame has to. The [`Self::plan`] is apart.
     pub fn warm(&self) {
         self.blame();
-        self.plan();
         self.scopes().for_each(drop);
     }
 

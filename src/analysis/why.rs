@@ -58,9 +58,12 @@ pub fn find(analysis: &Analysis, id: &str) -> Vec<usize> {
 /// When it is to start, and whether that is Slurm's own forecast rather than ours.
 pub fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> {
     let job = analysis.job(index);
+    if let Some(start) = job.start.filter(|_| job.is_pending() && job.count() == 1) {
+        return Some((start, true));
+    }
     let replayed = analysis.plan().start_of(index);
     // For an array Slurm shows the plan of one task, which need not be the first.
-    let published = job.start.filter(|start| replayed.is_none_or(|replayed| replayed >= *start || job.count() == 1));
+    let published = job.start.filter(|start| replayed.is_none_or(|replayed| replayed >= *start));
     published.map(|start| (start, true)).or(replayed.map(|start| (start, false))).filter(|_| job.is_pending())
 }
 

@@ -233,7 +233,7 @@ impl<'a> Document<'a> {
     }
 
     pub fn write_pretty(&self, out: &mut impl Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut *out, self)?;
+        self.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, super::indent::Indented::default()))?;
         out.write_all(b"\n")
     }
 

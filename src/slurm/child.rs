@@ -9,9 +9,11 @@ use tokio::{
 };
 
 const STDERR_KEPT: u64 = 16 << 10;
+/// Slurm prints 4 KiB at a time. After a read below this the pipe is left to fill, to spare wake-ups.
+const SMALL_READ: usize = 32 << 10;
 /// glibc maps a block above 32 MiB by itself and gives it back when freed; a smaller one would stay in
 /// the heap between polls. Only the pages written to take memory.
-const MAPPED: usize = 33 << 20;
+pub(super) const MAPPED: usize = 33 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
@@ -92,6 +94,34 @@ pub async fn drain(mut stream: impl AsyncRead + Unpin) -> Vec<u8> {
     kept
 }
 
+/// Takes what it can use off the front of the output while the command still prints.
+pub type Consumer<'a> = Option<&'a mut (dyn FnMut(&mut Vec<u8>) + Send)>;
+
+/// What `consume` has left of `stream`, or `None` if the stream has `max_bytes` or more.
+async fn read_bounded(
+    stream: impl AsyncRead + Unpin,
+    max_bytes: usize,
+    mut consume: Consumer<'_>,
+) -> io::Result<Option<Vec<u8>>> {
+    let (mut stream, mut bytes, mut total) = (stream.take(max_bytes as u64), Vec::new(), 0);
+    let _ = bytes.try_reserve(if max_bytes > MAPPED { MAPPED } else { SMALL_READ });
+    loop {
+        let length = stream.read_buf(&mut bytes).await?;
+        total += length;
+        if length == 0 {
+            return Ok((total < max_bytes).then_some(bytes));
+        }
+        // Consuming is done on the event loop, so a flood gets only so much of it.
+        if let Some(consume) = consume.as_mut().filter(|_| total < MAPPED) {
+            consume(&mut bytes);
+        }
+        match length < SMALL_READ && (SMALL_READ..MAPPED).contains(&total) {
+            true => tokio::time::sleep(Duration::from_micros(500)).await,
+            false => tokio::task::yield_now().await,
+        }
+    }
+}
+
 /// Runs `command` in a process group of its own. Any `input` is written to it, and its standard
 /// input stays open until it ends.
 pub async fn run(
@@ -100,6 +130,7 @@ pub async fn run(
     input: Option<&str>,
     max_bytes: usize,
     timeout: Duration,
+    consume: Consumer<'_>,
 ) -> Result<Finished, RunError> {
     let failed = |error: io::Error| RunError::Failed(program, error.to_string());
     command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
@@ -120,12 +151,8 @@ pub async fn run(
             let _ = stdin.write_all(input.as_bytes()).await;
         }
         let read = async {
-            let mut bytes = Vec::new();
-            if max_bytes > MAPPED {
-                let _ = bytes.try_reserve(MAPPED);
-            }
-            stdout.take(max_bytes as u64).read_to_end(&mut bytes).await.map_err(failed)?;
-            if bytes.len() >= max_bytes { Err(RunError::Flooded(program, max_bytes >> 20)) } else { Ok(bytes) }
+            let bytes = read_bounded(stdout, max_bytes, consume).await.map_err(failed)?;
+            bytes.ok_or(RunError::Flooded(program, max_bytes >> 20))
         };
         let (stdout, stderr) = tokio::try_join!(read, async { Ok(drain(stderr).await) })?;
         Ok(Finished { code: group.0.wait().await.map_err(failed)?.code(), stdout, stderr })

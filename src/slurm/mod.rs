@@ -18,7 +18,7 @@ pub mod settings;
 mod ssh;
 mod values;
 
-pub use child::RunError;
+pub use child::{Consumer, RunError};
 pub use runner::{Identity, Runner};
 
 use crate::model::{Skipped, text};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Parsed, Unreadable, fields::checked_hostlist, gres, values};
+use super::{Parsed, Unreadable, child::MAPPED, fields::checked_hostlist, gres, values};
 use crate::model::{ArrayTasks, Job, JobState, MAX_ARRAY_TASKS, Mebibytes, MemoryAsk, Name, Per, Zone, text::excerpt};
 
 macro_rules! columns {
@@ -98,22 +98,60 @@ impl Format {
     }
 }
 
-/// Fails when the output stops in the middle of a job, since then others may be missing too.
-pub fn parse(text: &str, format: &Format, zone: &Zone) -> Result<Parsed<Job>, String> {
-    let positions: Vec<Option<usize>> = COLUMNS.iter().map(|column| format.position(column)).collect();
-    let mut parsed = Parsed::sized_by(&format!("{}\n", format.terminator), text);
-    let rest = format.for_each_row(text, |values| {
-        let job = match values.len() {
-            count if count == format.fields.len() => Row { values, positions: &positions }.job(zone),
-            count => Err(format!("it has {count} fields instead of {}", format.fields.len()).into()),
-        };
-        parsed.push(values[0], job);
-    });
-    if rest.lines().any(|line| !line.trim().is_empty() && !line.starts_with("CLUSTER: ")) {
-        return Err("the list of jobs is cut short or not in the format asked for".into());
+/// Reads the queue piece by piece. squeue is the slowest command, and this keeps up with it.
+pub struct Reader {
+    format: Format,
+    zone: Zone,
+    end: String,
+    positions: Vec<Option<usize>>,
+    parsed: Parsed<Job>,
+}
+
+impl Reader {
+    pub fn new(format: &Format, zone: &Zone) -> Self {
+        let (positions, mut parsed) =
+            (COLUMNS.iter().map(|column| format.position(column)).collect(), Parsed::default());
+        let _ = parsed.records.try_reserve_exact(MAPPED / size_of::<Job>());
+        Self { format: format.clone(), zone: zone.clone(), end: format!("{}\n", format.terminator), positions, parsed }
     }
-    parsed.records.shrink_to_fit();
-    parsed.finish(text, "job", "")
+
+    /// Gives what follows the last whole job.
+    fn read<'a>(&mut self, text: &'a str) -> &'a str {
+        let fields = self.format.fields.len();
+        self.format.for_each_row(text, |values| {
+            let job = match values.len() {
+                count if count == fields => Row { values, positions: &self.positions }.job(&self.zone),
+                count => Err(format!("it has {count} fields instead of {fields}").into()),
+            };
+            self.parsed.push(values[0], job);
+        })
+    }
+
+    /// Takes the whole jobs off the front of `bytes`.
+    pub fn consume(&mut self, bytes: &mut Vec<u8>) {
+        // Output that never ends a job is not searched from its start again and again.
+        let from = bytes.len().saturating_sub(1 << 16);
+        if let Some(at) = memchr::memmem::rfind(&bytes[from..], self.end.as_bytes()) {
+            let whole = from + at + self.end.len();
+            match std::str::from_utf8(&bytes[..whole]) {
+                Ok(text) => _ = self.read(text),
+                Err(_) => _ = self.read(&String::from_utf8_lossy(&bytes[..whole])),
+            }
+            bytes.drain(..whole);
+        }
+    }
+
+    /// Reads the `rest`. Fails when that stops in the middle of a job, since then others may be missing too.
+    pub fn finish(mut self, rest: &str) -> Result<Parsed<Job>, String> {
+        if self.read(rest).lines().any(|line| !line.trim().is_empty() && !line.starts_with("CLUSTER: ")) {
+            return Err("the list of jobs is cut short or not in the format asked for".into());
+        }
+        self.parsed.finish(rest, "job", "")
+    }
+}
+
+pub fn parse(text: &str, format: &Format, zone: &Zone) -> Result<Parsed<Job>, String> {
+    Reader::new(format, zone).finish(text)
 }
 
 struct Row<'a> {
@@ -229,6 +267,29 @@ impl<'a> Row<'a> {
             // With several threads to a core, a running job may be charged for fewer CPUs than it holds.
             Some(total) if total > each * nodes && total <= each * cpus => Some(MemoryAsk::Cpu(each)),
             _ => Some(MemoryAsk::Node(each)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_split_anywhere_reads_as_the_whole_does() {
+        let fields = ["JobID", "State", "NumNodes", "NumCPUs", "Name"].map(String::from).into();
+        let (format, zone) = (Format { fields, separator: "|".into(), terminator: "END".into() }, Zone::default());
+        let output = b"1|RUNNING|1|2|\xe7\x95\x8c\nEND\nbrokenEND\n3|PENDING|1|4|\xffEND\n";
+        let whole = parse(&String::from_utf8_lossy(output), &format, &zone).unwrap();
+        assert_eq!((whole.records.len(), whole.losses.count), (2, 1));
+        for size in 1..output.len() {
+            let (mut reader, mut bytes) = (Reader::new(&format, &zone), Vec::new());
+            for piece in output.chunks(size) {
+                bytes.extend(piece);
+                reader.consume(&mut bytes);
+            }
+            let read = reader.finish(&String::from_utf8(bytes).unwrap()).unwrap();
+            assert_eq!((&read.records, read.losses.count), (&whole.records, 1));
         }
     }
 }

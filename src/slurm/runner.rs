@@ -3,7 +3,8 @@
 use std::{env, path::PathBuf, time::Duration};
 
 use super::{
-    RunError, child,
+    RunError,
+    child::{self, Consumer},
     commands::{self, Command},
     ssh::Link,
 };
@@ -81,6 +82,11 @@ impl Runner {
 
     /// What the command printed, if it ran to a successful end.
     pub async fn run(&self, command: &Command) -> Result<String, RunError> {
+        self.run_into(command, None).await
+    }
+
+    /// The same, less what `consume` took. Over ssh it is given nothing.
+    pub async fn run_into(&self, command: &Command, consume: Consumer<'_>) -> Result<String, RunError> {
         let program = self.bin_dir.as_ref().map_or_else(|| command.program.into(), |dir| dir.join(command.program));
         let finished = match &self.link {
             Some(link) => link.run(&program.to_string_lossy(), command).await?,
@@ -90,7 +96,7 @@ impl Runner {
                     process.env_remove(name);
                 }
                 process.envs(commands::ENVIRONMENT).args(&command.arguments);
-                child::run(process, command.program, None, command.max_bytes, self.timeout).await?
+                child::run(process, command.program, None, command.max_bytes, self.timeout, consume).await?
             }
         };
         match finished.code {

@@ -162,7 +162,8 @@ impl Link {
         );
         // `ProxyCommand=false`: without the shared connection, fail rather than log in again.
         let ssh = self.ssh(&master.socket_dir, &["ControlMaster=no", "BatchMode=yes", "ProxyCommand=false"]);
-        let mut finished = child::run(ssh, command.program, Some(&script), command.max_bytes, self.timeout).await?;
+        let mut finished =
+            child::run(ssh, command.program, Some(&script), command.max_bytes, self.timeout, None).await?;
         let line = format!("\n{MARK}\n");
         match (memchr::memmem::find(&finished.stdout, line.as_bytes()), finished.code) {
             (Some(_), Some(127)) => Err(RunError::NotFound(command.program)),

@@ -46,11 +46,12 @@ impl Piece {
     }
 }
 
+fn keep<T>(parsed: Parsed<T>, losses: &mut Losses) -> Vec<T> {
+    *losses = parsed.losses;
+    parsed.records
+}
+
 pub fn read(part: Part, at: Time, output: Result<&str, String>, context: &Context, patterns: &GresPatterns) -> Piece {
-    fn keep<T>(parsed: Parsed<T>, losses: &mut Losses) -> Vec<T> {
-        *losses = parsed.losses;
-        parsed.records
-    }
     let (mut losses, zone) = (Losses::default(), &context.zone);
     let content = output.and_then(|text| {
         Ok(match part {
@@ -68,6 +69,13 @@ pub fn read(part: Part, at: Time, output: Result<&str, String>, context: &Contex
         })
     });
     Piece { part, at, content, losses }
+}
+
+/// The queue, from a `reader` that has had all of the output but the `rest`.
+pub fn read_rest(reader: queue::Reader, at: Time, rest: &str) -> Piece {
+    let mut losses = Losses::default();
+    let content = reader.finish(rest).map(|parsed| Content::Queue(keep(parsed, &mut losses)));
+    Piece { part: Part::Queue, at, content, losses }
 }
 
 pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Snapshot {

@@ -72,7 +72,7 @@ async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
     let (context, origin) = match &mut source.kind {
         Kind::Live(live) => {
             let context = live.context().await?;
-            let outputs = live::side_by_side(|part| live.output(part, &context, &source.config)).await;
+            let outputs = live::side_by_side(|part| live.output(part, &context, &source.config, None)).await;
             for (part, output) in Part::ALL.into_iter().zip(outputs) {
                 match output.text {
                     Ok(text) => texts.insert(part, std::sync::Arc::unwrap_or_clone(text)),

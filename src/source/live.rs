@@ -14,7 +14,7 @@ use super::{
 use crate::{
     config::Config,
     model::{AccessList, Name, Part, Snapshot, Time},
-    slurm::{RunError, Runner, accounts, commands, queue},
+    slurm::{Consumer, RunError, Runner, accounts, commands, queue},
 };
 
 /// One poll in so many asks for partitions and reservations.
@@ -78,12 +78,13 @@ impl Live {
         })
     }
 
-    pub async fn output(&self, part: Part, context: &Context, config: &Config) -> Output {
+    pub async fn output(&self, part: Part, context: &Context, config: &Config, consume: Consumer<'_>) -> Output {
         if let Some(kept) = self.kept.get(&part) {
             return Output { text: Ok(kept.text.clone()), at: kept.at, took: None };
         }
         let started = Instant::now();
-        let text = self.runner.run(&commands::for_part(part, &context.format, config.cluster.as_deref())).await;
+        let text =
+            self.runner.run_into(&commands::for_part(part, &context.format, config.cluster.as_deref()), consume).await;
         Output { text: text.map(Arc::new), at: context.taken, took: Some(started.elapsed()) }
     }
 
@@ -129,13 +130,18 @@ impl Live {
         if !need.wants(part) {
             return None;
         }
-        let Output { text, at, took } = self.output(part, context, config).await;
+        let mut reader = (part == Part::Queue).then(|| queue::Reader::new(&context.format, &context.zone));
+        let mut consume = |bytes: &mut Vec<u8>| reader.iter_mut().for_each(|reader| reader.consume(bytes));
+        let Output { text, at, took } = self.output(part, context, config, Some(&mut consume)).await;
         let slow = matches!(part, Part::Partitions | Part::Reservations | Part::Config);
         let to_keep = text.as_ref().ok().filter(|_| slow).cloned();
         let (context, config) = (context.clone(), config.clone());
         let parse = move || match text {
-            Ok(text) => assemble::read(part, at, Ok(&text), &context, &config.patterns)
-                .blaming(&format!("the {} from Slurm", super::noun(part))),
+            Ok(text) => match reader {
+                Some(reader) => assemble::read_rest(reader, at, &text),
+                None => assemble::read(part, at, Ok(&text), &context, &config.patterns),
+            }
+            .blaming(&format!("the {} from Slurm", super::noun(part))),
             Err(error) => assemble::read(part, at, Err(error.to_string()), &context, &config.patterns),
         };
         Some((building(parse).await, took, to_keep))

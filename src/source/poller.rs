@@ -92,7 +92,10 @@ async fn run(
         }
         // What was asked for during the poll has just been delivered.
         let _ = requests.try_recv();
+        let latest = feed.analysis.clone();
         publish.send_replace(feed);
+        // Only details need it, so the figures do not wait for it.
+        building(move || _ = latest.as_ref().map(|analysis| analysis.plan())).await;
 
         let refreshed = async {
             requests.recv().await?;
