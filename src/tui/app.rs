@@ -159,6 +159,13 @@ impl App {
         matches!(asked.and_then(|asked| asked.reply.as_ref()), Some(Ok(reply)) if reply.nodes.binary_search(node).is_ok())
     }
 
+    /// Whether the passing of time shows anywhere but in the top line.
+    pub(super) fn has_clock_below(&self) -> bool {
+        let counts_down =
+            self.feed.failure.is_some() || self.feed.polling.is_some_and(|polling| polling.is_backing_off());
+        counts_down || self.message.is_some() || self.replay.is_some() || self.overlay == Some(Overlay::Help)
+    }
+
     pub(super) fn say(&mut self, message: Line) {
         self.message = Some((message, self.now));
     }

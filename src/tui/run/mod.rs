@@ -7,7 +7,7 @@ mod workers;
 use std::{future::pending, io, sync::Arc, time::Duration};
 
 use rustix::process::Signal;
-use terminal::Terminal;
+use terminal::{Damage, Terminal};
 use tokio::{
     signal::unix::{SignalKind, signal},
     sync::mpsc,
@@ -125,7 +125,7 @@ pub async fn dashboard(app: App, supply: Supply, mut messages: mpsc::Receiver<St
     }
     let mut clock = tokio::time::interval(TICK);
     clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut is_dirty, mut second) = (true, now());
+    let (mut damage, mut second) = (Damage::All, now());
     loop {
         let event = tokio::select! {
             biased;
@@ -151,13 +151,13 @@ pub async fn dashboard(app: App, supply: Supply, mut messages: mpsc::Receiver<St
                 None => return Ok(()),
             },
             // Last, so that a burst of keys costs one frame.
-            () = state.terminal.is_ready(), if is_dirty => {
-                state.terminal.paint(&mut state.app)?;
-                is_dirty = false;
+            () = state.terminal.is_ready(), if damage > Damage::None => {
+                state.terminal.paint(&mut state.app, std::mem::replace(&mut damage, Damage::None))?;
                 continue;
             }
         };
-        is_dirty = true;
+        let is_only_age = matches!(event, Some(Event::Tick(_))) && !state.app.has_clock_below();
+        damage = damage.max(if is_only_age { Damage::TopLine } else { Damage::All });
         if let Some(event) = event
             && !state.handle(event)?
         {

@@ -80,6 +80,15 @@ fn write_frames(frames: &mut mpsc::Receiver<Vec<u8>>) {
     }
 }
 
+/// How much of the screen may have changed. Most seconds only the age does, and drawing all for that
+/// would be a third of the program's work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Damage {
+    None,
+    TopLine,
+    All,
+}
+
 pub struct Terminal {
     frames: mpsc::Sender<Vec<u8>>,
     /// What the terminal shows; empty when that is not known.
@@ -146,17 +155,23 @@ impl Terminal {
     }
 
     /// Draws `app` and sends the cells that changed. An unchanged screen sends nothing.
-    pub fn paint(&mut self, app: &mut App) -> io::Result<()> {
+    pub fn paint(&mut self, app: &mut App, damage: Damage) -> io::Result<()> {
         let size = terminal::size().ok().filter(|size| size.0 > 0 && size.1 > 0).unwrap_or((80, 24));
         app.size = (size.0.min(LARGEST), size.1.min(LARGEST));
         let area = Rect::new(0, 0, app.size.0, app.size.1);
-        let (mut next, mut frame) = (Buffer::empty(area), std::mem::take(&mut self.pending));
-        app.drawn = draw(app, &mut next);
+        let is_whole = damage == Damage::All || self.shown.area != area;
+        let mut next = Buffer::empty(if is_whole { area } else { Rect { height: 1, ..area } });
+        let (drawn, mut frame) = (draw(app, &mut next), std::mem::take(&mut self.pending));
+        if is_whole {
+            app.drawn = drawn;
+        }
         if self.shown.area != area {
             (self.shown, self.cursor) = (Buffer::empty(area), None);
             queue!(frame, cursor::Hide, Clear(ClearType::All))?;
         }
-        let changes = self.shown.diff(&next);
+        let shown = &mut self.shown.content[..next.content.len()];
+        let before = Buffer { area: next.area, content: shown.to_vec() };
+        let changes = before.diff(&next);
         if !changes.is_empty() {
             CrosstermBackend::new(&mut frame).draw(changes.into_iter())?;
         }
@@ -167,7 +182,8 @@ impl Terminal {
             }
             _ => {}
         }
-        (self.shown, self.cursor) = (next, app.drawn.cursor);
+        shown.swap_with_slice(&mut next.content);
+        self.cursor = app.drawn.cursor;
         if !frame.is_empty() {
             self.frames.try_send(frame).map_err(|_| io::ErrorKind::BrokenPipe)?;
         }
