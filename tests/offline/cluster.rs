@@ -6,7 +6,7 @@ use crate::support::{Home, Ran, SMALL_CLUSTER, in_project};
 
 /// The queue's fields, with the values of a job that waits for one CPU.
 const PLAIN_JOB: &str = "JobID=0|ArrayJobID=1|ArrayTaskID=N/A|HetJobID=N/A|HetJobOffset=N/A|Partition=main|\
-    UserName=ann|Account=lab|State=PENDING|Reason=Resources|PriorityLong=1|TimeLimit=1:00:00|NumNodes=1|NumCPUs=1|\
+    UserName=ann|Account=lab|State=PENDING|Reason=Resources|PriorityLong=1|StartTime=N/A|TimeLimit=1:00:00|NumNodes=1|NumCPUs=1|\
     NumTasks=1|cpus-per-task=1|Sockets=*|MinMemory=1024M|tres-alloc=cpu=1,mem=1G,node=1|tres-per-node=N/A|\
     tres-per-job=N/A|tres-per-task=N/A|tres-per-socket=N/A|cpus-per-tres=N/A|mem-per-tres=N/A|OverSubscribe=OK|\
     Exclusive=|NodeList=|Name=job";

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::cluster::{BUSY, Cluster};
 use crate::support::{
     BINARY, Home, Ran, SMALL_CLUSTER, assert_has,
     fake::{Fake, Fault, Part},
@@ -186,6 +187,17 @@ fn never_names_the_limit_or_the_hardware() {
     ] {
         assert_has(&run(&format!("fit {options}")).exits(4).stdout, &["never in ", cause]);
     }
+}
+
+#[test]
+fn what_a_suspended_job_keeps_is_not_expected_to_come_free() {
+    let cluster = Cluster::one(&format!("Gres=gpu:8 GresUsed=gpu:8 {BUSY}")).with_jobs(&[
+        "State=RUNNING|NodeList=n1|StartTime=2020-01-01T00:00:00|NumCPUs=8|tres-per-node=gres:gpu:6",
+        "State=SUSPENDED|NodeList=n1|StartTime=2020-01-01T00:00:00|tres-per-node=gres:gpu:2",
+    ]);
+    let start = |gres| cluster.run(&["fit", "--json", "--mem=1G", gres]).exits(1).json()["expected_start"].take();
+    assert!(start("--gres=gpu:6").is_string());
+    assert_eq!(start("--gres=gpu:7"), Value::Null);
 }
 
 #[test]

@@ -392,7 +392,10 @@ impl Timeline {
         let mut releases: Vec<Release> = holdings.iter().map(release).collect();
         releases.sort_by_key(|release| release.at);
         let seen: u64 = holdings.iter().map(|holding| holding.cpus).sum();
-        let accounted_for = !analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into();
+        // A suspended job keeps its GPUs and memory, and when it will end is unknown.
+        let has_suspended = analysis.holdings_with_suspended(index).len() > holdings.len();
+        let accounted_for =
+            !has_suspended && (!analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into());
         Self { room: Room::now(node), releases, claims: Vec::new(), accounted_for, imminent: None }
     }
 }
