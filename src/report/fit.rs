@@ -119,7 +119,7 @@ fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], judgement: &Judgeme
 }
 
 /// What must happen before Slurm looks for a place for `request` at all.
-fn preconditions(request: &Request) -> Option<String> {
+pub fn preconditions(request: &Request) -> Option<String> {
     let all = [
         ("--hold", "its hold is released"),
         ("--begin", "its begin time has come"),

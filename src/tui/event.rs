@@ -57,6 +57,8 @@ pub struct Question {
 #[derive(Clone, Debug)]
 pub struct Reply {
     pub verdict: Verdict,
+    /// It would first wait for a hold, a begin time or a dependency.
+    pub is_deferred: bool,
     /// Where it would run now. Sorted.
     pub nodes: Vec<Name>,
     /// The first line sums it up.

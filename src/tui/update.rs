@@ -155,6 +155,7 @@ impl App {
             }
             Action::Unpin => self.questions.pinned = None,
             Action::Show(view) => self.show(view),
+            Action::Partition(_) if self.view == View::Scheduler => {}
             Action::Partition(by) => self.switch_partition(by, true),
             Action::Rows(by) => self.go(by),
             Action::Pages(by) => self.go(by * self.drawn.page.max(1) as isize),

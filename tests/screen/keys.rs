@@ -111,6 +111,20 @@ fn a_pinned_request_rings_once_when_it_comes_to_fit() {
 }
 
 #[test]
+fn a_pinned_request_with_a_hold_is_not_said_to_start() {
+    let mut rig = Rig::new(small_cluster());
+    let screen = rig.press("f--gres=gpu:8 --hold\n").poll(with_empty("a100-01")).screen();
+    assert_has(&screen, &["Your job has room now", "once its hold is released"]);
+}
+
+#[test]
+fn the_scheduler_view_has_no_partition_to_switch() {
+    let mut rig = Rig::new(small_cluster());
+    let before = rig.screen();
+    assert_eq!(rig.press("4→1").screen(), before);
+}
+
+#[test]
 fn help_has_every_key_and_the_rpc_rate() {
     let screen = Rig::new(small_cluster()).resize(120, 60).press("?").screen();
     assert_has(&screen, &keys::active(false).map(|binding| binding.help).collect::<Vec<_>>());

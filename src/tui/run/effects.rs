@@ -43,7 +43,8 @@ fn reply(Question { analysis, options, partition, .. }: &Question) -> Result<Rep
     let mut nodes: Vec<_> =
         nodes.filter(|_| verdict == Verdict::Now).map(|&node| analysis.snapshot.nodes[node].name.clone()).collect();
     nodes.sort();
-    Ok(Reply { verdict, nodes, page: report::fit::page(analysis, &request, &answer) })
+    let is_deferred = report::fit::preconditions(&request).is_some();
+    Ok(Reply { verdict, is_deferred, nodes, page: report::fit::page(analysis, &request, &answer) })
 }
 
 pub fn judge(question: Question) -> Event {

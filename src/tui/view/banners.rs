@@ -31,8 +31,11 @@ fn pinned(app: &App, asked: &Asked) -> Line {
         Some(Err(cause)) => Line::of(cause, Tone::Bad),
         None => Line::default(),
     };
-    let label = match asked.verdict() {
-        Some(Verdict::Now) if app.feed.failure.is_none() => Line::of(" Your job would start now ", Tone::Good),
+    let label = match &asked.reply {
+        Some(Ok(reply)) if reply.verdict == Verdict::Now && app.feed.failure.is_none() => Line::of(
+            if reply.is_deferred { " Your job has room now " } else { " Your job would start now " },
+            Tone::Good,
+        ),
         _ => Line::of(" Pinned ", Tone::Accent),
     };
     let word = verdict.spans().next().filter(|_| !app.is_roomy() && asked.verdict() != Some(Verdict::Now));
