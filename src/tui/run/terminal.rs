@@ -80,8 +80,7 @@ fn write_frames(frames: &mut mpsc::Receiver<Vec<u8>>) {
     }
 }
 
-/// How much of the screen may have changed. Most seconds only the age does, and drawing all for that
-/// would be a third of the program's work.
+/// How much of the screen may have changed. Most seconds only the age does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Damage {
     None,
@@ -169,9 +168,9 @@ impl Terminal {
             (self.shown, self.cursor) = (Buffer::empty(area), None);
             queue!(frame, cursor::Hide, Clear(ClearType::All))?;
         }
-        let shown = &mut self.shown.content[..next.content.len()];
-        let before = Buffer { area: next.area, content: shown.to_vec() };
-        let changes = before.diff(&next);
+        let cells = ..next.content.len();
+        let top_line = (!is_whole).then(|| Buffer { area: next.area, content: self.shown.content[cells].to_vec() });
+        let changes = top_line.as_ref().unwrap_or(&self.shown).diff(&next);
         if !changes.is_empty() {
             CrosstermBackend::new(&mut frame).draw(changes.into_iter())?;
         }
@@ -182,7 +181,7 @@ impl Terminal {
             }
             _ => {}
         }
-        shown.swap_with_slice(&mut next.content);
+        self.shown.content[cells].swap_with_slice(&mut next.content);
         self.cursor = app.drawn.cursor;
         if !frame.is_empty() {
             self.frames.try_send(frame).map_err(|_| io::ErrorKind::BrokenPipe)?;
