@@ -74,11 +74,9 @@ impl Dial {
     }
 }
 
-struct Search<'a>(Prober<'a>);
-
-impl Search<'_> {
+impl Prober<'_> {
     fn try_out(&self, request: Request) -> Option<Alternative> {
-        self.0.starts_now(&request).map(|nodes| Alternative { request, nodes })
+        self.starts_now(&request).map(|nodes| Alternative { request, nodes })
     }
 
     /// Turns `dials` all the way down, then each in turn as far back up as still starts.
@@ -107,7 +105,7 @@ pub fn find(
         return Vec::new();
     }
     let partition = judgement.partition.as_ref().and_then(|name| analysis.partition_index(name).ok());
-    let search = Search(Prober::new(analysis, partition));
+    let prober = Prober::new(analysis, partition);
     let max_time = partition.and_then(|index| analysis.snapshot.partitions[index].max_time);
     let timed = Request { time: request.time.or(Some(judgement.time)).or(max_time), ..request.clone() };
     let can_lower = |dial: &Dial| dial.get(&timed).is_some_and(|value| value > 1);
@@ -123,13 +121,13 @@ pub fn find(
         .filter(can_lower)
         .collect();
     let smallest = dials.iter().fold(timed.clone(), |so_far, dial| dial.set(&so_far, 1));
-    let lowering_helps = search.try_out(smallest).is_some();
+    let lowering_helps = prober.try_out(smallest).is_some();
     if lowering_helps {
-        found.extend(Dial::ALL.into_iter().filter(can_lower).filter_map(|dial| search.lower(&timed, &[dial])));
+        found.extend(Dial::ALL.into_iter().filter(can_lower).filter_map(|dial| prober.lower(&timed, &[dial])));
     }
     // Where no smaller request of its own model starts, another model is worth a shorter time too.
-    let shortened = |changed: Request| search.lower(&changed, &[Dial::Time]);
-    let swapped = |changed| if lowering_helps { search.try_out(changed) } else { shortened(changed) };
+    let shortened = |changed: Request| prober.lower(&changed, &[Dial::Time]);
+    let swapped = |changed| if lowering_helps { prober.try_out(changed) } else { shortened(changed) };
     found.extend(other_models(analysis, &timed, partition).filter_map(swapped).take(2));
     let loosened = [
         Request { exclusive: false, ..request.clone() },
@@ -137,12 +135,12 @@ pub fn find(
         Request { required_nodes: None, ..request.clone() },
         Request { excluded_nodes: None, ..request.clone() },
     ];
-    found.extend(loosened.into_iter().filter(|loose| loose != request).filter_map(|loose| search.try_out(loose)));
+    found.extend(loosened.into_iter().filter(|loose| loose != request).filter_map(|loose| prober.try_out(loose)));
     if found.is_empty() && lowering_helps {
         // No one change will do: as large as can be, and then for as long as can be.
-        found.extend(search.lower(&timed, &dials));
+        found.extend(prober.lower(&timed, &dials));
         let (time, size): (Vec<Dial>, Vec<Dial>) = dials.iter().partition(|dial| **dial == Dial::Time);
-        found.extend(search.lower(&timed, &[time, size].concat()));
+        found.extend(prober.lower(&timed, &[time, size].concat()));
         found.dedup();
     }
     found.truncate(MOST - 1);
