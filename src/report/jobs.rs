@@ -80,7 +80,7 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
     for row in usage::by(analysis, scope, by, user) {
         let holds = [
             row.holds.jobs.to_string(),
-            format!("{}{}", if row.gpus_estimated { "≈" } else { "" }, row.holds.gpus),
+            words::marked(row.holds.gpus, row.gpus_estimated),
             row.holds.cpus.to_string(),
             row.holds.memory.to_string(),
         ];

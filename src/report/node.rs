@@ -94,7 +94,7 @@ fn jobs(analysis: &Analysis, index: usize) -> Page {
         cpus = (cpus + holding.cpus).min(node.schedulable_cpus());
         memory = (memory + holding.memory).min(node.schedulable_memory());
         let held = [holding.gpus.to_string(), holding.cpus.to_string(), holding.memory.to_string()]
-            .map(|amount| format!("{}{amount}", if holding.estimated { "≈" } else { "" }));
+            .map(|amount| words::marked(amount, holding.estimated));
         let ends = end(job).map_or(if job.is_suspended() { "suspended" } else { "no limit" }.into(), |end| {
             words::within(snapshot, end)
         });

@@ -28,11 +28,9 @@ fn size(analysis: &Analysis, job: &Job) -> String {
     let (demand, nodes, limit) = (words::demand(one), job.node_count.into(), words::limit(job.time_limit));
     match job.exclusive && job.is_pending() {
         true => format!("{} (--exclusive) for {limit}, with at least {demand}", words::count(nodes, "whole node")),
-        false => format!(
-            "{}{demand} on {} for {limit}",
-            if job.gpus_are_inferred() { "≈" } else { "" },
-            words::count(nodes, "node")
-        ),
+        false => {
+            format!("{} on {} for {limit}", words::marked(demand, job.gpus_are_inferred()), words::count(nodes, "node"))
+        }
     }
 }
 

@@ -222,9 +222,14 @@ pub fn owner(snapshot: &Snapshot, job: &Job) -> Line {
     if snapshot.is_mine(job) { Line::of("you", Tone::Accent) } else { Line::from(&job.user) }
 }
 
+/// `figure`, after a `≈` if it is an estimate.
+pub fn marked(figure: impl std::fmt::Display, estimated: bool) -> String {
+    format!("{}{figure}", if estimated { "≈" } else { "" })
+}
+
 /// `5`, or `≈2.5` for an estimate.
 pub fn stranded_gpus(gpus: f64, estimated: bool) -> String {
-    format!("{}{}", if estimated { "≈" } else { "" }, decimal(gpus))
+    marked(decimal(gpus), estimated)
 }
 
 /// What a culprit would ask for on each node, were it to take only its GPUs' share.

@@ -54,11 +54,7 @@ fn cells(analysis: &Analysis, index: usize, width: usize) -> [Line; COLUMNS.len(
         words::owner(snapshot, job).cut((width / 8).clamp(6, 12)),
         Line::from(&job.partition).cut(14),
         Line::of(job.state.0.to_lowercase(), if job.is_running() { Tone::Used } else { Tone::Dim }),
-        if size.gpus > 0 {
-            format!("{}{}", if job.gpus_are_inferred() { "≈" } else { "" }, size.gpus).into()
-        } else {
-            Line::of("-", Tone::Dim)
-        },
+        if size.gpus > 0 { words::marked(size.gpus, job.gpus_are_inferred()).into() } else { Line::of("-", Tone::Dim) },
         size.cpus.to_string().into(),
         if size.memory.0 > 0 { size.memory.to_string().into() } else { Line::of("-", Tone::Dim) },
         time.into(),
