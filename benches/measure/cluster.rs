@@ -26,13 +26,21 @@ const SQUEUE_FIELDS: &str = "JobID ArrayJobID ArrayTaskID Partition UserName Acc
 
 /// Runs `commands` side by side, their output discarded.
 fn together(commands: impl IntoIterator<Item = Command>) {
-    let children: Vec<_> =
-        commands.into_iter().map(|mut command| command.stdout(Stdio::null()).spawn().unwrap()).collect();
-    children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    let children: Vec<_> = commands
+        .into_iter()
+        .map(|mut command| command.stdout(Stdio::null()).spawn().unwrap())
+        .collect();
+    children
+        .into_iter()
+        .for_each(|mut child| assert!(child.wait().unwrap().success()));
 }
 
 fn floor(home: &Home) {
-    let fields = SQUEUE_FIELDS.split_whitespace().map(|field| format!("{field}:|")).collect::<Vec<_>>().join(",");
+    let fields = SQUEUE_FIELDS
+        .split_whitespace()
+        .map(|field| format!("{field}:|"))
+        .collect::<Vec<_>>()
+        .join(",");
     together([
         home.command("squeue", &["-a", "-h", "-O", &fields]),
         home.command("scontrol", &["-a", "-d", "-o", "show", "node"]),
@@ -53,40 +61,69 @@ type Trial<'a> = Box<dyn Fn() -> Duration + 'a>;
 /// The contenders take turns, so that a backfill cycle cannot fall on one alone.
 fn one_shots(home: &Home) {
     let python = env::var("PYTHON_SLURMFRAG").ok();
-    let once = |program: &str| timed(|| together([home.command(program, &["-p", "gpu", "--json"])]));
+    let once =
+        |program: &str| timed(|| together([home.command(program, &["-p", "gpu", "--json"])]));
     let mut contenders: Vec<(&str, Trial)> = vec![
         ("the floor", Box::new(|| timed(|| floor(home)))),
         ("slurmfrag -p gpu --json", Box::new(|| once(BINARY))),
-        ("first data on screen", Box::new(|| until_on_screen(home, "Queue"))),
+        (
+            "first data on screen",
+            Box::new(|| until_on_screen(home, "Queue")),
+        ),
         ("first frame", Box::new(|| until_on_screen(home, "Nodes"))),
     ];
     match &python {
-        Some(python) => contenders.push(("Python slurmfrag -p gpu --json", Box::new(|| once(python)))),
+        Some(python) => {
+            contenders.push(("Python slurmfrag -p gpu --json", Box::new(|| once(python))))
+        }
         None => println!("(set PYTHON_SLURMFRAG to the Python tool's path to compare it too)"),
     }
     let mut best = vec![Duration::MAX; contenders.len()];
     for _ in 0..RUNS {
-        best.iter_mut().zip(&contenders).for_each(|(best, (_, run))| *best = run().min(*best));
+        best.iter_mut()
+            .zip(&contenders)
+            .for_each(|(best, (_, run))| *best = run().min(*best));
     }
     for ((name, _), time) in contenders.iter().zip(&best) {
-        println!("{name:<32} {:>6.0} ms {:>5.2}x", milliseconds(*time), time.div_duration_f64(best[0]));
+        println!(
+            "{name:<32} {:>6.0} ms {:>5.2}x",
+            milliseconds(*time),
+            time.div_duration_f64(best[0])
+        );
     }
 }
 
 fn in_process(home: &Home) {
     home.run(&["capture", "capture"]).exits(0);
     let snapshot = saved(&home.path().join("capture"));
-    println!("{} nodes, {} job records", snapshot.nodes.len(), snapshot.known_jobs().len());
-    for options in ["--gres=gpu:1 -t 60", "--gres=gpu:8 -c 64 -t 1-0", "-N 64 --gres=gpu:4 -t 600", "-p cpu -n 4000"] {
+    println!(
+        "{} nodes, {} job records",
+        snapshot.nodes.len(),
+        snapshot.known_jobs().len()
+    );
+    for options in [
+        "--gres=gpu:1 -t 60",
+        "--gres=gpu:8 -c 64 -t 1-0",
+        "-N 64 --gres=gpu:4 -t 600",
+        "-p cpu -n 4000",
+    ] {
         let request = CommandLine::parse_line(options).unwrap().load().unwrap();
         let verdict = |_| {
             let analysis = Analysis::new(snapshot.clone());
             timed(|| drop(fit::answer(&analysis, &request).unwrap()))
         };
-        println!("fit {options:<28} {:>6.1} ms", milliseconds((0..5).map(verdict).min().unwrap()));
+        println!(
+            "fit {options:<28} {:>6.1} ms",
+            milliseconds((0..5).map(verdict).min().unwrap())
+        );
     }
     let mut rig = Rig::new(snapshot);
-    rig.feed.analysis.as_ref().inspect(|analysis| analysis.warm()).unwrap().plan();
+    rig.feed
+        .analysis
+        .as_ref()
+        .inspect(|analysis| analysis.warm())
+        .unwrap()
+        .plan();
     rig.resize(200, 50).press("←");
     // Each line of keys leaves the state as it found it, or in a cycle of like states.
     let keys = [
@@ -110,14 +147,20 @@ fn in_process(home: &Home) {
                 *best = timed(|| _ = rig.press(&key.to_string())).min(*best);
             }
         }
-        println!("key and frame, {name:<17} {:>6.1} ms", milliseconds(best.into_iter().max().unwrap()));
+        println!(
+            "key and frame, {name:<17} {:>6.1} ms",
+            milliseconds(best.into_iter().max().unwrap())
+        );
     }
 }
 
 fn rpcs(home: &Home) -> u64 {
     let stats = home.run(&["sched", "--json"]).exits(0).json();
-    let counts =
-        stats.as_object().unwrap().iter().filter(|(key, _)| key.starts_with("rpc_type_") && key.ends_with("-count"));
+    let counts = stats
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(key, _)| key.starts_with("rpc_type_") && key.ends_with("-count"));
     counts.map(|(_, count)| count.as_u64().unwrap()).sum()
 }
 
@@ -133,11 +176,24 @@ fn left_open(home: &Home) {
         format!("{:.0}", process.resident_mb())
     });
     println!("left open for {seconds} s:");
-    println!("  own CPU        {:.2}% of a core", (process.cpu_seconds() - cpu) / seconds * 100.0);
-    println!("  memory         {} MB, peak {:.0} MB", memory.join(" "), process.peak_mb());
+    println!(
+        "  own CPU        {:.2}% of a core",
+        (process.cpu_seconds() - cpu) / seconds * 100.0
+    );
+    println!(
+        "  memory         {} MB, peak {:.0} MB",
+        memory.join(" "),
+        process.peak_mb()
+    );
     // The first reading of the count is itself one RPC.
-    println!("  RPCs a minute  {:.1}", (rpcs(home) - calls - 1) as f64 * 60.0 / seconds);
-    println!("  sent           {:.0} bytes a second", (terminal.bytes().len() - bytes) as f64 / seconds);
+    println!(
+        "  RPCs a minute  {:.1}",
+        (rpcs(home) - calls - 1) as f64 * 60.0 / seconds
+    );
+    println!(
+        "  sent           {:.0} bytes a second",
+        (terminal.bytes().len() - bytes) as f64 / seconds
+    );
     terminal.press("q").exit_code();
 
     // Polling without pause, so that many of the keys fall into a poll.
@@ -159,7 +215,9 @@ fn left_open(home: &Home) {
 
 pub fn run() {
     let passed = |name| env::var(name).unwrap_or_else(|_| panic!("{name} is not set"));
-    let home = Home::new().with("PATH", &passed("PATH")).with("SLURM_CONF", &passed("SLURM_CONF"));
+    let home = Home::new()
+        .with("PATH", &passed("PATH"))
+        .with("SLURM_CONF", &passed("SLURM_CONF"));
     one_shots(&home);
     in_process(&home);
     left_open(&home);

@@ -10,9 +10,17 @@ pub const TAKEN: i64 = 1_800_000_000;
 
 /// A capture folder of GPU nodes with two jobs each, and pending jobs up to `jobs` in all.
 pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
-    let (mut node_list, mut queue, mut random) = (String::new(), format!("{FIELDS}\n"), fastrand::Rng::with_seed(seed));
+    let (mut node_list, mut queue, mut random) = (
+        String::new(),
+        format!("{FIELDS}\n"),
+        fastrand::Rng::with_seed(seed),
+    );
     let mut job = |id: usize, node: &str| {
-        let (gpus, cpus, gib) = (random.u32(1..=4), 8 * random.u32(1..=8), 100 * random.u32(1..=5));
+        let (gpus, cpus, gib) = (
+            random.u32(1..=4),
+            8 * random.u32(1..=8),
+            100 * random.u32(1..=5),
+        );
         let (user, hours) = (random.u32(..200), random.u32(2..24));
         let (state, start) = match node {
             "" => ("PENDING|Priority", "N/A".into()),
@@ -28,7 +36,10 @@ pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
         [gpus, cpus, gib * 1024]
     };
     for index in 0..nodes {
-        let (name, model) = (format!("n{index:05}"), ["a100", "h100", "l40s"][index * 3 / nodes]);
+        let (name, model) = (
+            format!("n{index:05}"),
+            ["a100", "h100", "l40s"][index * 3 / nodes],
+        );
         let (first, second) = (job(index * 2 + 1, &name), job(index * 2 + 2, &name));
         let [gpus, cpus, memory] = [0, 1, 2].map(|each| first[each] + second[each]);
         writeln!(
@@ -40,11 +51,16 @@ pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
         .unwrap();
     }
     (nodes * 2..jobs).for_each(|id| _ = job(id + 1, ""));
-    let partition =
-        format!("PartitionName=gpu Default=YES MaxTime=2-00:00:00 Nodes=n[00000-{:05}] State=UP\n", nodes - 1);
+    let partition = format!(
+        "PartitionName=gpu Default=YES MaxTime=2-00:00:00 Nodes=n[00000-{:05}] State=UP\n",
+        nodes - 1
+    );
     let time = jiff::Timestamp::from_second(TAKEN).unwrap();
     home.write("capture/manifest.json", format!(r#"{{"time": "{time}"}}"#));
     home.write("capture/partitions.txt", partition);
     home.write("capture/queue.txt", queue);
-    home.write("capture/nodes.txt", node_list).parent().unwrap().into()
+    home.write("capture/nodes.txt", node_list)
+        .parent()
+        .unwrap()
+        .into()
 }

@@ -16,19 +16,33 @@ const STEPS: u64 = 50;
 
 pub fn run() {
     let home = Home::new();
-    let open =
-        |dir: &str, compress| Logger::open(home.path().join(dir), Duration::from_secs(300), compress, None).unwrap();
+    let open = |dir: &str, compress| {
+        Logger::open(
+            home.path().join(dir),
+            Duration::from_secs(300),
+            compress,
+            None,
+        )
+        .unwrap()
+    };
     let mut logger = open("log", true);
     for place in 0..7 * PER_DAY {
         // Every job is replaced every two hours.
         let mut snapshot = saved(&generate::capture(&home, 1000, 3000, place / 24));
         snapshot.taken = snapshot.taken.plus(place as i64 * 300);
-        snapshot.jobs.iter_mut().flatten().for_each(|job| job.id += place as u32 / 24 * 3000);
+        snapshot
+            .jobs
+            .iter_mut()
+            .flatten()
+            .for_each(|job| job.id += place as u32 / 24 * 3000);
         let (now, analysis) = (snapshot.taken, Analysis::new(snapshot));
         let written = logger.write(&analysis, analysis.whole(), now).unwrap();
         if place == 0 {
-            let plain = open("plain", false).write(&analysis, analysis.whole(), now).unwrap();
-            let [plain, compressed] = [plain, written].map(|written| logger.bytes_per_day(&written) / 1_000_000);
+            let plain = open("plain", false)
+                .write(&analysis, analysis.whole(), now)
+                .unwrap();
+            let [plain, compressed] =
+                [plain, written].map(|written| logger.bytes_per_day(&written) / 1_000_000);
             println!("disk a day: {plain} MB, or {compressed} MB compressed");
         }
     }
@@ -36,7 +50,11 @@ pub fn run() {
         let (seconds, memory) = time_and_memory(&home, &["history", "log"]);
         println!("history, {read} read: {seconds:.2} s, {memory:.0} MB");
     }
-    let mut files: Vec<_> = fs::read_dir(&logger.dir).unwrap().flatten().map(|file| file.file_name()).collect();
+    let mut files: Vec<_> = fs::read_dir(&logger.dir)
+        .unwrap()
+        .flatten()
+        .map(|file| file.file_name())
+        .collect();
     files.sort();
     let mut replay = Terminal::open(&home, &["replay", "log"]);
     replay.wait_for("Queue");

@@ -16,7 +16,11 @@ mod soak;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match std::env::args().skip(1).find(|word| word != "--bench").as_deref() {
+    match std::env::args()
+        .skip(1)
+        .find(|word| word != "--bench")
+        .as_deref()
+    {
         Some("cluster") => cluster::run(),
         Some("scale") => scale::run(),
         Some("history") => history::run(),

@@ -20,10 +20,16 @@ pub fn milliseconds(time: Duration) -> f64 {
 
 /// The seconds and the peak MB of one run of slurmfrag, by GNU time.
 pub fn time_and_memory(home: &Home, arguments: &[&str]) -> (f64, f64) {
-    let mut command = home.command("/usr/bin/time", &[&["-f", "%M", BINARY], arguments].concat());
+    let mut command = home.command(
+        "/usr/bin/time",
+        &[&["-f", "%M", BINARY], arguments].concat(),
+    );
     let began = Instant::now();
     let ran = Ran::of(command.stdout(Stdio::null())).exits(0);
-    (began.elapsed().as_secs_f64(), ran.stderr.lines().last().unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6)
+    (
+        began.elapsed().as_secs_f64(),
+        ran.stderr.lines().last().unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6,
+    )
 }
 
 /// A running process.
@@ -33,7 +39,10 @@ pub struct Process(pub u32);
 impl Process {
     fn status(self, key: &str) -> f64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0)).unwrap();
-        let value = status.lines().find_map(|line| line.strip_prefix(key)).unwrap();
+        let value = status
+            .lines()
+            .find_map(|line| line.strip_prefix(key))
+            .unwrap();
         value.split_whitespace().nth(1).unwrap().parse().unwrap()
     }
 
@@ -50,14 +59,20 @@ impl Process {
     }
 
     pub fn descriptors(self) -> usize {
-        fs::read_dir(format!("/proc/{}/fd", self.0)).unwrap().count()
+        fs::read_dir(format!("/proc/{}/fd", self.0))
+            .unwrap()
+            .count()
     }
 
     /// Zombies too.
     pub fn children(self) -> usize {
-        let stats =
-            fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read_to_string(entry.path().join("stat")));
-        stats.filter(|stat| field(stat, 4) == u64::from(self.0)).count()
+        let stats = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .flat_map(|entry| fs::read_to_string(entry.path().join("stat")));
+        stats
+            .filter(|stat| field(stat, 4) == u64::from(self.0))
+            .count()
     }
 
     /// Its own, without its children's.
@@ -69,5 +84,12 @@ impl Process {
 
 /// By its number in proc_pid_stat(5).
 fn field(stat: &str, number: usize) -> u64 {
-    stat.rsplit(") ").next().unwrap().split(' ').nth(number - 3).unwrap().parse().unwrap()
+    stat.rsplit(") ")
+        .next()
+        .unwrap()
+        .split(' ')
+        .nth(number - 3)
+        .unwrap()
+        .parse()
+        .unwrap()
 }

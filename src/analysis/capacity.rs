@@ -30,7 +30,9 @@ impl Tally {
     }
 
     pub fn total(self) -> u64 {
-        self.free().saturating_add(self.used).saturating_add(self.unknown)
+        self.free()
+            .saturating_add(self.used)
+            .saturating_add(self.unknown)
     }
 
     /// The used share of what is known, from 0 to 100; 0 when there is nothing.
@@ -50,7 +52,13 @@ impl Tally {
         let largest = (0..3).rev().max_by_key(|&class| idle[class]).unwrap_or(0);
         idle = idle.map(|mib| mib / 1024);
         idle[largest] += self.total() / 1024 - self.used / 1024 - idle.iter().sum::<u64>();
-        Self { used: self.used / 1024, usable: idle[0], stranded: idle[1], unavailable: idle[2], unknown: 0 }
+        Self {
+            used: self.used / 1024,
+            usable: idle[0],
+            stranded: idle[1],
+            unavailable: idle[2],
+            unknown: 0,
+        }
     }
 
     /// Of `total`, `used` are taken, `open` are on offer, and `usable` of those can be had.
@@ -58,11 +66,22 @@ impl Tally {
         let used = used.min(total);
         let open = open.min(total - used);
         let usable = usable.min(open);
-        Self { used, usable, stranded: open - usable, unavailable: total - used - open, unknown: 0 }
+        Self {
+            used,
+            usable,
+            stranded: open - usable,
+            unavailable: total - used - open,
+            unknown: 0,
+        }
     }
 
     fn closed(self) -> Self {
-        Self { usable: 0, stranded: 0, unavailable: self.free(), ..self }
+        Self {
+            usable: 0,
+            stranded: 0,
+            unavailable: self.free(),
+            ..self
+        }
     }
 }
 
@@ -102,7 +121,10 @@ pub enum Closure {
 impl Closure {
     /// Whether it ends by itself, at a time that the snapshot tells or within moments.
     pub fn is_passing(self) -> bool {
-        matches!(self, Self::Maintenance | Self::Reserved | Self::HeldForUser | Self::Completing)
+        matches!(
+            self,
+            Self::Maintenance | Self::Reserved | Self::HeldForUser | Self::Completing
+        )
     }
 
     fn of(node: &Node, reserved: bool) -> Option<Self> {
@@ -113,7 +135,14 @@ impl Closure {
             (state.has(Flag::Invalid), Self::Invalid),
             (state.has(Flag::RebootIssued), Self::Rebooting),
             (base == Base::Down, Self::Down),
-            (state.has(Flag::Drain), if node.cpus_allocated > 0 { Self::Draining } else { Self::Drained }),
+            (
+                state.has(Flag::Drain),
+                if node.cpus_allocated > 0 {
+                    Self::Draining
+                } else {
+                    Self::Drained
+                },
+            ),
             (state.has(Flag::Fail), Self::Failing),
             (state.has(Flag::NotResponding), Self::NotResponding),
             (base == Base::Future, Self::Future),
@@ -122,10 +151,15 @@ impl Closure {
             (state.has(Flag::Blocked), Self::Blocked),
             (state.has(Flag::Maintenance), Self::Maintenance),
             (state.has(Flag::Reserved) || reserved, Self::Reserved),
-            (node.owner.is_some() || node.mcs_label.is_some(), Self::HeldForUser),
+            (
+                node.owner.is_some() || node.mcs_label.is_some(),
+                Self::HeldForUser,
+            ),
             (state.has(Flag::Completing), Self::Completing),
         ];
-        causes.into_iter().find_map(|(holds, cause)| holds.then_some(cause))
+        causes
+            .into_iter()
+            .find_map(|(holds, cause)| holds.then_some(cause))
     }
 }
 
@@ -154,34 +188,61 @@ fn served(idle: u64, all: u64, count: u64, each: u64) -> u64 {
     match each {
         0 => u64::MAX,
         _ if u128::from(each) * u128::from(count) <= all.into() => idle / each,
-        _ => (u128::from(idle) * u128::from(count) / u128::from(all.max(1))).try_into().unwrap_or(u64::MAX),
+        _ => (u128::from(idle) * u128::from(count) / u128::from(all.max(1)))
+            .try_into()
+            .unwrap_or(u64::MAX),
     }
 }
 
 impl Capacity {
     fn of(node: &Node, thresholds: Thresholds, schedules_memory: bool) -> Self {
-        let (idle_cpus, idle_memory, gpus) = (node.idle_cpus(), node.idle_memory().0, node.gpu_count());
-        let by_memory = |count, each: Mebibytes| match schedules_memory && node.memory_allocated > Mebibytes::ZERO {
+        let (idle_cpus, idle_memory, gpus) =
+            (node.idle_cpus(), node.idle_memory().0, node.gpu_count());
+        let by_memory = |count, each: Mebibytes| match schedules_memory
+            && node.memory_allocated > Mebibytes::ZERO
+        {
             true => served(idle_memory, node.schedulable_memory().0, count, each.0),
             false => u64::MAX,
         };
         let cores = |cpus| cpus / node.core_size();
         let gpus_by_cores = match node.cpus_allocated {
             0 => u64::MAX,
-            _ => served(cores(idle_cpus), cores(node.schedulable_cpus()), gpus, thresholds.cores_per_gpu.into()),
+            _ => served(
+                cores(idle_cpus),
+                cores(node.schedulable_cpus()),
+                gpus,
+                thresholds.cores_per_gpu.into(),
+            ),
         };
         let gpus_by_memory = by_memory(gpus, thresholds.memory_per_gpu);
         let gpu = match node.gpus_used {
             Some(used) => Tally::split(gpus, used.into(), gpus, gpus_by_cores.min(gpus_by_memory)),
-            None => Tally { unknown: gpus, ..Tally::default() },
+            None => Tally {
+                unknown: gpus,
+                ..Tally::default()
+            },
         };
         let usable_cpus = by_memory(node.schedulable_cpus(), thresholds.memory_per_cpu);
-        let usable_memory =
-            if cores(idle_cpus) > 0 || node.cpus_allocated == 0 || !schedules_memory { idle_memory } else { 0 };
+        let usable_memory = if cores(idle_cpus) > 0 || node.cpus_allocated == 0 || !schedules_memory
+        {
+            idle_memory
+        } else {
+            0
+        };
         Self {
             gpu,
-            cpu: Tally::split(node.cpus.into(), node.cpus_allocated.into(), idle_cpus, usable_cpus),
-            memory: Tally::split(node.memory.0, node.memory_allocated.0, idle_memory, usable_memory),
+            cpu: Tally::split(
+                node.cpus.into(),
+                node.cpus_allocated.into(),
+                idle_cpus,
+                usable_cpus,
+            ),
+            memory: Tally::split(
+                node.memory.0,
+                node.memory_allocated.0,
+                idle_memory,
+                usable_memory,
+            ),
             closed: None,
             gpus_lack: (gpu.stranded > 0).then_some(if gpus_by_cores <= gpus_by_memory {
                 Lack::Cpu
@@ -194,7 +255,13 @@ impl Capacity {
     /// These figures with nothing on offer. An earlier cause stands.
     pub(super) fn closed_by(self, cause: Closure) -> Self {
         let (gpu, cpu, memory) = (self.gpu.closed(), self.cpu.closed(), self.memory.closed());
-        Self { gpu, cpu, memory, closed: self.closed.or(Some(cause)), gpus_lack: None }
+        Self {
+            gpu,
+            cpu,
+            memory,
+            closed: self.closed.or(Some(cause)),
+            gpus_lack: None,
+        }
     }
 
     pub fn tally(&self, resource: Resource, node: &Node, rules: &Rules) -> Tally {
@@ -204,7 +271,11 @@ impl Capacity {
             Resource::Memory => self.memory,
             Resource::Extra(index) => {
                 let mut sum = Tally::default();
-                for gres in node.gres.iter().filter(|gres| Some(&gres.name) == rules.extras.get(index)) {
+                for gres in node
+                    .gres
+                    .iter()
+                    .filter(|gres| Some(&gres.name) == rules.extras.get(index))
+                {
                     sum += self.of_gres(gres, if self.cpu.usable > 0 { u64::MAX } else { 0 });
                 }
                 sum
@@ -224,8 +295,16 @@ impl Capacity {
 
     fn of_gres(&self, gres: &Gres, usable: u64) -> Tally {
         match gres.used {
-            Some(used) => Tally::split(gres.total, used, if self.closed.is_some() { 0 } else { gres.total }, usable),
-            None => Tally { unknown: gres.total, ..Tally::default() },
+            Some(used) => Tally::split(
+                gres.total,
+                used,
+                if self.closed.is_some() { 0 } else { gres.total },
+                usable,
+            ),
+            None => Tally {
+                unknown: gres.total,
+                ..Tally::default()
+            },
         }
     }
 
@@ -236,7 +315,13 @@ impl Capacity {
 
     /// Orders nodes from least room to most.
     pub fn room(&self) -> (bool, u64, u64, u64, u64) {
-        (self.closed.is_none(), self.gpu.usable, self.gpu.stranded, self.cpu.usable, self.memory.usable)
+        (
+            self.closed.is_none(),
+            self.gpu.usable,
+            self.gpu.stranded,
+            self.cpu.usable,
+            self.memory.usable,
+        )
     }
 }
 
@@ -244,7 +329,12 @@ pub(super) fn of_every_node(analysis: &Analysis) -> Vec<Capacity> {
     let snapshot = &analysis.snapshot;
     // Before 21.08 only idle nodes show that they are reserved.
     let mut reserved = vec![false; snapshot.nodes.len()];
-    for reservation in snapshot.reservations.iter().flatten().filter(|reservation| reservation.active) {
+    for reservation in snapshot
+        .reservations
+        .iter()
+        .flatten()
+        .filter(|reservation| reservation.active)
+    {
         for node in analysis.nodes_in(reservation.nodes.as_ref()) {
             reserved[node] = true;
         }

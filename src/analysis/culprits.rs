@@ -27,7 +27,9 @@ impl Blame {
         let mut blame = Self::default();
         for (index, node) in analysis.snapshot.nodes.iter().enumerate() {
             let capacity = analysis.capacity_in(None, index);
-            let Some(cause) = capacity.gpus_lack else { continue };
+            let Some(cause) = capacity.gpus_lack else {
+                continue;
+            };
             let culprits = on_node(
                 node,
                 analysis.holdings(index),
@@ -63,7 +65,10 @@ impl Blame {
 
 fn add(by_job: &mut HashMap<usize, Culprit>, culprits: &[Culprit]) {
     for culprit in culprits {
-        let sum = by_job.entry(culprit.job).or_insert(Culprit { gpus: 0.0, ..*culprit });
+        let sum = by_job.entry(culprit.job).or_insert(Culprit {
+            gpus: 0.0,
+            ..*culprit
+        });
         sum.gpus += culprit.gpus;
         sum.estimated |= culprit.estimated;
     }
@@ -74,33 +79,61 @@ fn worst_first(mut culprits: Vec<Culprit>) -> Vec<Culprit> {
     culprits
 }
 
-fn on_node(node: &Node, holdings: &[Holding], cause: Lack, stranded: u64, others_hidden: bool) -> Vec<Culprit> {
-    let (all_gpus, all_cpus, all_memory) =
-        (node.gpu_count().max(1), node.schedulable_cpus(), node.schedulable_memory().0);
+fn on_node(
+    node: &Node,
+    holdings: &[Holding],
+    cause: Lack,
+    stranded: u64,
+    others_hidden: bool,
+) -> Vec<Culprit> {
+    let (all_gpus, all_cpus, all_memory) = (
+        node.gpu_count().max(1),
+        node.schedulable_cpus(),
+        node.schedulable_memory().0,
+    );
     let excess = |gpus: u64, cpus: u64, memory: Mebibytes| {
-        let (held, all) = if cause == Lack::Cpu { (cpus, all_cpus) } else { (memory.0, all_memory) };
+        let (held, all) = if cause == Lack::Cpu {
+            (cpus, all_cpus)
+        } else {
+            (memory.0, all_memory)
+        };
         (held as f64 / all.max(1) as f64 - gpus as f64 / all_gpus as f64).max(0.0)
     };
     let of_holding = |holding: &Holding| excess(holding.gpus, holding.cpus, holding.memory);
     // Jobs that cannot be seen take their part as one, so that the visible ones do not get it.
-    let unseen = |reported: u64, each: fn(&Holding) -> u64| reported.saturating_sub(holdings.iter().map(each).sum());
+    let unseen = |reported: u64, each: fn(&Holding) -> u64| {
+        reported.saturating_sub(holdings.iter().map(each).sum())
+    };
     let hidden = excess(
         unseen(node.gpus_used.unwrap_or(0).into(), |holding| holding.gpus),
         unseen(node.cpus_allocated.into(), |holding| holding.cpus),
         Mebibytes(unseen(node.memory_allocated.0, |holding| holding.memory.0)),
     );
-    let whole = holdings.iter().map(of_holding).sum::<f64>() + if others_hidden { hidden } else { 0.0 };
+    let whole =
+        holdings.iter().map(of_holding).sum::<f64>() + if others_hidden { hidden } else { 0.0 };
     let culprit = |holding: &Holding| Culprit {
         job: holding.job,
         gpus: stranded as f64 * (of_holding(holding) / whole),
         cause,
         estimated: others_hidden && hidden > 0.0
-            || holdings.iter().any(|holding| holding.estimated && of_holding(holding) > 0.0),
+            || holdings
+                .iter()
+                .any(|holding| holding.estimated && of_holding(holding) > 0.0),
         proportional: (holding.gpus > 0).then(|| {
             let memory = Mebibytes(all_memory * holding.gpus / all_gpus);
-            let in_whole_gib = if memory.gib() > 0 { Mebibytes::from_gib(memory.gib()) } else { memory };
+            let in_whole_gib = if memory.gib() > 0 {
+                Mebibytes::from_gib(memory.gib())
+            } else {
+                memory
+            };
             ((all_cpus * holding.gpus / all_gpus).max(1), in_whole_gib)
         }),
     };
-    worst_first(holdings.iter().filter(|holding| of_holding(holding) > 1e-9).map(culprit).collect())
+    worst_first(
+        holdings
+            .iter()
+            .filter(|holding| of_holding(holding) > 1e-9)
+            .map(culprit)
+            .collect(),
+    )
 }

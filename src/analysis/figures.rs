@@ -38,7 +38,13 @@ pub fn rounded(value: f64, decimals: usize) -> f64 {
 
 impl Figures {
     pub fn of_node(tally: Tally) -> Self {
-        let Tally { used, usable, stranded, unavailable, unknown } = tally;
+        let Tally {
+            used,
+            usable,
+            stranded,
+            unavailable,
+            unknown,
+        } = tally;
         let known = |count| (unknown == 0).then_some(count);
         Self {
             total: tally.total(),
@@ -57,7 +63,12 @@ impl Figures {
             0 => Percent::OfNothing(0),
             _ => Percent::Share(rounded(tally.percent_used(), 1)),
         });
-        Self { used: Some(tally.used), free: Some(tally.free()), utilization_pct, ..Self::of_node(tally) }
+        Self {
+            used: Some(tally.used),
+            free: Some(tally.free()),
+            utilization_pct,
+            ..Self::of_node(tally)
+        }
     }
 }
 
@@ -71,7 +82,20 @@ pub struct DemandFigures {
 }
 
 impl From<Demand> for DemandFigures {
-    fn from(Demand { jobs, gpus, cpus, memory }: Demand) -> Self {
-        Self { jobs, gpus, cpus, memory_gb: memory.gib(), memory_mib: memory.0 }
+    fn from(
+        Demand {
+            jobs,
+            gpus,
+            cpus,
+            memory,
+        }: Demand,
+    ) -> Self {
+        Self {
+            jobs,
+            gpus,
+            cpus,
+            memory_gb: memory.gib(),
+            memory_mib: memory.0,
+        }
     }
 }

@@ -39,9 +39,17 @@ impl<'a> PerNode<'a> {
     pub(super) fn of(job: &'a Job, most_gpus_on_a_node: u64) -> Self {
         // Slurm's node count for a pending job can ignore its GPUs.
         let gpus = job.gpus();
-        let spread = job.gres.iter().any(|ask| ask.is_gpu() && ask.per != crate::model::Per::Node);
-        let nodes =
-            u64::from(job.node_count).max(if spread { gpus.div_ceil(most_gpus_on_a_node.max(1)) } else { 1 }).max(1);
+        let spread = job
+            .gres
+            .iter()
+            .any(|ask| ask.is_gpu() && ask.per != crate::model::Per::Node);
+        let nodes = u64::from(job.node_count)
+            .max(if spread {
+                gpus.div_ceil(most_gpus_on_a_node.max(1))
+            } else {
+                1
+            })
+            .max(1);
         let memory = Mebibytes(job.memory().0 / u64::from(job.node_count.max(1)));
         Self {
             gpus: gpus.div_ceil(nodes),
@@ -53,7 +61,12 @@ impl<'a> PerNode<'a> {
     }
 
     pub(super) fn fits(&self, idle: &Idle) -> bool {
-        let of_model = |model| idle.models.iter().find(|known| known.0 == Some(model)).map_or(0, |known| known.1);
+        let of_model = |model| {
+            idle.models
+                .iter()
+                .find(|known| known.0 == Some(model))
+                .map_or(0, |known| known.1)
+        };
         self.cpus <= idle.cpus
             && idle.memory.is_none_or(|memory| self.memory <= memory)
             && self.gpus <= self.model.map_or(idle.gpus, of_model)
@@ -78,7 +91,10 @@ impl<'a> Idle<'a> {
             gpus: node.idle_gpus().unwrap_or(0),
             cpus: node.idle_cpus(),
             memory: schedules_memory.then(|| node.idle_memory()),
-            models: node.gpus().map(|gres| (gres.model.as_ref(), node.surely_idle(gres))).collect(),
+            models: node
+                .gpus()
+                .map(|gres| (gres.model.as_ref(), node.surely_idle(gres)))
+                .collect(),
             empty: node.cpus_allocated == 0,
         }
     }
@@ -89,12 +105,20 @@ impl Fragmentation {
         let (queue, by_gpus) = (scope.queue.as_ref()?, scope.has_gpus());
         // Nodes and jobs that are alike are tried against each other once.
         let shapes = |jobs: &[usize], counts: fn(&Job) -> bool| {
-            let jobs =
-                jobs.iter().map(|&index| analysis.job(index)).filter(|job| counts(job) && (!by_gpus || job.gpus() > 0));
+            let jobs = jobs
+                .iter()
+                .map(|&index| analysis.job(index))
+                .filter(|job| counts(job) && (!by_gpus || job.gpus() > 0));
             let mut arrays = std::collections::HashSet::new();
             let mut shapes: BTreeMap<PerNode, u64> = BTreeMap::new();
-            for job in jobs.filter(|job| job.array.as_ref().is_none_or(|array| arrays.insert(array.job_id))) {
-                *shapes.entry(PerNode::of(job, scope.most_gpus_on_a_node)).or_default() += 1;
+            for job in jobs.filter(|job| {
+                job.array
+                    .as_ref()
+                    .is_none_or(|array| arrays.insert(array.job_id))
+            }) {
+                *shapes
+                    .entry(PerNode::of(job, scope.most_gpus_on_a_node))
+                    .or_default() += 1;
             }
             shapes
         };
@@ -106,17 +130,32 @@ impl Fragmentation {
         let mut idle: BTreeMap<Idle, u64> = BTreeMap::new();
         for &node in &scope.nodes {
             let capacity = analysis.capacity(scope, node);
-            let amount = if by_gpus { capacity.gpu.open() } else { capacity.cpu.open() };
+            let amount = if by_gpus {
+                capacity.gpu.open()
+            } else {
+                capacity.cpu.open()
+            };
             if amount > 0 {
-                *idle.entry(Idle::of(&analysis.snapshot.nodes[node], schedules_memory)).or_default() += amount;
+                *idle
+                    .entry(Idle::of(&analysis.snapshot.nodes[node], schedules_memory))
+                    .or_default() += amount;
             }
         }
         let idle: Vec<(Idle, u64)> = idle.into_iter().collect();
-        let whole = idle.iter().map(|entry| entry.1).sum::<u64>() as f64 * shapes.values().sum::<u64>() as f64;
+        let whole = idle.iter().map(|entry| entry.1).sum::<u64>() as f64
+            * shapes.values().sum::<u64>() as f64;
         let lost = |shape: &PerNode| {
-            idle.iter().filter(|entry| !shape.fits(&entry.0)).map(|entry| entry.1).sum::<u64>() as f64
+            idle.iter()
+                .filter(|entry| !shape.fits(&entry.0))
+                .map(|entry| entry.1)
+                .sum::<u64>() as f64
         };
-        let lost = shapes.iter().fold(0.0, |sum, (shape, jobs)| sum + lost(shape) * *jobs as f64);
-        (whole > 0.0).then(|| Self { value: lost / whole, basis })
+        let lost = shapes
+            .iter()
+            .fold(0.0, |sum, (shape, jobs)| sum + lost(shape) * *jobs as f64);
+        (whole > 0.0).then(|| Self {
+            value: lost / whole,
+            basis,
+        })
     }
 }

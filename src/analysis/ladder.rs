@@ -47,12 +47,26 @@ impl Largest {
         gpus: Option<(u64, Option<&Gres>)>,
     ) {
         let count = gpus.map_or(0, |(count, _)| count);
-        let cpus = if gpus.is_some() { capacity.cpu.open() } else { capacity.cpu.usable };
+        let cpus = if gpus.is_some() {
+            capacity.cpu.open()
+        } else {
+            capacity.cpu.usable
+        };
         let size = (count, cpus, Mebibytes(capacity.memory.usable));
         let offers = if gpus.is_some() { count > 0 } else { cpus > 0 };
-        if offers && best.as_ref().is_none_or(|best| size > (best.gpus, best.cpus, best.memory)) {
+        if offers
+            && best
+                .as_ref()
+                .is_none_or(|best| size > (best.gpus, best.cpus, best.memory))
+        {
             let model = gpus.and_then(|(_, gres)| gres?.model.clone());
-            *best = Some(Self { node, gpus: count, model, cpus, memory: size.2 });
+            *best = Some(Self {
+                node,
+                gpus: count,
+                model,
+                cpus,
+                memory: size.2,
+            });
         }
     }
 }

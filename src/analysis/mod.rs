@@ -52,22 +52,38 @@ pub struct Analysis {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoSuchPartition {
     #[error("there is no partition `{name}`{hint} The partitions are: {known}")]
-    Unknown { name: String, hint: String, known: String },
+    Unknown {
+        name: String,
+        hint: String,
+        known: String,
+    },
     #[error("this document holds only the partition `{only}`, and nothing of `{name}`")]
     LeftOut { name: String, only: Name },
 }
 
 impl Analysis {
     pub fn new(snapshot: Snapshot) -> Self {
-        let node_indexes: HashMap<Name, usize> =
-            snapshot.nodes.iter().enumerate().map(|(index, node)| (node.name.clone(), index)).collect();
-        let partition_indexes: HashMap<&str, usize> =
-            snapshot.partitions.iter().enumerate().map(|(index, p)| (p.name.as_str(), index)).collect();
+        let node_indexes: HashMap<Name, usize> = snapshot
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(index, node)| (node.name.clone(), index))
+            .collect();
+        let partition_indexes: HashMap<&str, usize> = snapshot
+            .partitions
+            .iter()
+            .enumerate()
+            .map(|(index, p)| (p.name.as_str(), index))
+            .collect();
         let mut members = vec![Vec::new(); snapshot.partitions.len()];
         // A bare list of nodes may say nothing of partitions at all.
         let mut offered = vec![snapshot.partitions.is_empty(); snapshot.nodes.len()];
         for (index, node) in snapshot.nodes.iter().enumerate() {
-            for &partition in node.partitions.iter().filter_map(|name| partition_indexes.get(name.as_str())) {
+            for &partition in node
+                .partitions
+                .iter()
+                .filter_map(|name| partition_indexes.get(name.as_str()))
+            {
                 if members[partition].last() != Some(&index) {
                     members[partition].push(index);
                 }
@@ -75,7 +91,9 @@ impl Analysis {
             }
         }
         let mut analysis = Self {
-            scopes: std::iter::repeat_with(OnceLock::new).take(members.len() + 1).collect(),
+            scopes: std::iter::repeat_with(OnceLock::new)
+                .take(members.len() + 1)
+                .collect(),
             snapshot,
             node_indexes,
             capacities: Vec::new(),
@@ -104,7 +122,9 @@ impl Analysis {
     pub fn nodes_in(&self, list: Option<&Name>) -> Vec<usize> {
         let mut nodes = Vec::new();
         // A list that cannot be read names no node of ours.
-        let _ = hostlist::for_each(list.map_or("", Name::as_str), |name| nodes.extend(self.node_index(name)));
+        let _ = hostlist::for_each(list.map_or("", Name::as_str), |name| {
+            nodes.extend(self.node_index(name))
+        });
         nodes
     }
 
@@ -115,32 +135,53 @@ impl Analysis {
     pub fn partition_index(&self, name: &str) -> Result<usize, NoSuchPartition> {
         let partitions = &self.snapshot.partitions;
         // sinfo marks the default partition with a star, and people paste it.
-        partitions.iter().position(|partition| partition.name == name.trim_end_matches('*')).ok_or_else(|| {
-            if let Some(only) = self.snapshot.only.clone() {
-                return NoSuchPartition::LeftOut { name: name.into(), only };
-            }
-            let names: Vec<&str> = partitions.iter().map(|partition| partition.name.as_str()).collect();
-            let hint = crate::model::text::suggestion(name, names.iter().copied());
-            NoSuchPartition::Unknown {
-                name: name.into(),
-                hint: if hint.is_empty() { ".".into() } else { hint },
-                known: if names.is_empty() { "none".into() } else { names.join(", ") },
-            }
-        })
+        partitions
+            .iter()
+            .position(|partition| partition.name == name.trim_end_matches('*'))
+            .ok_or_else(|| {
+                if let Some(only) = self.snapshot.only.clone() {
+                    return NoSuchPartition::LeftOut {
+                        name: name.into(),
+                        only,
+                    };
+                }
+                let names: Vec<&str> = partitions
+                    .iter()
+                    .map(|partition| partition.name.as_str())
+                    .collect();
+                let hint = crate::model::text::suggestion(name, names.iter().copied());
+                NoSuchPartition::Unknown {
+                    name: name.into(),
+                    hint: if hint.is_empty() { ".".into() } else { hint },
+                    known: if names.is_empty() {
+                        "none".into()
+                    } else {
+                        names.join(", ")
+                    },
+                }
+            })
     }
 
     fn scope_at(&self, partition: Option<usize>) -> &Scope {
-        self.scopes[partition.map_or(0, |index| index + 1)].get_or_init(|| Scope::new(self, partition))
+        self.scopes[partition.map_or(0, |index| index + 1)]
+            .get_or_init(|| Scope::new(self, partition))
     }
 
     /// All that the snapshot holds: the cluster, or the one partition of a partition's document.
     pub fn whole(&self) -> &Scope {
-        self.scope_at(self.snapshot.only.as_ref().and_then(|name| self.partition_index(name).ok()))
+        self.scope_at(
+            self.snapshot
+                .only
+                .as_ref()
+                .and_then(|name| self.partition_index(name).ok()),
+        )
     }
 
     /// A partition's figures, or without a name those of the whole.
     pub fn scope(&self, partition: Option<&str>) -> Result<&Scope, NoSuchPartition> {
-        partition.map_or(Ok(self.whole()), |name| Ok(self.scope_at(Some(self.partition_index(name)?))))
+        partition.map_or(Ok(self.whole()), |name| {
+            Ok(self.scope_at(Some(self.partition_index(name)?)))
+        })
     }
 
     pub fn partition_scopes(&self) -> impl Iterator<Item = &Scope> {
@@ -149,11 +190,18 @@ impl Analysis {
 
     /// The whole cluster, where the snapshot has it, and then each partition.
     pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
-        self.snapshot.only.is_none().then(|| self.scope_at(None)).into_iter().chain(self.partition_scopes())
+        self.snapshot
+            .only
+            .is_none()
+            .then(|| self.scope_at(None))
+            .into_iter()
+            .chain(self.partition_scopes())
     }
 
     pub fn partition_of(&self, scope: &Scope) -> Option<&Partition> {
-        scope.partition.map(|index| &self.snapshot.partitions[index])
+        scope
+            .partition
+            .map(|index| &self.snapshot.partitions[index])
     }
 
     /// A node's figures as they count in `scope`.
@@ -163,9 +211,13 @@ impl Analysis {
 
     fn capacity_in(&self, partition: Option<usize>, node: usize) -> Capacity {
         let capacity = self.capacities[node];
-        match partition.map_or(self.offered[node], |index| self.snapshot.partitions[index].state.is_open()) {
+        match partition.map_or(self.offered[node], |index| {
+            self.snapshot.partitions[index].state.is_open()
+        }) {
             true => capacity,
-            false if self.snapshot.nodes[node].partitions.is_empty() => capacity.closed_by(Closure::NoPartition),
+            false if self.snapshot.nodes[node].partitions.is_empty() => {
+                capacity.closed_by(Closure::NoPartition)
+            }
             false => capacity.closed_by(Closure::PartitionNotUp),
         }
     }
@@ -186,7 +238,8 @@ impl Analysis {
 
     /// The pending jobs in the order that the scheduler tries them.
     pub fn queue_order(&self) -> &[usize] {
-        self.queue_order.get_or_init(|| queue::order(&self.snapshot))
+        self.queue_order
+            .get_or_init(|| queue::order(&self.snapshot))
     }
 
     pub fn plan(&self) -> &fit::Plan {

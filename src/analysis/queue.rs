@@ -58,11 +58,22 @@ impl Queue {
     pub(super) fn new(analysis: &Analysis, partition: Option<&str>) -> Option<Self> {
         let jobs = analysis.snapshot.jobs.as_ref()?;
         let belongs = |index: &usize| partition.is_none_or(|name| jobs[*index].is_in(name));
-        let started: Vec<usize> = (0..jobs.len()).filter(|&index| !jobs[index].is_pending()).filter(belongs).collect();
+        let started: Vec<usize> = (0..jobs.len())
+            .filter(|&index| !jobs[index].is_pending())
+            .filter(belongs)
+            .collect();
         let mut queue = Self {
-            running_jobs: started.iter().filter(|&&index| jobs[index].is_running()).count() as u64,
+            running_jobs: started
+                .iter()
+                .filter(|&&index| jobs[index].is_running())
+                .count() as u64,
             started,
-            pending: analysis.queue_order().iter().copied().filter(belongs).collect(),
+            pending: analysis
+                .queue_order()
+                .iter()
+                .copied()
+                .filter(belongs)
+                .collect(),
             ..Self::default()
         };
         for job in queue.pending.iter().map(|&index| &jobs[index]) {
@@ -80,8 +91,14 @@ impl Queue {
 /// Jobs with a reservation go first, then by the partition's tier, then by priority, then by age.
 pub(super) fn order(snapshot: &Snapshot) -> Vec<usize> {
     let jobs = snapshot.known_jobs();
-    let tiers: HashMap<&str, u32> = snapshot.partitions.iter().map(|p| (p.name.as_str(), p.priority_tier)).collect();
-    let mut order: Vec<usize> = (0..jobs.len()).filter(|&index| jobs[index].is_pending()).collect();
+    let tiers: HashMap<&str, u32> = snapshot
+        .partitions
+        .iter()
+        .map(|p| (p.name.as_str(), p.priority_tier))
+        .collect();
+    let mut order: Vec<usize> = (0..jobs.len())
+        .filter(|&index| jobs[index].is_pending())
+        .collect();
     order.sort_by_cached_key(|&index| {
         let job = &jobs[index];
         let tier = job.partitions().filter_map(|name| tiers.get(name)).max();

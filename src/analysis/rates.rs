@@ -60,8 +60,10 @@ impl Recent {
         }
         self.polls.push_back(stats.clone());
         self.watched.push_back(WATCHED.map(|key| stats.get(key)));
-        self.polls.drain(..self.polls.len().saturating_sub(RATE_POLLS + 1));
-        self.watched.drain(..self.watched.len().saturating_sub(KEPT));
+        self.polls
+            .drain(..self.polls.len().saturating_sub(RATE_POLLS + 1));
+        self.watched
+            .drain(..self.watched.len().saturating_sub(KEPT));
     }
 
     /// The recent values of one of [`WATCHED`], oldest first.
@@ -88,28 +90,55 @@ impl Recent {
                     busy_per_minute,
                 }
             };
-            let mut rates: Vec<RpcRate> = after.iter().map(rate).filter(|rate| rate.per_minute > 0.0).collect();
+            let mut rates: Vec<RpcRate> = after
+                .iter()
+                .map(rate)
+                .filter(|rate| rate.per_minute > 0.0)
+                .collect();
             rates.sort_by(|a, b| b.per_minute.total_cmp(&a.per_minute));
             rates
         };
-        let counters = ["jobs_submitted", "jobs_started", "jobs_completed", "jobs_canceled", "jobs_failed"];
-        let job_rate = |key| Some((key, per_minute(last.get(key)?.checked_sub(first.get(key)?)?)));
+        let counters = [
+            "jobs_submitted",
+            "jobs_started",
+            "jobs_completed",
+            "jobs_canceled",
+            "jobs_failed",
+        ];
+        let job_rate = |key| {
+            Some((
+                key,
+                per_minute(last.get(key)?.checked_sub(first.get(key)?)?),
+            ))
+        };
         Some(Rates {
             seconds,
             rpc_types: table(&first.rpc_types, &last.rpc_types),
             rpc_users: table(&first.rpc_users, &last.rpc_users),
-            jobs: counters.into_iter().filter(|_| first.since == last.since).filter_map(job_rate).collect(),
+            jobs: counters
+                .into_iter()
+                .filter(|_| first.since == last.since)
+                .filter_map(job_rate)
+                .collect(),
         })
     }
 }
 
 fn fell(before: &[RpcCount], after: &[RpcCount]) -> bool {
-    before.iter().any(|then| after.iter().find(|now| now.name == then.name).is_none_or(|now| now.count < then.count))
+    before.iter().any(|then| {
+        after
+            .iter()
+            .find(|now| now.name == then.name)
+            .is_none_or(|now| now.count < then.count)
+    })
 }
 
 /// `Data since` also moves at midnight UTC, which leaves the RPC tables alone.
 fn restarted(before: &Scheduler, after: &Scheduler) -> bool {
-    before.since != after.since && after.since.is_none_or(|since: Time| since.epoch() % 86_400 > 60)
+    before.since != after.since
+        && after
+            .since
+            .is_none_or(|since: Time| since.epoch() % 86_400 > 60)
 }
 
 /// Something in the statistics that an administrator should look at.
@@ -151,14 +180,29 @@ pub enum Concern {
 pub fn concerns(stats: &Scheduler, recent: &Recent) -> Vec<Concern> {
     let get = |key| stats.get(key).unwrap_or(0);
     let queue = |key| {
-        let values: Vec<u64> = recent.values(key).into_iter().rev().take(4).flatten().collect();
+        let values: Vec<u64> = recent
+            .values(key)
+            .into_iter()
+            .rev()
+            .take(4)
+            .flatten()
+            .collect();
         let growing = values.len() == 4 && values.windows(2).all(|pair| pair[0] > pair[1]);
         Some((get(key), growing)).filter(|&(size, growing)| size >= 1000 || (growing && size >= 20))
     };
-    let exits = || stats.figures.iter().filter(|(key, _)| key.starts_with("bf_exit_"));
-    let (cycles, finished) =
-        (exits().fold(0u64, |sum, (_, count)| sum.saturating_add(*count)), get("bf_exit_end_of_job_queue"));
-    let cause = exits().max_by_key(|(_, count)| **count).filter(|_| cycles >= 5 && finished < cycles.div_ceil(10));
+    let exits = || {
+        stats
+            .figures
+            .iter()
+            .filter(|(key, _)| key.starts_with("bf_exit_"))
+    };
+    let (cycles, finished) = (
+        exits().fold(0u64, |sum, (_, count)| sum.saturating_add(*count)),
+        get("bf_exit_end_of_job_queue"),
+    );
+    let cause = exits()
+        .max_by_key(|(_, count)| **count)
+        .filter(|_| cycles >= 5 && finished < cycles.div_ceil(10));
     let (depth, length) = (get("bf_depth_mean"), get("bf_queue_length_mean"));
     let dropped = stats
         .rpc_types
@@ -166,19 +210,41 @@ pub fn concerns(stats: &Scheduler, recent: &Recent) -> Vec<Concern> {
         .filter_map(|rpc| rpc.queue.get("dropped"))
         .fold(0u64, |sum, count| sum.saturating_add(*count));
     let busy_user = recent.rates().and_then(|rates| {
-        rates.rpc_users.into_iter().find(|user| user.per_minute >= 600.0 && !matches!(&*user.name, "root" | "slurm"))
+        rates
+            .rpc_users
+            .into_iter()
+            .find(|user| user.per_minute >= 600.0 && !matches!(&*user.name, "root" | "slurm"))
     });
     let found = [
         queue("agent_queue_size").map(|(size, growing)| Concern::AgentQueue { size, growing }),
-        queue("dbd_agent_queue_size").map(|(size, growing)| Concern::DatabaseQueue { size, growing }),
-        (get("server_thread_count") >= 200).then(|| Concern::ServerThreads(get("server_thread_count"))),
-        cause.map(|(cause, _)| Concern::BackfillCutShort { cycles, finished, cause: cause.clone() }),
-        (exits().next().is_none() && get("bf_total_cycles") >= 5 && length >= 100 && depth < length / 10 * 9)
-            .then_some(Concern::BackfillShallow { depth, queue: length }),
-        (get("main_mean_cycle") >= 1_000_000).then(|| Concern::SlowMainCycle { microseconds: get("main_mean_cycle") }),
-        (get("bf_mean_cycle") >= 60_000_000).then(|| Concern::SlowBackfillCycle { microseconds: get("bf_mean_cycle") }),
+        queue("dbd_agent_queue_size")
+            .map(|(size, growing)| Concern::DatabaseQueue { size, growing }),
+        (get("server_thread_count") >= 200)
+            .then(|| Concern::ServerThreads(get("server_thread_count"))),
+        cause.map(|(cause, _)| Concern::BackfillCutShort {
+            cycles,
+            finished,
+            cause: cause.clone(),
+        }),
+        (exits().next().is_none()
+            && get("bf_total_cycles") >= 5
+            && length >= 100
+            && depth < length / 10 * 9)
+            .then_some(Concern::BackfillShallow {
+                depth,
+                queue: length,
+            }),
+        (get("main_mean_cycle") >= 1_000_000).then(|| Concern::SlowMainCycle {
+            microseconds: get("main_mean_cycle"),
+        }),
+        (get("bf_mean_cycle") >= 60_000_000).then(|| Concern::SlowBackfillCycle {
+            microseconds: get("bf_mean_cycle"),
+        }),
         (dropped > 0).then_some(Concern::DroppedRpcs(dropped)),
-        busy_user.map(|user| Concern::BusyUser { user: user.name, per_minute: user.per_minute }),
+        busy_user.map(|user| Concern::BusyUser {
+            user: user.name,
+            per_minute: user.per_minute,
+        }),
     ];
     found.into_iter().flatten().collect()
 }

@@ -48,13 +48,19 @@ pub struct ModelFigures {
 impl Scope {
     pub(super) fn new(analysis: &Analysis, partition: Option<usize>) -> Self {
         let snapshot = &analysis.snapshot;
-        let nodes: Vec<usize> =
-            partition.map_or_else(|| (0..snapshot.nodes.len()).collect(), |index| analysis.members[index].clone());
+        let nodes: Vec<usize> = partition.map_or_else(
+            || (0..snapshot.nodes.len()).collect(),
+            |index| analysis.members[index].clone(),
+        );
         let mut scope = Self {
             partition,
             name: partition.map(|index| snapshot.partitions[index].name.clone()),
             extras: vec![Tally::default(); snapshot.rules.extras.len()],
-            most_gpus_on_a_node: nodes.iter().map(|&node| snapshot.nodes[node].gpu_count()).max().unwrap_or(0),
+            most_gpus_on_a_node: nodes
+                .iter()
+                .map(|&node| snapshot.nodes[node].gpu_count())
+                .max()
+                .unwrap_or(0),
             ..Self::default()
         };
         let mut models = BTreeMap::new();
@@ -69,8 +75,16 @@ impl Scope {
         scope
     }
 
-    fn add(&mut self, analysis: &Analysis, index: usize, models: &mut BTreeMap<Option<Name>, ModelFigures>) {
-        let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity_in(self.partition, index));
+    fn add(
+        &mut self,
+        analysis: &Analysis,
+        index: usize,
+        models: &mut BTreeMap<Option<Name>, ModelFigures>,
+    ) {
+        let (node, capacity) = (
+            &analysis.snapshot.nodes[index],
+            analysis.capacity_in(self.partition, index),
+        );
         self.gpu += capacity.gpu;
         self.cpu += capacity.cpu;
         self.memory += capacity.memory;
@@ -78,7 +92,10 @@ impl Scope {
         for (extra, sum) in self.extras.iter_mut().enumerate() {
             *sum += capacity.tally(Resource::Extra(extra), node, &analysis.snapshot.rules);
         }
-        *self.nodes_by_state.entry(node.state.normalized()).or_default() += 1;
+        *self
+            .nodes_by_state
+            .entry(node.state.normalized())
+            .or_default() += 1;
         self.nodes_with_a_free_cpu += u64::from(capacity.cpu.open() > 0);
         self.wholly_free_nodes +=
             u64::from(capacity.is_wholly_free() && (capacity.gpu.total() > 0 || !self.has_gpus()));
@@ -89,20 +106,38 @@ impl Scope {
         if node.gpus().any(|gres| gres.used.is_none()) {
             // So many are usable, though of which model is not known.
             self.ladder.add_gpus(capacity.gpu.usable);
-            Largest::consider(&mut self.largest, index, &capacity, Some((capacity.gpu.usable, None)));
+            Largest::consider(
+                &mut self.largest,
+                index,
+                &capacity,
+                Some((capacity.gpu.usable, None)),
+            );
         }
         let whole_node_known = node.gpus().all(|gres| gres.used.is_some());
         let mut left = capacity.gpu.usable;
         for (gres, tally) in capacity.models(node) {
             let figures = models
                 .entry(gres.model.clone())
-                .or_insert_with(|| ModelFigures { model: gres.model.clone(), ..Default::default() });
+                .or_insert_with(|| ModelFigures {
+                    model: gres.model.clone(),
+                    ..Default::default()
+                });
             // Each model alone could have all that the node's CPUs and memory can serve.
             let usable = tally.open().min(capacity.gpu.usable);
             figures.gpu += tally;
             figures.ladder.add_gpus(usable);
-            Largest::consider(&mut figures.largest, index, &capacity, Some((usable, Some(gres))));
-            Largest::consider(&mut self.largest, index, &capacity, Some((usable, Some(gres))));
+            Largest::consider(
+                &mut figures.largest,
+                index,
+                &capacity,
+                Some((usable, Some(gres))),
+            );
+            Largest::consider(
+                &mut self.largest,
+                index,
+                &capacity,
+                Some((usable, Some(gres))),
+            );
             if whole_node_known {
                 self.ladder.add_gpus(usable.min(left));
                 left -= usable.min(left);
@@ -116,7 +151,9 @@ impl Scope {
 
     /// The resources that are worth a bar here.
     pub fn resources(&self) -> Vec<Resource> {
-        let extras = (0..self.extras.len()).filter(|&index| self.extras[index].total() > 0).map(Resource::Extra);
+        let extras = (0..self.extras.len())
+            .filter(|&index| self.extras[index].total() > 0)
+            .map(Resource::Extra);
         self.has_gpus()
             .then_some(Resource::Gpu)
             .into_iter()
@@ -127,7 +164,11 @@ impl Scope {
 
     /// GPUs where there are any, else CPUs.
     pub fn main_resource(&self) -> Resource {
-        if self.has_gpus() { Resource::Gpu } else { Resource::Cpu }
+        if self.has_gpus() {
+            Resource::Gpu
+        } else {
+            Resource::Cpu
+        }
     }
 
     pub fn tally(&self, resource: Resource) -> Tally {

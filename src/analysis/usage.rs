@@ -31,13 +31,23 @@ impl Analysis {
         let mut size = Demand::of(job);
         if job.exclusive && (job.holds_resources() || job.is_suspended()) {
             let nodes = self.nodes_in(job.nodes.as_ref());
-            size.gpus = size.gpus.max(nodes.into_iter().map(|node| self.snapshot.nodes[node].gpu_count()).sum());
+            size.gpus = size.gpus.max(
+                nodes
+                    .into_iter()
+                    .map(|node| self.snapshot.nodes[node].gpu_count())
+                    .sum(),
+            );
         } else if job.gpus_are_inferred() {
             let nodes = self.nodes_in(job.nodes.as_ref());
             // One partition's document may lack some of the job's nodes.
             if nodes.len() as u64 >= u64::from(job.node_count.max(1)) {
-                let holdings = nodes.into_iter().flat_map(|node| self.holdings_with_suspended(node));
-                size.gpus = holdings.filter(|held| self.job(held.job).id == job.id).map(|held| held.gpus).sum();
+                let holdings = nodes
+                    .into_iter()
+                    .flat_map(|node| self.holdings_with_suspended(node));
+                size.gpus = holdings
+                    .filter(|held| self.job(held.job).id == job.id)
+                    .map(|held| held.gpus)
+                    .sum();
             }
         }
         size
@@ -49,20 +59,36 @@ fn jobs_of<'a>(
     scope: &'a Scope,
     user: Option<&'a str>,
 ) -> impl Iterator<Item = (usize, &'a Job)> {
-    let indexes = scope.queue.iter().flat_map(|queue| queue.started.iter().chain(&queue.pending));
-    indexes.map(|&index| (index, analysis.job(index))).filter(move |(_, job)| user.is_none_or(|user| job.user == user))
+    let indexes = scope
+        .queue
+        .iter()
+        .flat_map(|queue| queue.started.iter().chain(&queue.pending));
+    indexes
+        .map(|&index| (index, analysis.job(index)))
+        .filter(move |(_, job)| user.is_none_or(|user| job.user == user))
 }
 
 /// Those who hold most come first.
 pub fn by(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>) -> Vec<Usage> {
     let mut rows: BTreeMap<Option<&Name>, Usage> = BTreeMap::new();
     for (index, job) in jobs_of(analysis, scope, user) {
-        let name = if by == By::User { Some(&job.user) } else { job.account.as_ref() };
-        let row = rows.entry(name).or_insert_with(|| Usage { name: name.cloned(), ..Usage::default() });
+        let name = if by == By::User {
+            Some(&job.user)
+        } else {
+            job.account.as_ref()
+        };
+        let row = rows.entry(name).or_insert_with(|| Usage {
+            name: name.cloned(),
+            ..Usage::default()
+        });
         if job.holds_resources() {
             row.holds += analysis.size_of(job);
         } else if job.is_suspended() {
-            row.holds += Demand { jobs: 0, cpus: 0, ..analysis.size_of(job) };
+            row.holds += Demand {
+                jobs: 0,
+                cpus: 0,
+                ..analysis.size_of(job)
+            };
         } else if job.waits_for_resources() {
             row.waits_for += Demand::of(job);
         }
@@ -86,7 +112,11 @@ pub fn by_name<'a>(
 ) -> BTreeMap<&'a Name, BTreeMap<&'a JobState, u64>> {
     let mut counts: BTreeMap<&Name, BTreeMap<&JobState, u64>> = BTreeMap::new();
     for (_, job) in jobs_of(analysis, scope, Some(user)) {
-        *counts.entry(&job.name).or_default().entry(&job.state).or_default() += job.count();
+        *counts
+            .entry(&job.name)
+            .or_default()
+            .entry(&job.state)
+            .or_default() += job.count();
     }
     counts
 }

@@ -10,7 +10,11 @@ use crate::model::{Job, Name, Time};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// Less is idle than it needs.
-    Shortage { usable: u64, stranded: u64, needs: u64 },
+    Shortage {
+        usable: u64,
+        stranded: u64,
+        needs: u64,
+    },
     /// Enough is idle, but on too few nodes is there room for its part.
     Fragmentation {
         usable: u64,
@@ -22,7 +26,11 @@ pub enum Cause {
         counts_suffice: bool,
     },
     /// There is room for it now, but a reservation takes it before the job's time limit is over.
-    Reservation { name: Name, node: Name, in_seconds: i64 },
+    Reservation {
+        name: Name,
+        node: Name,
+        in_seconds: i64,
+    },
     /// There is room for it now.
     Room,
 }
@@ -42,15 +50,23 @@ pub struct Why {
 pub fn find(analysis: &Analysis, id: &str) -> Vec<usize> {
     let jobs = analysis.snapshot.known_jobs();
     let (number, rest) = id.split_at(id.find(['_', '+']).unwrap_or(id.len()));
-    let Ok(number) = number.parse::<u32>() else { return Vec::new() };
+    let Ok(number) = number.parse::<u32>() else {
+        return Vec::new();
+    };
     let part = rest.get(1..).and_then(|part| part.parse::<u64>().ok());
     let matches = |job: &Job| match (part, &job.array, job.het) {
         (None, ..) => job.family_id() == number || job.id == number,
-        (Some(task), Some(array), _) => rest.starts_with('_') && array.job_id == number && array.has(task),
-        (Some(offset), _, Some(het)) => rest.starts_with('+') && (het.0, u64::from(het.1)) == (number, offset),
+        (Some(task), Some(array), _) => {
+            rest.starts_with('_') && array.job_id == number && array.has(task)
+        }
+        (Some(offset), _, Some(het)) => {
+            rest.starts_with('+') && (het.0, u64::from(het.1)) == (number, offset)
+        }
         _ => false,
     };
-    let mut rows: Vec<usize> = (0..jobs.len()).filter(|&index| matches(&jobs[index])).collect();
+    let mut rows: Vec<usize> = (0..jobs.len())
+        .filter(|&index| matches(&jobs[index]))
+        .collect();
     rows.sort_by_key(|&index| !jobs[index].is_pending());
     rows
 }
@@ -63,28 +79,48 @@ pub fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> 
     }
     let replayed = analysis.plan().start_of(index);
     // For an array Slurm shows the plan of one task, which need not be the first.
-    let published = job.start.filter(|start| replayed.is_none_or(|replayed| replayed >= *start));
-    published.map(|start| (start, true)).or(replayed.map(|start| (start, false))).filter(|_| job.is_pending())
+    let published = job
+        .start
+        .filter(|start| replayed.is_none_or(|replayed| replayed >= *start));
+    published
+        .map(|start| (start, true))
+        .or(replayed.map(|start| (start, false)))
+        .filter(|_| job.is_pending())
 }
 
 impl Why {
     pub fn new(analysis: &Analysis, index: usize) -> Self {
         let job = analysis.job(index);
-        let scopes: Vec<&Scope> = job.partitions().filter_map(|name| analysis.scope(Some(name)).ok()).collect();
+        let scopes: Vec<&Scope> = job
+            .partitions()
+            .filter_map(|name| analysis.scope(Some(name)).ok())
+            .collect();
         let mut own = vec![false; analysis.snapshot.nodes.len()];
-        scopes.iter().flat_map(|scope| &scope.nodes).for_each(|&node| own[node] = true);
+        scopes
+            .iter()
+            .flat_map(|scope| &scope.nodes)
+            .for_each(|&node| own[node] = true);
         let overlaps = |at: &usize| analysis.members[*at].iter().any(|&node| own[node]);
         let rivals: Vec<&str> = (0..analysis.members.len())
             .filter(overlaps)
             .map(|at| analysis.snapshot.partitions[at].name.as_str())
             .collect();
-        let competes =
-            |other: &Job| other.waits_for_resources() && other.partitions().any(|name| rivals.contains(&name));
+        let competes = |other: &Job| {
+            other.waits_for_resources() && other.partitions().any(|name| rivals.contains(&name))
+        };
         let waits = job.is_pending() && job.is_planned_by_backfill();
-        let earlier = analysis.queue_order().iter().copied().take_while(|other| waits && *other != index);
-        let ahead: Vec<usize> = earlier.filter(|&other| competes(analysis.job(other))).collect();
+        let earlier = analysis
+            .queue_order()
+            .iter()
+            .copied()
+            .take_while(|other| waits && *other != index);
+        let ahead: Vec<usize> = earlier
+            .filter(|&other| competes(analysis.job(other)))
+            .collect();
         let mut demand_ahead = Demand::default();
-        ahead.iter().for_each(|&other| demand_ahead += Demand::of(analysis.job(other)));
+        ahead
+            .iter()
+            .for_each(|&other| demand_ahead += Demand::of(analysis.job(other)));
         // In several partitions, the one that comes closest decides.
         let rank = |cause: &Cause| match cause {
             Cause::Shortage { .. } => 0,
@@ -92,29 +128,55 @@ impl Why {
             Cause::Reservation { .. } => 2,
             Cause::Room => 3,
         };
-        let cause = scopes.iter().filter(|_| waits).map(|scope| Cause::of(analysis, scope, job)).max_by_key(rank);
-        Self { job: index, ahead, demand_ahead, cause }
+        let cause = scopes
+            .iter()
+            .filter(|_| waits)
+            .map(|scope| Cause::of(analysis, scope, job))
+            .max_by_key(rank);
+        Self {
+            job: index,
+            ahead,
+            demand_ahead,
+            cause,
+        }
     }
 }
 
 impl Cause {
     pub fn of(analysis: &Analysis, scope: &Scope, job: &Job) -> Self {
         let shape = PerNode::of(job, scope.most_gpus_on_a_node);
-        let (needs, needs_per_node) =
-            if shape.gpus > 0 { (job.gpus(), shape.gpus) } else { (job.cpus.into(), shape.cpus) };
-        let needs_nodes = needs.div_ceil(needs_per_node.max(1)).max(job.node_count.into());
-        let constraint = job.constraint.as_deref().and_then(crate::model::constraint::Constraint::parse);
+        let (needs, needs_per_node) = if shape.gpus > 0 {
+            (job.gpus(), shape.gpus)
+        } else {
+            (job.cpus.into(), shape.cpus)
+        };
+        let needs_nodes = needs
+            .div_ceil(needs_per_node.max(1))
+            .max(job.node_count.into());
+        let constraint = job
+            .constraint
+            .as_deref()
+            .and_then(crate::model::constraint::Constraint::parse);
         let schedules_memory = analysis.snapshot.schedules_memory();
         let (mut usable, mut stranded, mut nodes_with_count, mut with_room) = (0, 0, 0, Vec::new());
         for &index in &scope.nodes {
-            let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity(scope, index));
+            let (node, capacity) = (
+                &analysis.snapshot.nodes[index],
+                analysis.capacity(scope, index),
+            );
             if capacity.closed.is_some()
-                || constraint.as_ref().is_some_and(|constraint| !constraint.holds(&node.features))
+                || constraint
+                    .as_ref()
+                    .is_some_and(|constraint| !constraint.holds(&node.features))
             {
                 continue;
             }
-            let of_model =
-                || capacity.models(node).find(|(gres, _)| gres.model.as_ref() == shape.model).map(|(_, tally)| tally);
+            let of_model = || {
+                capacity
+                    .models(node)
+                    .find(|(gres, _)| gres.model.as_ref() == shape.model)
+                    .map(|(_, tally)| tally)
+            };
             let tally = match shape.model {
                 _ if shape.gpus == 0 => capacity.cpu,
                 Some(_) => of_model().unwrap_or_default(),
@@ -130,9 +192,14 @@ impl Cause {
         let nodes_with_room = with_room.len() as u64;
         match () {
             () if nodes_with_room >= needs_nodes => {
-                Self::reservation(analysis, job, &with_room, nodes_with_room - needs_nodes).unwrap_or(Self::Room)
+                Self::reservation(analysis, job, &with_room, nodes_with_room - needs_nodes)
+                    .unwrap_or(Self::Room)
             }
-            () if usable + stranded < needs => Self::Shortage { usable, stranded, needs },
+            () if usable + stranded < needs => Self::Shortage {
+                usable,
+                stranded,
+                needs,
+            },
             () => Self::Fragmentation {
                 usable,
                 stranded,
@@ -146,19 +213,36 @@ impl Cause {
     }
 
     /// The reservation that leaves `job` too few of the nodes `with_room`, of which it can spare `spare`.
-    fn reservation(analysis: &Analysis, job: &Job, with_room: &[usize], spare: u64) -> Option<Self> {
+    fn reservation(
+        analysis: &Analysis,
+        job: &Job,
+        with_room: &[usize],
+        spare: u64,
+    ) -> Option<Self> {
         let snapshot = &analysis.snapshot;
-        let (end, reservations) = (job.time_limit?.end(snapshot.taken), snapshot.reservations.as_ref()?);
+        let (end, reservations) = (
+            job.time_limit?.end(snapshot.taken),
+            snapshot.reservations.as_ref()?,
+        );
         let in_the_way = |claim: &Claim| match claim.by {
-            Claimant::Reservation(index) => Some((claim.start, claim.node, &reservations[index].name))
-                .filter(|(start, _, name)| *start < end && job.reservation.as_ref() != Some(*name)),
+            Claimant::Reservation(index) => {
+                Some((claim.start, claim.node, &reservations[index].name)).filter(
+                    |(start, _, name)| *start < end && job.reservation.as_ref() != Some(*name),
+                )
+            }
             Claimant::Job(_) => None,
         };
-        let mut taken: Vec<_> =
-            with_room.iter().filter_map(|&node| analysis.plan().claims(node).iter().find_map(in_the_way)).collect();
+        let mut taken: Vec<_> = with_room
+            .iter()
+            .filter_map(|&node| analysis.plan().claims(node).iter().find_map(in_the_way))
+            .collect();
         taken.sort_unstable();
         let (start, node, name) = *taken.get(usize::try_from(spare).ok()?)?;
         let node = snapshot.nodes[node].name.clone();
-        Some(Self::Reservation { name: name.clone(), node, in_seconds: start.since(snapshot.taken) })
+        Some(Self::Reservation {
+            name: name.clone(),
+            node,
+            in_seconds: start.since(snapshot.taken),
+        })
     }
 }

@@ -149,10 +149,14 @@ pub enum Command {
         series: Series,
     },
     /// Serve /metrics, /snapshot and /healthz over HTTP
-    #[command(after_help = "Example:\n  slurmfrag serve &\n  slurmfrag --from http://127.0.0.1:9817")]
+    #[command(
+        after_help = "Example:\n  slurmfrag serve &\n  slurmfrag --from http://127.0.0.1:9817"
+    )]
     Serve(Serve),
     /// Draw the trends in the log and sum them up
-    #[command(after_help = "Examples:\n  slurmfrag history --since 7d -p gpu\n  slurmfrag history --demo --csv")]
+    #[command(
+        after_help = "Examples:\n  slurmfrag history --since 7d -p gpu\n  slurmfrag history --demo --csv"
+    )]
     History {
         #[command(flatten)]
         range: Range,
@@ -251,7 +255,10 @@ pub struct Range {
 impl Range {
     /// With `partition`, from before the command, unless it has its own.
     pub fn or_in(self, partition: Option<String>) -> Self {
-        Self { partition: self.partition.or(partition), ..self }
+        Self {
+            partition: self.partition.or(partition),
+            ..self
+        }
     }
 }
 
@@ -259,21 +266,46 @@ impl Args {
     /// Refuses a top-level flag that `command` would ignore.
     pub fn check_fits(&self, command: &Command) -> Result<(), Failure> {
         use Command::{Capture, History, Metrics, Replay, Sched, Serve, Why};
-        let is_cluster_wide = matches!(command, Why { .. } | Sched { .. } | Metrics { .. } | Serve(_) | Capture { .. });
+        let is_cluster_wide = matches!(
+            command,
+            Why { .. } | Sched { .. } | Metrics { .. } | Serve(_) | Capture { .. }
+        );
         if self.log {
-            return Err(Failure::usage("--log takes no command; `logging.enabled` in the config makes serve log"));
+            return Err(Failure::usage(
+                "--log takes no command; `logging.enabled` in the config makes serve log",
+            ));
         }
         // clap sees a conflict with a global flag only when that follows the command.
-        if self.global.json && matches!(command, Sched { graphite: Some(_) } | History { csv: true, .. }) {
-            return Err(Failure::usage("--json cannot be used with --graphite or --csv"));
-        }
-        if matches!(command, History { range: Range { dir: None, .. }, .. } | Replay(Range { dir: None, .. }))
-            && let Some(from) = self.global.from.as_ref().filter(|from| !Path::new(from).is_dir())
+        if self.global.json
+            && matches!(
+                command,
+                Sched { graphite: Some(_) } | History { csv: true, .. }
+            )
         {
-            return Err(Failure::usage(format!("{from} is not a folder; history and replay read a log folder")));
+            return Err(Failure::usage(
+                "--json cannot be used with --graphite or --csv",
+            ));
+        }
+        if matches!(
+            command,
+            History {
+                range: Range { dir: None, .. },
+                ..
+            } | Replay(Range { dir: None, .. })
+        ) && let Some(from) = self
+            .global
+            .from
+            .as_ref()
+            .filter(|from| !Path::new(from).is_dir())
+        {
+            return Err(Failure::usage(format!(
+                "{from} is not a folder; history and replay read a log folder"
+            )));
         }
         match self.partition.is_some() && is_cluster_wide {
-            true => Err(Failure::usage("this command covers the whole cluster, and takes no -p")),
+            true => Err(Failure::usage(
+                "this command covers the whole cluster, and takes no -p",
+            )),
             false => Ok(()),
         }
     }
@@ -288,7 +320,9 @@ fn minutes(text: &str) -> Result<Duration, String> {
 }
 
 fn interval(text: &str) -> Result<Duration, String> {
-    Some(seconds(text)?).filter(|interval| *interval >= MIN_INTERVAL).ok_or_else(|| "it must be at least 1".into())
+    Some(seconds(text)?)
+        .filter(|interval| *interval >= MIN_INTERVAL)
+        .ok_or_else(|| "it must be at least 1".into())
 }
 
 fn cluster(text: &str) -> Result<String, String> {
@@ -300,7 +334,9 @@ fn cluster(text: &str) -> Result<String, String> {
 
 fn graphite_prefix(text: &str) -> Result<String, String> {
     match text.trim_matches('.') {
-        prefix if !prefix.is_empty() && prefix.chars().all(|c| c.is_ascii_graphic()) => Ok(prefix.into()),
+        prefix if !prefix.is_empty() && prefix.chars().all(|c| c.is_ascii_graphic()) => {
+            Ok(prefix.into())
+        }
         _ => Err("a prefix is a Graphite path such as hpc.lab, without spaces".into()),
     }
 }

@@ -7,7 +7,9 @@ use crate::source::capture;
 
 pub async fn run(context: Context, dir: PathBuf, anonymize: bool) -> Outcome {
     let failures = capture::save(&mut context.source().await?, &dir, anonymize).await?;
-    failures.iter().for_each(|(part, cause)| tell(&format!("warning: {part} not captured: {cause}")));
+    failures
+        .iter()
+        .for_each(|(part, cause)| tell(&format!("warning: {part} not captured: {cause}")));
     let printed = context.print(move |output| {
         let dir = dir.to_string_lossy();
         let names = match anonymize {

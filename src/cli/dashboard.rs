@@ -20,17 +20,33 @@ use crate::{
 const TREND_DAYS: u32 = 7;
 
 fn logged(archive: Archive, place: String) -> Logged {
-    let series = archive.tracks.into_iter().map(|(partition, track)| (partition, track.series)).collect();
-    Logged { place, zone: archive.zone, series }
+    let series = archive
+        .tracks
+        .into_iter()
+        .map(|(partition, track)| (partition, track.series))
+        .collect();
+    Logged {
+        place,
+        zone: archive.zone,
+        series,
+    }
 }
 
 /// What was said on standard error is hidden by the screen, so it is said there again.
-async fn show(mut app: App, notices: Vec<String>, supply: Supply, messages: mpsc::Receiver<String>) -> Outcome {
+async fn show(
+    mut app: App,
+    notices: Vec<String>,
+    supply: Supply,
+    messages: mpsc::Receiver<String>,
+) -> Outcome {
     if let Some(first) = notices.first() {
         app.update(Event::Message(Line::of(first, Tone::Warn)));
     }
     app.notices = notices;
-    run::dashboard(app, supply, messages).await.map(|()| 0).map_err(Failure::usage)
+    run::dashboard(app, supply, messages)
+        .await
+        .map(|()| 0)
+        .map_err(Failure::usage)
 }
 
 pub async fn live(context: Context, partition: Option<String>) -> Outcome {
@@ -39,23 +55,45 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     let (logger, is_current) = (log::beside(&context, &source, &tell)?, source.is_current());
     let poller = Poller::spawn(source, Need::Everything);
     if let Some(logger) = logger {
-        tokio::spawn(log::follow(poller.feed.clone(), logger, partition.clone(), tell));
+        tokio::spawn(log::follow(
+            poller.feed.clone(),
+            logger,
+            partition.clone(),
+            tell,
+        ));
     }
     let app = App::new(context.config.look.clone(), partition.as_deref(), now());
     let notices = context.config.notices.clone();
     let read_log = move |cluster: Option<&str>| {
-        let range = Range { since: Some(format!("{TREND_DAYS}d")), ..Range::default() };
+        let range = Range {
+            since: Some(format!("{TREND_DAYS}d")),
+            ..Range::default()
+        };
         // A log says nothing about a saved file, nor a simulated log about a real cluster.
-        let archive =
-            Log::new(&context, &range).ok().filter(|_| is_current)?.of_cluster(cluster).read(|_, _| {}).ok()?;
+        let archive = Log::new(&context, &range)
+            .ok()
+            .filter(|_| is_current)?
+            .of_cluster(cluster)
+            .read(|_, _| {})
+            .ok()?;
         let place = match context.demo {
             true => "the demo's simulated history".into(),
-            false => format!("the last {TREND_DAYS} days in {}", context.config.logging.output_dir.display()),
+            false => format!(
+                "the last {TREND_DAYS} days in {}",
+                context.config.logging.output_dir.display()
+            ),
         };
-        let is_apt = !archive.tracks.is_empty() && archive.origins.contains(&Origin::Demo) == context.demo;
+        let is_apt =
+            !archive.tracks.is_empty() && archive.origins.contains(&Origin::Demo) == context.demo;
         is_apt.then(|| logged(archive, place))
     };
-    show(app, notices, Supply::Live(poller, Arc::new(read_log)), messages).await
+    show(
+        app,
+        notices,
+        Supply::Live(poller, Arc::new(read_log)),
+        messages,
+    )
+    .await
 }
 
 pub async fn replay(context: Context, range: Range) -> Outcome {
@@ -69,8 +107,15 @@ pub async fn replay(context: Context, range: Range) -> Outcome {
         notices.push(format!("skipped {skipped}; {file}: {cause}"));
     }
     let times: Vec<_> = points.iter().map(|point| point.at).collect();
-    let app = App::new(context.config.look.clone(), range.partition.as_deref(), now())
-        .replaying(points, logged(archive, "the whole log".into()));
-    let supply = Supply::Replay(files.len() - 1, Arc::new(move |at| log.snapshot(times[at], &files[at])));
+    let app = App::new(
+        context.config.look.clone(),
+        range.partition.as_deref(),
+        now(),
+    )
+    .replaying(points, logged(archive, "the whole log".into()));
+    let supply = Supply::Replay(
+        files.len() - 1,
+        Arc::new(move |at| log.snapshot(times[at], &files[at])),
+    );
     show(app, notices, supply, mpsc::channel(1).1).await
 }

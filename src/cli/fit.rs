@@ -18,14 +18,25 @@ use crate::{
 
 /// Whether `word` is one of `options`, and if so, whether the next word is its value.
 fn option_among<'a>(word: &str, mut options: impl Iterator<Item = &'a Arg>) -> Option<bool> {
-    let long = word.strip_prefix("--").map(|rest| rest.split('=').next().unwrap_or(rest));
+    let long = word
+        .strip_prefix("--")
+        .map(|rest| rest.split('=').next().unwrap_or(rest));
     let found = options.find(|option| match long {
         Some(long) => {
-            option.get_long() == Some(long) || option.get_all_aliases().is_some_and(|all| all.contains(&long))
+            option.get_long() == Some(long)
+                || option
+                    .get_all_aliases()
+                    .is_some_and(|all| all.contains(&long))
         }
-        None => option.get_short().is_some_and(|short| word.starts_with(&format!("-{short}"))),
+        None => option
+            .get_short()
+            .is_some_and(|short| word.starts_with(&format!("-{short}"))),
     })?;
-    let has_value = if long.is_some() { word.contains('=') } else { word.len() > 2 };
+    let has_value = if long.is_some() {
+        word.contains('=')
+    } else {
+        word.len() > 2
+    };
     Some(found.get_action().takes_values() && !has_value)
 }
 
@@ -46,10 +57,19 @@ pub fn set_apart(words: Vec<OsString>) -> Vec<OsString> {
     ours.into_iter().chain(words).collect()
 }
 
-fn part(top: &Command, mut ours: Vec<OsString>, mut words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+fn part(
+    top: &Command,
+    mut ours: Vec<OsString>,
+    mut words: impl Iterator<Item = OsString>,
+) -> Vec<OsString> {
     let own = || {
-        let of_fit = top.find_subcommand("fit").into_iter().flat_map(Command::get_arguments);
-        top.get_arguments().filter(|option| option.is_global_set()).chain(of_fit)
+        let of_fit = top
+            .find_subcommand("fit")
+            .into_iter()
+            .flat_map(Command::get_arguments);
+        top.get_arguments()
+            .filter(|option| option.is_global_set())
+            .chain(of_fit)
     };
     let mut theirs = vec![OsString::from("--")];
     while let Some(word) = words.next() {
@@ -70,8 +90,11 @@ fn part(top: &Command, mut ours: Vec<OsString>, mut words: impl Iterator<Item = 
 }
 
 pub async fn run(context: Context, args: Fit, partition: Option<String>) -> Outcome {
-    let words: Vec<String> =
-        partition.map(|name| format!("--partition={name}")).into_iter().chain(args.words).collect();
+    let words: Vec<String> = partition
+        .map(|name| format!("--partition={name}"))
+        .into_iter()
+        .chain(args.words)
+        .collect();
     let request = CommandLine::parse(&words)?.load()?;
     let snapshot = match args.until_fits {
         true => wait(context.checked_source().await?, &request).await?,
@@ -81,8 +104,16 @@ pub async fn run(context: Context, args: Fit, partition: Option<String>) -> Outc
         let answer = fit::answer(analysis, &request)?;
         let label = report::headline::cluster(&analysis.snapshot)
             .filter(|_| analysis.snapshot.origin == crate::model::Origin::Demo);
-        let page = || report::fit::page(analysis, &request, &answer).into_iter().chain(label).collect();
-        match output.either(page, || report::fit::json(analysis, &request, &answer)).map_err(Failure::from) {
+        let page = || {
+            report::fit::page(analysis, &request, &answer)
+                .into_iter()
+                .chain(label)
+                .collect()
+        };
+        match output
+            .either(page, || report::fit::json(analysis, &request, &answer))
+            .map_err(Failure::from)
+        {
             Ok(()) | Err(Failure::ClosedPipe) => {}
             Err(failure) => return Err(failure),
         }
@@ -99,9 +130,17 @@ pub async fn run(context: Context, args: Fit, partition: Option<String>) -> Outc
 async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
     let (mut poller, mut told) = (Poller::spawn(source, Need::Capacity), None);
     while poller.feed.changed().await.is_ok() {
-        let Feed { analysis, failure, polling, .. } = poller.feed.borrow_and_update().clone();
+        let Feed {
+            analysis,
+            failure,
+            polling,
+            ..
+        } = poller.feed.borrow_and_update().clone();
         let (state, news) = match (failure, analysis) {
-            (Some(failure), _) => (None, format!("the poll failed, still waiting: {}", failure.cause)),
+            (Some(failure), _) => (
+                None,
+                format!("the poll failed, still waiting: {}", failure.cause),
+            ),
             (None, Some(analysis)) => {
                 let judgement = fit::answer(&analysis, request)?.judgement;
                 // Saved output never changes, so there is nothing to wait for.
@@ -110,7 +149,10 @@ async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
                 }
                 (
                     Some(judgement.verdict),
-                    format!("waiting; {}", report::fit::headline(&analysis, request, &judgement).text()),
+                    format!(
+                        "waiting; {}",
+                        report::fit::headline(&analysis, request, &judgement).text()
+                    ),
                 )
             }
             (None, None) => continue,
@@ -126,7 +168,11 @@ async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
 mod tests {
     fn parted(line: &str) -> String {
         let words = super::set_apart(line.split(' ').map(Into::into).collect());
-        words.iter().map(|word| word.to_str().unwrap()).collect::<Vec<_>>().join(" ")
+        words
+            .iter()
+            .map(|word| word.to_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
@@ -135,7 +181,10 @@ mod tests {
             parted("x -c f fit -c 4 --json job.sh --from d -G1"),
             "x -c f fit --json --from d -- -c 4 job.sh -G1"
         );
-        assert_eq!(parted("x fit -J --json --time 5 --timeout 9"), "x fit --timeout 9 -- -J --json --time 5");
+        assert_eq!(
+            parted("x fit -J --json --time 5 --timeout 9"),
+            "x fit --timeout 9 -- -J --json --time 5"
+        );
         assert_eq!(parted("x -p fit free -p a"), "x -p fit free -p a");
     }
 }

@@ -7,9 +7,17 @@ use crate::{analysis::Scope, report::free::Free, source::Need};
 pub async fn run(context: Context, lists: Vec<String>) -> Outcome {
     let report = context.report(Need::Capacity, move |analysis, output| {
         let mut scopes: Vec<&Scope> = Vec::new();
-        for name in lists.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|name| !name.is_empty()) {
+        for name in lists
+            .iter()
+            .flat_map(|list| list.split(','))
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+        {
             let scope = analysis.scope(Some(name))?;
-            if !scopes.iter().any(|known| known.partition == scope.partition) {
+            if !scopes
+                .iter()
+                .any(|known| known.partition == scope.partition)
+            {
                 scopes.push(scope);
             }
         }

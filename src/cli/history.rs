@@ -37,18 +37,35 @@ pub struct Log {
 impl Log {
     pub fn new(context: &Context, range: &Range) -> Result<Self, Failure> {
         let time = |flag: &str, text: &Option<String>, edge| {
-            let parsed = text.as_ref().map(|text| when::parse(text, now(), &Zone::local(), edge)).transpose();
+            let parsed = text
+                .as_ref()
+                .map(|text| when::parse(text, now(), &Zone::local(), edge))
+                .transpose();
             parsed.map_err(|cause| Failure::usage(format!("{flag}: {cause}")))
         };
-        let (since, until) = (time("--since", &range.since, Edge::Start)?, time("--until", &range.until, Edge::End)?);
+        let (since, until) = (
+            time("--since", &range.since, Edge::Start)?,
+            time("--until", &range.until, Edge::End)?,
+        );
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(Failure::usage("--since is later than --until"));
         }
         if context.demo && range.dir.is_some() {
-            return Err(Failure::usage("--demo has a history of its own; give it or a folder, not both"));
+            return Err(Failure::usage(
+                "--demo has a history of its own; give it or a folder, not both",
+            ));
         }
-        let from = context.config.from.as_ref().map(PathBuf::from).filter(|path| path.is_dir());
-        let dir = range.dir.clone().or(from).unwrap_or_else(|| context.config.logging.output_dir.clone());
+        let from = context
+            .config
+            .from
+            .as_ref()
+            .map(PathBuf::from)
+            .filter(|path| path.is_dir());
+        let dir = range
+            .dir
+            .clone()
+            .or(from)
+            .unwrap_or_else(|| context.config.logging.output_dir.clone());
         Ok(Self {
             config: context.config.clone(),
             dir: (!context.demo).then_some(dir),
@@ -60,25 +77,45 @@ impl Log {
 
     /// Without what other clusters logged into the same folder.
     pub fn of_cluster(self, name: Option<&str>) -> Self {
-        Self { cluster: name.map(Into::into).or(self.cluster), ..self }
+        Self {
+            cluster: name.map(Into::into).or(self.cluster),
+            ..self
+        }
     }
 
     /// `progress` is told how many snapshots are done, and of how many.
     pub fn read(&self, progress: impl FnMut(u64, u64)) -> Result<Archive, String> {
-        let Some(dir) = &self.dir else { return Ok(self.simulate()) };
-        let cache_dir = etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("slurmfrag"));
+        let Some(dir) = &self.dir else {
+            return Ok(self.simulate());
+        };
+        let cache_dir = etcetera::choose_base_strategy()
+            .ok()
+            .map(|base| base.cache_dir().join("slurmfrag"));
         let impose = &|rules: &mut _| self.config.impose(rules);
         let (cluster, place) = (self.cluster.as_deref(), dir.display());
-        let archive = Query { dir, since: self.since, until: self.until, cluster, impose, cache_dir }
-            .read(progress)
-            .map_err(|error| format!("cannot read the log in {place}: {error}. `slurmfrag --log` writes one"))?;
+        let archive = Query {
+            dir,
+            since: self.since,
+            until: self.until,
+            cluster,
+            impose,
+            cache_dir,
+        }
+        .read(progress)
+        .map_err(|error| {
+            format!("cannot read the log in {place}: {error}. `slurmfrag --log` writes one")
+        })?;
         let names = archive.clusters.join(", ");
         match cluster {
-            None if archive.clusters.len() > 1 => {
-                Err(format!("{place} has logs of the clusters {names}; choose one with -M"))
-            }
-            Some(name) if !names.is_empty() && !archive.clusters.iter().any(|known| known == name) => {
-                Err(format!("{place} has no log of the cluster `{name}`, only of {names}"))
+            None if archive.clusters.len() > 1 => Err(format!(
+                "{place} has logs of the clusters {names}; choose one with -M"
+            )),
+            Some(name)
+                if !names.is_empty() && !archive.clusters.iter().any(|known| known == name) =>
+            {
+                Err(format!(
+                    "{place} has no log of the cluster `{name}`, only of {names}"
+                ))
             }
             _ => Ok(archive),
         }
@@ -86,18 +123,31 @@ impl Log {
 
     fn simulate(&self) -> Archive {
         let last = self.until.unwrap_or(Time::NEVER).min(now()).epoch() / DEMO_STEP;
-        let first = (now().plus(-DEMO_LENGTH).max(self.since.unwrap_or_default()).epoch() - 1) / DEMO_STEP + 1;
+        let first = (now()
+            .plus(-DEMO_LENGTH)
+            .max(self.since.unwrap_or_default())
+            .epoch()
+            - 1)
+            / DEMO_STEP
+            + 1;
         let mut collector = Collector::default();
         for time in (first..=last).map(|step| Time::from_epoch(step * DEMO_STEP)) {
-            collector.add(&Analysis::new(demo_at(time, &self.config)), DEMO_STEP as f64);
+            collector.add(
+                &Analysis::new(demo_at(time, &self.config)),
+                DEMO_STEP as f64,
+            );
         }
         collector.finish()
     }
 
     /// The snapshot behind the point at `time`, which came from `file`.
     pub fn snapshot(&self, time: Time, file: &str) -> Result<Snapshot, String> {
-        let Some(dir) = &self.dir else { return Ok(demo_at(time, &self.config)) };
-        let mut snapshot = store::load(&dir.join(file)).map_err(|cause| format!("{file}: {cause}"))?.snapshot;
+        let Some(dir) = &self.dir else {
+            return Ok(demo_at(time, &self.config));
+        };
+        let mut snapshot = store::load(&dir.join(file))
+            .map_err(|cause| format!("{file}: {cause}"))?
+            .snapshot;
         self.config.impose(&mut snapshot.rules);
         Ok(snapshot)
     }
@@ -106,12 +156,14 @@ impl Log {
     pub async fn read_aloud(&self) -> Result<Archive, Failure> {
         let log = self.clone();
         let archive = blocking(move || {
-            let style = ProgressStyle::with_template("reading the log {wide_bar} {pos}/{len}, {eta} left")
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let style =
+                ProgressStyle::with_template("reading the log {wide_bar} {pos}/{len}, {eta} left")
+                    .unwrap_or_else(|_| ProgressStyle::default_bar());
             let (mut bar, began) = (None, std::time::Instant::now());
             let archive = log.read(|done, all| {
                 if began.elapsed().as_millis() > 300 {
-                    bar.get_or_insert_with(|| ProgressBar::new(all).with_style(style.clone())).set_position(done);
+                    bar.get_or_insert_with(|| ProgressBar::new(all).with_style(style.clone()))
+                        .set_position(done);
                 }
             });
             bar.inspect(ProgressBar::finish_and_clear);
@@ -122,7 +174,9 @@ impl Log {
             tell(&format!("warning: skipped {file}: {cause}"));
         }
         if let Some(more @ 1..) = archive.damaged.len().checked_sub(DAMAGED_NAMED) {
-            tell(&format!("warning: skipped {more} more; `history --json` names them all"));
+            tell(&format!(
+                "warning: skipped {more} more; `history --json` names them all"
+            ));
         }
         if archive.origins.contains(&Origin::Demo) && archive.origins.len() > 1 {
             tell("warning: this log mixes the demo's simulated figures with real ones");
@@ -133,20 +187,37 @@ impl Log {
         Ok(archive)
     }
 
-    pub fn track<'a>(&self, archive: &'a Archive, partition: Option<&str>) -> Result<&'a Track, Failure> {
-        let place = self.dir.as_ref().map_or("the demo's three days".into(), |dir| dir.display().to_string());
-        let known: Vec<&str> = archive.tracks.keys().flatten().map(|name| name.as_str()).collect();
+    pub fn track<'a>(
+        &self,
+        archive: &'a Archive,
+        partition: Option<&str>,
+    ) -> Result<&'a Track, Failure> {
+        let place = self
+            .dir
+            .as_ref()
+            .map_or("the demo's three days".into(), |dir| {
+                dir.display().to_string()
+            });
+        let known: Vec<&str> = archive
+            .tracks
+            .keys()
+            .flatten()
+            .map(|name| name.as_str())
+            .collect();
         archive.track(partition).ok_or_else(|| {
             Failure::usage(match partition {
                 Some(name) if !archive.tracks.is_empty() => {
-                    let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
+                    let hint = Some(suggestion(name, known.iter().copied()))
+                        .filter(|hint| !hint.is_empty());
                     format!(
                         "no partition `{name}` in {place}{} It has: {}",
                         hint.unwrap_or(".".into()),
                         known.join(", ")
                     )
                 }
-                _ if self.since.or(self.until).is_some() => format!("no snapshot of that time in {place}"),
+                _ if self.since.or(self.until).is_some() => {
+                    format!("no snapshot of that time in {place}")
+                }
                 _ => format!("no snapshot in {place}; `slurmfrag --log` writes them"),
             })
         })
@@ -156,10 +227,16 @@ impl Log {
 /// Tells of the files that `shown` leaves out because they hold another partition alone.
 fn tell_of_other_files(archive: &Archive, shown: &Track) {
     let files: HashSet<_> = shown.files.iter().collect();
-    let others = archive.tracks.iter().filter(|(_, track)| track.files.iter().any(|file| !files.contains(file)));
+    let others = archive
+        .tracks
+        .iter()
+        .filter(|(_, track)| track.files.iter().any(|file| !files.contains(file)));
     let names: Vec<&str> = others.filter_map(|(name, _)| name.as_deref()).collect();
     if !names.is_empty() {
-        tell(&format!("not shown: the files that hold only {}; -p shows them", names.join(", ")));
+        tell(&format!(
+            "not shown: the files that hold only {}; -p shows them",
+            names.join(", ")
+        ));
     }
 }
 

@@ -14,12 +14,26 @@ use crate::{
     source::{self, Need, Source, blocking, now},
 };
 
-fn open(logging: &Logging, interval: std::time::Duration, tell: impl Fn(&str)) -> Result<Logger, Failure> {
+fn open(
+    logging: &Logging,
+    interval: std::time::Duration,
+    tell: impl Fn(&str),
+) -> Result<Logger, Failure> {
     if logging.has_retention_days && logging.keep_days.is_none() {
         tell("logging.retention_days deletes nothing; set logging.keep_days to prune the log");
     }
-    Logger::open(logging.output_dir.clone(), interval, logging.compress, logging.keep_days)
-        .map_err(|error| Failure::usage(format!("cannot write to {}: {error}", logging.output_dir.display())))
+    Logger::open(
+        logging.output_dir.clone(),
+        interval,
+        logging.compress,
+        logging.keep_days,
+    )
+    .map_err(|error| {
+        Failure::usage(format!(
+            "cannot write to {}: {error}",
+            logging.output_dir.display()
+        ))
+    })
 }
 
 /// Writes off the event loop, and hands the logger back.
@@ -29,10 +43,14 @@ async fn write(
     partition: Option<String>,
 ) -> (Logger, Result<Written, String>) {
     blocking(move || {
-        let written = analysis.scope(partition.as_deref()).map_err(|error| error.to_string()).and_then(|scope| {
-            let written = logger.write(&analysis, scope, now());
-            written.map_err(|error| format!("cannot write to {}: {error}", logger.dir.display()))
-        });
+        let written = analysis
+            .scope(partition.as_deref())
+            .map_err(|error| error.to_string())
+            .and_then(|scope| {
+                let written = logger.write(&analysis, scope, now());
+                written
+                    .map_err(|error| format!("cannot write to {}: {error}", logger.dir.display()))
+            });
         (logger, written)
     })
     .await
@@ -44,7 +62,10 @@ fn announce(logger: &Logger, first: &Written) -> String {
         megabytes => format!("{} GB", words::decimal(megabytes / 1e3)),
     };
     let every = words::decimal(logger.interval.as_secs_f64());
-    format!("logging to {} every {every} s; a day takes about {size} of disk", logger.dir.display())
+    format!(
+        "logging to {} every {every} s; a day takes about {size} of disk",
+        logger.dir.display()
+    )
 }
 
 pub async fn run(context: Context, partition: Option<String>) -> Outcome {
@@ -54,7 +75,10 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
     let mut source = context.checked_source().await?;
     logger.interval = source.polite(logging.interval);
     if logger.interval > logging.interval {
-        tell(&format!("Slurm is not asked more often than every {:?}", logger.interval));
+        tell(&format!(
+            "Slurm is not asked more often than every {:?}",
+            logger.interval
+        ));
     }
     let mut clock = tokio::time::interval(logger.interval);
     clock.set_missed_tick_behavior(MissedTickBehavior::Skip);
@@ -68,7 +92,10 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
         let written = match source.poll(Need::Everything).await {
             Ok(snapshot) => {
                 let warnings = headline::warnings(&snapshot);
-                warnings.iter().filter(|new| !warned.contains(*new)).for_each(|new| tell(&format!("warning: {new}")));
+                warnings
+                    .iter()
+                    .filter(|new| !warned.contains(*new))
+                    .for_each(|new| tell(&format!("warning: {new}")));
                 warned = warnings;
                 let analysis = Arc::new(Analysis::new(snapshot));
                 if !has_written {
@@ -83,7 +110,9 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
         };
         match &written {
             Ok(written) if !has_written => tell(&announce(&logger, written)),
-            Ok(written) if has_failed => tell(&format!("logging again: {}", written.path.display())),
+            Ok(written) if has_failed => {
+                tell(&format!("logging again: {}", written.path.display()))
+            }
             Ok(_) => {}
             Err(cause) => tell(&format!("{}: nothing logged, will retry: {cause}", stamp())),
         }
@@ -97,10 +126,16 @@ fn stamp() -> String {
 
 /// The logger of a dashboard or server, if `logging.enabled` asks for one. Only a real cluster as it
 /// is now belongs in the log.
-pub fn beside(context: &Context, source: &Source, tell: impl Fn(&str)) -> Result<Option<Logger>, Failure> {
+pub fn beside(
+    context: &Context,
+    source: &Source,
+    tell: impl Fn(&str),
+) -> Result<Option<Logger>, Failure> {
     let logging = &context.config.logging;
     let interval = logging.interval.max(source.polite(context.config.interval));
-    (logging.enabled && source.is_current() && !context.demo).then(|| open(logging, interval, tell)).transpose()
+    (logging.enabled && source.is_current() && !context.demo)
+        .then(|| open(logging, interval, tell))
+        .transpose()
 }
 
 /// Logs the snapshots of `feed` that fall due, for as long as it lasts.
@@ -112,15 +147,24 @@ pub async fn follow(
 ) {
     let mut last: Option<Time> = None;
     while feed.changed().await.is_ok() {
-        let Feed { analysis: Some(analysis), failure: None, polling: Some(polling), .. } =
-            feed.borrow_and_update().clone()
+        let Feed {
+            analysis: Some(analysis),
+            failure: None,
+            polling: Some(polling),
+            ..
+        } = feed.borrow_and_update().clone()
         else {
             continue;
         };
         // The poll nearest to the due time is logged, not the first one after it.
-        let due = logger.interval.saturating_sub(polling.interval / 2).as_secs_f64();
+        let due = logger
+            .interval
+            .saturating_sub(polling.interval / 2)
+            .as_secs_f64();
         let taken = analysis.snapshot.taken;
-        if polling.busy || last.is_some_and(|last| taken == last || (taken.since(last).abs() as f64) < due) {
+        if polling.busy
+            || last.is_some_and(|last| taken == last || (taken.since(last).abs() as f64) < due)
+        {
             continue;
         }
         let (returned, written) = write(logger, analysis, partition.clone()).await;

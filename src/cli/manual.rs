@@ -31,17 +31,34 @@ pub fn completions(shell: Shell) -> Outcome {
 
 /// `text` as lines that roff leaves as they are.
 fn verbatim(text: &str) -> String {
-    let line = |line: &str| format!("\\&{}\n", line.trim_end().replace('\\', "\\e").replace('-', "\\-"));
-    format!(".nf\n{}.fi\n", text.trim_matches('\n').lines().map(line).collect::<String>())
+    let line = |line: &str| {
+        format!(
+            "\\&{}\n",
+            line.trim_end().replace('\\', "\\e").replace('-', "\\-")
+        )
+    };
+    format!(
+        ".nf\n{}.fi\n",
+        text.trim_matches('\n')
+            .lines()
+            .map(line)
+            .collect::<String>()
+    )
 }
 
 /// clap_mangen's own leaves out the options' values.
 fn synopsis(command: &clap::Command) -> String {
     let option = |argument: &clap::Arg| {
         let flag = argument.get_long().map(|long| format!("--{long}"));
-        let flag = flag.or(argument.get_short().map(|short| format!("-{short}")))?.replace('-', "\\-");
-        let value = argument.get_value_names().filter(|_| argument.get_action().takes_values());
-        let value = value.map(|names| format!("\\ \\fI{}\\fR", names[0])).unwrap_or_default();
+        let flag = flag
+            .or(argument.get_short().map(|short| format!("-{short}")))?
+            .replace('-', "\\-");
+        let value = argument
+            .get_value_names()
+            .filter(|_| argument.get_action().takes_values());
+        let value = value
+            .map(|names| format!("\\ \\fI{}\\fR", names[0]))
+            .unwrap_or_default();
         Some(format!("[\\fB{flag}\\fR{value}]\n"))
     };
     let options: String = command.get_arguments().filter_map(option).collect();
@@ -60,10 +77,22 @@ pub fn man() -> Outcome {
     writeln!(page, ".SH COMMANDS")?;
     for sub in command.get_subcommands() {
         let name = format!("slurmfrag {}", sub.get_name());
-        let help = sub.clone().bin_name(&name).term_width(72).disable_help_flag(true).render_help();
+        let help = sub
+            .clone()
+            .bin_name(&name)
+            .term_width(72)
+            .disable_help_flag(true)
+            .render_help();
         write!(page, ".SS \"{name}\"\n{}", verbatim(&help.to_string()))?;
     }
-    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    write!(page, ".SH EXAMPLES\n{}{FILES}", verbatim(examples.trim_start_matches("Examples:")))?;
+    let examples = command
+        .get_after_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    write!(
+        page,
+        ".SH EXAMPLES\n{}{FILES}",
+        verbatim(examples.trim_start_matches("Examples:"))
+    )?;
     print(&page)
 }

@@ -13,27 +13,47 @@ use crate::{
 pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Outcome {
     let file = file.filter(|path| path.as_os_str() != "-");
     let set = &context.config.serve;
-    let opt_in = OptIn { per_node: series.per_node || set.per_node, per_user: series.per_user || set.per_user };
+    let opt_in = OptIn {
+        per_node: series.per_node || set.per_node,
+        per_user: series.per_user || set.per_user,
+    };
     let began = Instant::now();
     let polled = async { Ok(context.source().await?.poll(Need::Everything).await?) }.await;
-    let polling = Some(Polling { last_took: began.elapsed(), ..Polling::default() });
+    let polling = Some(Polling {
+        last_took: began.elapsed(),
+        ..Polling::default()
+    });
     let (snapshot, failure) = match polled {
         Ok(snapshot) => (Some(snapshot), None),
         // Left alone, the file would go on passing old figures off as current.
         Err(failure @ Failure::Source(_)) if file.is_some() => (None, Some(failure)),
         Err(failure) => return Err(failure),
     };
-    let printed = context.print(move |output| {
-        snapshot.iter().for_each(output::warn);
-        let analysis = snapshot.map(|snapshot| Arc::new(Analysis::new(snapshot)));
-        let metrics = Metrics::new(&Feed { analysis, polling, ..Feed::default() }, now(), opt_in);
-        let text = if output.wants_json { format!("{:#}\n", metrics.json()) } else { metrics.text() };
-        match file {
-            Some(path) => store::replace(&path, |out| out.write_all(text.as_bytes()))
-                .map_err(|error| Failure::usage(format!("cannot write {}: {error}", path.display())))?,
-            None => output.raw.write_all(text.as_bytes())?,
-        }
-        failure.map_or(Ok(0), Err)
-    });
+    let printed =
+        context.print(move |output| {
+            snapshot.iter().for_each(output::warn);
+            let analysis = snapshot.map(|snapshot| Arc::new(Analysis::new(snapshot)));
+            let metrics = Metrics::new(
+                &Feed {
+                    analysis,
+                    polling,
+                    ..Feed::default()
+                },
+                now(),
+                opt_in,
+            );
+            let text = if output.wants_json {
+                format!("{:#}\n", metrics.json())
+            } else {
+                metrics.text()
+            };
+            match file {
+                Some(path) => store::replace(&path, |out| out.write_all(text.as_bytes())).map_err(
+                    |error| Failure::usage(format!("cannot write {}: {error}", path.display())),
+                )?,
+                None => output.raw.write_all(text.as_bytes())?,
+            }
+            failure.map_or(Ok(0), Err)
+        });
     printed.await
 }

@@ -17,7 +17,9 @@ pub fn tell(message: &str) {
 
 /// Tells of everything that makes the figures of `snapshot` less than whole.
 pub fn warn(snapshot: &Snapshot) {
-    headline::warnings(snapshot).iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    headline::warnings(snapshot)
+        .iter()
+        .for_each(|warning| tell(&format!("warning: {warning}")));
 }
 
 pub struct Output {
@@ -28,12 +30,17 @@ pub struct Output {
 
 impl Output {
     pub fn new(look: Look, wants_json: bool) -> Self {
-        Self { raw: BufWriter::with_capacity(64 << 10, io::stdout()), look, wants_json }
+        Self {
+            raw: BufWriter::with_capacity(64 << 10, io::stdout()),
+            look,
+            wants_json,
+        }
     }
 
     /// The terminal's width, or a usual one for a pipe.
     pub fn width(&self) -> usize {
-        let columns = rustix::termios::tcgetwinsize(self.raw.get_ref()).map_or(0, |size| size.ws_col);
+        let columns =
+            rustix::termios::tcgetwinsize(self.raw.get_ref()).map_or(0, |size| size.ws_col);
         if columns == 0 { 100 } else { columns.into() }
     }
 
@@ -52,6 +59,10 @@ impl Output {
         page: impl FnOnce() -> Vec<Line>,
         json: impl FnOnce() -> J,
     ) -> io::Result<()> {
-        if self.wants_json { self.json(&json()) } else { self.page(&page()) }
+        if self.wants_json {
+            self.json(&json())
+        } else {
+            self.page(&page())
+        }
     }
 }

@@ -11,9 +11,16 @@ use crate::{
 pub async fn run(context: Context, graphite: Option<String>) -> Outcome {
     let report = context.report(Need::Scheduler, move |analysis, output| {
         let (snapshot, recent) = (&analysis.snapshot, Recent::default());
-        let stats = snapshot.scheduler.as_ref().ok_or_else(|| Failure::Source("it has no sdiag output".into()))?;
+        let stats = snapshot
+            .scheduler
+            .as_ref()
+            .ok_or_else(|| Failure::Source("it has no sdiag output".into()))?;
         let page = || {
-            let top = [vec![headline::title(snapshot, Some("scheduler"))], scheduler::health(stats, &recent)].concat();
+            let top = [
+                vec![headline::title(snapshot, Some("scheduler"))],
+                scheduler::health(stats, &recent),
+            ]
+            .concat();
             let blocks = scheduler::blocks(stats, &recent, &snapshot.zone, usize::MAX, 0);
             [vec![top], blocks].concat().join(&Line::default())
         };

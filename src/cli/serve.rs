@@ -27,7 +27,10 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
     let source = context.checked_source().await?;
     let logger = log::beside(&context, &source, tell)?;
     let poller = Poller::spawn(source, Need::Everything);
-    tell(&format!("listening on http://{}", listener.local_addr().map_err(cannot_listen)?));
+    tell(&format!(
+        "listening on http://{}",
+        listener.local_addr().map_err(cannot_listen)?
+    ));
     if let Some(logger) = logger {
         tokio::spawn(log::follow(poller.feed.clone(), logger, None, tell));
     }
@@ -39,14 +42,25 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
 async fn narrate(mut feed: watch::Receiver<Feed>, options: Serve) {
     let (mut failing, mut hiding) = (None, false);
     while feed.changed().await.is_ok() {
-        let Feed { analysis, failure, .. } = feed.borrow_and_update().clone();
+        let Feed {
+            analysis, failure, ..
+        } = feed.borrow_and_update().clone();
         let cause = failure.map(|failure| failure.cause);
         if cause != failing {
-            tell(&cause.as_ref().map_or("polls succeed again".into(), |cause| format!("the poll failed: {cause}")));
+            tell(
+                &cause
+                    .as_ref()
+                    .map_or("polls succeed again".into(), |cause| {
+                        format!("the poll failed: {cause}")
+                    }),
+            );
         }
-        let hides = analysis.is_some_and(|analysis| !serve::may_name_people(&analysis.snapshot, &options));
+        let hides =
+            analysis.is_some_and(|analysis| !serve::may_name_people(&analysis.snapshot, &options));
         if hides && !hiding {
-            tell("PrivateData is set or unknown, so no user or job names are served; --expose-names serves them");
+            tell(
+                "PrivateData is set or unknown, so no user or job names are served; --expose-names serves them",
+            );
         }
         (failing, hiding) = (cause, hides);
     }

@@ -15,7 +15,10 @@ use crate::model::{Mebibytes, Name};
 type Key<T> = Option<Scalar<T>>;
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "keys and values, such as `interval: 15`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "keys and values, such as `interval: 15`"
+)]
 pub struct File {
     interval: Key<Every<1>>,
     min_interval: Key<Every<1>>,
@@ -49,7 +52,10 @@ pub struct File {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "indented keys, such as `cores_per_gpu: 1`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "indented keys, such as `cores_per_gpu: 1`"
+)]
 struct Stranded {
     cores_per_gpu: Key<u32>,
     memory_per_gpu: Key<Mebibytes>,
@@ -57,7 +63,10 @@ struct Stranded {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "indented keys, such as `display_name: GPU`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "indented keys, such as `display_name: GPU`"
+)]
 struct Gres {
     pattern: Key<Pattern>,
     display_name: Key<String>,
@@ -66,14 +75,20 @@ struct Gres {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "indented keys, such as `resource_type: gpu`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "indented keys, such as `resource_type: gpu`"
+)]
 struct Partition {
     resource_type: Key<String>,
     gres: Option<Gres>,
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "indented keys, such as `enabled: true`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "indented keys, such as `enabled: true`"
+)]
 struct Logging {
     enabled: Key<bool>,
     output_dir: Key<PathBuf>,
@@ -84,7 +99,10 @@ struct Logging {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "indented keys, such as `per_node: true`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "indented keys, such as `per_node: true`"
+)]
 struct Serve {
     listen: Key<String>,
     per_node: Key<bool>,
@@ -105,10 +123,14 @@ impl From<Scalar<Self>> for ResourceName {
 
 impl FromText for ResourceName {
     fn from_text(text: &str) -> Result<Self, String> {
-        if crate::model::Rules::may_be_extra(text) || matches!(&*canonical(text), "gpu" | "cpu" | "mem") {
+        if crate::model::Rules::may_be_extra(text)
+            || matches!(&*canonical(text), "gpu" | "cpu" | "mem")
+        {
             return Ok(Self(canonical(text)));
         }
-        Err(format!("`{text}` cannot name a resource; use the GRES name, such as fpga"))
+        Err(format!(
+            "`{text}` cannot name a resource; use the GRES name, such as fpga"
+        ))
     }
 }
 
@@ -147,11 +169,16 @@ impl File {
             ("serve.listen", serve.listen.take().is_some()),
             ("serve.expose_names", serve.expose_names.take().is_some()),
         ];
-        dropped.into_iter().filter_map(|(name, was_set)| was_set.then_some(name)).collect()
+        dropped
+            .into_iter()
+            .filter_map(|(name, was_set)| was_set.then_some(name))
+            .collect()
     }
 
     pub fn moves_the_log(&self) -> bool {
-        self.logging.as_ref().is_some_and(|logging| logging.output_dir.is_some())
+        self.logging
+            .as_ref()
+            .is_some_and(|logging| logging.output_dir.is_some())
     }
 
     /// Fails with a resource's name that is neither built in nor under `gres_patterns`.
@@ -159,7 +186,11 @@ impl File {
         set(&mut config.interval, self.interval.take(), |every| every.0);
         set(&mut config.timeout, self.timeout.take(), |every| every.0);
         let floor = config.min_interval;
-        set(&mut config.min_interval, self.min_interval.take(), |every| every.0.max(floor));
+        set(
+            &mut config.min_interval,
+            self.min_interval.take(),
+            |every| every.0.max(floor),
+        );
         set(&mut config.slurm_bin_dir, self.slurm_bin_dir.take(), Some);
         // An empty value turns the site's choice off.
         let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
@@ -168,17 +199,41 @@ impl File {
         set(&mut config.from, self.from.take(), unless_empty);
 
         let stranded = self.stranded.take().unwrap_or_default();
-        set(&mut config.stranded.cores_per_gpu, stranded.cores_per_gpu, Some);
-        set(&mut config.stranded.memory_per_gpu, stranded.memory_per_gpu, Some);
-        set(&mut config.stranded.memory_per_cpu, stranded.memory_per_cpu, Some);
+        set(
+            &mut config.stranded.cores_per_gpu,
+            stranded.cores_per_gpu,
+            Some,
+        );
+        set(
+            &mut config.stranded.memory_per_gpu,
+            stranded.memory_per_gpu,
+            Some,
+        );
+        set(
+            &mut config.stranded.memory_per_cpu,
+            stranded.memory_per_cpu,
+            Some,
+        );
 
         let logging = self.logging.take().unwrap_or_default();
         set(&mut config.logging.enabled, logging.enabled, |on| on);
-        set(&mut config.logging.output_dir, logging.output_dir, |dir| dir);
-        set(&mut config.logging.interval, logging.interval_minutes, |every| every.0);
+        set(&mut config.logging.output_dir, logging.output_dir, |dir| {
+            dir
+        });
+        set(
+            &mut config.logging.interval,
+            logging.interval_minutes,
+            |every| every.0,
+        );
         set(&mut config.logging.compress, logging.compress, |on| on);
-        set(&mut config.logging.keep_days, logging.keep_days, |days| Some(days.0));
-        set(&mut config.logging.has_retention_days, logging.retention_days, |_| true);
+        set(&mut config.logging.keep_days, logging.keep_days, |days| {
+            Some(days.0)
+        });
+        set(
+            &mut config.logging.has_retention_days,
+            logging.retention_days,
+            |_| true,
+        );
 
         let serve = self.serve.take().unwrap_or_default();
         set(&mut config.serve.listen, serve.listen, |address| address);
@@ -204,20 +259,34 @@ impl File {
         }
         let extras: Vec<Name> = config.patterns.extras().cloned().collect();
         let known = |key: Key<String>| match key.map(|name| canonical(&name.0)) {
-            Some(name) if name != "gpu" && !is_scheduled_by_slurm_itself(&name) && !extras.contains(&name) => {
+            Some(name)
+                if name != "gpu"
+                    && !is_scheduled_by_slurm_itself(&name)
+                    && !extras.contains(&name) =>
+            {
                 Err(name.to_string())
             }
             name => Ok(name),
         };
-        config.look.default_resource = known(self.default_resource.take())?.or(config.look.default_resource.take());
+        config.look.default_resource =
+            known(self.default_resource.take())?.or(config.look.default_resource.take());
         for (partition, keys) in self.partitions.take().unwrap_or_default() {
             let keys = keys.unwrap_or_default();
             let mut gres = keys.gres.unwrap_or_default();
-            let (leading, look) = config.look.partitions.entry(partition.as_str().into()).or_default();
+            let (leading, look) = config
+                .look
+                .partitions
+                .entry(partition.as_str().into())
+                .or_default();
             *leading = known(keys.resource_type)?.or(leading.take());
             *look = gres.look().or(look);
-            let name = config.look.leading_name(Some(&partition)).map_or("gpu", Name::as_str);
-            if let Some(Scalar(Pattern(regex))) = gres.pattern.filter(|_| !is_scheduled_by_slurm_itself(name)) {
+            let name = config
+                .look
+                .leading_name(Some(&partition))
+                .map_or("gpu", Name::as_str);
+            if let Some(Scalar(Pattern(regex))) =
+                gres.pattern.filter(|_| !is_scheduled_by_slurm_itself(name))
+            {
                 config.patterns.set_for(&partition, name, regex);
             }
         }

@@ -98,17 +98,27 @@ impl Look {
     }
 
     /// Moves the resource that the user wants first in `partition` to the front of `resources`.
-    pub fn put_leading_first(&self, resources: &mut [Resource], partition: Option<&str>, rules: &Rules) {
+    pub fn put_leading_first(
+        &self,
+        resources: &mut [Resource],
+        partition: Option<&str>,
+        rules: &Rules,
+    ) {
         let wanted = self.leading_name(partition);
-        resources.sort_by_key(|resource| wanted.is_none_or(|wanted| wanted != key(*resource, rules)));
+        resources
+            .sort_by_key(|resource| wanted.is_none_or(|wanted| wanted != key(*resource, rules)));
     }
 
     /// What the user chose for `resource` in `partition`.
     pub fn of(&self, resource: Resource, partition: Option<&str>, rules: &Rules) -> ResourceLook {
         let key = key(resource, rules);
         let leads = self.leading_name(partition).map_or("gpu", Name::as_str) == key;
-        let local = partition.and_then(|name| self.partitions.get(name)).filter(|_| leads);
+        let local = partition
+            .and_then(|name| self.partitions.get(name))
+            .filter(|_| leads);
         let local = local.map(|(_, look)| look.clone()).unwrap_or_default();
-        self.resources.get(key).map_or_else(|| local.clone(), |general| local.clone().or(general))
+        self.resources
+            .get(key)
+            .map_or_else(|| local.clone(), |general| local.clone().or(general))
     }
 }

@@ -85,7 +85,12 @@ impl Default for Config {
                 keep_days: None,
                 has_retention_days: false,
             },
-            serve: Serve { listen: "127.0.0.1:9817".into(), per_node: false, per_user: false, expose_names: false },
+            serve: Serve {
+                listen: "127.0.0.1:9817".into(),
+                per_node: false,
+                per_user: false,
+                expose_names: false,
+            },
             notices: Vec::new(),
         }
     }
@@ -98,7 +103,12 @@ impl Config {
         thresholds.cores_per_gpu = set.cores_per_gpu.unwrap_or(thresholds.cores_per_gpu);
         thresholds.memory_per_gpu = set.memory_per_gpu.unwrap_or(thresholds.memory_per_gpu);
         thresholds.memory_per_cpu = set.memory_per_cpu.unwrap_or(thresholds.memory_per_cpu);
-        let new: Vec<Name> = self.patterns.extras().filter(|name| !rules.extras.contains(name)).cloned().collect();
+        let new: Vec<Name> = self
+            .patterns
+            .extras()
+            .filter(|name| !rules.extras.contains(name))
+            .cloned()
+            .collect();
         rules.extras.extend(new);
     }
 }

@@ -26,22 +26,38 @@ impl GresPatterns {
 
     pub(super) fn set_for(&mut self, partition: &str, name: &str, regex: Option<Regex>) {
         self.by_partition.retain(|(known, ..)| known != partition);
-        self.by_partition.extend(regex.map(|regex| (partition.into(), name.into(), regex)));
+        self.by_partition
+            .extend(regex.map(|regex| (partition.into(), name.into(), regex)));
     }
 
     /// The names other than `gpu` that get bars and figures.
     pub fn extras(&self) -> impl Iterator<Item = &Name> {
-        self.named.iter().map(|(name, _)| name).filter(|name| *name != GPU)
+        self.named
+            .iter()
+            .map(|(name, _)| name)
+            .filter(|name| *name != GPU)
     }
 
     /// What `entry`, less its parenthesised tail, counts as on a node in `partitions`, and the
     /// count that the pattern captured. `None` leaves it to the built-in grammar.
     pub fn claim(&self, entry: &str, partitions: &[Name]) -> Option<(&Name, Option<u64>)> {
-        let local = self.by_partition.iter().filter(|rule| partitions.contains(&rule.0)).map(|rule| (&rule.1, &rule.2));
-        let general = self.named.iter().filter_map(|(name, regex)| Some((name, regex.as_ref()?)));
+        let local = self
+            .by_partition
+            .iter()
+            .filter(|rule| partitions.contains(&rule.0))
+            .map(|rule| (&rule.1, &rule.2));
+        let general = self
+            .named
+            .iter()
+            .filter_map(|(name, regex)| Some((name, regex.as_ref()?)));
         local.chain(general).find_map(|(name, regex)| {
             let captures = regex.captures(entry)?;
-            let count = captures.iter().skip(1).flatten().filter_map(|group| group.as_str().parse().ok()).last();
+            let count = captures
+                .iter()
+                .skip(1)
+                .flatten()
+                .filter_map(|group| group.as_str().parse().ok())
+                .last();
             Some((name, count))
         })
     }

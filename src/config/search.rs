@@ -24,7 +24,10 @@ pub struct Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        let line = self
+            .line
+            .map(|line| format!(", line {line}"))
+            .unwrap_or_default();
         write!(f, "{}{line}: {}", self.path.display(), self.cause)
     }
 }
@@ -42,7 +45,11 @@ impl SearchPath {
     pub fn standard() -> Self {
         let xdg = etcetera::base_strategy::Xdg::new();
         let user = xdg.map(|xdg| vec![xdg.config_dir(), xdg.home_dir().join(".config")]);
-        Self { current: ".".into(), user: user.unwrap_or_default(), system: "/etc".into() }
+        Self {
+            current: ".".into(),
+            user: user.unwrap_or_default(),
+            system: "/etc".into(),
+        }
     }
 
     /// The user's own file, and whether it was merely found in the current folder.
@@ -60,10 +67,17 @@ impl SearchPath {
     /// The site's defaults under `explicit`, or else under the first file found.
     pub fn load(&self, explicit: Option<&Path>) -> Result<Config, Error> {
         let mut config = Config::default();
-        let site = Some((self.system.join("slurmfrag/config.yaml"), false)).filter(|(path, _)| path.is_file());
-        let own = explicit.map(|path| (path.to_owned(), false)).or_else(|| self.find());
+        let site = Some((self.system.join("slurmfrag/config.yaml"), false))
+            .filter(|(path, _)| path.is_file());
+        let own = explicit
+            .map(|path| (path.to_owned(), false))
+            .or_else(|| self.find());
         for (path, found_here) in site.into_iter().chain(own) {
-            let fail = |line, cause| Error { path: path.clone(), line, cause };
+            let fail = |line, cause| Error {
+                path: path.clone(),
+                line,
+                cause,
+            };
             let yaml = read(&path).map_err(|cause| fail(None, cause))?;
             let mut file = parse(&yaml).map_err(|(line, cause)| fail(line, cause))?;
             if found_here {
@@ -81,10 +95,14 @@ impl SearchPath {
                 }
             }
             file.lay_over(&mut config).map_err(|name| {
-                let names =
-                    |line: &str| line.contains("resource") && line.contains(&name) && !line.trim().starts_with('#');
+                let names = |line: &str| {
+                    line.contains("resource")
+                        && line.contains(&name)
+                        && !line.trim().starts_with('#')
+                };
                 let hint = text::suggestion(&name, ["gpu", "cpu", "mem"]);
-                let cause = format!("`{name}` is not gpu, cpu, mem or a name under gres_patterns{hint}");
+                let cause =
+                    format!("`{name}` is not gpu, cpu, mem or a name under gres_patterns{hint}");
                 fail(yaml.lines().position(names).map(|index| index + 1), cause)
             })?;
         }
@@ -95,11 +113,13 @@ impl SearchPath {
 fn read(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     match fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Err("no such config file; check the path, or leave out --config to use the defaults".into())
-        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(
+            "no such config file; check the path, or leave out --config to use the defaults".into(),
+        ),
         Err(error) => Err(format!("cannot read the config: {error}")),
-        Ok(length) if length as u64 > MAX_BYTES => Err("larger than 1 MiB, the limit for a config file".into()),
+        Ok(length) if length as u64 > MAX_BYTES => {
+            Err("larger than 1 MiB, the limit for a config file".into())
+        }
         Ok(_) => Ok(text::with_plain_spaces(text::decode_saved(bytes))),
     }
 }
@@ -113,22 +133,36 @@ fn parse(yaml: &str) -> Result<File, (Option<usize>, String)> {
         };
         Some(*depth)
     };
-    let code = yaml.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::chars);
+    let code = yaml
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .flat_map(str::chars);
     if code.scan(0, nest).any(|depth| depth > MAX_NESTING) {
-        return Err((None, format!("nested more than {MAX_NESTING} deep, which is past the limit")));
+        return Err((
+            None,
+            format!("nested more than {MAX_NESTING} deep, which is past the limit"),
+        ));
     }
     let merged = with_merges_applied(yaml);
-    let file = serde_yaml::from_str::<Option<File>>(merged.as_deref().unwrap_or(yaml)).map_err(|error| {
-        let line = error.location().filter(|_| merged.is_none()).map(|location| location.line());
-        let source = line.and_then(|line| yaml.lines().nth(line.saturating_sub(1))).unwrap_or_default();
-        (line, explain(&error.to_string(), source))
-    })?;
+    let file = serde_yaml::from_str::<Option<File>>(merged.as_deref().unwrap_or(yaml)).map_err(
+        |error| {
+            let line = error
+                .location()
+                .filter(|_| merged.is_none())
+                .map(|location| location.line());
+            let source = line
+                .and_then(|line| yaml.lines().nth(line.saturating_sub(1)))
+                .unwrap_or_default();
+            (line, explain(&error.to_string(), source))
+        },
+    )?;
     Ok(file.unwrap_or_default())
 }
 
 /// `yaml` with each `<<: *anchor` written out, if it has any. Its lines are then no longer the file's.
 fn with_merges_applied(yaml: &str) -> Option<String> {
-    let mut value: serde_yaml::Value = serde_yaml::from_str(Some(yaml).filter(|yaml| yaml.contains("<<:"))?).ok()?;
+    let mut value: serde_yaml::Value =
+        serde_yaml::from_str(Some(yaml).filter(|yaml| yaml.contains("<<:"))?).ok()?;
     value.apply_merge().ok()?;
     serde_yaml::to_string(&value).ok()
 }

@@ -45,7 +45,10 @@ impl FromText for String {
 
 impl FromText for PathBuf {
     fn from_text(text: &str) -> Result<Self, String> {
-        match (text.strip_prefix("~/").or((text == "~").then_some("")), etcetera::home_dir()) {
+        match (
+            text.strip_prefix("~/").or((text == "~").then_some("")),
+            etcetera::home_dir(),
+        ) {
             _ if text.is_empty() => Err("the path is empty".into()),
             (Some(rest), Ok(home)) => Ok(home.join(rest)),
             _ => Ok(text.into()),
@@ -66,15 +69,23 @@ impl FromText for bool {
 /// A number that is not negative.
 impl FromText for f64 {
     fn from_text(text: &str) -> Result<Self, String> {
-        let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+        let number = text
+            .trim()
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite() && *number >= 0.0);
         number.ok_or_else(|| format!("`{text}` is not a number such as 5 or 0.5"))
     }
 }
 
 impl FromText for u32 {
     fn from_text(text: &str) -> Result<Self, String> {
-        let whole = f64::from_text(text).ok().filter(|number| number.fract() == 0.0 && *number <= 65_535.0);
-        whole.map(|number| number as u32).ok_or_else(|| format!("`{text}` is not a whole number from 0 to 65535"))
+        let whole = f64::from_text(text)
+            .ok()
+            .filter(|number| number.fract() == 0.0 && *number <= 65_535.0);
+        whole
+            .map(|number| number as u32)
+            .ok_or_else(|| format!("`{text}` is not a whole number from 0 to 65535"))
     }
 }
 
@@ -111,7 +122,8 @@ impl FromText for Days {
     fn from_text(text: &str) -> Result<Self, String> {
         // Elsewhere 0 often means "for ever"; here it would delete the whole log.
         let days = Some(f64::from_text(text)?).filter(|days| *days > 0.0);
-        days.map(Self).ok_or_else(|| "it must be above 0; leave the key out to keep everything".into())
+        days.map(Self)
+            .ok_or_else(|| "it must be above 0; leave the key out to keep everything".into())
     }
 }
 
@@ -124,7 +136,9 @@ impl FromText for Symbol {
         if text.width() == 1 && !text.contains(char::is_control) {
             return Ok(Self(text.into()));
         }
-        Err(format!("{text:?} is not one character of normal width, such as \"#\""))
+        Err(format!(
+            "{text:?} is not one character of normal width, such as \"#\""
+        ))
     }
 }
 
@@ -141,16 +155,24 @@ impl FromText for Pattern {
         let whole = Regex::new(text).and_then(|_| Regex::new(&format!("^(?:{text})$")));
         whole.map(|regex| Self(Some(regex))).map_err(|error| {
             let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            let cause = error
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
             format!(r"`{text}` is not a valid regex ({cause}); try one like 'dcu:(\d+)'")
         })
     }
 }
 
-const COLOUR_NAMES: [&str; 8] = ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"];
+const COLOUR_NAMES: [&str; 8] = [
+    "black", "red", "green", "yellow", "blue", "magenta", "cyan", "white",
+];
 
 fn ansi(index: u8) -> Color {
-    Ansi256Color(index).into_ansi().map_or(Ansi256Color(index).into(), Color::Ansi)
+    Ansi256Color(index)
+        .into_ansi()
+        .map_or(Ansi256Color(index).into(), Color::Ansi)
 }
 
 fn named_colour(name: &str) -> Option<Color> {
@@ -158,14 +180,18 @@ fn named_colour(name: &str) -> Option<Color> {
         let [_, r, g, b] = u32::from_str_radix(hex, 16).ok()?.to_be_bytes();
         return Some(RgbColor(r, g, b).into());
     }
-    let bright = name.strip_prefix("bright").or_else(|| name.strip_prefix("light"));
-    let index = COLOUR_NAMES.iter().position(|known| *known == bright.unwrap_or(name));
+    let bright = name
+        .strip_prefix("bright")
+        .or_else(|| name.strip_prefix("light"));
+    let index = COLOUR_NAMES
+        .iter()
+        .position(|known| *known == bright.unwrap_or(name));
     match name {
         "gray" | "grey" | "darkgray" | "darkgrey" => Some(AnsiColor::BrightBlack.into()),
         "orange" => Some(ansi(166)),
-        _ => {
-            index.map(|index| ansi(index as u8 + if bright.is_some() { 8 } else { 0 })).or(name.parse().ok().map(ansi))
-        }
+        _ => index
+            .map(|index| ansi(index as u8 + if bright.is_some() { 8 } else { 0 }))
+            .or(name.parse().ok().map(ansi)),
     }
 }
 
@@ -201,11 +227,27 @@ impl FromText for Style {
     fn from_text(text: &str) -> Result<Self, String> {
         // In YAML's double quotes `\033` is a NUL and then `33`; in single quotes it stays as typed.
         let spellings = ["\x0033[", "\\033[", "\\e[", "\\x1b[", "\\u001b["];
-        let text = spellings.iter().fold(text.trim().to_lowercase(), |text, start| text.replace(start, "\x1b["));
+        let text = spellings
+            .iter()
+            .fold(text.trim().to_lowercase(), |text, start| {
+                text.replace(start, "\x1b[")
+            });
         let style = if text.starts_with("\x1b[") {
-            let escapes = text.split("\x1b[").skip(1).map(|escape| escape.strip_suffix('m').unwrap_or("?"));
-            let code = |code: &str| if code.is_empty() { Some(0) } else { code.parse().ok() };
-            let codes: Option<Vec<u8>> = escapes.flat_map(|escape| escape.split(';')).map(code).collect();
+            let escapes = text
+                .split("\x1b[")
+                .skip(1)
+                .map(|escape| escape.strip_suffix('m').unwrap_or("?"));
+            let code = |code: &str| {
+                if code.is_empty() {
+                    Some(0)
+                } else {
+                    code.parse().ok()
+                }
+            };
+            let codes: Option<Vec<u8>> = escapes
+                .flat_map(|escape| escape.split(';'))
+                .map(code)
+                .collect();
             codes.and_then(|codes| escaped_style(codes.into_iter()))
         } else {
             match text.replace([' ', '_', '-'], "").as_str() {
@@ -213,6 +255,10 @@ impl FromText for Style {
                 name => named_colour(name).map(|colour| Style::new().fg_color(Some(colour))),
             }
         };
-        style.ok_or_else(|| format!("{text:?} is not a colour; use a name such as green, \"#rrggbb\" or \"\\033[32m\""))
+        style.ok_or_else(|| {
+            format!(
+                "{text:?} is not a colour; use a name such as green, \"#rrggbb\" or \"\\033[32m\""
+            )
+        })
     }
 }

@@ -42,7 +42,11 @@ impl Formatter for Indented {
         self.close(out, b']')
     }
 
-    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+    fn begin_array_value<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
         self.begin_object_key(out, is_first)
     }
 
@@ -54,7 +58,11 @@ impl Formatter for Indented {
         self.close(out, b'}')
     }
 
-    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+    fn begin_object_key<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
         self.has_value = true;
         self.new_line(out, is_first)
     }
@@ -70,8 +78,16 @@ mod tests {
 
     #[test]
     fn it_prints_what_serde_json_would() {
-        let (value, mut out) = (serde_json::json!({"a": [], "b": [1, {}, {"c": [[2], null]}], "d": {}}), Vec::new());
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, super::Indented::default())).unwrap();
+        let (value, mut out) = (
+            serde_json::json!({"a": [], "b": [1, {}, {"c": [[2], null]}], "d": {}}),
+            Vec::new(),
+        );
+        value
+            .serialize(&mut serde_json::Serializer::with_formatter(
+                &mut out,
+                super::Indented::default(),
+            ))
+            .unwrap();
         assert_eq!(String::from_utf8(out).unwrap(), format!("{value:#}"));
     }
 }

@@ -19,6 +19,8 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 /// The JSON Schema of the document.
 pub fn schema() -> serde_json::Value {
-    let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let generator = schemars::generate::SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator();
     generator.into_root_schema_for::<Document>().into()
 }

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::read::moment;
-use crate::model::{GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Part, Partition, Snapshot, SourceStatus};
+use crate::model::{
+    GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Part, Partition, Snapshot, SourceStatus,
+};
 
 #[derive(Deserialize)]
 struct Log {
@@ -47,22 +49,48 @@ struct Amount {
 }
 
 impl From<Queue> for LoggedQueue {
-    fn from(Queue { running_jobs, pending_jobs, pending_resources: wanted, .. }: Queue) -> Self {
-        Self { running_jobs, pending_jobs, gpus: wanted.gpus, cpus: wanted.cpus, memory_gb: wanted.memory_gb }
+    fn from(
+        Queue {
+            running_jobs,
+            pending_jobs,
+            pending_resources: wanted,
+            ..
+        }: Queue,
+    ) -> Self {
+        Self {
+            running_jobs,
+            pending_jobs,
+            gpus: wanted.gpus,
+            cpus: wanted.cpus,
+            memory_gb: wanted.memory_gb,
+        }
     }
 }
 
 pub(super) fn parse(json: &str) -> Result<Snapshot, String> {
-    let log: Log =
-        serde_json::from_str(json).map_err(|error| format!("it is JSON, but not a slurmfrag document: {error}"))?;
+    let log: Log = serde_json::from_str(json)
+        .map_err(|error| format!("it is JSON, but not a slurmfrag document: {error}"))?;
     if log.nodes.is_empty() {
-        return Err("it lists no node, which is what the Python slurmfrag wrote when Slurm was down".into());
+        return Err(
+            "it lists no node, which is what the Python slurmfrag wrote when Slurm was down".into(),
+        );
     }
     let (taken, zone) = moment(&log.timestamp, None)?;
     let mut seen = HashSet::new();
     let node = |logged: LoggedNode| {
-        let LoggedNode { hostname, state, gpu, cpu, memory_gb } = logged;
-        let gres = Gres { name: GPU.into(), total: gpu.total.into(), used: Some(gpu.used.into()), ..Gres::default() };
+        let LoggedNode {
+            hostname,
+            state,
+            gpu,
+            cpu,
+            memory_gb,
+        } = logged;
+        let gres = Gres {
+            name: GPU.into(),
+            total: gpu.total.into(),
+            used: Some(gpu.used.into()),
+            ..Gres::default()
+        };
         Node {
             partitions: vec![log.partition.clone()],
             cpus: cpu.total,
@@ -74,11 +102,17 @@ pub(super) fn parse(json: &str) -> Result<Snapshot, String> {
             ..Node::new(hostname, state.into())
         }
     };
-    let nodes: Vec<Node> = log.nodes.into_iter().filter(|node| seen.insert(node.hostname.clone())).map(node).collect();
+    let nodes: Vec<Node> = log
+        .nodes
+        .into_iter()
+        .filter(|node| seen.insert(node.hostname.clone()))
+        .map(node)
+        .collect();
     let mut logged_queue = log.queue.map(LoggedQueue::from);
     // It took GPUs from the TRES alone, so where they are not accounted it logged a demand of 0.
-    if let Some(queue) =
-        logged_queue.as_mut().filter(|queue| queue.cpus > 0 && nodes.iter().any(|node| node.gpu_count() > 0))
+    if let Some(queue) = logged_queue
+        .as_mut()
+        .filter(|queue| queue.cpus > 0 && nodes.iter().any(|node| node.gpu_count() > 0))
     {
         queue.gpus = queue.gpus.filter(|gpus| *gpus > 0);
     }
@@ -98,7 +132,10 @@ pub(super) fn parse(json: &str) -> Result<Snapshot, String> {
         taken,
         zone,
         origin: Origin::PythonLog,
-        partitions: vec![Partition { name: log.partition.clone(), ..Partition::default() }],
+        partitions: vec![Partition {
+            name: log.partition.clone(),
+            ..Partition::default()
+        }],
         only: Some(log.partition),
         nodes,
         logged_queue,

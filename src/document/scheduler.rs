@@ -38,7 +38,11 @@ impl<'a> From<&'a Scheduler> for SchedulerJson<'a> {
             timestamp: stats.at,
             data_since: stats.since,
             stats_get_time: stats.query_seconds,
-            flat: stats.flat().into_iter().map(|(key, value)| (key, value.into())).collect(),
+            flat: stats
+                .flat()
+                .into_iter()
+                .map(|(key, value)| (key, value.into()))
+                .collect(),
             tables: Tables {
                 rpc_by_type: stats.rpc_types.as_slice().into(),
                 rpc_by_user: stats.rpc_users.as_slice().into(),
@@ -50,13 +54,18 @@ impl<'a> From<&'a Scheduler> for SchedulerJson<'a> {
 
 impl From<SchedulerJson<'_>> for Scheduler {
     fn from(json: SchedulerJson) -> Self {
-        let is_derived =
-            |key: &str| ["rpc_type_", "rpc_user_", "rpc_pending_"].iter().any(|prefix| key.starts_with(prefix));
+        let is_derived = |key: &str| {
+            ["rpc_type_", "rpc_user_", "rpc_pending_"]
+                .iter()
+                .any(|prefix| key.starts_with(prefix))
+        };
         let figures = json.flat.into_iter().filter(|(key, _)| !is_derived(key));
         Self {
             at: json.timestamp,
             since: json.data_since,
-            figures: figures.filter_map(|(key, value)| Some((key.into(), value.as_u64()?))).collect(),
+            figures: figures
+                .filter_map(|(key, value)| Some((key.into(), value.as_u64()?)))
+                .collect(),
             rpc_types: json.tables.rpc_by_type.into_owned(),
             rpc_users: json.tables.rpc_by_user.into_owned(),
             pending_rpcs: json.tables.rpc_pending.map(Cow::into_owned),

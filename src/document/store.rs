@@ -21,18 +21,27 @@ pub type Writer<'a> = BufWriter<&'a mut NamedTempFile>;
 pub fn unfinished(dir: &Path) -> io::Result<NamedTempFile> {
     // The umask narrows this, as for any other new file.
     let readable = Permissions::from_mode(0o666);
-    let file =
-        tempfile::Builder::new().prefix(UNFINISHED.0).suffix(UNFINISHED.1).permissions(readable).tempfile_in(dir);
+    let file = tempfile::Builder::new()
+        .prefix(UNFINISHED.0)
+        .suffix(UNFINISHED.1)
+        .permissions(readable)
+        .tempfile_in(dir);
     file.map_err(plain)
 }
 
 /// `error` without the name of a temporary file, which means nothing to the user.
 fn plain(error: io::Error) -> io::Error {
     let message = error.to_string();
-    io::Error::new(error.kind(), message.split(" at path ").next().unwrap_or(&message))
+    io::Error::new(
+        error.kind(),
+        message.split(" at path ").next().unwrap_or(&message),
+    )
 }
 
-fn fill(dir: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -> io::Result<NamedTempFile> {
+fn fill(
+    dir: &Path,
+    write: impl FnOnce(&mut Writer) -> io::Result<()>,
+) -> io::Result<NamedTempFile> {
     let mut file = unfinished(dir)?;
     let mut out = BufWriter::with_capacity(64 << 10, &mut file);
     write(&mut out).and_then(|()| out.flush()).map_err(plain)?;
@@ -58,7 +67,9 @@ pub fn create(
         });
         match file.persist_noclobber(&path) {
             Ok(_) => return Ok(path),
-            Err(refused) if refused.error.kind() == io::ErrorKind::AlreadyExists => file = refused.file,
+            Err(refused) if refused.error.kind() == io::ErrorKind::AlreadyExists => {
+                file = refused.file
+            }
             Err(refused) => return Err(refused.error),
         }
     }
@@ -72,16 +83,36 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -
         return Err(io::Error::other("it is not a regular file"));
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fill(dir, write)?.persist(&path).map(drop).map_err(|refused| refused.error)
+    let dir = path
+        .parent()
+        .filter(|dir| !dir.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    fill(dir, write)?
+        .persist(&path)
+        .map(drop)
+        .map_err(|refused| refused.error)
 }
 
 /// `PARTITION_YYYYmmdd_HHMMSS` in the cluster's time, with `cluster` for the whole of it.
 pub fn stem(snapshot: &Snapshot, partition: Option<&Name>) -> String {
     let name = partition.map_or("cluster", Name::as_str);
-    let safe = |c: char| if c.is_alphanumeric() || matches!(c, '-' | '_' | '.') { c } else { '_' };
-    let name: String = name.trim_start_matches('.').chars().take(60).map(safe).collect();
-    format!("{name}_{}", snapshot.zone.format(snapshot.taken, "%Y%m%d_%H%M%S"))
+    let safe = |c: char| {
+        if c.is_alphanumeric() || matches!(c, '-' | '_' | '.') {
+            c
+        } else {
+            '_'
+        }
+    };
+    let name: String = name
+        .trim_start_matches('.')
+        .chars()
+        .take(60)
+        .map(safe)
+        .collect();
+    format!(
+        "{name}_{}",
+        snapshot.zone.format(snapshot.taken, "%Y%m%d_%H%M%S")
+    )
 }
 
 /// All of `input`, unless it has `limit` bytes or more.
@@ -95,13 +126,23 @@ pub fn read_at_most(input: impl Read, limit: usize) -> Result<Vec<u8>, String> {
 }
 
 pub fn too_large(limit: usize) -> String {
-    format!("it is larger than {} MiB, which is past the limit", limit >> 20)
+    format!(
+        "it is larger than {} MiB, which is past the limit",
+        limit >> 20
+    )
 }
 
 /// Opens `path`, unless it is known to have `limit` bytes or more.
 pub fn open(path: &Path, limit: usize) -> Result<File, String> {
     let file = File::open(path).map_err(|error| error.to_string())?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() >= limit as u64) { Err(too_large(limit)) } else { Ok(file) }
+    if file
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() >= limit as u64)
+    {
+        Err(too_large(limit))
+    } else {
+        Ok(file)
+    }
 }
 
 /// Reads the document at `path`, compressed or not.

@@ -11,9 +11,13 @@ use serde::Serialize;
 use super::{SCHEMA_VERSION, SchedulerJson};
 use crate::{
     analysis::{
-        Analysis, Basis, Closure, Culprit, DemandFigures, Figures, Lack, Ladder, Largest, Scope, Tally, rounded,
+        Analysis, Basis, Closure, Culprit, DemandFigures, Figures, Lack, Ladder, Largest, Scope,
+        Tally, rounded,
     },
-    model::{Job, Name, Node, Origin, Part, Partition, Reservation, Resource, Rules, Settings, SourceStatus, Viewer},
+    model::{
+        Job, Name, Node, Origin, Part, Partition, Reservation, Resource, Rules, Settings,
+        SourceStatus, Viewer,
+    },
 };
 
 /// A Slurm cluster, or one partition of it, at one moment. `null` means unknown, or nothing to measure.
@@ -181,10 +185,11 @@ impl<'a> Document<'a> {
         let snapshot = &analysis.snapshot;
         let mut hosts: HashMap<&Name, u32> = HashMap::new();
         if snapshot.nodes.iter().any(|node| node.host.is_some()) {
-            snapshot
-                .nodes
-                .iter()
-                .for_each(|node| *hosts.entry(node.host.as_ref().unwrap_or(&node.name)).or_default() += 1);
+            snapshot.nodes.iter().for_each(|node| {
+                *hosts
+                    .entry(node.host.as_ref().unwrap_or(&node.name))
+                    .or_default() += 1
+            });
         }
         let partitions = match scope.partition {
             Some(_) => vec![scope],
@@ -203,14 +208,27 @@ impl<'a> Document<'a> {
             anonymized: snapshot.anonymized,
             queue: QueueJson::new(analysis, scope),
             summary: Summary::new(analysis, scope),
-            nodes: scope.nodes.iter().map(|&node| NodeJson::new(analysis, scope, node, &hosts)).collect(),
+            nodes: scope
+                .nodes
+                .iter()
+                .map(|&node| NodeJson::new(analysis, scope, node, &hosts))
+                .collect(),
             sources: &snapshot.sources,
-            partitions: (snapshot.missing(Part::Partitions).is_none())
-                .then(|| partitions.into_iter().filter_map(|scope| PartitionJson::new(analysis, scope)).collect()),
-            jobs: scope
-                .queue
-                .as_ref()
-                .map(|queue| queue.started.iter().chain(&queue.pending).copied().map(job).collect()),
+            partitions: (snapshot.missing(Part::Partitions).is_none()).then(|| {
+                partitions
+                    .into_iter()
+                    .filter_map(|scope| PartitionJson::new(analysis, scope))
+                    .collect()
+            }),
+            jobs: scope.queue.as_ref().map(|queue| {
+                queue
+                    .started
+                    .iter()
+                    .chain(&queue.pending)
+                    .copied()
+                    .map(job)
+                    .collect()
+            }),
             neighbor_jobs: neighbors(analysis, scope).into_iter().map(job).collect(),
             reservations: snapshot.reservations.as_ref(),
             scheduler: snapshot.scheduler.as_ref().map(SchedulerJson::from),
@@ -222,18 +240,27 @@ impl<'a> Document<'a> {
 
     /// Marks it as one of a log.
     pub fn logged_every(self, seconds: f64) -> Self {
-        Self { log_interval_seconds: Some(seconds), ..self }
+        Self {
+            log_interval_seconds: Some(seconds),
+            ..self
+        }
     }
 
     /// For a server: its own user is nothing to its clients.
     pub fn without_viewer(mut self) -> Self {
         self.viewer = None;
-        self.partitions.iter_mut().flatten().for_each(|partition| partition.may_submit = None);
+        self.partitions
+            .iter_mut()
+            .flatten()
+            .for_each(|partition| partition.may_submit = None);
         self
     }
 
     pub fn write_pretty(&self, out: &mut impl Write) -> io::Result<()> {
-        self.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, super::indent::Indented::default()))?;
+        self.serialize(&mut serde_json::Serializer::with_formatter(
+            &mut *out,
+            super::indent::Indented::default(),
+        ))?;
         out.write_all(b"\n")
     }
 
@@ -244,17 +271,31 @@ impl<'a> Document<'a> {
 }
 
 fn neighbors(analysis: &Analysis, scope: &Scope) -> BTreeSet<usize> {
-    let Some(name) = &scope.name else { return BTreeSet::new() };
-    let running =
-        scope.nodes.iter().flat_map(|&node| analysis.holdings_with_suspended(node)).map(|holding| holding.job);
+    let Some(name) = &scope.name else {
+        return BTreeSet::new();
+    };
+    let running = scope
+        .nodes
+        .iter()
+        .flat_map(|&node| analysis.holdings_with_suspended(node))
+        .map(|holding| holding.job);
     let is_foreign = |index: &usize| !analysis.job(*index).is_in(name);
     let planned_here = |index: &usize| {
         let nodes = analysis.nodes_in(analysis.job(*index).planned_nodes.as_ref());
-        nodes.into_iter().any(|node| analysis.snapshot.nodes[node].is_in(name))
+        nodes
+            .into_iter()
+            .any(|node| analysis.snapshot.nodes[node].is_in(name))
     };
     running
         .filter(is_foreign)
-        .chain(analysis.queue_order().iter().copied().filter(is_foreign).filter(planned_here))
+        .chain(
+            analysis
+                .queue_order()
+                .iter()
+                .copied()
+                .filter(is_foreign)
+                .filter(planned_here),
+        )
         .collect()
 }
 
@@ -263,7 +304,11 @@ impl<'a> QueueJson<'a> {
         let logged = analysis.snapshot.logged_queue.map(|logged| Self {
             running_jobs: logged.running_jobs,
             pending_jobs: logged.pending_jobs,
-            pending_resources: PendingResources { gpus: logged.gpus, cpus: logged.cpus, memory_gb: logged.memory_gb },
+            pending_resources: PendingResources {
+                gpus: logged.gpus,
+                cpus: logged.cpus,
+                memory_gb: logged.memory_gb,
+            },
             pending_by_reason: None,
             partial: false,
         });
@@ -276,7 +321,11 @@ impl<'a> QueueJson<'a> {
                 memory_gb: queue.demand.memory.gib(),
             },
             pending_by_reason: Some(
-                queue.by_reason.iter().map(|(reason, demand)| (reason, (*demand).into())).collect(),
+                queue
+                    .by_reason
+                    .iter()
+                    .map(|(reason, demand)| (reason, (*demand).into()))
+                    .collect(),
             ),
             partial: analysis.snapshot.queue_is_partial,
         });
@@ -285,7 +334,12 @@ impl<'a> QueueJson<'a> {
 }
 
 impl<'a> Resources<'a> {
-    fn new(rules: &'a Rules, tally: impl Fn(Resource) -> Tally, gib: Tally, figures: fn(Tally) -> Figures) -> Self {
+    fn new(
+        rules: &'a Rules,
+        tally: impl Fn(Resource) -> Tally,
+        gib: Tally,
+        figures: fn(Tally) -> Figures,
+    ) -> Self {
         Self {
             gpu: figures(tally(Resource::Gpu)),
             cpu: figures(tally(Resource::Cpu)),
@@ -302,19 +356,30 @@ impl<'a> Resources<'a> {
 }
 
 fn gpu_ladder(ladder: &Ladder) -> BTreeMap<&'static str, u64> {
-    ["1", "2", "4", "8"].into_iter().zip(ladder.gpu_jobs).collect()
+    ["1", "2", "4", "8"]
+        .into_iter()
+        .zip(ladder.gpu_jobs)
+        .collect()
 }
 
 impl<'a> Summary<'a> {
     fn new(analysis: &'a Analysis, scope: &'a Scope) -> Self {
         let largest = |largest: &'a Option<Largest>| {
-            largest.as_ref().map(|Largest { node, gpus, model, cpus, memory }| LargestJson {
-                node: &analysis.snapshot.nodes[*node].name,
-                gpus: *gpus,
-                model: model.as_ref(),
-                cpus: *cpus,
-                memory_mib: memory.0,
-            })
+            largest.as_ref().map(
+                |Largest {
+                     node,
+                     gpus,
+                     model,
+                     cpus,
+                     memory,
+                 }| LargestJson {
+                    node: &analysis.snapshot.nodes[*node].name,
+                    gpus: *gpus,
+                    model: model.as_ref(),
+                    cpus: *cpus,
+                    memory_mib: memory.0,
+                },
+            )
         };
         let models = scope.models.iter().map(|model| ModelJson {
             model: model.model.as_ref(),
@@ -330,18 +395,26 @@ impl<'a> Summary<'a> {
                 Figures::of_sum,
             ),
             nodes_by_state: &scope.nodes_by_state,
-            fragmentation: scope.fragmentation.map(|fragmentation| rounded(fragmentation.value, 4)),
+            fragmentation: scope
+                .fragmentation
+                .map(|fragmentation| rounded(fragmentation.value, 4)),
             fragmentation_basis: scope.fragmentation.map(|fragmentation| fragmentation.basis),
             gpu_models: models.collect(),
             largest: largest(&scope.largest),
             ladder: match scope.has_gpus() {
                 true => gpu_ladder(&scope.ladder),
-                false => ["quarter", "half", "whole"].into_iter().zip(scope.ladder.node_shares).collect(),
+                false => ["quarter", "half", "whole"]
+                    .into_iter()
+                    .zip(scope.ladder.node_shares)
+                    .collect(),
             },
-            culprits: scope
-                .queue
-                .as_ref()
-                .map(|_| scope.culprits.iter().map(|culprit| CulpritJson::new(analysis, culprit)).collect()),
+            culprits: scope.queue.as_ref().map(|_| {
+                scope
+                    .culprits
+                    .iter()
+                    .map(|culprit| CulpritJson::new(analysis, culprit))
+                    .collect()
+            }),
         }
     }
 }
@@ -363,11 +436,23 @@ impl<'a> CulpritJson<'a> {
 }
 
 impl<'a> NodeJson<'a> {
-    fn new(analysis: &'a Analysis, scope: &Scope, index: usize, hosts: &HashMap<&Name, u32>) -> Self {
-        let (node, capacity, rules) =
-            (&analysis.snapshot.nodes[index], analysis.capacity(scope, index), &analysis.snapshot.rules);
+    fn new(
+        analysis: &'a Analysis,
+        scope: &Scope,
+        index: usize,
+        hosts: &HashMap<&Name, u32>,
+    ) -> Self {
+        let (node, capacity, rules) = (
+            &analysis.snapshot.nodes[index],
+            analysis.capacity(scope, index),
+            &analysis.snapshot.rules,
+        );
         Self {
-            hostname: node.host.as_ref().filter(|host| hosts.get(host) == Some(&1)).unwrap_or(&node.name),
+            hostname: node
+                .host
+                .as_ref()
+                .filter(|host| hosts.get(host) == Some(&1))
+                .unwrap_or(&node.name),
             name: &node.name,
             state: node.state.long_word(),
             state_normalized: node.state.normalized(),
@@ -407,7 +492,10 @@ impl<'a> JobJson<'a> {
             gpus: analysis.size_of(job).gpus / job.count().max(1),
             gpus_estimated: job.gpus_are_inferred(),
             memory_mib: job.memory().0,
-            stranded_gpus: analysis.blame().of_job(index).map(|culprit| rounded(culprit.gpus, 2)),
+            stranded_gpus: analysis
+                .blame()
+                .of_job(index)
+                .map(|culprit| rounded(culprit.gpus, 2)),
             observed: job,
         }
     }

@@ -87,21 +87,32 @@ impl Collector {
             self.origins.push(digest.origin);
         }
         for scope in digest.scopes {
-            let culprits = scope.culprits.into_iter().filter_map(|(job, gpus)| Some((place(job)?, gpus))).collect();
-            self.samples.entry(scope.partition).or_default().push(Sample {
-                point: scope.point,
-                culprits,
-                file: file.clone(),
-            });
+            let culprits = scope
+                .culprits
+                .into_iter()
+                .filter_map(|(job, gpus)| Some((place(job)?, gpus)))
+                .collect();
+            self.samples
+                .entry(scope.partition)
+                .or_default()
+                .push(Sample {
+                    point: scope.point,
+                    culprits,
+                    file: file.clone(),
+                });
         }
     }
 
     pub fn finish(self) -> Archive {
-        let tracks = self
-            .samples
-            .into_iter()
-            .map(|(partition, samples)| (partition.clone(), track(partition, samples, &self.table.jobs)));
-        let zone = self.zone.map_or_else(Zone::local, |(name, offset)| Zone::new(name.as_deref(), offset));
+        let tracks = self.samples.into_iter().map(|(partition, samples)| {
+            (
+                partition.clone(),
+                track(partition, samples, &self.table.jobs),
+            )
+        });
+        let zone = self.zone.map_or_else(Zone::local, |(name, offset)| {
+            Zone::new(name.as_deref(), offset)
+        });
         Archive {
             tracks: tracks.collect(),
             zone,
@@ -116,12 +127,25 @@ fn track(partition: Option<Name>, mut samples: Vec<Sample>, jobs: &[JobKey]) -> 
     samples.sort_by_key(|sample| sample.point.at);
     // Two loggers in one folder may have caught the same second.
     samples.dedup_by_key(|sample| sample.point.at);
-    let waits: Vec<i64> = samples.windows(2).map(|pair| pair[1].point.at.since(pair[0].point.at)).collect();
-    for (index, sample) in samples.iter_mut().enumerate().filter(|(_, sample)| sample.point.step <= 0.0) {
+    let waits: Vec<i64> = samples
+        .windows(2)
+        .map(|pair| pair[1].point.at.since(pair[0].point.at))
+        .collect();
+    for (index, sample) in samples
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, sample)| sample.point.step <= 0.0)
+    {
         // Where the file does not say, the usual wait among its neighbours does.
-        let mut near = waits[index.saturating_sub(10).min(waits.len())..(index + 10).min(waits.len())].to_vec();
+        let mut near = waits
+            [index.saturating_sub(10).min(waits.len())..(index + 10).min(waits.len())]
+            .to_vec();
         near.sort_unstable();
-        sample.point.step = if near.len() < 2 { USUAL_STEP } else { near[(near.len() - 1) / 2] as f64 };
+        sample.point.step = if near.len() < 2 {
+            USUAL_STEP
+        } else {
+            near[(near.len() - 1) / 2] as f64
+        };
     }
     let mut hours = vec![0.0; jobs.len()];
     for pair in samples.windows(2) {
@@ -136,10 +160,25 @@ fn track(partition: Option<Name>, mut samples: Vec<Sample>, jobs: &[JobKey]) -> 
         user: user.clone(),
         gpu_hours,
     };
-    let mut stranders: Vec<Strander> = jobs.iter().zip(hours).filter(|(_, hours)| *hours > 0.0).map(strander).collect();
+    let mut stranders: Vec<Strander> = jobs
+        .iter()
+        .zip(hours)
+        .filter(|(_, hours)| *hours > 0.0)
+        .map(strander)
+        .collect();
     stranders.sort_by(|a, b| b.gpu_hours.total_cmp(&a.gpu_hours));
-    let (points, files) = samples.into_iter().map(|sample| (sample.point, sample.file)).unzip();
-    Track { series: Series { partition, points, stranders }, files }
+    let (points, files) = samples
+        .into_iter()
+        .map(|sample| (sample.point, sample.file))
+        .unzip();
+    Track {
+        series: Series {
+            partition,
+            points,
+            stranders,
+        },
+        files,
+    }
 }
 
 impl Query<'_> {
@@ -152,7 +191,10 @@ impl Query<'_> {
             memory_per_cpu: Default::default(),
         };
         let imposed = [Default::default(), zeros].map(|thresholds| {
-            let mut rules = Rules { thresholds, ..Rules::default() };
+            let mut rules = Rules {
+                thresholds,
+                ..Rules::default()
+            };
             (self.impose)(&mut rules);
             rules.thresholds
         });
@@ -165,21 +207,36 @@ impl Query<'_> {
             zone.offset_seconds(Time::default()),
         )
             .hash(&mut hasher);
-        Some(self.cache_dir.as_ref()?.join(format!("{:016x}", hasher.finish())))
+        Some(
+            self.cache_dir
+                .as_ref()?
+                .join(format!("{:016x}", hasher.finish())),
+        )
     }
 
     /// `progress` is told how many files are done, and of how many.
     pub fn read(&self, mut progress: impl FnMut(u64, u64)) -> io::Result<Archive> {
-        let (since, until) = (self.since.unwrap_or_default(), self.until.unwrap_or(Time::NEVER));
+        let (since, until) = (
+            self.since.unwrap_or_default(),
+            self.until.unwrap_or(Time::NEVER),
+        );
         // Names are in the writer's zone, which is within a day of UTC.
-        let dates = Zone::default().at(since.plus(-86_400)).date()..=Zone::default().at(until.plus(86_400)).date();
-        let files = names::list(self.dir, |date| date.is_none_or(|date| dates.contains(&date)))?;
-        let (cache, mut collector, mut damaged, mut done) = (self.cache(), Collector::default(), Vec::new(), 0);
+        let dates = Zone::default().at(since.plus(-86_400)).date()
+            ..=Zone::default().at(until.plus(86_400)).date();
+        let files = names::list(self.dir, |date| {
+            date.is_none_or(|date| dates.contains(&date))
+        })?;
+        let (cache, mut collector, mut damaged, mut done) =
+            (self.cache(), Collector::default(), Vec::new(), 0);
         let mut clusters = BTreeSet::new();
         for batch in files.chunk_by(|a, b| a.date == b.date) {
-            let path = cache
-                .as_ref()
-                .map(|cache| cache.join(batch[0].date.map_or("undated.json".into(), |date| format!("{date}.json"))));
+            let path = cache.as_ref().map(|cache| {
+                cache.join(
+                    batch[0]
+                        .date
+                        .map_or("undated.json".into(), |date| format!("{date}.json")),
+                )
+            });
             let mut day = path.as_deref().map(Day::load).unwrap_or_default();
             let mut changed = false;
             for file in batch {
@@ -201,13 +258,31 @@ impl Query<'_> {
             if let Some(path) = path.filter(|_| changed) {
                 day.save(&path);
             }
-            let places: Vec<u32> = day.table.jobs.into_iter().map(|job| collector.table.place(job)).collect();
-            for (name, entry) in batch.iter().filter_map(|file| day.entries.remove_entry(&file.name)) {
+            let places: Vec<u32> = day
+                .table
+                .jobs
+                .into_iter()
+                .map(|job| collector.table.place(job))
+                .collect();
+            for (name, entry) in batch
+                .iter()
+                .filter_map(|file| day.entries.remove_entry(&file.name))
+            {
                 match entry.digest {
-                    Ok(digest) if digest.scopes.iter().all(|scope| (since..=until).contains(&scope.point.at)) => {
+                    Ok(digest)
+                        if digest
+                            .scopes
+                            .iter()
+                            .all(|scope| (since..=until).contains(&scope.point.at)) =>
+                    {
                         clusters.extend(digest.cluster.clone());
-                        if self.cluster.zip(digest.cluster.as_deref()).is_none_or(|(wanted, named)| wanted == named) {
-                            collector.add_digest(digest, &name, |job| places.get(job as usize).copied());
+                        if self
+                            .cluster
+                            .zip(digest.cluster.as_deref())
+                            .is_none_or(|(wanted, named)| wanted == named)
+                        {
+                            collector
+                                .add_digest(digest, &name, |job| places.get(job as usize).copied());
                         }
                     }
                     Ok(_) => {}
@@ -215,14 +290,25 @@ impl Query<'_> {
                 }
             }
         }
-        Ok(Archive { damaged, clusters: clusters.into_iter().collect(), ..collector.finish() })
+        Ok(Archive {
+            damaged,
+            clusters: clusters.into_iter().collect(),
+            ..collector.finish()
+        })
     }
 }
 
 impl Archive {
     /// The track of `partition`. Without a name, the cluster's, or else the longest.
     pub fn track(&self, partition: Option<&str>) -> Option<&Track> {
-        let longest = || self.tracks.values().rev().max_by_key(|track| track.files.len());
-        self.tracks.get(&partition.map(Name::from)).or_else(|| longest().filter(|_| partition.is_none()))
+        let longest = || {
+            self.tracks
+                .values()
+                .rev()
+                .max_by_key(|track| track.files.len())
+        };
+        self.tracks
+            .get(&partition.map(Name::from))
+            .or_else(|| longest().filter(|_| partition.is_none()))
     }
 }

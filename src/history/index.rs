@@ -69,7 +69,10 @@ impl Digest {
         let scopes = analysis.scopes().map(|scope| {
             let culprits = scope.culprits.iter().map(|culprit| {
                 let job = analysis.job(culprit.job);
-                (table.place((job.label(), job.name.clone(), job.user.clone())), culprit.gpus as f32)
+                (
+                    table.place((job.label(), job.name.clone(), job.user.clone())),
+                    culprit.gpus as f32,
+                )
             });
             ScopeDigest {
                 partition: scope.name.clone(),
@@ -77,7 +80,10 @@ impl Digest {
                 culprits: culprits.collect(),
             }
         });
-        let zone = (snapshot.zone.name().map(Name::from), snapshot.zone.offset_seconds(snapshot.taken));
+        let zone = (
+            snapshot.zone.name().map(Name::from),
+            snapshot.zone.offset_seconds(snapshot.taken),
+        );
         Self {
             origin: snapshot.origin,
             cluster: snapshot.cluster_name().map(Name::from),
@@ -96,14 +102,22 @@ pub struct Day {
 
 impl Day {
     pub fn load(path: &Path) -> Self {
-        fs::read(path).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+        fs::read(path)
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default()
     }
 
     /// Failing to cache costs only time.
     pub fn save(&self, path: &Path) {
         use std::os::unix::fs::DirBuilderExt;
-        let made =
-            path.parent().is_some_and(|dir| fs::DirBuilder::new().recursive(true).mode(0o700).create(dir).is_ok());
+        let made = path.parent().is_some_and(|dir| {
+            fs::DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(dir)
+                .is_ok()
+        });
         if made {
             let _ = store::replace(path, |out| Ok(serde_json::to_writer(out, self)?));
         }
@@ -111,12 +125,19 @@ impl Day {
 
     /// A file that could not be read is tried again: the cause may have been its permissions.
     pub fn has(&self, file: &Listed) -> bool {
-        self.entries
-            .get(&file.name)
-            .is_some_and(|entry| entry.digest.is_ok() && (entry.bytes, entry.modified) == (file.bytes, file.modified))
+        self.entries.get(&file.name).is_some_and(|entry| {
+            entry.digest.is_ok() && (entry.bytes, entry.modified) == (file.bytes, file.modified)
+        })
     }
 
     pub fn insert(&mut self, file: &Listed, digest: Result<Digest, String>) {
-        self.entries.insert(file.name.clone(), Entry { bytes: file.bytes, modified: file.modified, digest });
+        self.entries.insert(
+            file.name.clone(),
+            Entry {
+                bytes: file.bytes,
+                modified: file.modified,
+                digest,
+            },
+        );
     }
 }

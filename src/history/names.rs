@@ -14,9 +14,19 @@ pub struct Listed {
 }
 
 fn date_in(name: &str) -> Option<Date> {
-    let digits = |word: &str, length| word.len() == length && word.bytes().all(|b| b.is_ascii_digit());
-    let words: Vec<&str> = name.strip_suffix(".gz").unwrap_or(name).strip_suffix(".json")?.split('_').collect();
-    let pair = words.windows(2).rev().take(2).find(|pair| digits(pair[0], 8) && digits(pair[1], 6))?;
+    let digits =
+        |word: &str, length| word.len() == length && word.bytes().all(|b| b.is_ascii_digit());
+    let words: Vec<&str> = name
+        .strip_suffix(".gz")
+        .unwrap_or(name)
+        .strip_suffix(".json")?
+        .split('_')
+        .collect();
+    let pair = words
+        .windows(2)
+        .rev()
+        .take(2)
+        .find(|pair| digits(pair[0], 8) && digits(pair[1], 6))?;
     Date::strptime("%Y%m%d", pair[0]).ok()
 }
 
@@ -25,16 +35,32 @@ pub fn list(dir: &Path, wanted: impl Fn(Option<Date>) -> bool) -> io::Result<Vec
     let mut files = Vec::new();
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
-        let Ok(name) = entry.file_name().into_string() else { continue };
+        let Ok(name) = entry.file_name().into_string() else {
+            continue;
+        };
         let date = date_in(&name);
-        if name.starts_with('.') || !(name.ends_with(".json") || name.ends_with(".json.gz")) || !wanted(date) {
+        if name.starts_with('.')
+            || !(name.ends_with(".json") || name.ends_with(".json.gz"))
+            || !wanted(date)
+        {
             continue;
         }
         // It may have been pruned since it was listed.
-        if let Some(metadata) = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file) {
+        if let Some(metadata) = fs::metadata(entry.path())
+            .ok()
+            .filter(fs::Metadata::is_file)
+        {
             use std::os::unix::fs::MetadataExt;
-            let modified = metadata.mtime().saturating_mul(1_000_000_000).saturating_add(metadata.mtime_nsec());
-            files.push(Listed { name, date, bytes: metadata.len(), modified });
+            let modified = metadata
+                .mtime()
+                .saturating_mul(1_000_000_000)
+                .saturating_add(metadata.mtime_nsec());
+            files.push(Listed {
+                name,
+                date,
+                bytes: metadata.len(),
+                modified,
+            });
         }
     }
     files.sort_by(|a, b| (a.date, &a.name).cmp(&(b.date, &b.name)));

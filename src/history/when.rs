@@ -14,8 +14,14 @@ pub enum Edge {
 /// Reads `24h`, `3 days ago`, `yesterday`, `yesterday 22:00`, `18:30`, `2026-12-24`, a date with
 /// a time, or RFC 3339. Clock times are in `zone`.
 pub fn parse(text: &str, now: Time, zone: &Zone, edge: Edge) -> Result<Time, String> {
-    if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
-        return Err(format!("`{}` could be minutes or months; write m or mo", excerpt(text)));
+    if text
+        .split(|c: char| !c.is_alphabetic())
+        .any(|unit| unit == "M")
+    {
+        return Err(format!(
+            "`{}` could be minutes or months; write m or mo",
+            excerpt(text)
+        ));
     }
     let lower = text.trim().to_lowercase();
     let time = match lower.as_str() {
@@ -25,17 +31,27 @@ pub fn parse(text: &str, now: Time, zone: &Zone, edge: Edge) -> Result<Time, Str
             .or_else(|| on_the_clock(lower, now, zone, edge)),
     };
     time.ok_or_else(|| {
-        format!("`{}` is not a time; try 24h, 7d, yesterday, 2026-12-24 or \"2026-12-24 18:00\"", excerpt(text))
+        format!(
+            "`{}` is not a time; try 24h, 7d, yesterday, 2026-12-24 or \"2026-12-24 18:00\"",
+            excerpt(text)
+        )
     })
 }
 
 fn ago(text: &str, now: Time) -> Option<Time> {
-    let mut rest = text.trim_start_matches("now").trim_start_matches('-').trim_end_matches("ago").trim();
+    let mut rest = text
+        .trim_start_matches("now")
+        .trim_start_matches('-')
+        .trim_end_matches("ago")
+        .trim();
     let mut seconds = 0.0;
     loop {
         let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
         let tail = tail.trim_start();
-        let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
+        let (unit, tail) = tail.split_at(
+            tail.find(|c: char| !c.is_alphabetic())
+                .unwrap_or(tail.len()),
+        );
         let unit = match unit {
             "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
             "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
@@ -61,9 +77,17 @@ fn on_the_clock(text: &str, now: Time, zone: &Zone, edge: Edge) -> Option<Time> 
         "yesterday" => today.yesterday().ok(),
         _ => ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d"]
             .iter()
-            .find_map(|format| civil::Date::strptime(format, word).ok().filter(|date| date.year() >= 1970)),
+            .find_map(|format| {
+                civil::Date::strptime(format, word)
+                    .ok()
+                    .filter(|date| date.year() >= 1970)
+            }),
     };
-    let clock = |word: &str| ["%H:%M:%S", "%H:%M"].iter().find_map(|format| civil::Time::strptime(format, word).ok());
+    let clock = |word: &str| {
+        ["%H:%M:%S", "%H:%M"]
+            .iter()
+            .find_map(|format| civil::Time::strptime(format, word).ok())
+    };
     if let Some(date) = date(text) {
         return match edge {
             Edge::Start => zone.resolve(date.at(0, 0, 0, 0)),
@@ -88,8 +112,12 @@ mod tests {
     #[test]
     fn reads_what_people_type() {
         let zone = Zone::new(None, 3600);
-        let now: Time = "2026-12-25T09:00:00+01:00".parse::<jiff::Timestamp>().unwrap().into();
-        let shown = |text, edge| parse(text, now, &zone, edge).map(|time| zone.format(time, "%d %H:%M"));
+        let now: Time = "2026-12-25T09:00:00+01:00"
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+            .into();
+        let shown =
+            |text, edge| parse(text, now, &zone, edge).map(|time| zone.format(time, "%d %H:%M"));
         for (text, expected) in [
             ("24h", "24 09:00"),
             ("1h30m", "25 07:30"),

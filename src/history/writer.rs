@@ -36,18 +36,28 @@ pub struct Written {
 
 impl Logger {
     /// Makes the folder if need be, and fails if nothing can be written in it.
-    pub fn open(dir: PathBuf, interval: Duration, compress: bool, keep_days: Option<f64>) -> io::Result<Self> {
+    pub fn open(
+        dir: PathBuf,
+        interval: Duration,
+        compress: bool,
+        keep_days: Option<f64>,
+    ) -> io::Result<Self> {
         fs::create_dir_all(&dir)?;
         store::unfinished(&dir)?;
-        Ok(Self { dir, interval, compress, keep_days, pruned: None })
+        Ok(Self {
+            dir,
+            interval,
+            compress,
+            keep_days,
+            pruned: None,
+        })
     }
 
     /// Writes the document of `scope`. Old files go first, which may be what frees a full disk.
     pub fn write(&mut self, analysis: &Analysis, scope: &Scope, now: Time) -> io::Result<Written> {
-        if self
-            .pruned
-            .is_none_or(|last| now.since(last).abs() >= PRUNE_EVERY.min(self.keep_seconds().unwrap_or(i64::MAX)))
-        {
+        if self.pruned.is_none_or(|last| {
+            now.since(last).abs() >= PRUNE_EVERY.min(self.keep_seconds().unwrap_or(i64::MAX))
+        }) {
             self.pruned = Some(now);
             prune::leftovers(&self.dir, now);
             if let Some(seconds) = self.keep_seconds() {
@@ -60,12 +70,16 @@ impl Logger {
         let path = match self.compress {
             false => store::create(&self.dir, &stem, "json", |out| document.write_compact(out))?,
             true => store::create(&self.dir, &stem, "json.gz", |out| {
-                let mut gzip = BufWriter::with_capacity(64 << 10, GzEncoder::new(out, Compression::default()));
+                let mut gzip =
+                    BufWriter::with_capacity(64 << 10, GzEncoder::new(out, Compression::default()));
                 document.write_compact(&mut gzip)?;
                 gzip.into_inner()?.finish()?.flush()
             })?,
         };
-        Ok(Written { bytes: path.metadata().map_or(0, |metadata| metadata.len()), path })
+        Ok(Written {
+            bytes: path.metadata().map_or(0, |metadata| metadata.len()),
+            path,
+        })
     }
 
     fn keep_seconds(&self) -> Option<i64> {

@@ -49,7 +49,10 @@ impl Constraint {
                 }
                 _ => {
                     let (word, tail) = rest.split_at(rest.find(OPERATORS).unwrap_or(rest.len()));
-                    let name = word.split('*').next().filter(|name| !name.is_empty() && !name.contains(' '))?;
+                    let name = word
+                        .split('*')
+                        .next()
+                        .filter(|name| !name.is_empty() && !name.contains(' '))?;
                     *rest = tail;
                     Term::Feature(name.into())
                 }
@@ -58,7 +61,12 @@ impl Constraint {
             join = match rest.chars().next() {
                 Some('&' | ',') if !counted => Join::And,
                 Some('&' | ',' | '|') => Join::Or,
-                _ => return Some(Self { terms, spans_nodes: false }),
+                _ => {
+                    return Some(Self {
+                        terms,
+                        spans_nodes: false,
+                    });
+                }
             };
             *rest = &rest[1..];
         }
@@ -70,7 +78,11 @@ impl Constraint {
                 Term::Feature(name) => features.contains(name),
                 Term::Group(group) => group.holds(features),
             };
-            if *join == Join::And { so_far && holds } else { so_far || holds }
+            if *join == Join::And {
+                so_far && holds
+            } else {
+                so_far || holds
+            }
         })
     }
 
@@ -96,8 +108,17 @@ mod tests {
 
     #[test]
     fn folds_from_left_to_right() {
-        let holds = |text| Constraint::parse(text).unwrap().holds(&["nvlink".into(), "amd".into()]);
-        assert!(holds("nvlink&amd") && holds("intel|amd") && holds("nvlink,(intel|amd)") && holds("[amd*1&intel*1]"));
+        let holds = |text| {
+            Constraint::parse(text)
+                .unwrap()
+                .holds(&["nvlink".into(), "amd".into()])
+        };
+        assert!(
+            holds("nvlink&amd")
+                && holds("intel|amd")
+                && holds("nvlink,(intel|amd)")
+                && holds("[amd*1&intel*1]")
+        );
         assert!(!holds("nvlink&intel") && !holds("amd|nvlink&intel"));
     }
 

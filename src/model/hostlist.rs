@@ -38,7 +38,9 @@ fn entries(list: &str) -> impl Iterator<Item = &str> {
 
 fn range(text: &str) -> Result<Range, Error> {
     let number = |digits: &str| match digits {
-        _ if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) => Err(Error::Malformed),
+        _ if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) => {
+            Err(Error::Malformed)
+        }
         _ if digits.len() > 18 => Err(Error::TooMany),
         _ => digits.parse::<u64>().map_err(|_| Error::Malformed),
     };
@@ -47,14 +49,21 @@ fn range(text: &str) -> Result<Range, Error> {
     if first > last {
         return Err(Error::Malformed);
     }
-    Ok(Range { first, last, width: low.len() })
+    Ok(Range {
+        first,
+        last,
+        width: low.len(),
+    })
 }
 
 fn pattern(mut entry: &str) -> Result<Pattern<'_>, Error> {
     let mut pieces = Vec::new();
     while let Some((literal, rest)) = entry.split_once('[') {
         let (ranges, rest) = rest.split_once(']').ok_or(Error::Malformed)?;
-        pieces.push((literal, ranges.split(',').map(range).collect::<Result<_, _>>()?));
+        pieces.push((
+            literal,
+            ranges.split(',').map(range).collect::<Result<_, _>>()?,
+        ));
         entry = rest;
     }
     pieces.push((entry, Vec::new()));
@@ -69,8 +78,14 @@ fn pattern(mut entry: &str) -> Result<Pattern<'_>, Error> {
 pub fn count(list: &str) -> Result<u64, Error> {
     let mut total = 0u64;
     for entry in entries(list) {
-        let size = |ranges: &[Range]| ranges.iter().fold(0u64, |n, r| n.saturating_add(r.last - r.first + 1));
-        let names = pattern(entry)?.iter().fold(1u64, |n, (_, ranges)| n.saturating_mul(size(ranges).max(1)));
+        let size = |ranges: &[Range]| {
+            ranges
+                .iter()
+                .fold(0u64, |n, r| n.saturating_add(r.last - r.first + 1))
+        };
+        let names = pattern(entry)?
+            .iter()
+            .fold(1u64, |n, (_, ranges)| n.saturating_mul(size(ranges).max(1)));
         total = total.saturating_add(names);
         if total > MAX_HOSTS {
             return Err(Error::TooMany);
@@ -80,7 +95,9 @@ pub fn count(list: &str) -> Result<u64, Error> {
 }
 
 fn visit(pieces: &[(&str, Vec<Range>)], name: &mut String, each: &mut dyn FnMut(&str)) {
-    let Some(((literal, ranges), rest)) = pieces.split_first() else { return };
+    let Some(((literal, ranges), rest)) = pieces.split_first() else {
+        return;
+    };
     name.push_str(literal);
     if ranges.is_empty() {
         return each(name);
@@ -120,27 +137,40 @@ fn split_number(name: &str) -> (&str, &str) {
 pub fn fold<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut groups: Vec<(&str, Vec<(&str, &str)>)> = Vec::new();
     for (stem, digits) in names.into_iter().map(split_number) {
-        let joinable = |runs: &[(&str, &str)]| !digits.is_empty() && runs.iter().all(|run| !run.0.is_empty());
+        let joinable =
+            |runs: &[(&str, &str)]| !digits.is_empty() && runs.iter().all(|run| !run.0.is_empty());
         match groups.last_mut() {
-            Some((last_stem, runs)) if *last_stem == stem && joinable(&runs[..1]) => match runs.last_mut() {
-                Some((first, last)) if follows(last, first.len(), digits) => *last = digits,
-                _ => runs.push((digits, digits)),
-            },
+            Some((last_stem, runs)) if *last_stem == stem && joinable(&runs[..1]) => {
+                match runs.last_mut() {
+                    Some((first, last)) if follows(last, first.len(), digits) => *last = digits,
+                    _ => runs.push((digits, digits)),
+                }
+            }
             _ => groups.push((stem, vec![(digits, digits)])),
         }
     }
     let group = |(stem, runs): &(&str, Vec<(&str, &str)>)| {
-        let run = |&(first, last): &(&str, &str)| if first == last { first.into() } else { format!("{first}-{last}") };
+        let run = |&(first, last): &(&str, &str)| {
+            if first == last {
+                first.into()
+            } else {
+                format!("{first}-{last}")
+            }
+        };
         match runs[..] {
             [(first, last)] if first == last => format!("{stem}{first}"),
-            _ => format!("{stem}[{}]", runs.iter().map(run).collect::<Vec<_>>().join(",")),
+            _ => format!(
+                "{stem}[{}]",
+                runs.iter().map(run).collect::<Vec<_>>().join(",")
+            ),
         }
     };
     groups.iter().map(group).collect::<Vec<_>>().join(",")
 }
 
 fn follows(last: &str, width: usize, next: &str) -> bool {
-    last.parse::<u64>().is_ok_and(|last| format!("{:0width$}", last + 1) == next)
+    last.parse::<u64>()
+        .is_ok_and(|last| format!("{:0width$}", last + 1) == next)
 }
 
 #[cfg(test)]
@@ -149,13 +179,21 @@ mod tests {
 
     #[test]
     fn ranges_keep_their_padding() {
-        assert_eq!(expand("n[08-10,9-10],a_b").unwrap(), ["n08", "n09", "n10", "n9", "n10", "a_b"]);
-        assert_eq!(expand("r[1-2]n[1,3].ib").unwrap(), ["r1n1.ib", "r1n3.ib", "r2n1.ib", "r2n3.ib"]);
+        assert_eq!(
+            expand("n[08-10,9-10],a_b").unwrap(),
+            ["n08", "n09", "n10", "n9", "n10", "a_b"]
+        );
+        assert_eq!(
+            expand("r[1-2]n[1,3].ib").unwrap(),
+            ["r1n1.ib", "r1n3.ib", "r2n1.ib", "r2n3.ib"]
+        );
     }
 
     #[test]
     fn folds_runs_and_leaves_single_names() {
-        let names = ["a100-01", "a100-02", "a100-04", "login", "login", "n9", "n10", "x1"];
+        let names = [
+            "a100-01", "a100-02", "a100-04", "login", "login", "n9", "n10", "x1",
+        ];
         assert_eq!(fold(names), "a100-[01-02,04],login,login,n[9-10],x1");
     }
 
@@ -164,7 +202,11 @@ mod tests {
         for list in ["n[1-", "n[3-1]", "n[]", "n]", "n[a-b]", "n[[1]]"] {
             assert_eq!(count(list), Err(Error::Malformed), "{list}");
         }
-        for list in ["n[1-99999999999]", "a[1-2000]b[1-2000]", "n[1-99999999999999999999999]"] {
+        for list in [
+            "n[1-99999999999]",
+            "a[1-2000]b[1-2000]",
+            "n[1-99999999999999999999999]",
+        ] {
             assert_eq!(count(list), Err(Error::TooMany), "{list}");
         }
     }

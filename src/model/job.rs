@@ -96,12 +96,16 @@ impl ArrayTasks {
         let list = self.indexes.split('%').next().unwrap_or_default();
         super::text::index_ranges(list)
             .flatten()
-            .any(|(first, last, step)| (first..=last).contains(&task) && (task - first).is_multiple_of(step))
+            .any(|(first, last, step)| {
+                (first..=last).contains(&task) && (task - first).is_multiple_of(step)
+            })
     }
 }
 
 /// Slurm's word, such as `RUNNING`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(transparent)]
 pub struct JobState(pub Name);
 
@@ -116,7 +120,10 @@ impl Job {
 
     /// Whether its nodes count its CPUs as allocated.
     pub fn holds_resources(&self) -> bool {
-        matches!(self.state.0.as_str(), "RUNNING" | "CONFIGURING" | "SIGNALING" | "RESIZING" | "STOPPED")
+        matches!(
+            self.state.0.as_str(),
+            "RUNNING" | "CONFIGURING" | "SIGNALING" | "RESIZING" | "STOPPED"
+        )
     }
 
     /// It has given up its CPUs, but keeps its GPUs and memory.
@@ -126,8 +133,14 @@ impl Job {
 
     /// Whether its GPUs depend on how many sockets it got, which squeue does not tell.
     pub fn gpus_are_inferred(&self) -> bool {
-        let per_socket = self.gres.iter().any(|ask| ask.is_gpu() && ask.per == Per::Socket);
-        per_socket && self.tres_gpus.is_none() && !self.exclusive && (self.holds_resources() || self.is_suspended())
+        let per_socket = self
+            .gres
+            .iter()
+            .any(|ask| ask.is_gpu() && ask.per == Per::Socket);
+        per_socket
+            && self.tres_gpus.is_none()
+            && !self.exclusive
+            && (self.holds_resources() || self.is_suspended())
     }
 
     /// The reason's first token: `ReqNodeNotAvail` of `ReqNodeNotAvail, UnavailableNodes:n1`.
@@ -144,13 +157,17 @@ impl Job {
         // squeue joins the reasons of the array tasks that it folds into one row.
         let mut reasons = self.reason.iter().flat_map(|reason| reason.split(','));
         self.is_pending()
-            && reasons
-                .any(|reason| matches!(reason, "Resources" | "Priority") || reason.starts_with(RESOURCES_IN_PROSE))
+            && reasons.any(|reason| {
+                matches!(reason, "Resources" | "Priority") || reason.starts_with(RESOURCES_IN_PROSE)
+            })
     }
 
     /// Whether the scheduler looks for a place for it. Holds, limits and dependencies keep it out.
     pub fn is_planned_by_backfill(&self) -> bool {
-        let undecided = matches!(self.reason_code(), "None" | "SchedDefer" | "ReqNodeNotAvail");
+        let undecided = matches!(
+            self.reason_code(),
+            "None" | "SchedDefer" | "ReqNodeNotAvail"
+        );
         self.waits_for_resources() || (self.is_pending() && undecided && self.priority > 0)
     }
 
@@ -169,14 +186,22 @@ impl Job {
 
     /// The number that users know it by: the array's or heterogeneous job's, else its own.
     pub fn family_id(&self) -> u32 {
-        self.array.as_ref().map(|array| array.job_id).or(self.het.map(|het| het.0)).unwrap_or(self.id)
+        self.array
+            .as_ref()
+            .map(|array| array.job_id)
+            .or(self.het.map(|het| het.0))
+            .unwrap_or(self.id)
     }
 
     /// `12`, `12_3`, `12+1`; the folded tasks of an array go by the array's number.
     pub fn label(&self) -> Name {
         match (&self.array, self.het) {
             (Some(array), _) if array.count == 1 => {
-                format_smolstr!("{}_{}", array.job_id, array.indexes.split('%').next().unwrap_or_default())
+                format_smolstr!(
+                    "{}_{}",
+                    array.job_id,
+                    array.indexes.split('%').next().unwrap_or_default()
+                )
             }
             (_, Some((job, offset))) => format_smolstr!("{job}+{offset}"),
             _ => format_smolstr!("{}", self.family_id()),
@@ -203,15 +228,27 @@ impl Job {
     pub fn gpus(&self) -> u64 {
         // The spellings describe the same GPUs (`-G 4 --gpus-per-task 1`); models add up.
         let spelled = |per| {
-            let asks = self.gres.iter().filter(|ask| ask.is_gpu() && ask.per == per);
+            let asks = self
+                .gres
+                .iter()
+                .filter(|ask| ask.is_gpu() && ask.per == per);
             asks.fold(0u64, |sum, ask| sum.saturating_add(self.total_of(ask)))
         };
-        let asked = [Per::Node, Per::Job, Per::Task, Per::Socket].map(spelled).into_iter().max();
-        asked.unwrap_or(0).max(self.tres_gpus.unwrap_or(0).into()).min(u32::MAX.into())
+        let asked = [Per::Node, Per::Job, Per::Task, Per::Socket]
+            .map(spelled)
+            .into_iter()
+            .max();
+        asked
+            .unwrap_or(0)
+            .max(self.tres_gpus.unwrap_or(0).into())
+            .min(u32::MAX.into())
     }
 
     pub fn gpu_model(&self) -> Option<&Name> {
-        self.gres.iter().filter(|ask| ask.is_gpu()).find_map(|ask| ask.model.as_ref())
+        self.gres
+            .iter()
+            .filter(|ask| ask.is_gpu())
+            .find_map(|ask| ask.model.as_ref())
     }
 
     /// Its memory over all nodes. A pending job's TRES is only a lower bound.
@@ -232,7 +269,11 @@ impl Job {
         let tasks = self.tasks.max(nodes);
         let spreads = self.gres.iter().any(|ask| ask.per == Per::Job) || tasks > nodes;
         let per_node = |ask: &GresAsk| match ask.per {
-            Per::Socket => GresAsk { per: Per::Node, count: self.total_of(ask) / u64::from(nodes), ..ask.clone() },
+            Per::Socket => GresAsk {
+                per: Per::Node,
+                count: self.total_of(ask) / u64::from(nodes),
+                ..ask.clone()
+            },
             _ => ask.clone(),
         };
         Request {

@@ -6,7 +6,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Memory in MiB. Arithmetic saturates, so no input makes it wrap or go negative.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[serde(transparent)]
 pub struct Mebibytes(pub u64);
 
@@ -45,7 +58,9 @@ impl fmt::Display for Mebibytes {
             mib if mib < 1 << 30 => (1 << 20, 'T'),
             _ => (1 << 30, 'P'),
         };
-        let shown = self.0.saturating_add(if f.alternate() { size / 20 } else { 0 });
+        let shown = self
+            .0
+            .saturating_add(if f.alternate() { size / 20 } else { 0 });
         let (whole, tenth) = (shown / size, shown % size * 10 / size);
         if whole >= if unit == 'G' { 10 } else { 100 } || tenth == 0 {
             f.pad(&format!("{whole}{unit}"))
@@ -62,7 +77,10 @@ impl FromStr for Mebibytes {
     fn from_str(text: &str) -> Result<Self, String> {
         let wrong = || format!("`{text}` is not an amount of memory, such as 4G or 512M");
         let text = text.trim();
-        let digits = text.bytes().take_while(|b| b.is_ascii_digit() || *b == b'.').count();
+        let digits = text
+            .bytes()
+            .take_while(|b| b.is_ascii_digit() || *b == b'.')
+            .count();
         let (number, unit) = text.split_at(digits);
         let mut unit = unit.trim_start().bytes().map(|b| b.to_ascii_uppercase());
         let scale = match unit.next() {
@@ -74,11 +92,18 @@ impl FromStr for Mebibytes {
             Some(_) => return Err(wrong()),
         };
         let tail = (unit.next(), unit.next(), unit.next());
-        if !matches!(tail, (None, ..) | (Some(b'B'), None, _) | (Some(b'I'), Some(b'B'), None)) {
+        if !matches!(
+            tail,
+            (None, ..) | (Some(b'B'), None, _) | (Some(b'I'), Some(b'B'), None)
+        ) {
             return Err(wrong());
         }
         let mib = (number.parse::<f64>().map_err(|_| wrong())? * scale).ceil();
-        if mib > (1u64 << 50) as f64 { Err(wrong()) } else { Ok(Self(mib as u64)) }
+        if mib > (1u64 << 50) as f64 {
+            Err(wrong())
+        } else {
+            Ok(Self(mib as u64))
+        }
     }
 }
 
@@ -121,8 +146,14 @@ mod tests {
 
     #[test]
     fn reads_slurms_and_peoples_spellings() {
-        for (text, mib) in [("0", 0), ("4000", 4000), ("125.50G", 128_512), ("4 GiB", 4096), ("512mb", 512), ("1K", 1)]
-        {
+        for (text, mib) in [
+            ("0", 0),
+            ("4000", 4000),
+            ("125.50G", 128_512),
+            ("4 GiB", 4096),
+            ("512mb", 512),
+            ("1K", 1),
+        ] {
             assert_eq!(text.parse(), Ok(Mebibytes(mib)), "{text}");
         }
         for text in ["", "G", "-1", "4X", "4GG", "1e9", "99999999999999999999T"] {
@@ -132,7 +163,8 @@ mod tests {
 
     #[test]
     fn shown_amounts_round_down() {
-        let shown = [0, 512, 4000, 1_024_000, 1_536_000, 7_168_000].map(|mib| Mebibytes(mib).to_string());
+        let shown =
+            [0, 512, 4000, 1_024_000, 1_536_000, 7_168_000].map(|mib| Mebibytes(mib).to_string());
         assert_eq!(shown, ["0", "512M", "3.9G", "1000G", "1500G", "6.8T"]);
     }
 }

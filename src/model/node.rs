@@ -41,7 +41,11 @@ pub struct Node {
     pub memory: Mebibytes,
     #[serde(rename = "memory_allocated_mib")]
     pub memory_allocated: Mebibytes,
-    #[serde(rename = "memory_specialized_mib", default, skip_serializing_if = "is_default")]
+    #[serde(
+        rename = "memory_specialized_mib",
+        default,
+        skip_serializing_if = "is_default"
+    )]
     pub memory_specialized: Mebibytes,
     #[serde(default, skip_serializing_if = "is_default")]
     pub gres: Vec<Gres>,
@@ -117,7 +121,8 @@ impl Node {
     }
 
     pub fn gpu_count(&self) -> u64 {
-        self.gpus().fold(0, |sum, gres| sum.saturating_add(gres.total))
+        self.gpus()
+            .fold(0, |sum, gres| sum.saturating_add(gres.total))
     }
 
     pub fn schedulable_cpus(&self) -> u64 {
@@ -125,7 +130,8 @@ impl Node {
     }
 
     pub fn idle_cpus(&self) -> u64 {
-        self.schedulable_cpus().saturating_sub(self.cpus_allocated.into())
+        self.schedulable_cpus()
+            .saturating_sub(self.cpus_allocated.into())
     }
 
     pub fn core_size(&self) -> u64 {
@@ -142,12 +148,15 @@ impl Node {
 
     /// `None` when Slurm's output does not tell.
     pub fn idle_gpus(&self) -> Option<u64> {
-        self.gpus_used.map(|used| self.gpu_count().saturating_sub(used.into()))
+        self.gpus_used
+            .map(|used| self.gpu_count().saturating_sub(used.into()))
     }
 
     /// How many of `gres`, one of this node's own, are idle for certain.
     pub fn surely_idle(&self, gres: &Gres) -> u64 {
-        let used = gres.used.or(self.gpus_used.filter(|_| gres.is_gpu()).map(u64::from));
+        let used = gres
+            .used
+            .or(self.gpus_used.filter(|_| gres.is_gpu()).map(u64::from));
         used.map_or(0, |used| gres.total.saturating_sub(used))
     }
 
@@ -160,6 +169,7 @@ impl Node {
         if self.cpus > MAX_PER_NODE || self.gpu_count() > MAX_PER_NODE.into() {
             return Some(format!("more than {MAX_PER_NODE} CPUs or GPUs on one node"));
         }
-        (self.memory > Mebibytes(1 << 40)).then(|| "more than an exbibyte of memory on one node".into())
+        (self.memory > Mebibytes(1 << 40))
+            .then(|| "more than an exbibyte of memory on one node".into())
     }
 }

@@ -152,13 +152,23 @@ impl Partition {
     /// The partitions that `nodes` name, in the order first met, with nothing else known of them.
     pub fn named_by(nodes: &[super::Node]) -> Vec<Self> {
         let mut seen = std::collections::HashSet::new();
-        let names = nodes.iter().flat_map(|node| &node.partitions).filter(|name| seen.insert(*name));
-        names.map(|name| Self { name: name.clone(), ..Self::default() }).collect()
+        let names = nodes
+            .iter()
+            .flat_map(|node| &node.partitions)
+            .filter(|name| seen.insert(*name));
+        names
+            .map(|name| Self {
+                name: name.clone(),
+                ..Self::default()
+            })
+            .collect()
     }
 
     pub fn access(&self, viewer: Option<&Viewer>) -> Access {
         let root = viewer.map(Viewer::is_root);
-        let held = |pick: fn(&Viewer) -> &Option<Vec<Name>>| viewer.and_then(|viewer| pick(viewer).as_deref());
+        let held = |pick: fn(&Viewer) -> &Option<Vec<Name>>| {
+            viewer.and_then(|viewer| pick(viewer).as_deref())
+        };
         let who = |kind: &str, list: &AccessList| match list {
             AccessList::All => String::new(),
             AccessList::Only(names) => format!("only for {kind} {}", names.join(", ")),
@@ -166,20 +176,41 @@ impl Partition {
         };
         // A denied account shuts out those below it too, so one match among them all proves nothing.
         let accounts = match (&self.accounts, held(|v| &v.accounts)) {
-            (AccessList::AllBut(_), Some(held)) if !held.iter().all(|name| self.accounts.admits(name)) => {
+            (AccessList::AllBut(_), Some(held))
+                if !held.iter().all(|name| self.accounts.admits(name)) =>
+            {
                 let own = held.iter().filter(|name| *name != "root");
-                own.clone().all(|name| !self.accounts.admits(name)).then_some(false)
+                own.clone()
+                    .all(|name| !self.accounts.admits(name))
+                    .then_some(false)
             }
             (list, held) => list.admits_any(held),
         };
-        let groups = if root == Some(true) { Some(true) } else { self.groups.admits_any(held(|v| &v.groups)) };
+        let groups = if root == Some(true) {
+            Some(true)
+        } else {
+            self.groups.admits_any(held(|v| &v.groups))
+        };
         let tests = [
-            (if self.root_only { root } else { Some(true) }, "only for root".into()),
+            (
+                if self.root_only { root } else { Some(true) },
+                "only for root".into(),
+            ),
             (groups, who("group", &self.groups)),
             (accounts, who("account", &self.accounts)),
-            (self.qos_names.admits_any(held(|v| &v.qos)), who("QOS", &self.qos_names)),
+            (
+                self.qos_names.admits_any(held(|v| &v.qos)),
+                who("QOS", &self.qos_names),
+            ),
         ];
-        let first = |outcome| tests.iter().find(|test| test.0 == outcome).map(|test| test.1.clone());
-        (first(Some(false)).map(Access::Denied)).or(first(None).map(Access::Unsure)).unwrap_or(Access::Open)
+        let first = |outcome| {
+            tests
+                .iter()
+                .find(|test| test.0 == outcome)
+                .map(|test| test.1.clone())
+        };
+        (first(Some(false)).map(Access::Denied))
+            .or(first(None).map(Access::Unsure))
+            .unwrap_or(Access::Open)
     }
 }

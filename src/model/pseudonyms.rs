@@ -17,7 +17,10 @@ pub struct Pseudonyms {
 
 fn stand_in(known: &mut HashMap<Name, Name>, kind: &str, name: &str) -> Name {
     let next = known.len() + 1;
-    known.entry(name.into()).or_insert_with(|| format_smolstr!("{kind}{next}")).clone()
+    known
+        .entry(name.into())
+        .or_insert_with(|| format_smolstr!("{kind}{next}"))
+        .clone()
 }
 
 /// These name no person, and access rules and RPC figures depend on them.
@@ -27,12 +30,20 @@ fn is_system(name: &str) -> bool {
 
 impl Pseudonyms {
     pub fn user(&mut self, name: &str) -> Name {
-        if is_system(name) { name.into() } else { stand_in(&mut self.users, "user", name) }
+        if is_system(name) {
+            name.into()
+        } else {
+            stand_in(&mut self.users, "user", name)
+        }
     }
 
     /// For accounts, groups, QOS and MCS labels, which sites often name alike.
     pub fn group(&mut self, name: &str) -> Name {
-        if is_system(name) { name.into() } else { stand_in(&mut self.groups, "group", name) }
+        if is_system(name) {
+            name.into()
+        } else {
+            stand_in(&mut self.groups, "group", name)
+        }
     }
 
     pub fn job(&mut self, name: &str) -> Name {
@@ -42,7 +53,9 @@ impl Pseudonyms {
     /// Slurm names a reservation after its first user or account, unless it is given a name.
     /// A job may list several.
     pub fn reservation(&mut self, list: &str) -> Name {
-        let names = list.split(',').map(|name| stand_in(&mut self.reservations, "reservation", name));
+        let names = list
+            .split(',')
+            .map(|name| stand_in(&mut self.reservations, "reservation", name));
         names.collect::<Vec<_>>().join(",").into()
     }
 
@@ -77,23 +90,44 @@ impl Pseudonyms {
             for name in job.account.iter_mut().chain(&mut job.qos) {
                 *name = self.group(name);
             }
-            job.reservation = job.reservation.as_deref().map(|list| self.reservation(list));
+            job.reservation = job
+                .reservation
+                .as_deref()
+                .map(|list| self.reservation(list));
         }
         for reservation in snapshot.reservations.iter_mut().flatten() {
             reservation.name = self.reservation(&reservation.name);
         }
-        for user in snapshot.scheduler.iter_mut().flat_map(|scheduler| scheduler.rpc_users.drain(..)) {
+        for user in snapshot
+            .scheduler
+            .iter_mut()
+            .flat_map(|scheduler| scheduler.rpc_users.drain(..))
+        {
             self.user(&user.name);
         }
-        for user in snapshot.reservations.iter_mut().flatten().flat_map(|reservation| reservation.users.drain(..)) {
+        for user in snapshot
+            .reservations
+            .iter_mut()
+            .flatten()
+            .flat_map(|reservation| reservation.users.drain(..))
+        {
             self.listed(&user, Self::user);
         }
         for node in &mut snapshot.nodes {
-            for name in node.owner.iter_mut().chain(&mut node.reason_by).chain(&mut node.mcs_label) {
+            for name in node
+                .owner
+                .iter_mut()
+                .chain(&mut node.reason_by)
+                .chain(&mut node.mcs_label)
+            {
                 *name = stand_in(&mut self.users, "user", name);
             }
         }
-        for reason in snapshot.nodes.iter_mut().filter_map(|node| node.reason.as_mut()) {
+        for reason in snapshot
+            .nodes
+            .iter_mut()
+            .filter_map(|node| node.reason.as_mut())
+        {
             *reason = self.prose(reason).into();
         }
         for status in snapshot.sources.values_mut() {

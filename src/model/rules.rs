@@ -18,7 +18,11 @@ pub struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { cores_per_gpu: 1, memory_per_gpu: Mebibytes::from_gib(4), memory_per_cpu: Mebibytes(256) }
+        Self {
+            cores_per_gpu: 1,
+            memory_per_gpu: Mebibytes::from_gib(4),
+            memory_per_cpu: Mebibytes(256),
+        }
     }
 }
 
@@ -62,13 +66,18 @@ impl Rules {
             "fragmentation",
             "fragmentation_basis",
         ];
-        let plain = name.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.'));
+        let plain = name
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.'));
         plain && !name.is_empty() && !TAKEN.contains(&name)
     }
 
     /// The name that `slurm_name` is counted under.
     pub fn counted_as<'a>(&'a self, slurm_name: &'a Name) -> &'a Name {
-        self.aliases.iter().find(|alias| alias.0 == *slurm_name).map_or(slurm_name, |alias| &alias.1)
+        self.aliases
+            .iter()
+            .find(|alias| alias.0 == *slurm_name)
+            .map_or(slurm_name, |alias| &alias.1)
     }
 }
 

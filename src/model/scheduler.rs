@@ -31,17 +31,28 @@ impl Scheduler {
     /// Every count under the key that the collectd and Diamond collectors gave it. A key holds
     /// only letters, digits, `_` and `-`, so that it is one step of a Graphite path.
     pub fn flat(&self) -> Vec<(String, u64)> {
-        let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let mut flat: Vec<(String, u64)> = self.figures.iter().map(|(key, value)| (plain(key), *value)).collect();
+        let plain =
+            |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        let mut flat: Vec<(String, u64)> = self
+            .figures
+            .iter()
+            .map(|(key, value)| (plain(key), *value))
+            .collect();
         let mut add = |prefix: String, rpc: &RpcCount| {
             flat.extend(
                 [("count", rpc.count), ("total_time", rpc.total_time)]
                     .map(|(key, value)| (format!("{prefix}{key}"), value)),
             );
             flat.extend((rpc.count > 0).then(|| (format!("{prefix}ave_time"), rpc.ave_time)));
-            flat.extend(rpc.queue.iter().map(|(key, value)| (format!("{prefix}{}", plain(key)), *value)));
+            flat.extend(
+                rpc.queue
+                    .iter()
+                    .map(|(key, value)| (format!("{prefix}{}", plain(key)), *value)),
+            );
         };
-        self.rpc_types.iter().for_each(|rpc| add(format!("rpc_type_{}-", plain(&rpc.name)), rpc));
+        self.rpc_types
+            .iter()
+            .for_each(|rpc| add(format!("rpc_type_{}-", plain(&rpc.name)), rpc));
         let (mut taken, mut everyone) = (BTreeSet::from(["users".to_owned()]), RpcCount::default());
         for user in &self.rpc_users {
             let mut name = plain(&user.name);
@@ -57,8 +68,17 @@ impl Scheduler {
             add("rpc_user_users_".into(), &everyone);
         }
         if let Some(pending) = &self.pending_rpcs {
-            flat.extend(pending.iter().map(|rpc| (format!("rpc_pending_{}", plain(&rpc.name)), rpc.count)));
-            flat.push(("rpc_pending_global".into(), pending.iter().fold(0, |sum, rpc| sum.saturating_add(rpc.count))));
+            flat.extend(
+                pending
+                    .iter()
+                    .map(|rpc| (format!("rpc_pending_{}", plain(&rpc.name)), rpc.count)),
+            );
+            flat.push((
+                "rpc_pending_global".into(),
+                pending
+                    .iter()
+                    .fold(0, |sum, rpc| sum.saturating_add(rpc.count)),
+            ));
         }
         flat
     }

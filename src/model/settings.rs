@@ -65,13 +65,20 @@ pub struct Backfill {
 
 impl Default for Backfill {
     fn default() -> Self {
-        Self { interval_seconds: 30, resolution_seconds: 60, window_minutes: 1440, max_jobs: 500, max_array_tasks: 20 }
+        Self {
+            interval_seconds: 30,
+            resolution_seconds: 60,
+            window_minutes: 1440,
+            max_jobs: 500,
+            max_array_tasks: 20,
+        }
     }
 }
 
 impl Settings {
     pub fn schedules_memory(&self) -> bool {
-        let named = |parameter: &Name| parameter.starts_with("CR_") && parameter.ends_with("MEMORY");
+        let named =
+            |parameter: &Name| parameter.starts_with("CR_") && parameter.ends_with("MEMORY");
         self.select_parameters.iter().any(named)
     }
 

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Name, Node, Partition, Reservation, Rules, Scheduler, Settings, Time, Viewer, Zone, is_default};
+use super::{
+    Job, Name, Node, Partition, Reservation, Rules, Scheduler, Settings, Time, Viewer, Zone,
+    is_default,
+};
 
 /// A part that is `None` is unknown: its command failed or its file is missing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,7 +48,9 @@ pub enum Origin {
 }
 
 /// What one Slurm command reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Nodes,
@@ -57,8 +62,14 @@ pub enum Part {
 }
 
 impl Part {
-    pub const ALL: [Self; 6] =
-        [Self::Nodes, Self::Queue, Self::Sdiag, Self::Partitions, Self::Reservations, Self::Config];
+    pub const ALL: [Self; 6] = [
+        Self::Nodes,
+        Self::Queue,
+        Self::Sdiag,
+        Self::Partitions,
+        Self::Reservations,
+        Self::Config,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -103,7 +114,9 @@ pub struct LoggedQueue {
 
 impl Snapshot {
     pub fn partition(&self, name: &str) -> Option<&Partition> {
-        self.partitions.iter().find(|partition| partition.name == name)
+        self.partitions
+            .iter()
+            .find(|partition| partition.name == name)
     }
 
     pub fn default_partition(&self) -> Option<&Partition> {
@@ -117,12 +130,16 @@ impl Snapshot {
     }
 
     pub fn is_mine(&self, job: &Job) -> bool {
-        self.viewer.as_ref().is_some_and(|viewer| viewer.user == job.user)
+        self.viewer
+            .as_ref()
+            .is_some_and(|viewer| viewer.user == job.user)
     }
 
     /// Taken to be so when the configuration is unknown, since it is Slurm's default.
     pub fn schedules_memory(&self) -> bool {
-        self.settings.as_ref().is_none_or(Settings::schedules_memory)
+        self.settings
+            .as_ref()
+            .is_none_or(Settings::schedules_memory)
     }
 
     pub fn cluster_name(&self) -> Option<&str> {

@@ -94,7 +94,12 @@ impl From<Name> for NodeState {
             _ => Base::Other,
         };
         let flags = (words.chain([word]).filter_map(flag))
-            .chain(MARKS.iter().filter(|(mark, _)| marks.contains(*mark)).map(|&(_, flag)| flag))
+            .chain(
+                MARKS
+                    .iter()
+                    .filter(|(mark, _)| marks.contains(*mark))
+                    .map(|&(_, flag)| flag),
+            )
             .chain(marks.contains('-').then_some(Flag::Planned))
             .chain(upper.ends_with('+').then_some(Flag::Completing))
             .fold(0, |bits, flag| bits | 1 << flag as u16);
@@ -123,9 +128,20 @@ impl NodeState {
 
     /// The first flag that no release known to us prints.
     pub fn unknown_flag(&self) -> Option<&str> {
-        const HARMLESS: [&str; 8] =
-            ["CLOUD", "DYNAMIC", "DYNAMIC_FUTURE", "DYNAMIC_NORM", "EXTERNAL", "PERFCTRS", "POWER_UP", "RESUME"];
-        self.text.split('+').skip(1).find(|word| !word.is_empty() && flag(word).is_none() && !HARMLESS.contains(word))
+        const HARMLESS: [&str; 8] = [
+            "CLOUD",
+            "DYNAMIC",
+            "DYNAMIC_FUTURE",
+            "DYNAMIC_NORM",
+            "EXTERNAL",
+            "PERFCTRS",
+            "POWER_UP",
+            "RESUME",
+        ];
+        self.text
+            .split('+')
+            .skip(1)
+            .find(|word| !word.is_empty() && flag(word).is_none() && !HARMLESS.contains(word))
     }
 
     /// The word that `sinfo -O StateLong` prints for this state, with its mark.
@@ -149,21 +165,34 @@ impl NodeState {
             base if self.has(Maintenance) && !busy && base != Base::Down && !self.has(Drain) => {
                 marked("maint", "*", "")
             }
-            _ if (self.has(RebootIssued) || self.has(RebootRequested)) && !busy => marked("reboot", "^*", ""),
+            _ if (self.has(RebootIssued) || self.has(RebootRequested)) && !busy => {
+                marked("reboot", "^*", "")
+            }
             _ if self.has(Drain) => word(if working { "draining" } else { "drained" }),
             _ if self.has(Fail) => marked(if working { "failing" } else { "fail" }, "*", ""),
             Base::Down => word("down"),
-            Base::Allocated => marked("allocated", "$^@#%~!*", if self.has(Completing) { "+" } else { "" }),
+            Base::Allocated => marked(
+                "allocated",
+                "$^@#%~!*",
+                if self.has(Completing) { "+" } else { "" },
+            ),
             _ if self.has(Completing) => word("completing"),
             Base::Idle if word("idle") != "idle" => word("idle"),
             Base::Idle if self.has(Blocked) => "blocked".into(),
             Base::Idle if self.has(Reserved) => "reserved".into(),
             Base::Idle if self.has(Planned) => "planned".into(),
             Base::Idle => "idle".into(),
-            Base::Mixed => marked("mixed", "$^@#%~!*", if self.has(Planned) { "-" } else { "" }),
+            Base::Mixed => marked(
+                "mixed",
+                "$^@#%~!*",
+                if self.has(Planned) { "-" } else { "" },
+            ),
             Base::Future => word("future"),
             Base::Other => {
-                let base = self.text.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+                let base = self
+                    .text
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next();
                 word(&base.unwrap_or_default().to_lowercase())
             }
         }
@@ -202,14 +231,22 @@ mod tests {
             ("drained", "drained", "drain"),
         ] {
             let state = NodeState::from(Name::from(text));
-            assert_eq!((&*state.long_word(), &*state.normalized()), (word, class), "{text}");
+            assert_eq!(
+                (&*state.long_word(), &*state.normalized()),
+                (word, class),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn reads_sinfos_marks() {
         let has = |text: &str, flag| NodeState::from(Name::from(text)).has(flag);
-        assert!(has("idle*", Flag::NotResponding) && has("mixed-", Flag::Planned) && has("idle~", Flag::PoweredDown));
+        assert!(
+            has("idle*", Flag::NotResponding)
+                && has("mixed-", Flag::Planned)
+                && has("idle~", Flag::PoweredDown)
+        );
         assert!(!has("mixed", Flag::Planned));
     }
 }

@@ -4,13 +4,19 @@ use std::borrow::Cow;
 
 /// Decodes a command's output. Bytes that are not UTF-8 become U+FFFD.
 pub fn decode(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// Decodes a file as editors save it: UTF-8 or UTF-16, with any BOM and line ends.
 pub fn decode_saved(bytes: Vec<u8>) -> String {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&units.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>())
+        String::from_utf16_lossy(
+            &units
+                .chunks_exact(2)
+                .map(|pair| unit([pair[0], pair[1]]))
+                .collect::<Vec<_>>(),
+        )
     };
     let mut text = match bytes.as_slice() {
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
@@ -26,12 +32,17 @@ pub fn decode_saved(bytes: Vec<u8>) -> String {
 
 /// `text` without the no-break spaces that browsers and chat programs make of indents.
 pub fn with_plain_spaces(text: String) -> String {
-    if text.contains('\u{a0}') { text.replace('\u{a0}', " ") } else { text }
+    if text.contains('\u{a0}') {
+        text.replace('\u{a0}', " ")
+    } else {
+        text
+    }
 }
 
 /// Characters that move the cursor, change colours or reorder the line.
 fn acts_on_a_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// `text` with such characters spelled out, as `\n` or `\e`.
@@ -61,9 +72,14 @@ pub fn excerpt(text: &str) -> String {
 /// "; did you mean `x`?" when one of `known` is close to `typed`, else nothing.
 pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let typed = excerpt(typed).to_lowercase();
-    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
-    let best = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+    let scored = known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
+    let best = scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, name)| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
 }
 
 /// The ranges of `0,2-3` or `1-99:7`, as first, last and step.
@@ -82,7 +98,10 @@ mod tests {
 
     #[test]
     fn control_characters_are_spelled_out() {
-        assert_eq!(printable("a|b\n\x1b[31m\u{9b}\u{202e}é"), r"a|b\n\e[31m\u{9b}\u{202e}é");
+        assert_eq!(
+            printable("a|b\n\x1b[31m\u{9b}\u{202e}é"),
+            r"a|b\n\e[31m\u{9b}\u{202e}é"
+        );
     }
 
     #[test]

@@ -118,7 +118,9 @@ impl<'de> Deserialize<'de> for Limit {
         match Written::deserialize(deserializer)? {
             Written::Minutes(minutes) => Ok(Self::Minutes(minutes)),
             Written::Word(word) if word == "unlimited" => Ok(Self::Unlimited),
-            Written::Word(_) => Err(de::Error::custom("a time limit is minutes or \"unlimited\"")),
+            Written::Word(_) => Err(de::Error::custom(
+                "a time limit is minutes or \"unlimited\"",
+            )),
         }
     }
 }
@@ -151,7 +153,10 @@ impl Zone {
     /// The zone called `name` if this machine knows it, else a fixed offset from UTC.
     pub fn new(name: Option<&str>, offset_seconds: i32) -> Self {
         let fixed = || TimeZone::fixed(Offset::from_seconds(offset_seconds).unwrap_or(Offset::UTC));
-        Self(name.and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(fixed))
+        Self(
+            name.and_then(|name| TimeZone::get(name).ok())
+                .unwrap_or_else(fixed),
+        )
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -174,7 +179,9 @@ impl Zone {
     /// RFC 3339 with this zone's offset.
     pub fn rfc3339(&self, time: Time) -> String {
         let timestamp = time.timestamp();
-        timestamp.display_with_offset(self.0.to_offset(timestamp)).to_string()
+        timestamp
+            .display_with_offset(self.0.to_offset(timestamp))
+            .to_string()
     }
 
     pub fn format(&self, time: Time, pattern: &str) -> String {

@@ -28,14 +28,24 @@ pub struct Free<'a> {
 /// What keeps any further job off an open node, or a GPU job off a GPU node.
 fn lacks(capacity: &Capacity) -> Vec<&'static str> {
     let no_cpu = capacity.cpu.open() == 0;
-    let no_memory = (capacity.cpu.usable == 0 && !no_cpu) || (capacity.memory.open() == 0 && capacity.memory.used > 0);
-    let starved = capacity.gpus_lack.filter(|_| capacity.gpu.usable == 0).map(words::lack);
+    let no_memory = (capacity.cpu.usable == 0 && !no_cpu)
+        || (capacity.memory.open() == 0 && capacity.memory.used > 0);
+    let starved = capacity
+        .gpus_lack
+        .filter(|_| capacity.gpu.usable == 0)
+        .map(words::lack);
     let found = [
-        (capacity.gpu.total() > 0 && capacity.gpu.open() == 0 && capacity.gpu.unknown == 0, "GPUs"),
+        (
+            capacity.gpu.total() > 0 && capacity.gpu.open() == 0 && capacity.gpu.unknown == 0,
+            "GPUs",
+        ),
         (no_cpu || starved == Some("CPUs"), "CPUs"),
         (no_memory || starved == Some("memory"), "memory"),
     ];
-    found.into_iter().filter_map(|(lacking, what)| (lacking && capacity.closed.is_none()).then_some(what)).collect()
+    found
+        .into_iter()
+        .filter_map(|(lacking, what)| (lacking && capacity.closed.is_none()).then_some(what))
+        .collect()
 }
 
 impl<'a> Free<'a> {
@@ -44,12 +54,22 @@ impl<'a> Free<'a> {
         let everything = [analysis.whole()];
         // A node counts as open if it is so in any of the partitions.
         let mut nodes: BTreeMap<usize, Capacity> = BTreeMap::new();
-        for scope in if scopes.is_empty() { &everything[..] } else { &scopes[..] } {
+        for scope in if scopes.is_empty() {
+            &everything[..]
+        } else {
+            &scopes[..]
+        } {
             for &node in &scope.nodes {
                 let capacity = analysis.capacity(scope, node);
                 nodes
                     .entry(node)
-                    .and_modify(|known| *known = if known.closed.is_some() { capacity } else { *known })
+                    .and_modify(|known| {
+                        *known = if known.closed.is_some() {
+                            capacity
+                        } else {
+                            *known
+                        }
+                    })
                     .or_insert(capacity);
             }
         }
@@ -60,32 +80,75 @@ impl<'a> Free<'a> {
                 analysis.partition_scopes().collect()
             };
         }
-        let judged = nodes.into_iter().map(|(node, capacity)| (node, capacity, lacks(&capacity)));
+        let judged = nodes
+            .into_iter()
+            .map(|(node, capacity)| (node, capacity, lacks(&capacity)));
         let (blocked, with_room): (Vec<_>, Vec<_>) =
             judged.partition(|(_, capacity, lacks)| capacity.closed.is_some() || !lacks.is_empty());
-        let mut with_room: Vec<_> = with_room.into_iter().map(|(node, capacity, _)| (node, capacity)).collect();
-        with_room
-            .sort_by_key(|(_, capacity)| Reverse((capacity.gpu.usable, capacity.cpu.usable, capacity.memory.usable)));
+        let mut with_room: Vec<_> = with_room
+            .into_iter()
+            .map(|(node, capacity, _)| (node, capacity))
+            .collect();
+        with_room.sort_by_key(|(_, capacity)| {
+            Reverse((
+                capacity.gpu.usable,
+                capacity.cpu.usable,
+                capacity.memory.usable,
+            ))
+        });
         let is_shut = |partition: &&Partition| {
-            !partition.state.is_open() || partition.access(analysis.snapshot.viewer.as_ref()).is_open() == Some(false)
+            !partition.state.is_open()
+                || partition
+                    .access(analysis.snapshot.viewer.as_ref())
+                    .is_open()
+                    == Some(false)
         };
-        let shut = analysis.snapshot.partitions.iter().filter(is_shut).map(|partition| &partition.name).collect();
-        let active = analysis.snapshot.reservations.iter().flatten().filter(|reservation| reservation.active);
+        let shut = analysis
+            .snapshot
+            .partitions
+            .iter()
+            .filter(is_shut)
+            .map(|partition| &partition.name)
+            .collect();
+        let active = analysis
+            .snapshot
+            .reservations
+            .iter()
+            .flatten()
+            .filter(|reservation| reservation.active);
         let mut active: Vec<&Reservation> = active.collect();
         // Of several on one node, the last to end is kept.
         active.sort_by_key(|reservation| reservation.end);
         let reserved = active
             .into_iter()
-            .flat_map(|one| analysis.nodes_in(one.nodes.as_ref()).into_iter().map(move |node| (node, one)))
+            .flat_map(|one| {
+                analysis
+                    .nodes_in(one.nodes.as_ref())
+                    .into_iter()
+                    .map(move |node| (node, one))
+            })
             .collect();
-        Self { analysis, scopes, shut, reserved, with_room, blocked }
+        Self {
+            analysis,
+            scopes,
+            shut,
+            reserved,
+            with_room,
+            blocked,
+        }
     }
 
     fn cause(&self, node: usize, capacity: &Capacity, lacks: &[&str]) -> String {
         let snapshot = &self.analysis.snapshot;
-        let Some(cause) = capacity.closed else { return format!("no free {}", lacks.join(", no free ")) };
+        let Some(cause) = capacity.closed else {
+            return format!("no free {}", lacks.join(", no free "));
+        };
         let why = words::why_closed(&snapshot.nodes[node], cause);
-        match self.reserved.get(&node).filter(|_| matches!(cause, Closure::Reserved | Closure::Maintenance)) {
+        match self
+            .reserved
+            .get(&node)
+            .filter(|_| matches!(cause, Closure::Reserved | Closure::Maintenance))
+        {
             Some(Reservation { name, end, .. }) => {
                 let until = end.map(|end| snapshot.zone.format(end, ", until %a %-d %b %Y %H:%M"));
                 format!("{why} ({name}{})", until.unwrap_or_default())
@@ -101,56 +164,118 @@ impl<'a> Free<'a> {
     }
 
     pub fn page(&self) -> Page {
-        let mut page = vec![headline::title(&self.analysis.snapshot, None), Line::default()];
+        let mut page = vec![
+            headline::title(&self.analysis.snapshot, None),
+            Line::default(),
+        ];
         page.extend(self.partitions());
-        page.push(Line::of("OPEN counts only the nodes that take jobs; the others are under OUT.", Tone::Dim));
-        let with_room = self.with_room.iter().map(|(node, capacity)| {
-            let barred = self.is_off_limits(*node).then(|| Line::of("not open to you", Tone::Warn));
-            let note =
-                Some(words::node_note(&self.analysis.snapshot.nodes[*node], capacity)).filter(|note| note.width() > 0);
-            (*node, capacity, Line::join(barred.into_iter().chain(note), ", "))
-        });
-        page.extend(headline::section(format!("Nodes with room: {}", self.with_room.len())));
-        page.extend(self.nodes(with_room, "", |tally| tally.usable));
-        let cause = |node: usize, capacity, lacks| Line::of(self.cause(node, capacity, lacks), Tone::Stranded);
-        page.extend(headline::section(format!("Blocked nodes: {}", self.blocked.len())));
-        page.extend(self.nodes(
-            self.blocked.iter().map(|(node, capacity, lacks)| (*node, capacity, cause(*node, capacity, lacks))),
-            "CAUSE",
-            Tally::free,
+        page.push(Line::of(
+            "OPEN counts only the nodes that take jobs; the others are under OUT.",
+            Tone::Dim,
         ));
+        let with_room = self.with_room.iter().map(|(node, capacity)| {
+            let barred = self
+                .is_off_limits(*node)
+                .then(|| Line::of("not open to you", Tone::Warn));
+            let note = Some(words::node_note(
+                &self.analysis.snapshot.nodes[*node],
+                capacity,
+            ))
+            .filter(|note| note.width() > 0);
+            (
+                *node,
+                capacity,
+                Line::join(barred.into_iter().chain(note), ", "),
+            )
+        });
+        page.extend(headline::section(format!(
+            "Nodes with room: {}",
+            self.with_room.len()
+        )));
+        page.extend(self.nodes(with_room, "", |tally| tally.usable));
+        let cause = |node: usize, capacity, lacks| {
+            Line::of(self.cause(node, capacity, lacks), Tone::Stranded)
+        };
+        page.extend(headline::section(format!(
+            "Blocked nodes: {}",
+            self.blocked.len()
+        )));
+        page.extend(
+            self.nodes(
+                self.blocked.iter().map(|(node, capacity, lacks)| {
+                    (*node, capacity, cause(*node, capacity, lacks))
+                }),
+                "CAUSE",
+                Tally::free,
+            ),
+        );
         page
     }
 
     /// What `pick` tallies on the open nodes of `scope` alone.
     fn on_open_nodes(&self, scope: &Scope, pick: impl Fn(&Node, &Capacity) -> u64) -> u64 {
-        let nodes =
-            scope.nodes.iter().map(|&node| (&self.analysis.snapshot.nodes[node], self.analysis.capacity(scope, node)));
-        nodes.filter(|(_, capacity)| capacity.closed.is_none()).map(|(node, capacity)| pick(node, &capacity)).sum()
+        let nodes = scope.nodes.iter().map(|&node| {
+            (
+                &self.analysis.snapshot.nodes[node],
+                self.analysis.capacity(scope, node),
+            )
+        });
+        nodes
+            .filter(|(_, capacity)| capacity.closed.is_none())
+            .map(|(node, capacity)| pick(node, &capacity))
+            .sum()
     }
 
     /// The rows of `scope`: what each is of, its tally, and its total on open nodes.
     fn rows(&self, scope: &'a Scope) -> Vec<(String, Tally, u64)> {
-        let models = scope.models.iter().filter(|model| model.model.is_some() || scope.models.len() > 1).map(|model| {
-            let total = self.on_open_nodes(scope, |node, _| {
-                node.gpus().filter(|gres| gres.model == model.model).map(|gres| gres.total).sum()
+        let models = scope
+            .models
+            .iter()
+            .filter(|model| model.model.is_some() || scope.models.len() > 1)
+            .map(|model| {
+                let total = self.on_open_nodes(scope, |node, _| {
+                    node.gpus()
+                        .filter(|gres| gres.model == model.model)
+                        .map(|gres| gres.total)
+                        .sum()
+                });
+                (
+                    format!("  {}", words::model(model.model.as_ref())),
+                    model.gpu,
+                    total,
+                )
             });
-            (format!("  {}", words::model(model.model.as_ref())), model.gpu, total)
+        let gpus = scope.has_gpus().then(|| {
+            (
+                "GPU".into(),
+                scope.gpu,
+                self.on_open_nodes(scope, |node, _| node.gpu_count()),
+            )
         });
-        let gpus =
-            scope.has_gpus().then(|| ("GPU".into(), scope.gpu, self.on_open_nodes(scope, |node, _| node.gpu_count())));
         gpus.into_iter()
             .chain(models)
-            .chain([("CPU".into(), scope.cpu, self.on_open_nodes(scope, |node, _| node.schedulable_cpus()))])
+            .chain([(
+                "CPU".into(),
+                scope.cpu,
+                self.on_open_nodes(scope, |node, _| node.schedulable_cpus()),
+            )])
             .collect()
     }
 
     fn partitions(&self) -> Page {
-        let mut table = Table::new(["PARTITION", "", ">USABLE", ">OPEN-IDLE", ">OPEN-ALL", ">OUT", ""]);
+        let mut table = Table::new([
+            "PARTITION",
+            "",
+            ">USABLE",
+            ">OPEN-IDLE",
+            ">OPEN-ALL",
+            ">OUT",
+            "",
+        ]);
         for scope in &self.scopes {
             let mut name = Line::of(words::scope_name(scope), Tone::Strong);
-            let mut note =
-                headline::restriction(self.analysis, scope).map(|restriction| Line::of(restriction, Tone::Warn));
+            let mut note = headline::restriction(self.analysis, scope)
+                .map(|restriction| Line::of(restriction, Tone::Warn));
             for (what, tally, total) in self.rows(scope) {
                 let known = |count: u64| {
                     if tally.is_all_unknown() {
@@ -169,9 +294,20 @@ impl<'a> Free<'a> {
                         Tone::Dim,
                     )
                 });
-                let usable = Line::of(known(tally.usable), if tally.usable > 0 { Tone::Good } else { Tone::Plain });
-                let figures =
-                    [known(tally.open()), total.to_string(), (tally.total() - total).to_string()].map(Line::from);
+                let usable = Line::of(
+                    known(tally.usable),
+                    if tally.usable > 0 {
+                        Tone::Good
+                    } else {
+                        Tone::Plain
+                    },
+                );
+                let figures = [
+                    known(tally.open()),
+                    total.to_string(),
+                    (tally.total() - total).to_string(),
+                ]
+                .map(Line::from);
                 table.row(
                     [std::mem::take(&mut name), what.into(), usable]
                         .into_iter()
@@ -208,32 +344,61 @@ impl<'a> Free<'a> {
                 Mebibytes(count(capacity.memory)).to_string(),
                 node.partitions.join(","),
             ];
-            (index, cells.map(Line::from).into_iter().chain([note]).collect::<Vec<_>>())
+            (
+                index,
+                cells
+                    .map(Line::from)
+                    .into_iter()
+                    .chain([note])
+                    .collect::<Vec<_>>(),
+            )
         };
         let rows: Vec<(usize, Vec<Line>)> = nodes.map(row).collect();
-        let mut table = Table::new(["NODE", ">GPUS", "MODEL", ">CPUS", ">MEMORY", "PARTITIONS", last]);
+        let mut table = Table::new([
+            "NODE",
+            ">GPUS",
+            "MODEL",
+            ">CPUS",
+            ">MEMORY",
+            "PARTITIONS",
+            last,
+        ]);
         for alike in rows.chunk_by(|a, b| a.1 == b.1) {
             // A few names are easier to read, and to search for, than a hostlist.
             for group in alike.chunks(if rows.len() > 50 { alike.len() } else { 1 }) {
                 let nodes: Vec<usize> = group.iter().map(|row| row.0).collect();
-                table.row([words::node_list(self.analysis, &nodes).into()].into_iter().chain(group[0].1.clone()));
+                table.row(
+                    [words::node_list(self.analysis, &nodes).into()]
+                        .into_iter()
+                        .chain(group[0].1.clone()),
+                );
             }
         }
-        if table.is_empty() { Page::new() } else { table.lines() }
+        if table.is_empty() {
+            Page::new()
+        } else {
+            table.lines()
+        }
     }
 
     pub fn json(&self) -> Value {
         let snapshot = &self.analysis.snapshot;
         let figures = |tally: Tally, total: u64| {
             let mut figures = json!(Figures::of_sum(tally));
-            (figures["idle_on_open_nodes"], figures["total_on_open_nodes"]) = (tally.open().into(), total.into());
+            (
+                figures["idle_on_open_nodes"],
+                figures["total_on_open_nodes"],
+            ) = (tally.open().into(), total.into());
             figures
         };
         let partition = |scope: &&Scope| {
             let partition = self.analysis.partition_of(scope);
             let model = |model: &crate::analysis::ModelFigures| {
                 let total = self.on_open_nodes(scope, |node, _| {
-                    node.gpus().filter(|gres| gres.model == model.model).map(|gres| gres.total).sum()
+                    node.gpus()
+                        .filter(|gres| gres.model == model.model)
+                        .map(|gres| gres.total)
+                        .sum()
                 });
                 let mut figures = figures(model.gpu, total);
                 figures["model"] = json!(model.model);
@@ -269,7 +434,10 @@ impl<'a> Free<'a> {
         let blocked = self.blocked.iter().map(|(index, capacity, lacks)| {
             let mut blocked = node(*index, capacity);
             blocked["closed"] = json!(capacity.closed);
-            blocked["lacks"] = lacks.iter().map(|what| what.to_lowercase().trim_end_matches('s').to_owned()).collect();
+            blocked["lacks"] = lacks
+                .iter()
+                .map(|what| what.to_lowercase().trim_end_matches('s').to_owned())
+                .collect();
             blocked["cause"] = self.cause(*index, capacity, lacks).into();
             blocked
         });

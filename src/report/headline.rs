@@ -8,7 +8,10 @@ use crate::{
 
 /// `7 of 26 idle GPUs are usable`.
 pub fn usable(scope: &Scope) -> Line {
-    let (tally, unit) = (scope.tally(scope.main_resource()), words::unit(scope.main_resource()));
+    let (tally, unit) = (
+        scope.tally(scope.main_resource()),
+        words::unit(scope.main_resource()),
+    );
     let (at_least, unknown) = match tally.unknown {
         0 => ("", String::new()),
         unknown => ("at least ", format!("; the use of {unknown} is unknown")),
@@ -16,28 +19,80 @@ pub fn usable(scope: &Scope) -> Line {
     let line = match tally.free() {
         _ if scope.nodes.is_empty() => return Line::of("no nodes", Tone::Dim),
         _ if tally.is_all_unknown() => {
-            return Line::of(format!("the use of all {} is unknown", words::count(tally.unknown, unit)), Tone::Warn);
+            return Line::of(
+                format!(
+                    "the use of all {} is unknown",
+                    words::count(tally.unknown, unit)
+                ),
+                Tone::Warn,
+            );
         }
         0 if tally.unknown == 0 => {
-            return Line::of(format!("no {unit} is idle: all {} are in use", tally.total()), Tone::Strong);
+            return Line::of(
+                format!("no {unit} is idle: all {} are in use", tally.total()),
+                Tone::Strong,
+            );
         }
         idle => Line::of(
-            format!("{at_least}{} of {}", tally.usable, words::count(idle, &format!("idle {unit}"))),
-            if tally.usable > 0 { Tone::Good } else { Tone::Warn },
+            format!(
+                "{at_least}{} of {}",
+                tally.usable,
+                words::count(idle, &format!("idle {unit}"))
+            ),
+            if tally.usable > 0 {
+                Tone::Good
+            } else {
+                Tone::Warn
+            },
         ),
     };
     let tone = line.spans().next().map_or(Tone::Plain, |(_, tone)| tone);
-    line.with(format!(" {} usable", if tally.free() == 1 || tally.usable == 1 { "is" } else { "are" }), tone)
-        .with(unknown, Tone::Warn)
+    line.with(
+        format!(
+            " {} usable",
+            if tally.free() == 1 || tally.usable == 1 {
+                "is"
+            } else {
+                "are"
+            }
+        ),
+        tone,
+    )
+    .with(unknown, Tone::Warn)
 }
 
 /// `4 × h200`; in full, with its CPUs, memory and node. `among` is the GPUs that it was chosen from.
-pub fn largest(analysis: &Analysis, largest: Option<&Largest>, among: Tally, in_full: bool) -> String {
-    let (nothing, at_least) = if among.unknown > 0 { ("?", "at least ") } else { ("none", "") };
-    let Some(Largest { node, gpus, model, cpus, memory }) = largest else { return nothing.into() };
-    let (node, cpus) = (&analysis.snapshot.nodes[*node].name, words::count(*cpus, "CPU"));
-    let gpus = (*gpus > 0)
-        .then(|| model.as_ref().map_or_else(|| words::count(*gpus, "GPU"), |model| format!("{gpus} × {model}")));
+pub fn largest(
+    analysis: &Analysis,
+    largest: Option<&Largest>,
+    among: Tally,
+    in_full: bool,
+) -> String {
+    let (nothing, at_least) = if among.unknown > 0 {
+        ("?", "at least ")
+    } else {
+        ("none", "")
+    };
+    let Some(Largest {
+        node,
+        gpus,
+        model,
+        cpus,
+        memory,
+    }) = largest
+    else {
+        return nothing.into();
+    };
+    let (node, cpus) = (
+        &analysis.snapshot.nodes[*node].name,
+        words::count(*cpus, "CPU"),
+    );
+    let gpus = (*gpus > 0).then(|| {
+        model.as_ref().map_or_else(
+            || words::count(*gpus, "GPU"),
+            |model| format!("{gpus} × {model}"),
+        )
+    });
     match gpus.map(|gpus| format!("{at_least}{gpus}")) {
         Some(gpus) if in_full => format!("{gpus}, {cpus}, {memory} on {node}"),
         None if in_full => format!("{cpus}, {memory} on {node}"),
@@ -47,8 +102,13 @@ pub fn largest(analysis: &Analysis, largest: Option<&Largest>, among: Tally, in_
 
 /// `7×1  3×2  1×4  0×8`: so many jobs of so many GPUs.
 pub fn gpu_ladder(ladder: &Ladder, among: Tally) -> Line {
-    let known =
-        rungs(ladder.gpu_jobs.into_iter().zip(Ladder::GPU_SIZES).map(|(jobs, size)| (jobs, format!("{jobs}×{size}"))));
+    let known = rungs(
+        ladder
+            .gpu_jobs
+            .into_iter()
+            .zip(Ladder::GPU_SIZES)
+            .map(|(jobs, size)| (jobs, format!("{jobs}×{size}"))),
+    );
     match among.unknown {
         0 => known,
         _ if ladder.gpu_jobs[0] == 0 => "?".into(),
@@ -71,7 +131,10 @@ pub fn ladder(scope: &Scope) -> Line {
 }
 
 fn rungs(rungs: impl Iterator<Item = (u64, String)>) -> Line {
-    Line::join(rungs.map(|(jobs, text)| Line::of(text, if jobs > 0 { Tone::Plain } else { Tone::Dim })), " ")
+    Line::join(
+        rungs.map(|(jobs, text)| Line::of(text, if jobs > 0 { Tone::Plain } else { Tone::Dim })),
+        " ",
+    )
 }
 
 /// `100%`, or `n/a` where there is no job or no idle capacity to measure it by.
@@ -79,7 +142,11 @@ pub fn fragmentation(scope: &Scope) -> Line {
     match scope.fragmentation {
         Some(figure) => Line::of(
             format!("{:.0}%", figure.value * 100.0),
-            if figure.value >= 0.5 { Tone::Stranded } else { Tone::Plain },
+            if figure.value >= 0.5 {
+                Tone::Stranded
+            } else {
+                Tone::Plain
+            },
         ),
         None => Line::of(if scope.queue.is_none() { "?" } else { "n/a" }, Tone::Dim),
     }
@@ -99,10 +166,14 @@ pub fn fragmentation_note(scope: &Scope) -> String {
 pub fn restriction(analysis: &Analysis, scope: &Scope) -> Option<String> {
     let partition = analysis.partition_of(scope)?;
     match partition.access(analysis.snapshot.viewer.as_ref()) {
-        _ if !partition.state.is_open() => Some(format!("the partition is {}", partition.state.word())),
+        _ if !partition.state.is_open() => {
+            Some(format!("the partition is {}", partition.state.word()))
+        }
         Access::Denied(who) => Some(format!("you may not submit here: {who}")),
         Access::Unsure(who) => Some(who),
-        Access::Open => partition.needs_reservation.then(|| "only with a reservation".into()),
+        Access::Open => partition
+            .needs_reservation
+            .then(|| "only with a reservation".into()),
     }
 }
 
@@ -110,24 +181,37 @@ pub fn restriction(analysis: &Analysis, scope: &Scope) -> Option<String> {
 pub fn queue(analysis: &Analysis, scope: &Scope) -> Line {
     let snapshot = &analysis.snapshot;
     let (running, pending, wanted) = match (&scope.queue, snapshot.logged_queue) {
-        (Some(queue), _) => {
-            (queue.running_jobs, queue.pending_jobs, (queue.demand.jobs > 0).then(|| words::demand(queue.demand)))
-        }
+        (Some(queue), _) => (
+            queue.running_jobs,
+            queue.pending_jobs,
+            (queue.demand.jobs > 0).then(|| words::demand(queue.demand)),
+        ),
         (None, Some(logged)) => {
-            let gpus = logged.gpus.map_or("? GPUs".into(), |gpus| words::count(gpus, "GPU"));
+            let gpus = logged
+                .gpus
+                .map_or("? GPUs".into(), |gpus| words::count(gpus, "GPU"));
             (
                 logged.running_jobs,
                 logged.pending_jobs,
-                (logged.cpus > 0)
-                    .then(|| format!("{gpus}, {} CPUs, {}", logged.cpus, Mebibytes::from_gib(logged.memory_gb))),
+                (logged.cpus > 0).then(|| {
+                    format!(
+                        "{gpus}, {} CPUs, {}",
+                        logged.cpus,
+                        Mebibytes::from_gib(logged.memory_gb)
+                    )
+                }),
             )
         }
         (None, None) => {
-            return Line::of("unknown", Tone::Warn)
-                .dim(format!(": {}", snapshot.missing(Part::Queue).unwrap_or_default()));
+            return Line::of("unknown", Tone::Warn).dim(format!(
+                ": {}",
+                snapshot.missing(Part::Queue).unwrap_or_default()
+            ));
         }
     };
-    let partial = snapshot.queue_is_partial.then(|| Line::of("partial: only your jobs", Tone::Warn));
+    let partial = snapshot
+        .queue_is_partial
+        .then(|| Line::of("partial: only your jobs", Tone::Warn));
     let counts = [format!("{running} running"), format!("{pending} pending")]
         .into_iter()
         .chain(wanted.map(|wanted| format!("waiting for {wanted}")));
@@ -145,7 +229,9 @@ pub fn cluster(snapshot: &Snapshot) -> Option<Line> {
 
 /// `slurmfrag · lab · gpu · 2026-12-25 03:03:16 +00:00`.
 pub fn title(snapshot: &Snapshot, subject: Option<&str>) -> Line {
-    let time = snapshot.zone.format(snapshot.taken, "%Y-%m-%d %H:%M:%S %:z");
+    let time = snapshot
+        .zone
+        .format(snapshot.taken, "%Y-%m-%d %H:%M:%S %:z");
     let parts = [
         Some(Line::of("slurmfrag", Tone::Strong)),
         cluster(snapshot),
@@ -157,32 +243,59 @@ pub fn title(snapshot: &Snapshot, subject: Option<&str>) -> Line {
 
 /// Everything that makes the figures less than whole, worst first.
 pub fn warnings(snapshot: &Snapshot) -> Vec<String> {
-    let skipped = snapshot.sources.iter().filter(|(_, status)| status.skipped > 0).map(|(part, status)| {
-        let first = status.skipped_records.first().map(|first| format!(" (`{}`: {})", first.record, first.cause));
-        format!(
-            "{}: skipped {}{}",
-            part.name(),
-            words::count(status.skipped, "unreadable record"),
-            first.unwrap_or_default()
-        )
-    });
+    let skipped = snapshot
+        .sources
+        .iter()
+        .filter(|(_, status)| status.skipped > 0)
+        .map(|(part, status)| {
+            let first = status
+                .skipped_records
+                .first()
+                .map(|first| format!(" (`{}`: {})", first.record, first.cause));
+            format!(
+                "{}: skipped {}{}",
+                part.name(),
+                words::count(status.skipped, "unreadable record"),
+                first.unwrap_or_default()
+            )
+        });
     let mut failed: Vec<(Vec<&str>, &str)> = Vec::new();
-    let parts = snapshot.sources.keys().filter(|part| **part != Part::Queue || snapshot.logged_queue.is_none());
+    let parts = snapshot
+        .sources
+        .keys()
+        .filter(|part| **part != Part::Queue || snapshot.logged_queue.is_none());
     for (part, cause) in parts.filter_map(|part| Some((part.name(), snapshot.missing(*part)?))) {
         match failed.iter_mut().find(|(_, known)| *known == cause) {
             Some((parts, _)) => parts.push(part),
             None => failed.push((vec![part], cause)),
         }
     }
-    let failed = failed.into_iter().map(|(parts, cause)| format!("{} unknown: {cause}", parts.join(", ")));
-    let partial =
-        snapshot.queue_is_partial.then(|| "the queue is partial: PrivateData hides other users' jobs".to_owned());
-    let totals = snapshot.logged_queue.map(|_| "this log has the queue's totals but no jobs".to_owned());
-    let unreported = snapshot.nodes.iter().filter(|node| node.gpus_used.is_none() && node.gpu_count() > 0).count();
+    let failed = failed
+        .into_iter()
+        .map(|(parts, cause)| format!("{} unknown: {cause}", parts.join(", ")));
+    let partial = snapshot
+        .queue_is_partial
+        .then(|| "the queue is partial: PrivateData hides other users' jobs".to_owned());
+    let totals = snapshot
+        .logged_queue
+        .map(|_| "this log has the queue's totals but no jobs".to_owned());
+    let unreported = snapshot
+        .nodes
+        .iter()
+        .filter(|node| node.gpus_used.is_none() && node.gpu_count() > 0)
+        .count();
     let unreported = (unreported > 0).then(|| {
-        format!("the GPU use of {} is unknown; `scontrol -d show node` has it", words::count(unreported as u64, "node"))
+        format!(
+            "the GPU use of {} is unknown; `scontrol -d show node` has it",
+            words::count(unreported as u64, "node")
+        )
     });
-    skipped.chain(unreported).chain(totals).chain(failed).chain(partial).collect()
+    skipped
+        .chain(unreported)
+        .chain(totals)
+        .chain(failed)
+        .chain(partial)
+        .collect()
 }
 
 /// A blank line and a heading.

@@ -14,31 +14,69 @@ use crate::{
 };
 
 pub fn by_name_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
-    let place = scope.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-    let mut page = vec![headline::title(&analysis.snapshot, Some(&format!("jobs of {user}{place}"))), Line::default()];
+    let place = scope
+        .name
+        .as_ref()
+        .map(|name| format!(" in {name}"))
+        .unwrap_or_default();
+    let mut page = vec![
+        headline::title(&analysis.snapshot, Some(&format!("jobs of {user}{place}"))),
+        Line::default(),
+    ];
     let counts = usage::by_name(analysis, scope, user);
     if counts.is_empty() {
-        let seen = if analysis.snapshot.queue_is_partial { " that can be seen from here" } else { "" };
+        let seen = if analysis.snapshot.queue_is_partial {
+            " that can be seen from here"
+        } else {
+            ""
+        };
         page.push(format!("{user} has no jobs{place}{seen}. Try -u USER, or --by user.").into());
         return page;
     }
     let usual = ["RUNNING", "PENDING"].map(|state| JobState(state.into()));
-    let others: BTreeSet<&JobState> =
-        counts.values().flat_map(|states| states.keys().copied()).filter(|state| !usual.contains(state)).collect();
+    let others: BTreeSet<&JobState> = counts
+        .values()
+        .flat_map(|states| states.keys().copied())
+        .filter(|state| !usual.contains(state))
+        .collect();
     let states: Vec<&JobState> = usual.iter().chain(others).collect();
     let mut table = Table::new(
-        ["NAME".into()].into_iter().chain(states.iter().map(|state| format!(">{}", state.0))).chain([">TOTAL".into()]),
+        ["NAME".into()]
+            .into_iter()
+            .chain(states.iter().map(|state| format!(">{}", state.0)))
+            .chain([">TOTAL".into()]),
     );
     let mut add = |name: Line, numbers: Vec<u64>| {
         let total = numbers.iter().sum();
-        table.row([name].into_iter().chain(numbers.into_iter().chain([total]).map(|number| number.to_string().into())));
+        table.row(
+            [name].into_iter().chain(
+                numbers
+                    .into_iter()
+                    .chain([total])
+                    .map(|number| number.to_string().into()),
+            ),
+        );
     };
     for (name, by_state) in &counts {
-        add(name.into(), states.iter().map(|state| by_state.get(state).copied().unwrap_or(0)).collect());
+        add(
+            name.into(),
+            states
+                .iter()
+                .map(|state| by_state.get(state).copied().unwrap_or(0))
+                .collect(),
+        );
     }
     add(
         Line::of("total", Tone::Strong),
-        states.iter().map(|state| counts.values().filter_map(|by_state| by_state.get(state)).sum()).collect(),
+        states
+            .iter()
+            .map(|state| {
+                counts
+                    .values()
+                    .filter_map(|by_state| by_state.get(state))
+                    .sum()
+            })
+            .collect(),
     );
     page.extend(table.lines());
     page
@@ -59,7 +97,11 @@ pub fn by_name_json(analysis: &Analysis, scope: &Scope, user: &str) -> Value {
         .iter()
         .map(|(name, states)| json!({"name": name, "states": states, "total": states.values().sum::<u64>()}));
     let total: u64 = counts.values().flat_map(|states| states.values()).sum();
-    with_context(analysis, scope, json!({"user": user, "names": names.collect::<Vec<_>>(), "total": total}))
+    with_context(
+        analysis,
+        scope,
+        json!({"user": user, "names": names.collect::<Vec<_>>(), "total": total}),
+    )
 }
 
 fn noun(by: By) -> &'static str {
@@ -86,11 +128,19 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
         ];
         let strands = Line::of(
             words::stranded_gpus(row.stranded_gpus, row.estimated),
-            if row.stranded_gpus > 0.0 { Tone::Stranded } else { Tone::Plain },
+            if row.stranded_gpus > 0.0 {
+                Tone::Stranded
+            } else {
+                Tone::Plain
+            },
         );
         let waits = [
             row.pending_jobs.to_string(),
-            if row.waits_for.jobs > 0 { words::demand(row.waits_for) } else { "-".into() },
+            if row.waits_for.jobs > 0 {
+                words::demand(row.waits_for)
+            } else {
+                "-".into()
+            },
         ];
         table.row(
             [row.name.as_deref().unwrap_or("(none)").into()]
@@ -100,10 +150,23 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
                 .chain(waits.map(Line::from)),
         );
     }
-    let whose = user.map(|user| format!("jobs of {user} in ")).unwrap_or_default();
+    let whose = user
+        .map(|user| format!("jobs of {user} in "))
+        .unwrap_or_default();
     let subject = format!("{whose}{} by {}", words::scope_name(scope), noun(by));
-    let note = Line::of("STRANDS counts other GPUs that their jobs leave unusable; ≈ marks an estimate.", Tone::Dim);
-    [vec![headline::title(&analysis.snapshot, Some(&subject)), Line::default()], table.lines(), vec![note]].concat()
+    let note = Line::of(
+        "STRANDS counts other GPUs that their jobs leave unusable; ≈ marks an estimate.",
+        Tone::Dim,
+    );
+    [
+        vec![
+            headline::title(&analysis.snapshot, Some(&subject)),
+            Line::default(),
+        ],
+        table.lines(),
+        vec![note],
+    ]
+    .concat()
 }
 
 pub fn usage_json(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>) -> Value {
@@ -118,5 +181,9 @@ pub fn usage_json(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
             "estimated": row.estimated,
         })
     });
-    with_context(analysis, scope, json!({"by": noun(by), "user": user, "rows": rows.collect::<Vec<_>>()}))
+    with_context(
+        analysis,
+        scope,
+        json!({"by": noun(by), "user": user, "rows": rows.collect::<Vec<_>>()}),
+    )
 }

@@ -48,7 +48,11 @@ impl Tone {
             Self::AllocatedNode => look.allocated,
             Self::ClosedNode => look.drain,
         };
-        if look.color { style } else { Style::new().effects(style.get_effects()) }
+        if look.color {
+            style
+        } else {
+            Style::new().effects(style.get_effects())
+        }
     }
 }
 
@@ -92,7 +96,10 @@ impl Line {
     }
 
     pub fn join(lines: impl IntoIterator<Item = Self>, separator: &str) -> Self {
-        lines.into_iter().reduce(|joined, line| joined.dim(separator).then(line)).unwrap_or_default()
+        lines
+            .into_iter()
+            .reduce(|joined, line| joined.dim(separator).then(line))
+            .unwrap_or_default()
     }
 
     pub fn spans(&self) -> impl Iterator<Item = (&str, Tone)> {
@@ -109,7 +116,11 @@ impl Line {
 
     /// Without the spaces at its end.
     pub fn trimmed(mut self) -> Self {
-        while self.0.pop_if(|(text, _)| text.trim_end().is_empty()).is_some() {}
+        while self
+            .0
+            .pop_if(|(text, _)| text.trim_end().is_empty())
+            .is_some()
+        {}
         if let Some((text, _)) = self.0.last_mut() {
             text.truncate(text.trim_end().len());
         }
@@ -123,7 +134,11 @@ impl Line {
         }
         let (mut left, mut cut) = (width.saturating_sub(1), Self::default());
         for (text, tone) in self.spans() {
-            let fits = |c: &char| left.checked_sub(c.width().unwrap_or(0)).map(|rest| left = rest).is_some();
+            let fits = |c: &char| {
+                left.checked_sub(c.width().unwrap_or(0))
+                    .map(|rest| left = rest)
+                    .is_some()
+            };
             let kept: String = text.chars().take_while(fits).collect();
             let whole = kept.len() == text.len();
             cut = cut.with(kept, tone);
@@ -136,8 +151,15 @@ impl Line {
 
     /// At most `width` cells, cut in the middle: names in a series differ at their end.
     pub fn abridged(self, width: usize) -> Self {
-        let Some((text, tone)) = self.0.last().filter(|_| self.width() > width) else { return self };
-        let from = text.char_indices().rev().take(width / 2).take_while(|(_, c)| c.width() == Some(1)).last();
+        let Some((text, tone)) = self.0.last().filter(|_| self.width() > width) else {
+            return self;
+        };
+        let from = text
+            .char_indices()
+            .rev()
+            .take(width / 2)
+            .take_while(|(_, c)| c.width() == Some(1))
+            .last();
         let end = Self::of(from.map_or("", |(at, _)| &text[at..]), *tone);
         self.cut(width - end.width()).then(end)
     }
@@ -159,17 +181,22 @@ impl Line {
         if self.width() <= width {
             return vec![self.clone()];
         }
-        let indent = " ".repeat((self.text().chars().take_while(|c| *c == ' ').count() + 2).min(width / 2));
+        let indent =
+            " ".repeat((self.text().chars().take_while(|c| *c == ' ').count() + 2).min(width / 2));
         let (mut lines, mut line) = (Page::new(), Self::default());
-        for (word, tone) in
-            self.spans().flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)))
+        for (word, tone) in self
+            .spans()
+            .flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)))
         {
             if line.width() + word.trim_end().width() > width && line.width() > indent.len() {
                 lines.push(std::mem::replace(&mut line, Self::from(&indent)).trimmed());
             }
             // Only a word longer than a line, such as a path, is broken.
             for letter in word.chars() {
-                if letter != ' ' && line.width() + letter.width().unwrap_or(0) > width && line.width() > indent.len() {
+                if letter != ' '
+                    && line.width() + letter.width().unwrap_or(0) > width
+                    && line.width() > indent.len()
+                {
                     lines.push(std::mem::replace(&mut line, Self::from(&indent)));
                 }
                 line = line.with(letter.encode_utf8(&mut [0; 4]), tone);
@@ -193,9 +220,8 @@ pub fn ascii(c: char) -> char {
         '·' | '─' | '–' => '-',
         '━' => '=',
         '│' | '┃' => '|',
-        '┌' | '┐' | '└' | '┘' | '├' | '┤' | '┬' | '┴' | '╭' | '╮' | '╰' | '╯' | '┏' | '┓' | '┗' | '┛' => {
-            '+'
-        }
+        '┌' | '┐' | '└' | '┘' | '├' | '┤' | '┬' | '┴' | '╭' | '╮' | '╰' | '╯' | '┏' | '┓' | '┗'
+        | '┛' => '+',
         '▸' | '→' | '▶' => '>',
         '◂' | '←' => '<',
         '↑' => '^',
@@ -212,8 +238,16 @@ pub fn print(page: &[Line], look: &Look, out: &mut impl Write) -> io::Result<()>
     for line in page {
         let mut written = String::new();
         for (text, tone) in line.spans() {
-            let style = if look.color { tone.style(look) } else { Style::new() };
-            let text = if look.ascii { text.chars().map(ascii).collect() } else { text.to_owned() };
+            let style = if look.color {
+                tone.style(look)
+            } else {
+                Style::new()
+            };
+            let text = if look.ascii {
+                text.chars().map(ascii).collect()
+            } else {
+                text.to_owned()
+            };
             written.push_str(&format!("{style}{text}{style:#}"));
         }
         writeln!(out, "{}", written.trim_end_matches(' '))?;
@@ -231,14 +265,23 @@ mod tests {
         let letters = |text: &str| text.replace(' ', "");
         for width in 6..90 {
             let lines = Line::from(text).wrapped(width);
-            assert!(lines.iter().all(|line| line.width() <= width), "{width}: {lines:?}");
-            assert_eq!(letters(&lines.iter().map(Line::text).collect::<String>()), letters(text));
+            assert!(
+                lines.iter().all(|line| line.width() <= width),
+                "{width}: {lines:?}"
+            );
+            assert_eq!(
+                letters(&lines.iter().map(Line::text).collect::<String>()),
+                letters(text)
+            );
         }
     }
 
     #[test]
     fn an_abridged_name_keeps_both_ends() {
-        assert_eq!(Line::from("cpubase_bycore_b4").abridged(11).text(), "cpuba…re_b4");
+        assert_eq!(
+            Line::from("cpubase_bycore_b4").abridged(11).text(),
+            "cpuba…re_b4"
+        );
         assert_eq!(Line::from("gpu").abridged(11).text(), "gpu");
         assert_eq!(Line::from("gpu").abridged(0).text(), "");
     }

@@ -57,13 +57,25 @@ impl Metrics {
         }
         // A failed poll tells of the node list alone; how the other commands fared is unknown.
         let sources = match feed.analysis.as_ref().filter(|_| feed.failure.is_none()) {
-            Some(analysis) => analysis.snapshot.sources.iter().map(|(part, status)| (*part, status.ok)).collect(),
+            Some(analysis) => analysis
+                .snapshot
+                .sources
+                .iter()
+                .map(|(part, status)| (*part, status.ok))
+                .collect(),
             None => vec![(Part::Nodes, false)],
         };
         for (part, ok) in sources {
-            metrics.gauge("source_up", "Whether a Slurm command succeeded.", &[("source", part.name())], f64::from(ok));
+            metrics.gauge(
+                "source_up",
+                "Whether a Slurm command succeeded.",
+                &[("source", part.name())],
+                f64::from(ok),
+            );
         }
-        let Some(analysis) = &feed.analysis else { return metrics };
+        let Some(analysis) = &feed.analysis else {
+            return metrics;
+        };
         let snapshot = &analysis.snapshot;
         metrics.gauge(
             "snapshot_age_seconds",
@@ -71,7 +83,12 @@ impl Metrics {
             &[],
             now.since(snapshot.taken).max(0) as f64,
         );
-        metrics.gauge("snapshot_timestamp_seconds", "When that data was taken.", &[], snapshot.taken.epoch() as f64);
+        metrics.gauge(
+            "snapshot_timestamp_seconds",
+            "When that data was taken.",
+            &[],
+            snapshot.taken.epoch() as f64,
+        );
         metrics.gauge(
             "demo",
             "Whether the figures are of the simulated cluster.",
@@ -97,7 +114,9 @@ impl Metrics {
         if snapshot.only.is_none() {
             metrics.inherited(analysis.whole().gpu);
         }
-        analysis.scopes().for_each(|scope| metrics.scope(analysis, scope));
+        analysis
+            .scopes()
+            .for_each(|scope| metrics.scope(analysis, scope));
         if let Some(stats) = &snapshot.scheduler {
             metrics.scheduler(stats, opt_in.per_user);
         }
@@ -110,24 +129,62 @@ impl Metrics {
         metrics
     }
 
-    fn add(&mut self, name: String, help: &'static str, kind: MetricType, labels: Labels, value: f64) {
-        let family = self.0.entry(name).or_insert_with(|| Family { help, kind, samples: BTreeMap::new() });
-        let mut labels: Vec<_> =
-            labels.iter().map(|&(name, value)| (name, crate::model::text::printable(value).into_owned())).collect();
+    fn add(
+        &mut self,
+        name: String,
+        help: &'static str,
+        kind: MetricType,
+        labels: Labels,
+        value: f64,
+    ) {
+        let family = self.0.entry(name).or_insert_with(|| Family {
+            help,
+            kind,
+            samples: BTreeMap::new(),
+        });
+        let mut labels: Vec<_> = labels
+            .iter()
+            .map(|&(name, value)| (name, crate::model::text::printable(value).into_owned()))
+            .collect();
         labels.sort();
         family.samples.insert(labels, value);
     }
 
     fn gauge(&mut self, name: &str, help: &'static str, labels: Labels, value: f64) {
-        self.add(format!("slurmfrag_{name}"), help, MetricType::GAUGE, labels, value);
+        self.add(
+            format!("slurmfrag_{name}"),
+            help,
+            MetricType::GAUGE,
+            labels,
+            value,
+        );
     }
 
     fn counter(&mut self, name: &str, help: &'static str, labels: Labels, value: f64) {
-        self.add(format!("slurmfrag_{name}_total"), help, MetricType::COUNTER, labels, value);
+        self.add(
+            format!("slurmfrag_{name}_total"),
+            help,
+            MetricType::COUNTER,
+            labels,
+            value,
+        );
     }
 
-    fn classes(&mut self, name: &str, help: &'static str, labels: Labels, tally: Tally, scale: f64) {
-        let Tally { used, usable, stranded, unavailable, unknown } = tally;
+    fn classes(
+        &mut self,
+        name: &str,
+        help: &'static str,
+        labels: Labels,
+        tally: Tally,
+        scale: f64,
+    ) {
+        let Tally {
+            used,
+            usable,
+            stranded,
+            unavailable,
+            unknown,
+        } = tally;
         for (class, amount) in [
             ("used", used),
             ("usable", usable),
@@ -135,18 +192,34 @@ impl Metrics {
             ("unavailable", unavailable),
             ("unknown", unknown),
         ] {
-            self.gauge(name, help, &[labels, &[("class", class)]].concat(), amount as f64 * scale);
+            self.gauge(
+                name,
+                help,
+                &[labels, &[("class", class)]].concat(),
+                amount as f64 * scale,
+            );
         }
     }
 
     /// The GPU gauges of prometheus-slurm-exporter. They have no way to say "at least".
     fn inherited(&mut self, gpu: Tally) {
-        let mut gauge =
-            |name: &str, help, value| self.add(format!("slurm_gpus_{name}"), help, MetricType::GAUGE, &[], value);
+        let mut gauge = |name: &str, help, value| {
+            self.add(
+                format!("slurm_gpus_{name}"),
+                help,
+                MetricType::GAUGE,
+                &[],
+                value,
+            )
+        };
         gauge("total", "All GPUs.", gpu.total() as f64);
         if gpu.unknown == 0 {
             gauge("alloc", "GPUs allocated to jobs.", gpu.used as f64);
-            gauge("idle", "GPUs not allocated, usable or not.", gpu.free() as f64);
+            gauge(
+                "idle",
+                "GPUs not allocated, usable or not.",
+                gpu.free() as f64,
+            );
             gauge(
                 "utilization",
                 "Allocated share of all GPUs, from 0 to 1.",
@@ -157,11 +230,25 @@ impl Metrics {
 
     /// Partitions overlap, so the cluster's figures have names of their own rather than a label.
     fn scope(&mut self, analysis: &Analysis, scope: &Scope) {
-        let name = |name: &str| format!("{}_{name}", if scope.name.is_some() { "partition" } else { "cluster" });
-        let own: Vec<(&str, &str)> = scope.name.iter().map(|partition| ("partition", partition.as_str())).collect();
+        let name = |name: &str| {
+            format!(
+                "{}_{name}",
+                if scope.name.is_some() {
+                    "partition"
+                } else {
+                    "cluster"
+                }
+            )
+        };
+        let own: Vec<(&str, &str)> = scope
+            .name
+            .iter()
+            .map(|partition| ("partition", partition.as_str()))
+            .collect();
         let with = |label: &'static str, value| [&own[..], &[(label, value)]].concat();
-        if let Some(partition) =
-            analysis.partition_of(scope).filter(|partition| partition.state != crate::model::PartitionState::Unknown)
+        if let Some(partition) = analysis
+            .partition_of(scope)
+            .filter(|partition| partition.state != crate::model::PartitionState::Unknown)
         {
             self.gauge(
                 "partition_up",
@@ -172,7 +259,13 @@ impl Metrics {
         }
         self.classes(&name("gpus"), "GPUs by class.", &own, scope.gpu, 1.0);
         self.classes(&name("cpus"), "CPUs by class.", &own, scope.cpu, 1.0);
-        self.classes(&name("memory_bytes"), "Memory by class.", &own, scope.memory, MIB);
+        self.classes(
+            &name("memory_bytes"),
+            "Memory by class.",
+            &own,
+            scope.memory,
+            MIB,
+        );
         for model in &scope.models {
             self.classes(
                 &name("model_gpus"),
@@ -183,17 +276,44 @@ impl Metrics {
             );
         }
         for (gres, tally) in analysis.snapshot.rules.extras.iter().zip(&scope.extras) {
-            self.classes(&name("gres"), "Other generic resources by class.", &with("gres", gres), *tally, 1.0);
+            self.classes(
+                &name("gres"),
+                "Other generic resources by class.",
+                &with("gres", gres),
+                *tally,
+                1.0,
+            );
         }
         if scope.gpu.unknown == 0 {
-            let (gpus, cpus, memory) =
-                scope.largest.as_ref().map_or((0, 0, 0), |largest| (largest.gpus, largest.cpus, largest.memory.0));
-            self.gauge(&name("largest_job_gpus"), "GPUs of the largest single-node job that fits.", &own, gpus as f64);
-            self.gauge(&name("largest_job_cpus"), "CPUs that that job can have.", &own, cpus as f64);
-            self.gauge(&name("largest_job_memory_bytes"), "Memory that that job can have.", &own, memory as f64 * MIB);
+            let (gpus, cpus, memory) = scope.largest.as_ref().map_or((0, 0, 0), |largest| {
+                (largest.gpus, largest.cpus, largest.memory.0)
+            });
+            self.gauge(
+                &name("largest_job_gpus"),
+                "GPUs of the largest single-node job that fits.",
+                &own,
+                gpus as f64,
+            );
+            self.gauge(
+                &name("largest_job_cpus"),
+                "CPUs that that job can have.",
+                &own,
+                cpus as f64,
+            );
+            self.gauge(
+                &name("largest_job_memory_bytes"),
+                "Memory that that job can have.",
+                &own,
+                memory as f64 * MIB,
+            );
         }
         for (state, count) in &scope.nodes_by_state {
-            self.gauge(&name("nodes"), "Nodes by state.", &with("state", state), *count as f64);
+            self.gauge(
+                &name("nodes"),
+                "Nodes by state.",
+                &with("state", state),
+                *count as f64,
+            );
         }
         if let Some(fragmentation) = scope.fragmentation {
             self.gauge(
@@ -204,8 +324,16 @@ impl Metrics {
             );
         }
         let Some(queue) = &scope.queue else { return };
-        for (state, count) in [("running", queue.running_jobs), ("pending", queue.pending_jobs)] {
-            self.gauge(&name("jobs"), "Jobs by state, every array task counted.", &with("state", state), count as f64);
+        for (state, count) in [
+            ("running", queue.running_jobs),
+            ("pending", queue.pending_jobs),
+        ] {
+            self.gauge(
+                &name("jobs"),
+                "Jobs by state, every array task counted.",
+                &with("state", state),
+                count as f64,
+            );
         }
         for (reason, demand) in &queue.by_reason {
             self.gauge(
@@ -221,7 +349,12 @@ impl Metrics {
             &own,
             queue.demand.gpus as f64,
         );
-        self.gauge(&name("demand_cpus"), "CPUs asked for by those jobs.", &own, queue.demand.cpus as f64);
+        self.gauge(
+            &name("demand_cpus"),
+            "CPUs asked for by those jobs.",
+            &own,
+            queue.demand.cpus as f64,
+        );
         self.gauge(
             &name("demand_memory_bytes"),
             "Memory asked for by those jobs.",
@@ -259,7 +392,11 @@ impl Metrics {
             }
         };
         rpcs("rpc", "type", &stats.rpc_types);
-        rpcs("user_rpc", "user", if per_user { &stats.rpc_users } else { &[] });
+        rpcs(
+            "user_rpc",
+            "user",
+            if per_user { &stats.rpc_users } else { &[] },
+        );
         for rpc in stats.pending_rpcs.iter().flatten() {
             self.gauge(
                 "rpc_pending",
@@ -276,21 +413,47 @@ impl Metrics {
             Some(("bf", figure)) => ("backfill", figure),
             _ => ("", key),
         };
-        let stat = ["mean", "max"].into_iter().find(|stat| figure.contains(stat)).unwrap_or("last");
-        let (which, with_stat) = ([("scheduler", scheduler)], [("scheduler", scheduler), ("stat", stat)]);
+        let stat = ["mean", "max"]
+            .into_iter()
+            .find(|stat| figure.contains(stat))
+            .unwrap_or("last");
+        let (which, with_stat) = (
+            [("scheduler", scheduler)],
+            [("scheduler", scheduler), ("stat", stat)],
+        );
         match figure {
-            "server_thread_count" => {
-                self.gauge("scheduler_server_threads", "Busy server threads of the controller.", &[], value)
-            }
-            "agent_queue_size" => {
-                self.gauge("scheduler_agent_queue_length", "Outgoing messages that wait to be sent.", &[], value)
-            }
-            "dbd_agent_queue_size" => {
-                self.gauge("scheduler_dbd_agent_queue_length", "Records that wait for slurmdbd.", &[], value)
-            }
-            "agent_count" => self.gauge("scheduler_agents", "Agents that are sending messages.", &[], value),
-            "agent_thread_count" => self.gauge("scheduler_agent_threads", "Threads of those agents.", &[], value),
-            "jobs_submitted" | "jobs_started" | "jobs_completed" | "jobs_canceled" | "jobs_failed" => {
+            "server_thread_count" => self.gauge(
+                "scheduler_server_threads",
+                "Busy server threads of the controller.",
+                &[],
+                value,
+            ),
+            "agent_queue_size" => self.gauge(
+                "scheduler_agent_queue_length",
+                "Outgoing messages that wait to be sent.",
+                &[],
+                value,
+            ),
+            "dbd_agent_queue_size" => self.gauge(
+                "scheduler_dbd_agent_queue_length",
+                "Records that wait for slurmdbd.",
+                &[],
+                value,
+            ),
+            "agent_count" => self.gauge(
+                "scheduler_agents",
+                "Agents that are sending messages.",
+                &[],
+                value,
+            ),
+            "agent_thread_count" => self.gauge(
+                "scheduler_agent_threads",
+                "Threads of those agents.",
+                &[],
+                value,
+            ),
+            "jobs_submitted" | "jobs_started" | "jobs_completed" | "jobs_canceled"
+            | "jobs_failed" => {
                 self.counter(
                     "scheduler_jobs",
                     "Jobs by event. Slurm resets this at midnight UTC.",
@@ -298,27 +461,48 @@ impl Metrics {
                     value,
                 );
             }
-            "total_jobs_since_slurm_start" => {
-                self.counter("scheduler_backfilled_jobs", "Jobs that backfill started.", &[], value)
-            }
-            "total_cycles" => {
-                self.counter("scheduler_cycles", "Scheduling cycles. Slurm resets this at midnight UTC.", &which, value)
-            }
-            "last_cycle" | "max_cycle" | "mean_cycle" => {
-                self.gauge("scheduler_cycle_seconds", "Length of a scheduling cycle.", &with_stat, value / 1e6)
-            }
-            "last_queue_length" | "queue_length" | "queue_length_mean" => {
-                self.gauge("scheduler_queue_length", "Jobs that a cycle had before it.", &with_stat, value)
-            }
-            "mean_depth_cycle" | "depth_mean" | "last_depth_cycle" => {
-                self.gauge("scheduler_cycle_depth", "Jobs that a cycle looked at.", &with_stat, value)
-            }
-            "depth_mean_try" | "last_depth_cycle_try" => {
-                self.gauge("scheduler_cycle_depth_tried", "Jobs that a cycle tried to place.", &with_stat, value)
-            }
-            "last_table_size" | "mean_table_size" => {
-                self.gauge("scheduler_table_size", "Time slots in backfill's plan.", &with_stat, value)
-            }
+            "total_jobs_since_slurm_start" => self.counter(
+                "scheduler_backfilled_jobs",
+                "Jobs that backfill started.",
+                &[],
+                value,
+            ),
+            "total_cycles" => self.counter(
+                "scheduler_cycles",
+                "Scheduling cycles. Slurm resets this at midnight UTC.",
+                &which,
+                value,
+            ),
+            "last_cycle" | "max_cycle" | "mean_cycle" => self.gauge(
+                "scheduler_cycle_seconds",
+                "Length of a scheduling cycle.",
+                &with_stat,
+                value / 1e6,
+            ),
+            "last_queue_length" | "queue_length" | "queue_length_mean" => self.gauge(
+                "scheduler_queue_length",
+                "Jobs that a cycle had before it.",
+                &with_stat,
+                value,
+            ),
+            "mean_depth_cycle" | "depth_mean" | "last_depth_cycle" => self.gauge(
+                "scheduler_cycle_depth",
+                "Jobs that a cycle looked at.",
+                &with_stat,
+                value,
+            ),
+            "depth_mean_try" | "last_depth_cycle_try" => self.gauge(
+                "scheduler_cycle_depth_tried",
+                "Jobs that a cycle tried to place.",
+                &with_stat,
+                value,
+            ),
+            "last_table_size" | "mean_table_size" => self.gauge(
+                "scheduler_table_size",
+                "Time slots in backfill's plan.",
+                &with_stat,
+                value,
+            ),
             _ => {
                 if let Some(reason) = figure.strip_prefix("exit_") {
                     self.counter(
@@ -335,13 +519,34 @@ impl Metrics {
     fn nodes(&mut self, analysis: &Analysis) {
         let whole = analysis.whole();
         for &index in &whole.nodes {
-            let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity(whole, index));
+            let (node, capacity) = (
+                &analysis.snapshot.nodes[index],
+                analysis.capacity(whole, index),
+            );
             let own = [("node", node.name.as_str())];
             if capacity.gpu.total() > 0 {
-                self.classes("node_gpus", "A node's GPUs by class.", &own, capacity.gpu, 1.0);
+                self.classes(
+                    "node_gpus",
+                    "A node's GPUs by class.",
+                    &own,
+                    capacity.gpu,
+                    1.0,
+                );
             }
-            self.classes("node_cpus", "A node's CPUs by class.", &own, capacity.cpu, 1.0);
-            self.classes("node_memory_bytes", "A node's memory by class.", &own, capacity.memory, MIB);
+            self.classes(
+                "node_cpus",
+                "A node's CPUs by class.",
+                &own,
+                capacity.cpu,
+                1.0,
+            );
+            self.classes(
+                "node_memory_bytes",
+                "A node's memory by class.",
+                &own,
+                capacity.memory,
+                MIB,
+            );
             self.gauge(
                 "node_state",
                 "1 for the state that a node is in.",
@@ -354,29 +559,74 @@ impl Metrics {
     fn users(&mut self, analysis: &Analysis) {
         for row in usage::by(analysis, analysis.whole(), By::User, None) {
             let own = [("user", row.name.as_deref().unwrap_or_default())];
-            self.gauge("user_gpus", "GPUs that a user's jobs hold.", &own, row.holds.gpus as f64);
-            self.gauge("user_cpus", "CPUs that a user's jobs hold.", &own, row.holds.cpus as f64);
-            self.gauge("user_memory_bytes", "Memory that a user's jobs hold.", &own, row.holds.memory.0 as f64 * MIB);
-            self.gauge("user_stranded_gpus", "GPUs that a user's jobs strand.", &own, row.stranded_gpus);
-            self.gauge("user_demand_gpus", "GPUs that a user's jobs wait for.", &own, row.waits_for.gpus as f64);
-            self.gauge("user_pending_jobs", "A user's pending jobs.", &own, row.pending_jobs as f64);
+            self.gauge(
+                "user_gpus",
+                "GPUs that a user's jobs hold.",
+                &own,
+                row.holds.gpus as f64,
+            );
+            self.gauge(
+                "user_cpus",
+                "CPUs that a user's jobs hold.",
+                &own,
+                row.holds.cpus as f64,
+            );
+            self.gauge(
+                "user_memory_bytes",
+                "Memory that a user's jobs hold.",
+                &own,
+                row.holds.memory.0 as f64 * MIB,
+            );
+            self.gauge(
+                "user_stranded_gpus",
+                "GPUs that a user's jobs strand.",
+                &own,
+                row.stranded_gpus,
+            );
+            self.gauge(
+                "user_demand_gpus",
+                "GPUs that a user's jobs wait for.",
+                &own,
+                row.waits_for.gpus as f64,
+            );
+            self.gauge(
+                "user_pending_jobs",
+                "A user's pending jobs.",
+                &own,
+                row.pending_jobs as f64,
+            );
         }
     }
 
     /// Prometheus's classic text format.
     pub fn text(&self) -> String {
-        let families: Vec<MetricFamily> = self.0.iter().map(|(name, family)| family.encode(name)).collect();
+        let families: Vec<MetricFamily> = self
+            .0
+            .iter()
+            .map(|(name, family)| family.encode(name))
+            .collect();
         // It fails only on a family without a name or samples, and none is made so.
-        TextEncoder::new().encode_to_string(&families).unwrap_or_default()
+        TextEncoder::new()
+            .encode_to_string(&families)
+            .unwrap_or_default()
     }
 
     pub fn json(&self) -> Value {
         let family = |family: &Family| {
             let sample = |(labels, value): (&Vec<(&str, String)>, &f64)| json!({"labels": labels.iter().cloned().collect::<BTreeMap<_, _>>(), "value": value});
-            let kind = if family.kind == MetricType::COUNTER { "counter" } else { "gauge" };
+            let kind = if family.kind == MetricType::COUNTER {
+                "counter"
+            } else {
+                "gauge"
+            };
             json!({"help": family.help, "type": kind, "samples": family.samples.iter().map(sample).collect::<Vec<_>>()})
         };
-        Value::Object(self.0.iter().map(|(name, one)| (name.clone(), family(one))).collect())
+        Value::Object(
+            self.0
+                .iter()
+                .map(|(name, one)| (name.clone(), family(one)))
+                .collect(),
+        )
     }
 }
 
@@ -389,8 +639,11 @@ impl Family {
                 pair.set_value(value.clone());
                 pair
             };
-            let (mut metric, mut counter, mut gauge) =
-                (Metric::from_label(labels.iter().map(label).collect()), Counter::default(), Gauge::default());
+            let (mut metric, mut counter, mut gauge) = (
+                Metric::from_label(labels.iter().map(label).collect()),
+                Counter::default(),
+                Gauge::default(),
+            );
             counter.set_value(*value);
             gauge.set_value(*value);
             metric.set_counter(counter);

@@ -27,9 +27,12 @@ fn has_gpus(points: &[Point]) -> bool {
 /// The points that stand for each of `width` equal stretches of time. Inside a gap there are none.
 fn buckets(points: &[Point], width: usize) -> Vec<Vec<&Point>> {
     let mut buckets = vec![Vec::new(); width];
-    let (Some(first), Some(last)) = (points.first(), points.last()) else { return buckets };
+    let (Some(first), Some(last)) = (points.first(), points.last()) else {
+        return buckets;
+    };
     let column = |at: crate::model::Time| {
-        (at.since(first.at).max(0) as usize * width / (last.at.since(first.at).max(0) as usize + 1)).min(width - 1)
+        (at.since(first.at).max(0) as usize * width / (last.at.since(first.at).max(0) as usize + 1))
+            .min(width - 1)
     };
     for (index, point) in points.iter().enumerate() {
         let until = match points.get(index + 1) {
@@ -38,18 +41,24 @@ fn buckets(points: &[Point], width: usize) -> Vec<Vec<&Point>> {
             None => width,
         };
         let from = column(point.at);
-        buckets[from..until.max(from + 1)].iter_mut().for_each(|bucket| bucket.push(point));
+        buckets[from..until.max(from + 1)]
+            .iter_mut()
+            .for_each(|bucket| bucket.push(point));
     }
     buckets
 }
 
 /// The charts in `width` cells: the classes stacked `height` rows high, then a row for each series.
 pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: usize) -> Page {
-    let (Some(first), Some(last)) = (points.first(), points.last()) else { return Page::new() };
+    let (Some(first), Some(last)) = (points.first(), points.last()) else {
+        return Page::new();
+    };
     let (by_gpus, roomy) = (has_gpus(points), width >= 70);
     let (unit, columns) = (
         if by_gpus { "GPU" } else { "CPU" },
-        width.saturating_sub(LABEL + if roomy { BESIDE } else { BESIDE_NARROW }).max(1),
+        width
+            .saturating_sub(LABEL + if roomy { BESIDE } else { BESIDE_NARROW })
+            .max(1),
     );
     let main = move |point: &Point| if by_gpus { point.gpu } else { point.cpu };
     let (buckets, glyphs) = (buckets(points, columns), Glyphs::plain(look));
@@ -58,31 +67,73 @@ pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: 
         bucket.iter().for_each(|point| sum += main(point));
         Some(sum)
     };
-    let labelled = |label: &str, row: Line| Line::of(label, Tone::Dim).left(LABEL).then(row.left(columns));
-    let mut page = vec![Line::of(format!("{unit}s"), Tone::Strong).left(LABEL).then(glyphs.legend(None, !roomy))];
-    let stacked = chart::stacked(&buckets.iter().map(sum).collect::<Vec<_>>(), height, &glyphs);
+    let labelled = |label: &str, row: Line| {
+        Line::of(label, Tone::Dim)
+            .left(LABEL)
+            .then(row.left(columns))
+    };
+    let mut page = vec![
+        Line::of(format!("{unit}s"), Tone::Strong)
+            .left(LABEL)
+            .then(glyphs.legend(None, !roomy)),
+    ];
+    let stacked = chart::stacked(
+        &buckets.iter().map(sum).collect::<Vec<_>>(),
+        height,
+        &glyphs,
+    );
     let top = format!("{:>1$}", main(last).total(), LABEL - 1);
-    page.extend(stacked.into_iter().enumerate().map(|(row, line)| labelled(if row == 0 { &top } else { "" }, line)));
-    let pattern = if last.at.since(first.at) < 600 { "%H:%M:%S" } else { "%a %-d %b %H:%M" };
-    let (start, end) = (zone.format(first.at, pattern), zone.format(last.at, pattern));
+    page.extend(
+        stacked
+            .into_iter()
+            .enumerate()
+            .map(|(row, line)| labelled(if row == 0 { &top } else { "" }, line)),
+    );
+    let pattern = if last.at.since(first.at) < 600 {
+        "%H:%M:%S"
+    } else {
+        "%a %-d %b %H:%M"
+    };
+    let (start, end) = (
+        zone.format(first.at, pattern),
+        zone.format(last.at, pattern),
+    );
     page.push(labelled(
         "",
-        Line::of(&start, Tone::Dim).then(Line::of(end, Tone::Dim).right(columns.saturating_sub(start.len()))),
+        Line::of(&start, Tone::Dim)
+            .then(Line::of(end, Tone::Dim).right(columns.saturating_sub(start.len()))),
     ));
 
     let known = move |point: &Point, pick: fn(Tally) -> u64| {
-        Some(main(point)).filter(|tally| !tally.is_all_unknown()).map(|tally| pick(tally) as f64)
+        Some(main(point))
+            .filter(|tally| !tally.is_all_unknown())
+            .map(|tally| pick(tally) as f64)
     };
     type Value<'a> = &'a dyn Fn(&Point) -> Option<f64>;
     let rows: [(String, &str, Tone, Value); 6] = [
-        ("use".into(), "%", Tone::Used, &|point| known(point, |tally| tally.used).map(|_| main(point).percent_used())),
-        (format!("usable {unit}s"), "", Tone::Usable, &|point| known(point, |tally| tally.usable)),
-        (format!("stranded {unit}s"), "", Tone::Stranded, &|point| known(point, |tally| tally.stranded)),
-        ("fragmentation".into(), "%", Tone::Stranded, &|point| point.fragmentation.map(|share| share * 100.0)),
-        (format!("{unit} demand"), "", Tone::Used, &|point| {
-            if by_gpus { point.gpus_wanted } else { point.cpus_wanted }.map(|wanted| wanted as f64)
+        ("use".into(), "%", Tone::Used, &|point| {
+            known(point, |tally| tally.used).map(|_| main(point).percent_used())
         }),
-        ("pending jobs".into(), "", Tone::Used, &|point| point.pending_jobs.map(|jobs| jobs as f64)),
+        (format!("usable {unit}s"), "", Tone::Usable, &|point| {
+            known(point, |tally| tally.usable)
+        }),
+        (format!("stranded {unit}s"), "", Tone::Stranded, &|point| {
+            known(point, |tally| tally.stranded)
+        }),
+        ("fragmentation".into(), "%", Tone::Stranded, &|point| {
+            point.fragmentation.map(|share| share * 100.0)
+        }),
+        (format!("{unit} demand"), "", Tone::Used, &|point| {
+            if by_gpus {
+                point.gpus_wanted
+            } else {
+                point.cpus_wanted
+            }
+            .map(|wanted| wanted as f64)
+        }),
+        ("pending jobs".into(), "", Tone::Used, &|point| {
+            point.pending_jobs.map(|jobs| jobs as f64)
+        }),
     ];
     let rows_each = if height >= 10 { 2 } else { 1 };
     for (label, suffix, tone, value) in rows {
@@ -91,12 +142,26 @@ pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: 
             continue;
         };
         let most = points.iter().filter_map(value).fold(0.0, f64::max);
-        let values: Vec<Option<f64>> =
-            buckets.iter().map(|bucket| trend::mean(bucket.iter().copied(), value)).collect();
-        let figure = |name, value| Line::of(name, Tone::Dim).plain(format!("{}{suffix}", words::decimal(value)));
-        let beside = if roomy { figure("  mean ", mean).then(figure("  max ", most)) } else { figure(" max ", most) };
-        for (row, line) in
-            chart::columns(&values, if suffix == "%" { 100.0 } else { most }, rows_each, tone).into_iter().enumerate()
+        let values: Vec<Option<f64>> = buckets
+            .iter()
+            .map(|bucket| trend::mean(bucket.iter().copied(), value))
+            .collect();
+        let figure = |name, value| {
+            Line::of(name, Tone::Dim).plain(format!("{}{suffix}", words::decimal(value)))
+        };
+        let beside = if roomy {
+            figure("  mean ", mean).then(figure("  max ", most))
+        } else {
+            figure(" max ", most)
+        };
+        for (row, line) in chart::columns(
+            &values,
+            if suffix == "%" { 100.0 } else { most },
+            rows_each,
+            tone,
+        )
+        .into_iter()
+        .enumerate()
         {
             page.push(if row + 1 < rows_each {
                 labelled("", line)
@@ -112,21 +177,35 @@ pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: 
 pub fn sums(series: &Series, zone: &Zone) -> Page {
     let (points, by_gpus) = (&series.points, has_gpus(&series.points));
     let hours = |pick: fn(Tally) -> u64| {
-        shown_hours(trend::hours(points, |point| pick(if by_gpus { point.gpu } else { point.cpu })))
+        shown_hours(trend::hours(points, |point| {
+            pick(if by_gpus { point.gpu } else { point.cpu })
+        }))
     };
-    let heading = Line::of(if by_gpus { "GPU-hours: " } else { "CPU-hours: " }, Tone::Strong);
+    let heading = Line::of(
+        if by_gpus {
+            "GPU-hours: "
+        } else {
+            "CPU-hours: "
+        },
+        Tone::Strong,
+    );
     let mut page = vec![match trend::spans(points).next() {
         None => heading.dim("sums need two snapshots in a row"),
         Some(_) => heading
             .plain(format!("{} used, ", hours(|tally| tally.used)))
-            .with(format!("{} stranded", hours(|tally| tally.stranded)), Tone::Stranded)
+            .with(
+                format!("{} stranded", hours(|tally| tally.stranded)),
+                Tone::Stranded,
+            )
             .plain(format!(
                 ", {} usable, {} unavailable",
                 hours(|tally| tally.usable),
                 hours(|tally| tally.unavailable)
             )),
     }];
-    let gaps: Vec<i64> = trend::gaps(points).map(|(from, to)| to.since(from)).collect();
+    let gaps: Vec<i64> = trend::gaps(points)
+        .map(|(from, to)| to.since(from))
+        .collect();
     if !gaps.is_empty() {
         page.push(Line::of(
             format!(
@@ -139,13 +218,14 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
     }
     if !series.stranders.is_empty() {
         page.extend(headline::section("Stranded the most, in GPU-hours"));
-        let (users, mut table) =
-            (series.stranding_users(), Table::new(["  JOB", "NAME", "USER", ">GPU-H", "   USER", ">GPU-H"]));
+        let (users, mut table) = (
+            series.stranding_users(),
+            Table::new(["  JOB", "NAME", "USER", ">GPU-H", "   USER", ">GPU-H"]),
+        );
         for (index, job) in series.stranders.iter().take(TOP_SHOWN).enumerate() {
-            let user = users
-                .get(index)
-                .into_iter()
-                .flat_map(|(user, hours)| [format!("   {user}").into(), shown_hours(*hours).into()]);
+            let user = users.get(index).into_iter().flat_map(|(user, hours)| {
+                [format!("   {user}").into(), shown_hours(*hours).into()]
+            });
             table.row(
                 [
                     format!("  {}", job.job).into(),
@@ -171,17 +251,30 @@ pub fn sums(series: &Series, zone: &Zone) -> Page {
         Some(1.0..) => Line::of("  ●", Tone::Good),
         Some(share) => Line::of(
             format!("{:>3.0}", (share * 100.0).min(99.0)),
-            if *share >= 0.5 { Tone::Good } else { Tone::Plain },
+            if *share >= 0.5 {
+                Tone::Good
+            } else {
+                Tone::Plain
+            },
         ),
         None => Line::of("  ·", Tone::Dim),
     };
-    page.push(Line::of((0..24).map(|hour| format!(" {hour:02}")).collect::<String>(), Tone::Dim));
+    page.push(Line::of(
+        (0..24)
+            .map(|hour| format!(" {hour:02}"))
+            .collect::<String>(),
+        Tone::Dim,
+    ));
     page.push(shares.iter().map(cell).fold(Line::default(), Line::then));
     page
 }
 
 fn shown_hours(hours: f64) -> String {
-    if hours > 0.0 && hours < 1.0 { format!("{hours:.3}") } else { words::decimal(hours) }
+    if hours > 0.0 && hours < 1.0 {
+        format!("{hours:.3}")
+    } else {
+        words::decimal(hours)
+    }
 }
 
 pub fn json(series: &Series, zone: &Zone) -> Value {
@@ -201,7 +294,8 @@ pub fn json(series: &Series, zone: &Zone) -> Value {
         })
     };
     let hours = |tally: fn(&Point) -> Tally| {
-        let of = |pick: fn(Tally) -> u64| rounded(trend::hours(points, |point| pick(tally(point))), 6);
+        let of =
+            |pick: fn(Tally) -> u64| rounded(trend::hours(points, |point| pick(tally(point))), 6);
         json!({"used": of(|t| t.used), "usable": of(|t| t.usable), "stranded": of(|t| t.stranded), "unavailable": of(|t| t.unavailable), "unknown": of(|t| t.unknown)})
     };
     let job = |job: &trend::Strander| json!({"job": job.job, "name": job.name, "user": job.user, "gpu_hours": rounded(job.gpu_hours, 6)});
@@ -226,16 +320,31 @@ pub fn json(series: &Series, zone: &Zone) -> Value {
 /// `text` as a cell that no spreadsheet takes for a formula or for several cells.
 fn csv_text(text: &str) -> String {
     let text = crate::model::text::printable(text);
-    let guarded = if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() };
-    if guarded.contains([',', '"', ';']) { format!("\"{}\"", guarded.replace('"', "\"\"")) } else { guarded }
+    let guarded = if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}")
+    } else {
+        text.into()
+    };
+    if guarded.contains([',', '"', ';']) {
+        format!("\"{}\"", guarded.replace('"', "\"\""))
+    } else {
+        guarded
+    }
 }
 
 /// A row for each point. An empty cell is unknown.
 pub fn csv(series: &Series, zone: &Zone, out: &mut impl Write) -> io::Result<()> {
     let classes = ["gpu", "cpu", "memory_mib"].map(|name| {
-        ["total", "used", "usable", "stranded", "unavailable", "unknown"]
-            .map(|class| format!("{name}_{class}"))
-            .join(",")
+        [
+            "total",
+            "used",
+            "usable",
+            "stranded",
+            "unavailable",
+            "unknown",
+        ]
+        .map(|class| format!("{name}_{class}"))
+        .join(",")
     });
     writeln!(
         out,
@@ -244,9 +353,21 @@ pub fn csv(series: &Series, zone: &Zone, out: &mut impl Write) -> io::Result<()>
     )?;
     let partition = csv_text(series.partition.as_deref().unwrap_or_default());
     for point in &series.points {
-        let tallies = [point.gpu, point.cpu, point.memory]
-            .map(|t| format!("{},{},{},{},{},{}", t.total(), t.used, t.usable, t.stranded, t.unavailable, t.unknown));
-        let fragmentation = point.fragmentation.map(|share| format!("{share:.4}")).unwrap_or_default();
+        let tallies = [point.gpu, point.cpu, point.memory].map(|t| {
+            format!(
+                "{},{},{},{},{},{}",
+                t.total(),
+                t.used,
+                t.usable,
+                t.stranded,
+                t.unavailable,
+                t.unknown
+            )
+        });
+        let fragmentation = point
+            .fragmentation
+            .map(|share| format!("{share:.4}"))
+            .unwrap_or_default();
         let counts = [
             point.running_jobs,
             point.pending_jobs,

@@ -23,47 +23,91 @@ fn cause_name(cause: &Cause) -> &'static str {
 }
 
 fn size(analysis: &Analysis, job: &Job) -> String {
-    let mut one = analysis.size_of(&Job { array: None, ..job.clone() });
+    let mut one = analysis.size_of(&Job {
+        array: None,
+        ..job.clone()
+    });
     one.jobs = 1;
-    let (demand, nodes, limit) = (words::demand(one), job.node_count.into(), words::limit(job.time_limit));
+    let (demand, nodes, limit) = (
+        words::demand(one),
+        job.node_count.into(),
+        words::limit(job.time_limit),
+    );
     match job.exclusive && job.is_pending() {
-        true => format!("{} (--exclusive) for {limit}, with at least {demand}", words::count(nodes, "whole node")),
+        true => format!(
+            "{} (--exclusive) for {limit}, with at least {demand}",
+            words::count(nodes, "whole node")
+        ),
         false => {
-            format!("{} on {} for {limit}", words::marked(demand, job.gpus_are_inferred()), words::count(nodes, "node"))
+            format!(
+                "{} on {} for {limit}",
+                words::marked(demand, job.gpus_are_inferred()),
+                words::count(nodes, "node")
+            )
         }
     }
 }
 
 pub fn page(analysis: &Analysis, why: &Why) -> Page {
     let (snapshot, job) = (&analysis.snapshot, analysis.job(why.job));
-    let state = if job.is_pending() { "waits".into() } else { format!("is {}", job.state.0.to_lowercase()) };
+    let state = if job.is_pending() {
+        "waits".into()
+    } else {
+        format!("is {}", job.state.0.to_lowercase())
+    };
     let title = Line::of(format!("Job {}", job.label()), Tone::Strong)
         .plain(format!(" ({}, ", job.name))
         .then(words::owner(snapshot, job));
     let mut page = vec![title.plain(format!(") {state} in {}", job.partition))];
-    let mut add = |label: &str, text: Line| page.push(Line::of(format!("{label:<9}"), Tone::Dim).then(text));
-    let tasks = if job.count() > 1 { format!("{} tasks, each ", job.count()) } else { String::new() };
-    add(if job.is_pending() { "Asks for" } else { "Holds" }, format!("{tasks}{}", size(analysis, job)).into());
+    let mut add =
+        |label: &str, text: Line| page.push(Line::of(format!("{label:<9}"), Tone::Dim).then(text));
+    let tasks = if job.count() > 1 {
+        format!("{} tasks, each ", job.count())
+    } else {
+        String::new()
+    };
+    add(
+        if job.is_pending() {
+            "Asks for"
+        } else {
+            "Holds"
+        },
+        format!("{tasks}{}", size(analysis, job)).into(),
+    );
     if !job.is_pending() {
         add("Nodes", job.nodes.as_deref().unwrap_or("?").into());
         add(
             "Ends",
             job.end()
-                .map_or("at no set time".into(), |end| format!("{} at the latest", words::when(snapshot, end)))
+                .map_or("at no set time".into(), |end| {
+                    format!("{} at the latest", words::when(snapshot, end))
+                })
                 .into(),
         );
         if let Some(culprit) = analysis.blame().of_job(why.job) {
             add("Waste", words::culprit(analysis, culprit));
-            add("Better", format!("{}, in proportion to its GPUs", words::proportional(culprit)).into());
+            add(
+                "Better",
+                format!(
+                    "{}, in proportion to its GPUs",
+                    words::proportional(culprit)
+                )
+                .into(),
+            );
         }
         return page;
     }
     add(
         "Reason",
-        Line::of(reasons::plain(job), Tone::Strong).dim(format!(" ({})", job.reason.as_deref().unwrap_or("None"))),
+        Line::of(reasons::plain(job), Tone::Strong)
+            .dim(format!(" ({})", job.reason.as_deref().unwrap_or("None"))),
     );
     if let Some(cause) = &why.cause {
-        add("Cause", Line::of(cause_name(cause), Tone::Warn).plain(format!(": {}", reasons::cause(cause, job))));
+        add(
+            "Cause",
+            Line::of(cause_name(cause), Tone::Warn)
+                .plain(format!(": {}", reasons::cause(cause, job))),
+        );
     }
     let (plan, is_array) = (planned_start(analysis, why.job), job.count() > 1);
     let start = match plan {
@@ -71,44 +115,86 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
             "{}planned {}{}",
             if is_array { "a task " } else { "" },
             words::when(snapshot, start),
-            job.planned_nodes.as_ref().map(|nodes| format!(" on {nodes}")).unwrap_or_default()
+            job.planned_nodes
+                .as_ref()
+                .map(|nodes| format!(" on {nodes}"))
+                .unwrap_or_default()
         ),
         Some((start, false)) => {
             let task = if is_array { "first task " } else { "" };
-            format!("{task}estimated {}, if running jobs use their whole limits", words::when(snapshot, start))
+            format!(
+                "{task}estimated {}, if running jobs use their whole limits",
+                words::when(snapshot, start)
+            )
         }
         None => "not planned yet".into(),
     };
     add("Start", start.into());
-    if let Some(shown) = job.start.filter(|shown| plan.is_some_and(|(first, _)| first < *shown)) {
-        add("", format!("Slurm shows a start {} for a later task", words::when(snapshot, shown)).into());
+    if let Some(shown) = job
+        .start
+        .filter(|shown| plan.is_some_and(|(first, _)| first < *shown))
+    {
+        add(
+            "",
+            format!(
+                "Slurm shows a start {} for a later task",
+                words::when(snapshot, shown)
+            )
+            .into(),
+        );
     }
     if let Some(submitted) = job.submitted {
-        add("Waited", words::duration(snapshot.taken.since(submitted)).into());
+        add(
+            "Waited",
+            words::duration(snapshot.taken.since(submitted)).into(),
+        );
     }
-    let hidden = if snapshot.queue_is_partial { "; other users' jobs are hidden" } else { "" };
+    let hidden = if snapshot.queue_is_partial {
+        "; other users' jobs are hidden"
+    } else {
+        ""
+    };
     match why.demand_ahead.jobs {
         _ if why.cause.is_none() => {}
         0 => add("Ahead", format!("no waiting job{hidden}").into()),
         jobs => add(
             "Ahead",
-            format!("{}, asking for {}{hidden}", words::count(jobs, "job"), words::demand(why.demand_ahead)).into(),
+            format!(
+                "{}, asking for {}{hidden}",
+                words::count(jobs, "job"),
+                words::demand(why.demand_ahead)
+            )
+            .into(),
         ),
     }
     let mut table = Table::new(["", "", "", "", ""]);
-    for (index, other) in why.ahead.iter().take(AHEAD_SHOWN).map(|&index| (index, analysis.job(index))) {
+    for (index, other) in why
+        .ahead
+        .iter()
+        .take(AHEAD_SHOWN)
+        .map(|&index| (index, analysis.job(index)))
+    {
         let cells = [
             format!("{:9}job {}", "", words::job_id(other)).into(),
             Line::from(&other.name).cut(24),
             words::owner(snapshot, other),
         ];
         table.row(
-            cells.into_iter().chain([words::job_size(other), reasons::with_forecast(analysis, index)].map(Line::from)),
+            cells.into_iter().chain(
+                [
+                    words::job_size(other),
+                    reasons::with_forecast(analysis, index),
+                ]
+                .map(Line::from),
+            ),
         );
     }
     page.extend(table.lines());
     if why.ahead.len() > AHEAD_SHOWN {
-        page.push(Line::of(format!("{:9}and {} more", "", why.ahead.len() - AHEAD_SHOWN), Tone::Dim));
+        page.push(Line::of(
+            format!("{:9}and {} more", "", why.ahead.len() - AHEAD_SHOWN),
+            Tone::Dim,
+        ));
     }
     page
 }

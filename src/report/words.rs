@@ -58,7 +58,11 @@ pub fn within(snapshot: &Snapshot, time: Time) -> String {
 
 /// `in 6h (Fri 25 Dec 09:03)`.
 pub fn when(snapshot: &Snapshot, time: Time) -> String {
-    format!("{} ({})", within(snapshot, time), snapshot.zone.format(time, "%a %-d %b %H:%M"))
+    format!(
+        "{} ({})",
+        within(snapshot, time),
+        snapshot.zone.format(time, "%a %-d %b %H:%M")
+    )
 }
 
 pub fn microseconds(value: u64) -> String {
@@ -70,29 +74,50 @@ pub fn microseconds(value: u64) -> String {
 }
 
 pub fn amount(resource: Resource, value: u64) -> String {
-    if resource == Resource::Memory { Mebibytes(value).to_string() } else { value.to_string() }
+    if resource == Resource::Memory {
+        Mebibytes(value).to_string()
+    } else {
+        value.to_string()
+    }
 }
 
 /// The noun for one of `resource`.
 pub fn unit(resource: Resource) -> &'static str {
-    if resource == Resource::Gpu { "GPU" } else { "CPU" }
+    if resource == Resource::Gpu {
+        "GPU"
+    } else {
+        "CPU"
+    }
 }
 
 /// The heading of a resource's bars.
-pub fn resource_name(analysis: &Analysis, scope: &Scope, resource: Resource, look: &Look) -> String {
+pub fn resource_name(
+    analysis: &Analysis,
+    scope: &Scope,
+    resource: Resource,
+    look: &Look,
+) -> String {
     let rules = &analysis.snapshot.rules;
     let usual = match resource {
         Resource::Gpu | Resource::Cpu => unit(resource),
         Resource::Memory => "Memory",
         Resource::Extra(index) => &rules.extras[index],
     };
-    look.of(resource, scope.name.as_deref(), rules).display_name.as_deref().unwrap_or(usual).into()
+    look.of(resource, scope.name.as_deref(), rules)
+        .display_name
+        .as_deref()
+        .unwrap_or(usual)
+        .into()
 }
 
 /// The resources of `scope` in the order that the user wants them.
 pub fn resources(analysis: &Analysis, scope: &Scope, look: &Look) -> Vec<Resource> {
     let mut resources = scope.resources();
-    look.put_leading_first(&mut resources, scope.name.as_deref(), &analysis.snapshot.rules);
+    look.put_leading_first(
+        &mut resources,
+        scope.name.as_deref(),
+        &analysis.snapshot.rules,
+    );
     resources
 }
 
@@ -102,12 +127,20 @@ pub fn scope_name(scope: &Scope) -> &str {
 
 /// A hostlist of `nodes`, which ends in a count where it would run long.
 pub fn node_list(analysis: &Analysis, nodes: &[usize]) -> String {
-    let fold = |nodes: &[usize]| hostlist::fold(nodes.iter().map(|&node| analysis.snapshot.nodes[node].name.as_str()));
+    let fold = |nodes: &[usize]| {
+        hostlist::fold(
+            nodes
+                .iter()
+                .map(|&node| analysis.snapshot.nodes[node].name.as_str()),
+        )
+    };
     let mut shown = nodes.len();
     loop {
         match fold(&nodes[..shown]) {
             list if list.len() > 48 && shown > 1 => shown /= 2,
-            list if shown < nodes.len() => return format!("{list} and {} more", nodes.len() - shown),
+            list if shown < nodes.len() => {
+                return format!("{list} and {} more", nodes.len() - shown);
+            }
             list => return list,
         }
     }
@@ -142,26 +175,46 @@ pub fn why_closed(node: &Node, cause: Closure) -> String {
         Closure::HeldForUser => node.owner.as_deref().or(node.mcs_label.as_deref()),
         _ => node.reason.as_deref(),
     };
-    detail.map_or_else(|| closure(cause).into(), |detail| format!("{}: {detail}", closure(cause)))
+    detail.map_or_else(
+        || closure(cause).into(),
+        |detail| format!("{}: {detail}", closure(cause)),
+    )
 }
 
 /// What an open node's bars do not show: `asleep`, `booting`, `planned`, or a flag new to us.
 pub fn node_mark(node: &Node) -> Option<String> {
-    let marks = [(Flag::PoweredDown, "asleep"), (Flag::PoweringUp, "booting"), (Flag::Planned, "planned")];
-    let known = marks.into_iter().find(|(flag, _)| node.state.has(*flag)).map(|(_, mark)| mark.to_owned());
+    let marks = [
+        (Flag::PoweredDown, "asleep"),
+        (Flag::PoweringUp, "booting"),
+        (Flag::Planned, "planned"),
+    ];
+    let known = marks
+        .into_iter()
+        .find(|(flag, _)| node.state.has(*flag))
+        .map(|(_, mark)| mark.to_owned());
     known.or_else(|| node.state.unknown_flag().map(str::to_lowercase))
 }
 
 /// The remark at the end of a node's row.
 pub fn node_note(node: &Node, capacity: &Capacity) -> Line {
     let stranded = capacity.gpus_lack.map(|lacks| {
-        Line::of(format!("{} stranded: no {}", count(capacity.gpu.stranded, "GPU"), lack(lacks)), Tone::Stranded)
+        Line::of(
+            format!(
+                "{} stranded: no {}",
+                count(capacity.gpu.stranded, "GPU"),
+                lack(lacks)
+            ),
+            Tone::Stranded,
+        )
     });
     let unknown = (capacity.gpu.unknown > 0).then(|| Line::of("GPU use unknown", Tone::Warn));
     match capacity.closed {
         Some(cause) => Line::of(why_closed(node, cause), Tone::Unavailable),
         None => Line::join(
-            stranded.into_iter().chain(unknown).chain(node_mark(node).map(|mark| Line::of(mark, Tone::Dim))),
+            stranded
+                .into_iter()
+                .chain(unknown)
+                .chain(node_mark(node).map(|mark| Line::of(mark, Tone::Dim))),
             ", ",
         ),
     }
@@ -183,7 +236,10 @@ pub fn model(model: Option<&crate::model::Name>) -> &str {
 
 /// The models of a node's GPUs, joined by `+`.
 pub fn models(node: &Node) -> String {
-    node.gpus().filter_map(|gres| gres.model.as_deref()).collect::<Vec<_>>().join("+")
+    node.gpus()
+        .filter_map(|gres| gres.model.as_deref())
+        .collect::<Vec<_>>()
+        .join("+")
 }
 
 pub fn lack(lack: Lack) -> &'static str {
@@ -194,12 +250,20 @@ pub fn lack(lack: Lack) -> &'static str {
 pub fn demand(demand: Demand) -> String {
     let gpus = (demand.gpus > 0).then(|| count(demand.gpus, "GPU"));
     let memory = (demand.memory > Mebibytes::ZERO).then(|| demand.memory.to_string());
-    gpus.into_iter().chain([count(demand.cpus, "CPU")]).chain(memory).collect::<Vec<_>>().join(", ")
+    gpus.into_iter()
+        .chain([count(demand.cpus, "CPU")])
+        .chain(memory)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// `12 ×20` for the folded tasks of an array, else the job's label.
 pub fn job_id(job: &Job) -> String {
-    if job.count() > 1 { format!("{} ×{}", job.label(), job.count()) } else { job.label().into() }
+    if job.count() > 1 {
+        format!("{} ×{}", job.label(), job.count())
+    } else {
+        job.label().into()
+    }
 }
 
 /// `2 × 8 GPU`, `4 h100`, `48 CPU`; for a job that waits for whole nodes, `2 nodes`.
@@ -219,7 +283,11 @@ pub fn job_size(job: &Job) -> String {
 
 /// `you` in the viewer's own tone, else the user's name.
 pub fn owner(snapshot: &Snapshot, job: &Job) -> Line {
-    if snapshot.is_mine(job) { Line::of("you", Tone::Accent) } else { Line::from(&job.user) }
+    if snapshot.is_mine(job) {
+        Line::of("you", Tone::Accent)
+    } else {
+        Line::from(&job.user)
+    }
 }
 
 /// `figure`, after a `≈` if it is an estimate.
@@ -245,14 +313,26 @@ pub fn proportional(culprit: &Culprit) -> String {
 pub fn culprit(analysis: &Analysis, culprit: &Culprit) -> Line {
     let job = analysis.job(culprit.job);
     let gpus = stranded_gpus(culprit.gpus, culprit.estimated);
-    let until = job.end().map(|end| format!(" for up to {}", duration(end.since(analysis.snapshot.taken))));
+    let until = job.end().map(|end| {
+        format!(
+            " for up to {}",
+            duration(end.since(analysis.snapshot.taken))
+        )
+    });
     Line::from(format!("job {} (", job.label()))
         .then(owner(&analysis.snapshot, job))
         .plain(") strands ")
-        .with(format!("{gpus} GPU{}", if gpus == "1" { "" } else { "s" }), Tone::Stranded)
+        .with(
+            format!("{gpus} GPU{}", if gpus == "1" { "" } else { "s" }),
+            Tone::Stranded,
+        )
         .plain(format!(
             " by {}{}",
-            if culprit.cause == Lack::Cpu { "CPU" } else { "memory" },
+            if culprit.cause == Lack::Cpu {
+                "CPU"
+            } else {
+                "memory"
+            },
             until.unwrap_or_default()
         ))
 }
@@ -263,14 +343,33 @@ mod tests {
 
     #[test]
     fn a_waiting_exclusive_job_is_sized_in_nodes() {
-        let job = Job { state: JobState("PENDING".into()), node_count: 2, cpus: 2, ..Job::default() };
+        let job = Job {
+            state: JobState("PENDING".into()),
+            node_count: 2,
+            cpus: 2,
+            ..Job::default()
+        };
         assert_eq!(super::job_size(&job), "2 × 1 CPU");
-        assert_eq!(super::job_size(&Job { exclusive: true, ..job }), "2 nodes");
+        assert_eq!(
+            super::job_size(&Job {
+                exclusive: true,
+                ..job
+            }),
+            "2 nodes"
+        );
     }
 
     #[test]
     fn durations_keep_two_units() {
-        let shown = [5, 89, 3599, 21_590, 21_000, 129_600, 93_600, 86_399, 2_000_000].map(super::duration);
-        assert_eq!(shown, ["5s", "1m", "1h", "6h", "5h50m", "1d12h", "1d2h", "1d", "23d"]);
+        let shown = [
+            5, 89, 3599, 21_590, 21_000, 129_600, 93_600, 86_399, 2_000_000,
+        ]
+        .map(super::duration);
+        assert_eq!(
+            shown,
+            [
+                "5s", "1m", "1h", "6h", "5h50m", "1d12h", "1d2h", "1d", "23d"
+            ]
+        );
     }
 }

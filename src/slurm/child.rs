@@ -34,7 +34,11 @@ struct Group(Child);
 
 impl Group {
     fn kill(&self) {
-        if let Some(pid) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+        if let Some(pid) = self
+            .0
+            .id()
+            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
+        {
             let _ = kill_process_group(pid, Signal::KILL);
         }
     }
@@ -57,7 +61,10 @@ impl Finished {
     /// The last thing it complained of, else how it ended.
     pub fn cause(&self) -> String {
         let otherwise = || {
-            self.code.map_or("it was killed before it finished".into(), |code| format!("it exited with status {code}"))
+            self.code
+                .map_or("it was killed before it finished".into(), |code| {
+                    format!("it exited with status {code}")
+                })
         };
         last_complaint(&self.stderr).unwrap_or_else(otherwise)
     }
@@ -83,7 +90,9 @@ pub fn last_complaint(stderr: &[u8]) -> Option<String> {
 /// Less `squeue: error: ` or `slurm_load_jobs: `, since the caller names the command itself.
 fn without_origin(line: &str) -> &str {
     let line = line.rsplit_once("error: ").map_or(line, |(_, cause)| cause);
-    line.split_once(": ").filter(|(call, _)| call.starts_with("slurm_")).map_or(line, |(_, cause)| cause)
+    line.split_once(": ")
+        .filter(|(call, _)| call.starts_with("slurm_"))
+        .map_or(line, |(_, cause)| cause)
 }
 
 /// Keeps the start of a stream and reads the rest away, so that its writer never blocks.
@@ -104,7 +113,11 @@ async fn read_bounded(
     mut consume: Consumer<'_>,
 ) -> io::Result<Option<Vec<u8>>> {
     let (mut stream, mut bytes, mut total) = (stream.take(max_bytes as u64), Vec::new(), 0);
-    let _ = bytes.try_reserve(if max_bytes > MAPPED { MAPPED } else { SMALL_READ });
+    let _ = bytes.try_reserve(if max_bytes > MAPPED {
+        MAPPED
+    } else {
+        SMALL_READ
+    });
     loop {
         let length = stream.read_buf(&mut bytes).await?;
         total += length;
@@ -133,14 +146,28 @@ pub async fn run(
     consume: Consumer<'_>,
 ) -> Result<Finished, RunError> {
     let failed = |error: io::Error| RunError::Failed(program, error.to_string());
-    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).kill_on_drop(true);
+    command.stdin(if input.is_some() {
+        Stdio::piped()
+    } else {
+        Stdio::null()
+    });
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .process_group(0)
+        .kill_on_drop(true);
     let mut group = Group(command.spawn().map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => RunError::NotFound(program),
         _ => failed(error),
     })?);
-    let (mut stdin, stdout, stderr) = (group.0.stdin.take(), group.0.stdout.take(), group.0.stderr.take());
-    let (stdout, stderr) = stdout.zip(stderr).ok_or_else(|| failed(io::ErrorKind::BrokenPipe.into()))?;
+    let (mut stdin, stdout, stderr) = (
+        group.0.stdin.take(),
+        group.0.stdout.take(),
+        group.0.stderr.take(),
+    );
+    let (stdout, stderr) = stdout
+        .zip(stderr)
+        .ok_or_else(|| failed(io::ErrorKind::BrokenPipe.into()))?;
     // A roomier pipe means fewer wake-ups for a long list. The default works too.
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(&stdout, 256 << 10);
@@ -151,13 +178,21 @@ pub async fn run(
             let _ = stdin.write_all(input.as_bytes()).await;
         }
         let read = async {
-            let bytes = read_bounded(stdout, max_bytes, consume).await.map_err(failed)?;
+            let bytes = read_bounded(stdout, max_bytes, consume)
+                .await
+                .map_err(failed)?;
             bytes.ok_or(RunError::Flooded(program, max_bytes >> 20))
         };
         let (stdout, stderr) = tokio::try_join!(read, async { Ok(drain(stderr).await) })?;
-        Ok(Finished { code: group.0.wait().await.map_err(failed)?.code(), stdout, stderr })
+        Ok(Finished {
+            code: group.0.wait().await.map_err(failed)?.code(),
+            stdout,
+            stderr,
+        })
     };
-    let outcome = tokio::time::timeout(timeout, work).await.unwrap_or(Err(RunError::TimedOut(program, timeout)));
+    let outcome = tokio::time::timeout(timeout, work)
+        .await
+        .unwrap_or(Err(RunError::TimedOut(program, timeout)));
     if outcome.is_err() {
         group.kill();
         // A process stuck on NFS cannot die yet; the runtime reaps it when it does.
@@ -171,10 +206,19 @@ mod tests {
     #[test]
     fn a_complaint_keeps_the_cause_and_drops_who_made_it() {
         for (stderr, cause) in [
-            ("slurm_load_node error: Access/permission denied\n", "Access/permission denied"),
-            ("slurm_get_statistics: Socket timed out\n\n", "Socket timed out"),
+            (
+                "slurm_load_node error: Access/permission denied\n",
+                "Access/permission denied",
+            ),
+            (
+                "slurm_get_statistics: Socket timed out\n\n",
+                "Socket timed out",
+            ),
             ("scontrol: fatal: No config\n", "No config"),
-            ("scontrol: error: No cluster 'x'\nscontrol: fatal: Gave up\n", "Gave up: No cluster 'x'"),
+            (
+                "scontrol: error: No cluster 'x'\nscontrol: fatal: Gave up\n",
+                "Gave up: No cluster 'x'",
+            ),
         ] {
             assert_eq!(super::last_complaint(stderr.as_bytes()).unwrap(), cause);
         }

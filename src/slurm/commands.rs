@@ -27,7 +27,11 @@ pub fn for_part(part: Part, format: &queue::Format, cluster: Option<&str>) -> Co
     let fields = format.argument();
     let (program, arguments, rpcs): (_, &[&str], _) = match part {
         Part::Nodes => ("scontrol", &["-a", "-d", "-o", "show", "node"], 2),
-        Part::Queue => ("squeue", &["-a", "-h", "--noconvert", "--sort=i", "-O", &fields], 2),
+        Part::Queue => (
+            "squeue",
+            &["-a", "-h", "--noconvert", "--sort=i", "-O", &fields],
+            2,
+        ),
         Part::Sdiag => ("sdiag", &[], 1),
         Part::Partitions => ("scontrol", &["-a", "-o", "show", "partition"], 1),
         Part::Reservations => ("scontrol", &["-o", "show", "reservation"], 1),
@@ -39,17 +43,39 @@ pub fn for_part(part: Part, format: &queue::Format, cluster: Option<&str>) -> Co
         None if matches!(part, Part::Nodes | Part::Queue | Part::Partitions) => &["--local"],
         None => &[],
     };
-    let arguments = scope.iter().chain(arguments).map(|&argument| argument.into()).collect();
-    Command { program, arguments, max_bytes: max_bytes(part), rpcs }
+    let arguments = scope
+        .iter()
+        .chain(arguments)
+        .map(|&argument| argument.into())
+        .collect();
+    Command {
+        program,
+        arguments,
+        max_bytes: max_bytes(part),
+        rpcs,
+    }
 }
 
 /// Asks slurmdbd, not the controller. The empty user brings in the accounts' own rows.
 pub fn for_accounts(user: &str, cluster: Option<&Name>) -> Command {
-    let fixed = ["-n", "-P", "show", "associations", "format=user,account,parentname,qos"].map(String::from);
-    let filters = [Some(format!("users={user},")), cluster.map(|cluster| format!("clusters={cluster}"))];
+    let fixed = [
+        "-n",
+        "-P",
+        "show",
+        "associations",
+        "format=user,account,parentname,qos",
+    ]
+    .map(String::from);
+    let filters = [
+        Some(format!("users={user},")),
+        cluster.map(|cluster| format!("clusters={cluster}")),
+    ];
     Command {
         program: "sacctmgr",
-        arguments: fixed.into_iter().chain(filters.into_iter().flatten()).collect(),
+        arguments: fixed
+            .into_iter()
+            .chain(filters.into_iter().flatten())
+            .collect(),
         max_bytes: 32 << 20,
         rpcs: 0,
     }
@@ -60,6 +86,11 @@ pub const ENVIRONMENT: [(&str, &str); 2] = [("SLURM_TIME_FORMAT", "%s"), ("SLURM
 
 /// Whether a variable would filter or reshape the output, or send the question elsewhere.
 pub fn distorts_output(variable: &str) -> bool {
-    ["SQUEUE_", "SINFO_", "SCONTROL_", "SACCTMGR_"].iter().any(|prefix| variable.starts_with(prefix))
-        || matches!(variable, "SLURM_CLUSTERS" | "SLURM_JSON" | "SLURM_YAML" | "SLURM_DEBUG_FLAGS")
+    ["SQUEUE_", "SINFO_", "SCONTROL_", "SACCTMGR_"]
+        .iter()
+        .any(|prefix| variable.starts_with(prefix))
+        || matches!(
+            variable,
+            "SLURM_CLUSTERS" | "SLURM_JSON" | "SLURM_YAML" | "SLURM_DEBUG_FLAGS"
+        )
 }

@@ -10,7 +10,9 @@ pub fn records<'a>(text: &'a str, first_key: &'a str) -> impl Iterator<Item = &'
         let before = text[..*at].trim_end_matches([' ', '\t', '\u{feff}']);
         before.is_empty() || before.ends_with('\n')
     };
-    let mut starts = memchr::memmem::find_iter(text.as_bytes(), first_key).filter(starts_a_line).peekable();
+    let mut starts = memchr::memmem::find_iter(text.as_bytes(), first_key)
+        .filter(starts_a_line)
+        .peekable();
     std::iter::from_fn(move || {
         let start = starts.next()?;
         Some(&text[start..starts.peek().copied().unwrap_or(text.len())])
@@ -21,7 +23,11 @@ pub fn records<'a>(text: &'a str, first_key: &'a str) -> impl Iterator<Item = &'
 pub fn pairs(record: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     record.split_ascii_whitespace().filter_map(move |word| {
         let at = word.bytes().position(|b| b == b'=')?;
-        Some((word.as_ptr().addr() - record.as_ptr().addr(), &word[..at], &word[at + 1..]))
+        Some((
+            word.as_ptr().addr() - record.as_ptr().addr(),
+            &word[..at],
+            &word[at + 1..],
+        ))
     })
 }
 
@@ -39,12 +45,18 @@ impl<'a> FromIterator<(&'a str, &'a str)> for Fields<'a> {
 impl<'a> Fields<'a> {
     /// The fields of a record whose only free text is a closing comment.
     pub fn of(record: &'a str) -> Self {
-        pairs(record).map(|(_, key, value)| (key, value)).take_while(|(key, _)| *key != "Comment").collect()
+        pairs(record)
+            .map(|(_, key, value)| (key, value))
+            .take_while(|(key, _)| *key != "Comment")
+            .collect()
     }
 
     /// As printed, placeholders included.
     pub fn raw(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().find(|(known, _)| *known == key).map(|(_, value)| *value)
+        self.0
+            .iter()
+            .find(|(known, _)| *known == key)
+            .map(|(_, value)| *value)
     }
 
     pub fn all(&self) -> &[(&'a str, &'a str)] {
@@ -69,12 +81,16 @@ impl<'a> Fields<'a> {
     }
 
     pub fn required(&self, key: &str) -> Result<&'a str, String> {
-        self.raw(key).filter(|value| !value.is_empty()).ok_or_else(|| format!("it has no {key}"))
+        self.raw(key)
+            .filter(|value| !value.is_empty())
+            .ok_or_else(|| format!("it has no {key}"))
     }
 
     pub fn required_number<T: std::str::FromStr>(&self, key: &str) -> Result<T, String> {
         let value = self.required(key)?;
-        value.parse().map_err(|_| format!("{key}={} is not a number in range", excerpt(value)))
+        value
+            .parse()
+            .map_err(|_| format!("{key}={} is not a number in range", excerpt(value)))
     }
 }
 
@@ -83,7 +99,10 @@ pub fn checked_hostlist(value: Option<&str>) -> Result<Option<Name>, Unreadable>
     let Some(list) = value else { return Ok(None) };
     match hostlist::count(list) {
         Ok(_) => Ok(Some(list.into())),
-        Err(error @ hostlist::Error::TooMany) => Err(Unreadable::PastLimit(format!("`{}`: {error}", excerpt(list)))),
+        Err(error @ hostlist::Error::TooMany) => Err(Unreadable::PastLimit(format!(
+            "`{}`: {error}",
+            excerpt(list)
+        ))),
         Err(error) => Err(format!("`{}`: {error}", excerpt(list)).into()),
     }
 }

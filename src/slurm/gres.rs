@@ -28,35 +28,56 @@ fn entries(list: &str) -> impl Iterator<Item = Entry<'_>> {
         inside = c == '(' || (inside && c != ')');
         c == ',' && !inside
     };
-    list.split(is_separator).filter_map(values::present).map(entry)
+    list.split(is_separator)
+        .filter_map(values::present)
+        .map(entry)
 }
 
 fn entry(text: &str) -> Entry<'_> {
     // `(null)` can stand where the type goes, and is no tail.
     let from = text.rfind("(null)").map_or(0, |at| at + "(null)".len());
     let (body, tail) = text.split_at(text[from..].find('(').map_or(text.len(), |at| from + at));
-    let (rest, count) = match body.rsplit_once([':', '=']).map(|(rest, last)| (rest, values::count(last))) {
+    let (rest, count) = match body
+        .rsplit_once([':', '='])
+        .map(|(rest, last)| (rest, values::count(last)))
+    {
         Some((rest, Some(count))) => (rest, Some(count)),
         _ => (body, None),
     };
-    let (rest, no_consume) = rest.strip_suffix(":no_consume").map_or((rest, false), |rest| (rest, true));
+    let (rest, no_consume) = rest
+        .strip_suffix(":no_consume")
+        .map_or((rest, false), |rest| (rest, true));
     let (name, model) = rest.split_once(':').unwrap_or((rest, ""));
-    Entry { body, name, model: values::present(model), count, no_consume, tail: tail.trim_matches(['(', ')']) }
+    Entry {
+        body,
+        name,
+        model: values::present(model),
+        count,
+        no_consume,
+        tail: tail.trim_matches(['(', ')']),
+    }
 }
 
 /// A job's list in any release's spelling: `gpu:2`, `gres:gpu:2`, `gres/gpu:2`, `gres/gpu:a100=2`.
 pub fn asks(list: &str, per: Per) -> impl Iterator<Item = GresAsk> {
-    list.split(',').filter_map(values::present).filter_map(move |text| {
-        let entry = entry(text.strip_prefix("gres:").or_else(|| text.strip_prefix("gres/")).unwrap_or(text));
-        let is_gres = !matches!(entry.name, "" | "cpu" | "mem" | "none") && !entry.name.contains('/');
-        let count = entry.count.unwrap_or(1);
-        (is_gres && count > 0).then(|| GresAsk {
-            name: entry.name.into(),
-            model: entry.model.map(Name::from),
-            count,
-            per,
+    list.split(',')
+        .filter_map(values::present)
+        .filter_map(move |text| {
+            let entry = entry(
+                text.strip_prefix("gres:")
+                    .or_else(|| text.strip_prefix("gres/"))
+                    .unwrap_or(text),
+            );
+            let is_gres =
+                !matches!(entry.name, "" | "cpu" | "mem" | "none") && !entry.name.contains('/');
+            let count = entry.count.unwrap_or(1);
+            (is_gres && count > 0).then(|| GresAsk {
+                name: entry.name.into(),
+                model: entry.model.map(Name::from),
+                count,
+                per,
+            })
         })
-    })
 }
 
 /// The fields of a node's record that speak of its generic resources.
@@ -89,12 +110,18 @@ impl NodeGres<'_> {
             let claim = patterns.claim(entry.body, partitions);
             let name = claim.map_or_else(|| entry.name.into(), |(name, _)| name.clone());
             let looks_like_a_count = |model: &str| {
-                model.rsplit(':').next().is_some_and(|last| last.parse::<f64>().is_ok() || last.is_empty())
+                model
+                    .rsplit(':')
+                    .next()
+                    .is_some_and(|last| last.parse::<f64>().is_ok() || last.is_empty())
             };
             let total = match claim.and_then(|(_, count)| count).or(entry.count) {
                 Some(count) => count,
                 None if entry.model.is_some_and(looks_like_a_count) => {
-                    return Err(format!("the count in Gres={} is not a number in range", excerpt(entry.body)));
+                    return Err(format!(
+                        "the count in Gres={} is not a number in range",
+                        excerpt(entry.body)
+                    ));
                 }
                 None => 1,
             };
@@ -105,13 +132,29 @@ impl NodeGres<'_> {
             if held.len() > 256 {
                 return Err("more than 256 kinds of GRES on one node".into());
             }
-            match held.iter_mut().find(|known| (known.name, known.model) == (entry.name, entry.model)) {
+            match held
+                .iter_mut()
+                .find(|known| (known.name, known.model) == (entry.name, entry.model))
+            {
                 Some(known) => known.gres.total = known.gres.total.saturating_add(total),
                 None if total == 0 => {}
                 None => {
-                    let model = entry.model.or(renamed.then_some(entry.name)).map(Name::from);
-                    let gres = Gres { name, model, total, no_consume: entry.no_consume, ..Gres::default() };
-                    held.push(Held { name: entry.name, model: entry.model, gres });
+                    let model = entry
+                        .model
+                        .or(renamed.then_some(entry.name))
+                        .map(Name::from);
+                    let gres = Gres {
+                        name,
+                        model,
+                        total,
+                        no_consume: entry.no_consume,
+                        ..Gres::default()
+                    };
+                    held.push(Held {
+                        name: entry.name,
+                        model: entry.model,
+                        gres,
+                    });
                 }
             }
         }
@@ -122,22 +165,37 @@ impl NodeGres<'_> {
         let mut gpus_used = Some(0u64);
         for name in names {
             let used = self.spread_use(name, &mut held);
-            if held.iter().any(|held| held.name == name && held.gres.is_gpu()) {
-                gpus_used = gpus_used.zip(used).map(|(sum, used)| sum.saturating_add(used));
+            if held
+                .iter()
+                .any(|held| held.name == name && held.gres.is_gpu())
+            {
+                gpus_used = gpus_used
+                    .zip(used)
+                    .map(|(sum, used)| sum.saturating_add(used));
             }
         }
         let mut gres: Vec<Gres> = held.into_iter().map(|held| held.gres).collect();
         let shared = self.count_shared_gpus(&mut gres);
-        let gpus = gres.iter().filter(|gres| gres.is_gpu()).fold(0u64, |sum, gres| sum.saturating_add(gres.total));
-        let gpus_used = gpus_used.map(|used| u32::try_from(used.saturating_add(shared).min(gpus)).unwrap_or(u32::MAX));
+        let gpus = gres
+            .iter()
+            .filter(|gres| gres.is_gpu())
+            .fold(0u64, |sum, gres| sum.saturating_add(gres.total));
+        let gpus_used = gpus_used
+            .map(|used| u32::try_from(used.saturating_add(shared).min(gpus)).unwrap_or(u32::MAX));
         Ok((gres, gpus_used))
     }
 
     /// The use of `name` by type, and in all. From `GresUsed`, else from the TRES if it is there.
     fn reported_use(&self, name: &str) -> Option<(Vec<TypeCount<'_>>, u64)> {
-        let sum = |by_type: &[TypeCount]| by_type.iter().fold(0u64, |sum, entry| sum.saturating_add(entry.1));
+        let sum = |by_type: &[TypeCount]| {
+            by_type
+                .iter()
+                .fold(0u64, |sum, entry| sum.saturating_add(entry.1))
+        };
         let used = entries(self.used.unwrap_or_default()).filter(|entry| entry.name == name);
-        let by_type: Vec<_> = used.filter_map(|entry| Some((entry.model, entry.count?))).collect();
+        let by_type: Vec<_> = used
+            .filter_map(|entry| Some((entry.model, entry.count?)))
+            .collect();
         if !by_type.is_empty() {
             let total = sum(&by_type);
             return Some((by_type, total));
@@ -147,7 +205,9 @@ impl NodeGres<'_> {
             return None;
         }
         let tres = |list| {
-            let entries = str::split(list, ',').filter_map(|text| text.strip_prefix("gres/")).map(entry);
+            let entries = str::split(list, ',')
+                .filter_map(|text| text.strip_prefix("gres/"))
+                .map(entry);
             entries
                 .filter(|entry| entry.name == name)
                 .filter_map(|entry| Some((entry.model, entry.count?)))
@@ -158,10 +218,15 @@ impl NodeGres<'_> {
             // Only some types may be accounted; the others' use is then not known.
             let mut types = entries(self.configured).filter(|entry| entry.name == name);
             let total = sum(&by_type);
-            return types.all(|entry| accounted.iter().any(|known| known.0 == entry.model)).then_some((by_type, total));
+            return types
+                .all(|entry| accounted.iter().any(|known| known.0 == entry.model))
+                .then_some((by_type, total));
         }
         // The untyped figure covers the typed ones.
-        let untyped = by_type.iter().find(|entry| entry.0.is_none()).map(|entry| entry.1);
+        let untyped = by_type
+            .iter()
+            .find(|entry| entry.0.is_none())
+            .map(|entry| entry.1);
         by_type.retain(|entry| entry.0.is_some());
         let total = untyped.unwrap_or(0).max(sum(&by_type));
         Some((by_type, total))
@@ -171,16 +236,22 @@ impl NodeGres<'_> {
     fn spread_use(&self, name: &str, held: &mut [Held]) -> Option<u64> {
         let mut kinds: Vec<&mut Held> = held.iter_mut().filter(|held| held.name == name).collect();
         let unused = !self.busy || kinds.iter().all(|held| held.gres.no_consume);
-        let (by_type, total) = self.reported_use(name).or(unused.then(|| (Vec::new(), 0)))?;
+        let (by_type, total) = self
+            .reported_use(name)
+            .or(unused.then(|| (Vec::new(), 0)))?;
         let mut rest = total;
         kinds.retain_mut(|held| {
-            let matching = by_type.iter().filter(|entry| entry.0 == held.model && entry.0.is_some());
+            let matching = by_type
+                .iter()
+                .filter(|entry| entry.0 == held.model && entry.0.is_some());
             let used = matching.map(|entry| entry.1).reduce(u64::saturating_add);
             held.gres.used = used.map(|used| used.min(held.gres.total));
             rest = rest.saturating_sub(used.unwrap_or(0));
             used.is_none()
         });
-        let room = kinds.iter().fold(0u64, |sum, held| sum.saturating_add(held.gres.total));
+        let room = kinds
+            .iter()
+            .fold(0u64, |sum, held| sum.saturating_add(held.gres.total));
         if kinds.len() == 1 || rest == 0 || rest >= room {
             for held in kinds {
                 held.gres.used = Some(rest.min(held.gres.total));
@@ -193,32 +264,60 @@ impl NodeGres<'_> {
     /// returns how many those are.
     fn count_shared_gpus(&self, gres: &mut [Gres]) -> u64 {
         let mut shared = 0u64;
-        for index in (0..gres.len()).filter(|&index| gres[index].is_share()).collect::<Vec<_>>() {
+        for index in (0..gres.len())
+            .filter(|&index| gres[index].is_share())
+            .collect::<Vec<_>>()
+        {
             let share = gres[index].clone();
-            let typed = share.model.is_some() && gres.iter().any(|gpu| gpu.is_gpu() && gpu.model == share.model);
+            let typed = share.model.is_some()
+                && gres
+                    .iter()
+                    .any(|gpu| gpu.is_gpu() && gpu.model == share.model);
             let backs = |gpu: &Gres| gpu.is_gpu() && (!typed || gpu.model == share.model);
-            let devices = gres.iter().filter(|gpu| backs(gpu)).fold(0u64, |sum, gpu| sum.saturating_add(gpu.total));
+            let devices = gres
+                .iter()
+                .filter(|gpu| backs(gpu))
+                .fold(0u64, |sum, gpu| sum.saturating_add(gpu.total));
             let per_device = (share.total / devices.max(1)).max(1);
             let mut partly_free = 0;
             let mut reports: Vec<TypeCount> = entries(self.used.unwrap_or_default())
-                .filter(|entry| entry.name == share.name && (!typed || entry.model == share.model.as_deref()))
-                .map(|entry| (entry.model, occupied_devices(&entry, per_device, &mut partly_free)))
+                .filter(|entry| {
+                    entry.name == share.name && (!typed || entry.model == share.model.as_deref())
+                })
+                .map(|entry| {
+                    (
+                        entry.model,
+                        occupied_devices(&entry, per_device, &mut partly_free),
+                    )
+                })
                 .collect();
             if reports.is_empty() {
                 reports.push((None, share.used.unwrap_or(0).div_ceil(per_device)));
             }
             for (model, mut count) in reports {
                 shared = shared.saturating_add(count);
-                let named = model.is_some() && gres.iter().any(|gpu| backs(gpu) && gpu.model.as_deref() == model);
-                for gpu in gres.iter_mut().filter(|gpu| backs(gpu) && (!named || gpu.model.as_deref() == model)) {
+                let named = model.is_some()
+                    && gres
+                        .iter()
+                        .any(|gpu| backs(gpu) && gpu.model.as_deref() == model);
+                for gpu in gres
+                    .iter_mut()
+                    .filter(|gpu| backs(gpu) && (!named || gpu.model.as_deref() == model))
+                {
                     let Some(used) = &mut gpu.used else { continue };
                     let taken = count.min(gpu.total - *used);
                     *used += taken;
                     count -= taken;
                 }
             }
-            let whole_one_idle = gres.iter().any(|gpu| backs(gpu) && gpu.used.is_some_and(|used| used < gpu.total));
-            gres[index].free_on_one_gpu = Some(if whole_one_idle { per_device } else { partly_free });
+            let whole_one_idle = gres
+                .iter()
+                .any(|gpu| backs(gpu) && gpu.used.is_some_and(|used| used < gpu.total));
+            gres[index].free_on_one_gpu = Some(if whole_one_idle {
+                per_device
+            } else {
+                partly_free
+            });
         }
         shared
     }
@@ -236,14 +335,22 @@ fn occupied_devices(entry: &Entry, per_device: u64, partly_free: &mut u64) -> u6
     // `2/4,0/4,-/4`: a dash marks a device that went out whole.
     let shares = entry.tail.split(',').filter_map(|device| {
         let (used, total) = device.split_once('/')?;
-        Some((used.parse::<u64>().ok().filter(|used| *used > 0)?, total.parse::<u64>().ok()?))
+        Some((
+            used.parse::<u64>().ok().filter(|used| *used > 0)?,
+            total.parse::<u64>().ok()?,
+        ))
     });
-    shares.map(|(used, total)| *partly_free = (*partly_free).max(total.saturating_sub(used))).count() as u64
+    shares
+        .map(|(used, total)| *partly_free = (*partly_free).max(total.saturating_sub(used)))
+        .count() as u64
 }
 
 /// The GPUs in a job's TRES: the untyped figure, else the typed ones together.
 pub fn tres_gpus(tres: &str) -> Option<u64> {
-    let entries = tres.split(',').filter_map(|text| text.strip_prefix("gres/")).map(entry);
+    let entries = tres
+        .split(',')
+        .filter_map(|text| text.strip_prefix("gres/"))
+        .map(entry);
     let (mut untyped, mut typed) = (None, None::<u64>);
     for entry in entries.filter(|entry| entry.name == GPU) {
         match entry.model {
@@ -256,5 +363,7 @@ pub fn tres_gpus(tres: &str) -> Option<u64> {
 
 /// The figure in `cpus-per-tres` or `mem-per-tres` that is for each GPU.
 pub fn per_gpu(list: &str) -> Option<u64> {
-    asks(list, Per::Job).find(|ask| ask.name == GPU).map(|ask| ask.count)
+    asks(list, Per::Job)
+        .find(|ask| ask.name == GPU)
+        .map(|ask| ask.count)
 }

@@ -55,7 +55,10 @@ impl From<String> for Unreadable {
 
 impl<T> Default for Parsed<T> {
     fn default() -> Self {
-        Self { records: Vec::new(), losses: Losses::default() }
+        Self {
+            records: Vec::new(),
+            losses: Losses::default(),
+        }
     }
 }
 
@@ -63,7 +66,9 @@ impl<T> Parsed<T> {
     /// With room for a record for each `mark` in `text`, since a list that grows is in memory twice.
     fn sized_by(mark: &str, text: &str) -> Self {
         let mut parsed = Self::default();
-        let _ = parsed.records.try_reserve_exact(memchr::memmem::find_iter(text.as_bytes(), mark).count());
+        let _ = parsed
+            .records
+            .try_reserve_exact(memchr::memmem::find_iter(text.as_bytes(), mark).count());
         parsed
     }
 
@@ -73,10 +78,15 @@ impl<T> Parsed<T> {
             Err(Unreadable::Malformed(cause)) => (cause, false),
             Err(Unreadable::PastLimit(cause)) => (cause, true),
         };
-        let skipped = Skipped { record: text::excerpt(name), cause };
+        let skipped = Skipped {
+            record: text::excerpt(name),
+            cause,
+        };
         self.losses.count += 1;
         if past_limit {
-            self.losses.past_limit.get_or_insert_with(|| skipped.clone());
+            self.losses
+                .past_limit
+                .get_or_insert_with(|| skipped.clone());
         }
         if self.losses.examples.len() < SKIPPED_EXAMPLES {
             self.losses.examples.push(skipped);
@@ -88,7 +98,9 @@ impl<T> Parsed<T> {
     fn finish(self, text: &str, kind: &str, empty: &str) -> Result<Self, String> {
         match self.losses.examples.first() {
             _ if !self.records.is_empty() => Ok(self),
-            Some(Skipped { record, cause }) => Err(format!("no {kind} could be read; the first, `{record}`: {cause}")),
+            Some(Skipped { record, cause }) => Err(format!(
+                "no {kind} could be read; the first, `{record}`: {cause}"
+            )),
             None if text.contains(empty) => Ok(self),
             None if text.trim().is_empty() => Err("it is empty".into()),
             None => Err(format!(

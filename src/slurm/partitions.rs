@@ -10,13 +10,19 @@ use crate::model::{AccessList, Name, Partition, PartitionState, text::excerpt};
 pub fn parse(text: &str) -> Result<Parsed<Partition>, String> {
     let mut parsed = Parsed::default();
     for fields in fields::records(text, "PartitionName=").map(Fields::of) {
-        parsed.push(fields.raw("PartitionName").unwrap_or_default(), partition(&fields));
+        parsed.push(
+            fields.raw("PartitionName").unwrap_or_default(),
+            partition(&fields),
+        );
     }
     parsed.finish(text, "partition", "No partitions in the system")
 }
 
 fn access_list(fields: &Fields, allow: &str, deny: &str) -> AccessList {
-    match (fields.get(allow).filter(|list| *list != "ALL"), fields.get(deny)) {
+    match (
+        fields.get(allow).filter(|list| *list != "ALL"),
+        fields.get(deny),
+    ) {
         (Some(allowed), _) => AccessList::Only(values::list(allowed)),
         (None, Some(denied)) => AccessList::AllBut(values::list(denied)),
         (None, None) => AccessList::All,
@@ -31,8 +37,10 @@ fn partition(fields: &Fields) -> Result<Partition, Unreadable> {
         "INACTIVE" => PartitionState::Inactive,
         other => return Err(format!("State={} is not a partition's state", excerpt(other)).into()),
     };
-    let (oversubscribe, exclusive) =
-        (fields.get("OverSubscribe").unwrap_or("NO"), fields.get("Exclusive").unwrap_or("NO"));
+    let (oversubscribe, exclusive) = (
+        fields.get("OverSubscribe").unwrap_or("NO"),
+        fields.get("Exclusive").unwrap_or("NO"),
+    );
     Ok(Partition {
         name: fields.required("PartitionName")?.into(),
         state,
@@ -53,10 +61,17 @@ fn partition(fields: &Fields) -> Result<Partition, Unreadable> {
         one_user_per_node: fields.is_yes("ExclusiveUser") || exclusive == "USER",
         oversubscribes: oversubscribe.starts_with("FORCE") && oversubscribe != "FORCE:1",
         select_parameters: values::list(
-            &fields.get("SelectTypeParameters").filter(|set| *set != "NONE").unwrap_or_default().to_uppercase(),
+            &fields
+                .get("SelectTypeParameters")
+                .filter(|set| *set != "NONE")
+                .unwrap_or_default()
+                .to_uppercase(),
         ),
         priority_tier: fields.number("PriorityTier").unwrap_or(1),
-        preempt_mode: fields.get("PreemptMode").filter(|mode| *mode != "OFF").map(Name::from),
+        preempt_mode: fields
+            .get("PreemptMode")
+            .filter(|mode| *mode != "OFF")
+            .map(Name::from),
         qos: fields.get("QoS").map(Name::from),
         root_only: fields.is_yes("RootOnly"),
         needs_reservation: fields.is_yes("ReqResv"),

@@ -11,7 +11,10 @@ use crate::model::{Name, Reservation, Time, Zone};
 pub fn parse(text: &str, zone: &Zone, now: Time) -> Result<Parsed<Reservation>, String> {
     let mut parsed = Parsed::default();
     for fields in fields::records(text, "ReservationName=").map(Fields::of) {
-        parsed.push(fields.raw("ReservationName").unwrap_or_default(), reservation(&fields, zone, now));
+        parsed.push(
+            fields.raw("ReservationName").unwrap_or_default(),
+            reservation(&fields, zone, now),
+        );
     }
     parsed.finish(text, "reservation", "No reservations in the system")
 }
@@ -20,9 +23,10 @@ fn reservation(fields: &Fields, zone: &Zone, now: Time) -> Result<Reservation, U
     let start = values::time(fields.required("StartTime")?, zone);
     let end = values::time(fields.required("EndTime")?, zone);
     let cores = fields.all().windows(2).filter_map(|pair| match pair {
-        [("NodeName", node), ("CoreIDs", ids)] => {
-            Some((Name::from(*node), u32::try_from(values::index_count(ids)?).ok()?))
-        }
+        [("NodeName", node), ("CoreIDs", ids)] => Some((
+            Name::from(*node),
+            u32::try_from(values::index_count(ids)?).ok()?,
+        )),
         _ => None,
     });
     Ok(Reservation {

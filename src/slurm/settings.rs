@@ -28,7 +28,10 @@ pub(super) const KEYS: [&str; 18] = [
 ];
 
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let pairs = text.lines().filter_map(|line| line.split_once('=')).map(|(key, value)| (key.trim(), value.trim()));
+    let pairs = text
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .map(|(key, value)| (key.trim(), value.trim()));
     pairs.filter(|(key, _)| KEYS.contains(key))
 }
 
@@ -40,12 +43,26 @@ pub fn parse(text: &str) -> Result<Settings, String> {
     if !keys.contains_key("SelectType") && !keys.contains_key("SelectTypeParameters") {
         return Err("it is not the output of `scontrol show config`: it has no SelectType".into());
     }
-    let is_off = |value: &str| ["none", "off"].iter().any(|word| value.eq_ignore_ascii_case(word));
-    let get = |key: &str| keys.get(key).copied().and_then(values::present).filter(|value| !is_off(value));
+    let is_off = |value: &str| {
+        ["none", "off"]
+            .iter()
+            .any(|word| value.eq_ignore_ascii_case(word))
+    };
+    let get = |key: &str| {
+        keys.get(key)
+            .copied()
+            .and_then(values::present)
+            .filter(|value| !is_off(value))
+    };
     let list = |key: &str| get(key).map(values::list).unwrap_or_default();
-    let parameters = get("SchedulerParameters").unwrap_or_default().to_lowercase();
-    let parameter =
-        |key, default| values::keyed(&parameters, key).and_then(|value| value.parse().ok()).unwrap_or(default);
+    let parameters = get("SchedulerParameters")
+        .unwrap_or_default()
+        .to_lowercase();
+    let parameter = |key, default| {
+        values::keyed(&parameters, key)
+            .and_then(|value| value.parse().ok())
+            .unwrap_or(default)
+    };
     let usual = Backfill::default();
     let backfills = get("SchedulerType").is_none_or(|kind| kind.ends_with("backfill"))
         && values::keyed(&parameters, "bf_interval") != Some("-1");
@@ -53,7 +70,11 @@ pub fn parse(text: &str) -> Result<Settings, String> {
         cluster: get("ClusterName").map(Name::from),
         version: get("SLURM_VERSION").map(Name::from),
         select_type: get("SelectType").map(Name::from),
-        select_parameters: values::list(&get("SelectTypeParameters").unwrap_or_default().to_uppercase()),
+        select_parameters: values::list(
+            &get("SelectTypeParameters")
+                .unwrap_or_default()
+                .to_uppercase(),
+        ),
         job_defaults: values::job_defaults(get),
         private_data: list("PrivateData"),
         preempt_mode: get("PreemptMode").map(Name::from),
@@ -61,7 +82,11 @@ pub fn parse(text: &str) -> Result<Settings, String> {
         enforces: list("AccountingStorageEnforce"),
         submit_plugins: list("JobSubmitPlugins"),
         topology: get("TopologyPlugin")
-            .filter(|kind| !["/none", "/default", "/flat"].iter().any(|flat| kind.ends_with(flat)))
+            .filter(|kind| {
+                !["/none", "/default", "/flat"]
+                    .iter()
+                    .any(|flat| kind.ends_with(flat))
+            })
             .map(Name::from),
         priority_type: get("PriorityType").map(Name::from),
         backfill: backfills.then(|| Backfill {
@@ -76,5 +101,10 @@ pub fn parse(text: &str) -> Result<Settings, String> {
 
 /// The time in the first line.
 pub fn printed_at(text: &str, zone: &Zone) -> Option<Time> {
-    values::time(text.lines().find_map(|line| line.strip_prefix("Configuration data as of "))?.trim(), zone)
+    values::time(
+        text.lines()
+            .find_map(|line| line.strip_prefix("Configuration data as of "))?
+            .trim(),
+        zone,
+    )
 }

@@ -1,6 +1,8 @@
 //! The small values that several commands print alike.
 
-use crate::model::{JobDefaults, Limit, Mebibytes, MemoryAsk, Name, Time, Zone, text::index_ranges};
+use crate::model::{
+    JobDefaults, Limit, Mebibytes, MemoryAsk, Name, Time, Zone, text::index_ranges,
+};
 
 /// `None` for Slurm's placeholders.
 pub fn present(value: &str) -> Option<&str> {
@@ -8,7 +10,12 @@ pub fn present(value: &str) -> Option<&str> {
 }
 
 pub fn list(value: &str) -> Vec<Name> {
-    value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Name::from).collect()
+    value
+        .split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(Name::from)
+        .collect()
 }
 
 /// Epoch seconds, or Slurm's default `2026-01-02T03:04:05` in `zone`. The relative formats
@@ -23,10 +30,18 @@ pub fn time(value: &str, zone: &Zone) -> Option<Time> {
 
 /// `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M`, `D-H:M:S` or `UNLIMITED`, rounded up to minutes.
 pub fn limit(value: &str) -> Option<Limit> {
-    if ["UNLIMITED", "INFINITE", "-1"].iter().any(|word| value.eq_ignore_ascii_case(word)) {
+    if ["UNLIMITED", "INFINITE", "-1"]
+        .iter()
+        .any(|word| value.eq_ignore_ascii_case(word))
+    {
         return Some(Limit::Unlimited);
     }
-    let number = |part: &str| part.parse::<u32>().ok().filter(|_| !part.starts_with('+')).map(u64::from);
+    let number = |part: &str| {
+        part.parse::<u32>()
+            .ok()
+            .filter(|_| !part.starts_with('+'))
+            .map(u64::from)
+    };
     let (days, clock) = match value.split_once('-') {
         Some((days, clock)) => (Some(number(days)?), clock),
         None => (None, value),
@@ -36,8 +51,13 @@ pub fn limit(value: &str) -> Option<Limit> {
         (None, 1 | 2) => &[60, 1],
         _ => &[3600, 60, 1],
     };
-    let seconds = clock.split(':').zip(units).try_fold(0, |sum, (part, unit)| Some(sum + number(part)? * unit))?;
-    u32::try_from((days.unwrap_or(0) * 86_400 + seconds).div_ceil(60)).ok().map(Limit::Minutes)
+    let seconds = clock
+        .split(':')
+        .zip(units)
+        .try_fold(0, |sum, (part, unit)| Some(sum + number(part)? * unit))?;
+    u32::try_from((days.unwrap_or(0) * 86_400 + seconds).div_ceil(60))
+        .ok()
+        .map(Limit::Minutes)
 }
 
 /// A count with an optional K, M, G, T or P, in powers of 1024.
@@ -45,7 +65,11 @@ pub fn count(value: &str) -> Option<u64> {
     let digits = value.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let power = match &value[digits.len()..] {
         "" => 0,
-        suffix => 1 + ["K", "M", "G", "T", "P"].iter().position(|known| suffix.eq_ignore_ascii_case(known))?,
+        suffix => {
+            1 + ["K", "M", "G", "T", "P"]
+                .iter()
+                .position(|known| suffix.eq_ignore_ascii_case(known))?
+        }
     };
     digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
 }
@@ -60,13 +84,18 @@ pub fn index_count(value: &str) -> Option<u64> {
 
 /// The value of `key` in a list such as `cpu=4,mem=8G,gres/gpu=1`.
 pub fn keyed<'a>(list: &'a str, key: &str) -> Option<&'a str> {
-    list.split(',').find_map(|entry| entry.strip_prefix(key)?.strip_prefix('='))
+    list.split(',')
+        .find_map(|entry| entry.strip_prefix(key)?.strip_prefix('='))
 }
 
 /// The defaults and ceilings that partitions and the cluster print under the same keys.
 pub fn job_defaults<'a>(get: impl Fn(&str) -> Option<&'a str>) -> JobDefaults {
     let memory = |key: &str| get(key)?.parse().ok().filter(|mib| *mib > 0).map(Mebibytes);
-    let pair = |per_cpu, per_node| memory(per_cpu).map(MemoryAsk::Cpu).or(memory(per_node).map(MemoryAsk::Node));
+    let pair = |per_cpu, per_node| {
+        memory(per_cpu)
+            .map(MemoryAsk::Cpu)
+            .or(memory(per_node).map(MemoryAsk::Node))
+    };
     let per_gpu = |key| keyed(get("JobDefaults")?, key);
     JobDefaults {
         memory: pair("DefMemPerCPU", "DefMemPerNode"),
@@ -82,9 +111,14 @@ mod tests {
 
     #[test]
     fn time_limits_in_every_spelling() {
-        for (text, minutes) in
-            [("90", 90), ("30:01", 31), ("5:00:00", 300), ("1-2", 1560), ("1-2:30", 1590), ("2-00:00:00", 2880)]
-        {
+        for (text, minutes) in [
+            ("90", 90),
+            ("30:01", 31),
+            ("5:00:00", 300),
+            ("1-2", 1560),
+            ("1-2:30", 1590),
+            ("2-00:00:00", 2880),
+        ] {
             assert_eq!(limit(text), Some(Limit::Minutes(minutes)), "{text}");
         }
         assert_eq!(limit("unlimited"), Some(Limit::Unlimited));
@@ -95,7 +129,12 @@ mod tests {
 
     #[test]
     fn array_indexes_are_counted_with_their_steps() {
-        for (text, count) in [("0-999", 1000), ("60-89,91-94", 34), ("0-98:7", 15), ("7", 1)] {
+        for (text, count) in [
+            ("0-999", 1000),
+            ("60-89,91-94", 34),
+            ("0-98:7", 15),
+            ("7", 1),
+        ] {
             assert_eq!(index_count(text), Some(count), "{text}");
         }
         assert_eq!(index_count("1-9:0"), None);
@@ -104,7 +143,13 @@ mod tests {
     #[test]
     fn times_without_a_date_are_unknown() {
         let zone = Zone::new(None, 3600);
-        assert_eq!(time("2026-01-01T01:00:00", &zone), Some(Time::from_epoch(1_767_225_600)));
-        assert_eq!(["9", "08:30:00", "Unknown", "None"].map(|text| time(text, &zone)), [None; 4]);
+        assert_eq!(
+            time("2026-01-01T01:00:00", &zone),
+            Some(Time::from_epoch(1_767_225_600))
+        );
+        assert_eq!(
+            ["9", "08:30:00", "Unknown", "None"].map(|text| time(text, &zone)),
+            [None; 4]
+        );
     }
 }

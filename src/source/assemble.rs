@@ -3,8 +3,8 @@
 use crate::{
     config::GresPatterns,
     model::{
-        Aliases, Job, Node, Part, Partition, Reservation, Scheduler, Settings, Snapshot, SourceStatus, Time, Viewer,
-        Zone,
+        Aliases, Job, Node, Part, Partition, Reservation, Scheduler, Settings, Snapshot,
+        SourceStatus, Time, Viewer, Zone,
     },
     slurm::{Losses, Parsed, nodes, partitions, queue, reservations, sdiag, settings},
 };
@@ -42,7 +42,10 @@ impl Piece {
 
     /// Names `what` in the cause, if its text could not be parsed.
     pub fn blaming(self, what: &str) -> Self {
-        Self { content: self.content.map_err(|cause| format!("{what}: {cause}")), ..self }
+        Self {
+            content: self.content.map_err(|cause| format!("{what}: {cause}")),
+            ..self
+        }
     }
 }
 
@@ -51,7 +54,13 @@ fn keep<T>(parsed: Parsed<T>, losses: &mut Losses) -> Vec<T> {
     parsed.records
 }
 
-pub fn read(part: Part, at: Time, output: Result<&str, String>, context: &Context, patterns: &GresPatterns) -> Piece {
+pub fn read(
+    part: Part,
+    at: Time,
+    output: Result<&str, String>,
+    context: &Context,
+    patterns: &GresPatterns,
+) -> Piece {
     let (mut losses, zone) = (Losses::default(), &context.zone);
     let content = output.and_then(|text| {
         Ok(match part {
@@ -59,29 +68,55 @@ pub fn read(part: Part, at: Time, output: Result<&str, String>, context: &Contex
                 let (parsed, aliases) = nodes::parse(text, patterns, zone)?;
                 Content::Nodes(keep(parsed, &mut losses), aliases)
             }
-            Part::Queue => Content::Queue(keep(queue::parse(text, &context.format, zone)?, &mut losses)),
+            Part::Queue => Content::Queue(keep(
+                queue::parse(text, &context.format, zone)?,
+                &mut losses,
+            )),
             Part::Sdiag => Content::Sdiag(sdiag::parse(text, zone)?),
             Part::Partitions => Content::Partitions(keep(partitions::parse(text)?, &mut losses)),
-            Part::Reservations => {
-                Content::Reservations(keep(reservations::parse(text, zone, context.taken)?, &mut losses))
-            }
+            Part::Reservations => Content::Reservations(keep(
+                reservations::parse(text, zone, context.taken)?,
+                &mut losses,
+            )),
             Part::Config => Content::Config(settings::parse(text)?),
         })
     });
-    Piece { part, at, content, losses }
+    Piece {
+        part,
+        at,
+        content,
+        losses,
+    }
 }
 
 /// The queue, from a `reader` that has had all of the output but the `rest`.
 pub fn read_rest(reader: queue::Reader, at: Time, rest: &str) -> Piece {
     let mut losses = Losses::default();
-    let content = reader.finish(rest).map(|parsed| Content::Queue(keep(parsed, &mut losses)));
-    Piece { part: Part::Queue, at, content, losses }
+    let content = reader
+        .finish(rest)
+        .map(|parsed| Content::Queue(keep(parsed, &mut losses)));
+    Piece {
+        part: Part::Queue,
+        at,
+        content,
+        losses,
+    }
 }
 
 pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Snapshot {
-    let mut snapshot =
-        Snapshot { taken: context.taken, zone: context.zone, viewer: context.viewer, ..Snapshot::default() };
-    for Piece { part, at, content, losses } in pieces {
+    let mut snapshot = Snapshot {
+        taken: context.taken,
+        zone: context.zone,
+        viewer: context.viewer,
+        ..Snapshot::default()
+    };
+    for Piece {
+        part,
+        at,
+        content,
+        losses,
+    } in pieces
+    {
         let error = content.as_ref().err().cloned();
         let status = SourceStatus {
             ok: error.is_none(),
@@ -92,7 +127,9 @@ pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Sn
         };
         snapshot.sources.insert(part, status);
         match content {
-            Ok(Content::Nodes(nodes, aliases)) => (snapshot.nodes, snapshot.rules.aliases) = (nodes, aliases),
+            Ok(Content::Nodes(nodes, aliases)) => {
+                (snapshot.nodes, snapshot.rules.aliases) = (nodes, aliases)
+            }
             Ok(Content::Queue(mut jobs)) => {
                 // As in a document that is read back, so that both show them in one order.
                 jobs.sort_unstable_by_key(|job| job.id);
@@ -107,20 +144,41 @@ pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Sn
     }
     nodes::join_partitions(&mut snapshot.nodes, &snapshot.partitions);
     // The partition list may be missing, or older than the nodes.
-    let known: std::collections::HashSet<_> =
-        snapshot.partitions.iter().map(|partition| partition.name.clone()).collect();
-    snapshot
+    let known: std::collections::HashSet<_> = snapshot
         .partitions
-        .extend(Partition::named_by(&snapshot.nodes).into_iter().filter(|partition| !known.contains(&partition.name)));
+        .iter()
+        .map(|partition| partition.name.clone())
+        .collect();
+    snapshot.partitions.extend(
+        Partition::named_by(&snapshot.nodes)
+            .into_iter()
+            .filter(|partition| !known.contains(&partition.name)),
+    );
     if !snapshot.rules.aliases.is_empty() {
-        for ask in snapshot.jobs.iter_mut().flatten().flat_map(|job| &mut job.gres) {
+        for ask in snapshot
+            .jobs
+            .iter_mut()
+            .flatten()
+            .flat_map(|job| &mut job.gres)
+        {
             ask.name = snapshot.rules.counted_as(&ask.name).clone();
         }
     }
-    let sees_all = snapshot.viewer.as_ref().is_some_and(|viewer| viewer.is_root() || viewer.user == "slurm");
-    snapshot.queue_is_partial = !sees_all && snapshot.settings.as_ref().is_some_and(|settings| settings.hides("jobs"));
+    let sees_all = snapshot
+        .viewer
+        .as_ref()
+        .is_some_and(|viewer| viewer.is_root() || viewer.user == "slurm");
+    snapshot.queue_is_partial = !sees_all
+        && snapshot
+            .settings
+            .as_ref()
+            .is_some_and(|settings| settings.hides("jobs"));
     // Only the groups that some rule names are worth writing down.
-    if let Some(groups) = snapshot.viewer.as_mut().and_then(|viewer| viewer.groups.as_mut()) {
+    if let Some(groups) = snapshot
+        .viewer
+        .as_mut()
+        .and_then(|viewer| viewer.groups.as_mut())
+    {
         let named_by_partition = |group: &_| {
             snapshot
                 .partitions
@@ -128,7 +186,12 @@ pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Sn
                 .any(|p| matches!(&p.groups, crate::model::AccessList::Only(names) if names.contains(group)))
         };
         groups.retain(|group| {
-            named_by_partition(group) || snapshot.reservations.iter().flatten().any(|r| r.groups.contains(group))
+            named_by_partition(group)
+                || snapshot
+                    .reservations
+                    .iter()
+                    .flatten()
+                    .any(|r| r.groups.contains(group))
         });
     }
     snapshot

@@ -41,10 +41,18 @@ fn file_name(part: Part) -> String {
 }
 
 /// Saves what `source` prints into `dir`, which must be new or empty. Returns the parts that failed.
-pub async fn save(source: &mut Source, dir: &Path, anonymize: bool) -> Result<BTreeMap<Name, String>, Error> {
-    let unwritable = |error: std::io::Error| Error::Input(format!("cannot write to {}: {error}", dir.display()));
+pub async fn save(
+    source: &mut Source,
+    dir: &Path,
+    anonymize: bool,
+) -> Result<BTreeMap<Name, String>, Error> {
+    let unwritable =
+        |error: std::io::Error| Error::Input(format!("cannot write to {}: {error}", dir.display()));
     if fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::Input(format!("{} is not empty; name a new folder", dir.display())));
+        return Err(Error::Input(format!(
+            "{} is not empty; name a new folder",
+            dir.display()
+        )));
     }
     let (mut manifest, mut texts) = collect(source).await?;
     if let Some(cause) = manifest.failures.get(Part::Nodes.name()) {
@@ -54,13 +62,18 @@ pub async fn save(source: &mut Source, dir: &Path, anonymize: bool) -> Result<BT
         manifest.anonymize(&mut texts);
     }
     fs::create_dir_all(dir).map_err(unwritable)?;
-    let json = serde_json::to_string_pretty(&manifest).map_err(|error| unwritable(error.into()))? + "\n";
+    let json =
+        serde_json::to_string_pretty(&manifest).map_err(|error| unwritable(error.into()))? + "\n";
     // The nodes go last: without them a folder is no capture, so an interrupted one never opens.
-    let files = [(MANIFEST.to_owned(), json)]
-        .into_iter()
-        .chain(texts.into_iter().rev().map(|(part, text)| (file_name(part), text)));
+    let files = [(MANIFEST.to_owned(), json)].into_iter().chain(
+        texts
+            .into_iter()
+            .rev()
+            .map(|(part, text)| (file_name(part), text)),
+    );
     for (name, text) in files {
-        store::replace(&dir.join(name), |out| out.write_all(text.as_bytes())).map_err(unwritable)?;
+        store::replace(&dir.join(name), |out| out.write_all(text.as_bytes()))
+            .map_err(unwritable)?;
     }
     Ok(manifest.failures)
 }
@@ -72,7 +85,8 @@ async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
     let (context, origin) = match &mut source.kind {
         Kind::Live(live) => {
             let context = live.context().await?;
-            let outputs = live::side_by_side(|part| live.output(part, &context, &source.config, None)).await;
+            let outputs =
+                live::side_by_side(|part| live.output(part, &context, &source.config, None)).await;
             for (part, output) in Part::ALL.into_iter().zip(outputs) {
                 match output.text {
                     Ok(text) => texts.insert(part, std::sync::Arc::unwrap_or_clone(text)),
@@ -110,7 +124,9 @@ async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
 
 impl Manifest {
     fn zone(&self) -> Zone {
-        self.utc_offset_seconds.map_or_else(Zone::local, |offset| Zone::new(self.time_zone.as_deref(), offset))
+        self.utc_offset_seconds.map_or_else(Zone::local, |offset| {
+            Zone::new(self.time_zone.as_deref(), offset)
+        })
     }
 
     fn anonymize(&mut self, texts: &mut Texts) {
@@ -118,29 +134,48 @@ impl Manifest {
         self.anonymized = true;
         if let Some(viewer) = &mut self.viewer {
             viewer.user = names.user(&viewer.user);
-            for name in [&mut viewer.groups, &mut viewer.accounts, &mut viewer.qos].into_iter().flatten().flatten() {
+            for name in [&mut viewer.groups, &mut viewer.accounts, &mut viewer.qos]
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
                 *name = names.group(name);
             }
         }
         let format = self.squeue.clone().unwrap_or_else(Format::unguessable);
-        for part in [Part::Queue, Part::Sdiag, Part::Partitions, Part::Reservations, Part::Config, Part::Nodes] {
-            texts.entry(part).and_modify(|text| *text = anonymize::rewrite(part, text, &format, &mut names));
+        for part in [
+            Part::Queue,
+            Part::Sdiag,
+            Part::Partitions,
+            Part::Reservations,
+            Part::Config,
+            Part::Nodes,
+        ] {
+            texts
+                .entry(part)
+                .and_modify(|text| *text = anonymize::rewrite(part, text, &format, &mut names));
         }
-        self.failures.values_mut().for_each(|cause| *cause = names.prose(cause));
+        self.failures
+            .values_mut()
+            .for_each(|cause| *cause = names.prose(cause));
     }
 }
 
 fn read_file(dir: &Path, name: &str, limit: usize) -> Result<Option<Vec<u8>>, Error> {
     let path = dir.join(name);
     let read = || store::read_at_most(store::open(&path, limit)?, limit);
-    path.exists().then(read).transpose().map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
+    path.exists()
+        .then(read)
+        .transpose()
+        .map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
 }
 
 fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
-    let wrong = |name: &str, cause: String| Error::Input(format!("{}: {cause}", dir.join(name).display()));
+    let wrong =
+        |name: &str, cause: String| Error::Input(format!("{}: {cause}", dir.join(name).display()));
     let json = read_file(dir, MANIFEST, 1 << 20)?.map(text::decode_saved);
-    let mut manifest: Manifest =
-        serde_json::from_str(json.as_deref().unwrap_or("{}")).map_err(|error| wrong(MANIFEST, error.to_string()))?;
+    let mut manifest: Manifest = serde_json::from_str(json.as_deref().unwrap_or("{}"))
+        .map_err(|error| wrong(MANIFEST, error.to_string()))?;
     if manifest.format_version > FORMAT_VERSION {
         let version = manifest.format_version;
         return Err(wrong(
@@ -152,27 +187,39 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
     }
     let mut texts = Texts::new();
     for part in Part::ALL.into_iter().filter(|part| need.wants(*part)) {
-        let terminator = manifest.squeue.as_ref().map(|format| format!("{}\r\n", format.terminator));
+        let terminator = manifest
+            .squeue
+            .as_ref()
+            .map(|format| format!("{}\r\n", format.terminator));
         // A job's name may hold a carriage return of its own, so the queue is left as it is if it can be.
-        let decode =
-            |bytes: Vec<u8>| match terminator.filter(|_| part == Part::Queue && !bytes.starts_with(b"\xef\xbb\xbf")) {
-                Some(terminator) if !bytes.ends_with(terminator.as_bytes()) => text::decode(bytes),
-                _ => text::decode_saved(bytes),
-            };
-        texts.extend(read_file(dir, &file_name(part), commands::max_bytes(part))?.map(|bytes| (part, decode(bytes))));
+        let decode = |bytes: Vec<u8>| match terminator
+            .filter(|_| part == Part::Queue && !bytes.starts_with(b"\xef\xbb\xbf"))
+        {
+            Some(terminator) if !bytes.ends_with(terminator.as_bytes()) => text::decode(bytes),
+            _ => text::decode_saved(bytes),
+        };
+        texts.extend(
+            read_file(dir, &file_name(part), commands::max_bytes(part))?
+                .map(|bytes| (part, decode(bytes))),
+        );
     }
     if manifest.squeue.is_none() && need.wants(Part::Queue) {
-        let by_hand = read_file(dir, QUEUE_WITH_HEADER, commands::max_bytes(Part::Queue))?.map(text::decode_saved);
-        match texts.remove(&Part::Queue).or(by_hand).as_deref().map(Format::from_header) {
+        let by_hand = read_file(dir, QUEUE_WITH_HEADER, commands::max_bytes(Part::Queue))?
+            .map(text::decode_saved);
+        match texts
+            .remove(&Part::Queue)
+            .or(by_hand)
+            .as_deref()
+            .map(Format::from_header)
+        {
             Some(Some((format, rows))) => {
                 manifest.squeue = Some(format);
                 texts.insert(Part::Queue, format!("{}\n", rows.trim_end_matches('\n')));
             }
-            Some(None) => drop(
-                manifest
-                    .failures
-                    .insert(Part::Queue.name().into(), format!("neither {MANIFEST} nor a first line names its fields")),
-            ),
+            Some(None) => drop(manifest.failures.insert(
+                Part::Queue.name().into(),
+                format!("neither {MANIFEST} nor a first line names its fields"),
+            )),
             None => {}
         }
     }
@@ -180,7 +227,9 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
     if !texts.contains_key(&first) {
         if let Some(cause) = manifest.failures.get(first.name()) {
             let (dir, part) = (dir.display(), super::noun(first));
-            return Err(Error::Failed(format!("{dir}: its {part} could not be captured: {cause}")));
+            return Err(Error::Failed(format!(
+                "{dir}: its {part} could not be captured: {cause}"
+            )));
         }
         return Err(Error::Input(format!(
             "{}: it has no {}, so it is not a capture folder that this command can use. A log folder opens in `history` and `replay`",
@@ -231,5 +280,9 @@ pub(super) fn load(dir: &Path, need: Need, config: &Config) -> Result<Snapshot, 
             }
         });
     }
-    Ok(Snapshot { origin: manifest.origin, anonymized: manifest.anonymized, ..assemble::snapshot(context, pieces) })
+    Ok(Snapshot {
+        origin: manifest.origin,
+        anonymized: manifest.anonymized,
+        ..assemble::snapshot(context, pieces)
+    })
 }

@@ -61,7 +61,12 @@ impl Live {
         if !runner.is_installed("scontrol") && !runner.is_installed("sdiag") {
             return Err(RunError::NotFound("scontrol").into());
         }
-        Ok(Self { runner, kept: BTreeMap::new(), associations: None, rpcs: 0 })
+        Ok(Self {
+            runner,
+            kept: BTreeMap::new(),
+            associations: None,
+            rpcs: 0,
+        })
     }
 
     pub fn forget(&mut self) {
@@ -78,14 +83,33 @@ impl Live {
         })
     }
 
-    pub async fn output(&self, part: Part, context: &Context, config: &Config, consume: Consumer<'_>) -> Output {
+    pub async fn output(
+        &self,
+        part: Part,
+        context: &Context,
+        config: &Config,
+        consume: Consumer<'_>,
+    ) -> Output {
         if let Some(kept) = self.kept.get(&part) {
-            return Output { text: Ok(kept.text.clone()), at: kept.at, took: None };
+            return Output {
+                text: Ok(kept.text.clone()),
+                at: kept.at,
+                took: None,
+            };
         }
         let started = Instant::now();
-        let text =
-            self.runner.run_into(&commands::for_part(part, &context.format, config.cluster.as_deref()), consume).await;
-        Output { text: text.map(Arc::new), at: context.taken, took: Some(started.elapsed()) }
+        let text = self
+            .runner
+            .run_into(
+                &commands::for_part(part, &context.format, config.cluster.as_deref()),
+                consume,
+            )
+            .await;
+        Output {
+            text: text.map(Arc::new),
+            at: context.taken,
+            took: Some(started.elapsed()),
+        }
     }
 
     pub async fn poll(&mut self, need: Need, config: &Arc<Config>) -> Result<Snapshot, Error> {
@@ -100,9 +124,18 @@ impl Live {
         for (piece, took, text) in fetched.into_iter().flatten() {
             if let Some(took) = took {
                 self.rpcs += u64::from(commands::for_part(piece.part, &context.format, None).rpcs);
-                query_seconds = query_seconds.or((piece.part == Part::Sdiag).then_some(took.as_micros() as f64 / 1e6));
+                query_seconds = query_seconds
+                    .or((piece.part == Part::Sdiag).then_some(took.as_micros() as f64 / 1e6));
                 if let Some(text) = text.filter(|_| piece.error().is_none()) {
-                    self.kept.insert(piece.part, Kept { text, at: context.taken, since: Instant::now(), polls: 0 });
+                    self.kept.insert(
+                        piece.part,
+                        Kept {
+                            text,
+                            at: context.taken,
+                            since: Instant::now(),
+                            polls: 0,
+                        },
+                    );
                 }
             }
             pieces.push(piece);
@@ -130,9 +163,12 @@ impl Live {
         if !need.wants(part) {
             return None;
         }
-        let mut reader = (part == Part::Queue).then(|| queue::Reader::new(&context.format, &context.zone));
-        let mut consume = |bytes: &mut Vec<u8>| reader.iter_mut().for_each(|reader| reader.consume(bytes));
-        let Output { text, at, took } = self.output(part, context, config, Some(&mut consume)).await;
+        let mut reader =
+            (part == Part::Queue).then(|| queue::Reader::new(&context.format, &context.zone));
+        let mut consume =
+            |bytes: &mut Vec<u8>| reader.iter_mut().for_each(|reader| reader.consume(bytes));
+        let Output { text, at, took } =
+            self.output(part, context, config, Some(&mut consume)).await;
         let slow = matches!(part, Part::Partitions | Part::Reservations | Part::Config);
         let to_keep = text.as_ref().ok().filter(|_| slow).cloned();
         let (context, config) = (context.clone(), config.clone());
@@ -142,24 +178,49 @@ impl Live {
                 None => assemble::read(part, at, Ok(&text), &context, &config.patterns),
             }
             .blaming(&format!("the {} from Slurm", super::noun(part))),
-            Err(error) => assemble::read(part, at, Err(error.to_string()), &context, &config.patterns),
+            Err(error) => {
+                assemble::read(part, at, Err(error.to_string()), &context, &config.patterns)
+            }
         };
         Some((building(parse).await, took, to_keep))
     }
 
     /// Asks for the viewer's accounts and QOS, but only where some partition goes by them.
     async fn add_associations(&mut self, snapshot: &mut Snapshot) {
-        let restricts =
-            snapshot.partitions.iter().any(|p| p.accounts != AccessList::All || p.qos_names != AccessList::All);
-        let settings = snapshot.settings.as_ref().filter(|settings| settings.has_accounting && restricts);
-        let Some((settings, viewer)) = settings.zip(snapshot.viewer.as_mut()) else { return };
-        if self.associations.as_ref().is_none_or(|(since, _)| since.elapsed() > CONFIG_LIFE) {
-            let text = self.runner.run(&commands::for_accounts(&viewer.user, settings.cluster.as_ref())).await;
-            let held =
-                text.ok().map(|text| accounts::parse(&text, &viewer.user)).filter(|(accounts, _)| !accounts.is_empty());
+        let restricts = snapshot
+            .partitions
+            .iter()
+            .any(|p| p.accounts != AccessList::All || p.qos_names != AccessList::All);
+        let settings = snapshot
+            .settings
+            .as_ref()
+            .filter(|settings| settings.has_accounting && restricts);
+        let Some((settings, viewer)) = settings.zip(snapshot.viewer.as_mut()) else {
+            return;
+        };
+        if self
+            .associations
+            .as_ref()
+            .is_none_or(|(since, _)| since.elapsed() > CONFIG_LIFE)
+        {
+            let text = self
+                .runner
+                .run(&commands::for_accounts(
+                    &viewer.user,
+                    settings.cluster.as_ref(),
+                ))
+                .await;
+            let held = text
+                .ok()
+                .map(|text| accounts::parse(&text, &viewer.user))
+                .filter(|(accounts, _)| !accounts.is_empty());
             self.associations = Some((Instant::now(), held));
         }
-        (viewer.accounts, viewer.qos) = self.associations.as_ref().and_then(|(_, held)| held.clone()).unzip();
+        (viewer.accounts, viewer.qos) = self
+            .associations
+            .as_ref()
+            .and_then(|(_, held)| held.clone())
+            .unzip();
     }
 }
 

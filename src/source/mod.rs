@@ -80,7 +80,10 @@ pub struct Source {
 
 impl Source {
     pub fn demo(config: Arc<Config>) -> Self {
-        Self { kind: Kind::Demo, config }
+        Self {
+            kind: Kind::Demo,
+            config,
+        }
     }
 
     /// The source that `config` names: its `from`, or else Slurm. Over ssh this may prompt.
@@ -88,7 +91,9 @@ impl Source {
         let kind = match config.from.as_deref() {
             None => Kind::Live(Box::new(live::Live::open(&config).await?)),
             Some("-") => Kind::Stdin(None),
-            Some(url) if url.contains("://") => Kind::Url(Box::new(url::Server::new(url, config.timeout)?)),
+            Some(url) if url.contains("://") => {
+                Kind::Url(Box::new(url::Server::new(url, config.timeout)?))
+            }
             Some(path) => Kind::Path(path.into()),
         };
         Ok(Self { kind, config })
@@ -101,12 +106,20 @@ impl Source {
 
     /// `wanted`, or the site's floor where that is longer and a controller is asked.
     pub fn polite(&self, wanted: Duration) -> Duration {
-        if matches!(self.kind, Kind::Live(_)) { wanted.max(self.config.min_interval) } else { wanted }
+        if matches!(self.kind, Kind::Live(_)) {
+            wanted.max(self.config.min_interval)
+        } else {
+            wanted
+        }
     }
 
     /// How many RPCs it has cost the controller so far.
     fn rpcs(&self) -> Option<u64> {
-        if let Kind::Live(live) = &self.kind { Some(live.rpcs) } else { None }
+        if let Kind::Live(live) = &self.kind {
+            Some(live.rpcs)
+        } else {
+            None
+        }
     }
 
     /// Makes the next poll ask for the slow-changing parts too.
@@ -127,15 +140,20 @@ impl Source {
                 building(move || saved::load(&path, need, &config)).await?
             }
             Kind::Stdin(Some(snapshot)) => (**snapshot).clone(),
-            Kind::Stdin(kept) => {
-                (**kept.insert(Box::new(building(move || saved::load_stdin(need, &config)).await?))).clone()
-            }
+            Kind::Stdin(kept) => (**kept.insert(Box::new(
+                building(move || saved::load_stdin(need, &config)).await?,
+            )))
+            .clone(),
         };
-        if let Some((part, cause)) =
-            need.cannot_do_without().iter().find_map(|&part| Some((part, snapshot.missing(part)?)))
+        if let Some((part, cause)) = need
+            .cannot_do_without()
+            .iter()
+            .find_map(|&part| Some((part, snapshot.missing(part)?)))
         {
             return Err(match &self.config.from {
-                Some(from) => Error::Failed(format!("{from}: its {} is unknown: {cause}", noun(part))),
+                Some(from) => {
+                    Error::Failed(format!("{from}: its {} is unknown: {cause}", noun(part)))
+                }
                 None => Error::Failed(cause.into()),
             });
         }
@@ -157,17 +175,36 @@ fn noun(part: Part) -> &'static str {
 
 fn demo_context(time: Time) -> assemble::Context {
     let held = |name: &str| Some(vec![name.into()]);
-    let viewer =
-        Viewer { user: demo::USER.into(), groups: held(demo::USER), accounts: held("nlp"), qos: held("normal") };
-    assemble::Context { taken: time, zone: Zone::local(), viewer: Some(viewer), format: demo::queue_format() }
+    let viewer = Viewer {
+        user: demo::USER.into(),
+        groups: held(demo::USER),
+        accounts: held("nlp"),
+        qos: held("normal"),
+    };
+    assemble::Context {
+        taken: time,
+        zone: Zone::local(),
+        viewer: Some(viewer),
+        format: demo::queue_format(),
+    }
 }
 
 /// The demo cluster as it is, was or will be at `time`.
 pub fn demo_at(time: Time, config: &Config) -> Snapshot {
     let context = demo_context(time);
-    let pieces =
-        Part::ALL.map(|part| assemble::read(part, time, Ok(&demo::output(part, time)), &context, &config.patterns));
-    let mut snapshot = Snapshot { origin: Origin::Demo, ..assemble::snapshot(context, pieces) };
+    let pieces = Part::ALL.map(|part| {
+        assemble::read(
+            part,
+            time,
+            Ok(&demo::output(part, time)),
+            &context,
+            &config.patterns,
+        )
+    });
+    let mut snapshot = Snapshot {
+        origin: Origin::Demo,
+        ..assemble::snapshot(context, pieces)
+    };
     config.impose(&mut snapshot.rules);
     snapshot
 }

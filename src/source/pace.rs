@@ -23,13 +23,21 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(interval: Duration, floor: Duration) -> Self {
-        Self { interval, floor: floor.min(interval), refilled_at: Instant::now(), rpcs: VecDeque::new() }
+        Self {
+            interval,
+            floor: floor.min(interval),
+            refilled_at: Instant::now(),
+            rpcs: VecDeque::new(),
+        }
     }
 
     /// The pause after a poll. `jitter`, from 0 to 1, keeps many clients from falling into step.
     pub fn pause(&self, took: Duration, failures: u32, jitter: f64) -> Duration {
         let after_failures = self.interval * (1 << failures.min(MOST_INTERVALS.ilog2()));
-        after_failures.max(took * REST_FACTOR).mul_f64(1.0 + jitter / 10.0).min(self.interval * MOST_INTERVALS)
+        after_failures
+            .max(took * REST_FACTOR)
+            .mul_f64(1.0 + jitter / 10.0)
+            .min(self.interval * MOST_INTERVALS)
     }
 
     /// The earliest that a refresh is granted after a poll that ended at `ended`.
@@ -46,7 +54,8 @@ impl Pace {
     /// up to when the next one is due.
     pub fn rpc_rate(&mut self, began: Instant, before: u64, after: u64, next: Instant) -> f64 {
         self.rpcs.push_back((began, before));
-        self.rpcs.retain(|(at, _)| began.duration_since(*at) < RPC_WINDOW);
+        self.rpcs
+            .retain(|(at, _)| began.duration_since(*at) < RPC_WINDOW);
         let (since, spent) = self.rpcs.front().copied().unwrap_or((began, before));
         (after - spent) as f64 * 60.0 / next.duration_since(since).as_secs_f64().max(1.0)
     }

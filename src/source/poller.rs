@@ -33,10 +33,21 @@ impl Poller {
     pub fn spawn(source: Source, need: Need) -> Self {
         let interval = source.polite(source.config.interval.max(MIN_INTERVAL));
         let pace = Pace::new(interval, source.polite(MIN_INTERVAL));
-        let polling = source.is_current().then_some(Polling { busy: true, interval, ..Polling::default() });
-        let (publish, feed) = watch::channel(Feed { polling, ..Feed::default() });
+        let polling = source.is_current().then_some(Polling {
+            busy: true,
+            interval,
+            ..Polling::default()
+        });
+        let (publish, feed) = watch::channel(Feed {
+            polling,
+            ..Feed::default()
+        });
         let (refresh, requests) = mpsc::channel(1);
-        Self { feed, refresh, task: tokio::spawn(run(source, need, pace, publish, requests)) }
+        Self {
+            feed,
+            refresh,
+            task: tokio::spawn(run(source, need, pace, publish, requests)),
+        }
     }
 
     /// Asks for a poll as soon as is polite. Asking again meanwhile changes nothing.
@@ -47,7 +58,10 @@ impl Poller {
 
 /// `feed` with `snapshot` as its latest. All the figures are worked out here, once.
 fn advance(mut feed: Feed, snapshot: Snapshot, step: f64) -> Feed {
-    let is_new = feed.analysis.as_ref().is_none_or(|last| last.snapshot.taken != snapshot.taken);
+    let is_new = feed
+        .analysis
+        .as_ref()
+        .is_none_or(|last| last.snapshot.taken != snapshot.taken);
     let analysis = Analysis::new(snapshot);
     analysis.warm();
     if is_new {
@@ -56,7 +70,10 @@ fn advance(mut feed: Feed, snapshot: Snapshot, step: f64) -> Feed {
     if let Some(stats) = &analysis.snapshot.scheduler {
         Arc::make_mut(&mut feed.scheduler).record(stats);
     }
-    Feed { analysis: Some(Arc::new(analysis)), ..feed }
+    Feed {
+        analysis: Some(Arc::new(analysis)),
+        ..feed
+    }
 }
 
 async fn run(
@@ -74,9 +91,19 @@ async fn run(
             Err(error) => (None, Some(error.to_string())),
         };
         let mut feed = publish.borrow().clone();
-        let (took, failures) = (began.elapsed(), feed.failure.as_ref().map_or(0, |failure| failure.count));
-        feed.failure = cause.map(|cause| Failure { cause, count: failures.saturating_add(1) });
-        let pause = pace.pause(took, feed.failure.as_ref().map_or(0, |failure| failure.count), fastrand::f64());
+        let (took, failures) = (
+            began.elapsed(),
+            feed.failure.as_ref().map_or(0, |failure| failure.count),
+        );
+        feed.failure = cause.map(|cause| Failure {
+            cause,
+            count: failures.saturating_add(1),
+        });
+        let pause = pace.pause(
+            took,
+            feed.failure.as_ref().map_or(0, |failure| failure.count),
+            fastrand::f64(),
+        );
         if let Some(snapshot) = snapshot {
             let step = (pause + took).as_secs_f64();
             feed = building(move || advance(feed, snapshot, step)).await;
@@ -87,8 +114,14 @@ async fn run(
                 .zip(source.rpcs())
                 .map(|(before, after)| pace.rpc_rate(began, before, after, ended + pause));
             let next_at = now().plus(pause.as_secs_f64().ceil() as i64);
-            *polling =
-                Polling { busy: false, interval: pace.interval, pause, last_took: took, next_at, rpcs_per_minute };
+            *polling = Polling {
+                busy: false,
+                interval: pace.interval,
+                pause,
+                last_took: took,
+                next_at,
+                rpcs_per_minute,
+            };
         }
         // What was asked for during the poll has just been delivered.
         let _ = requests.try_recv();
@@ -100,8 +133,15 @@ async fn run(
         let refreshed = async {
             requests.recv().await?;
             let at = pace.refresh_at(ended).min(ended + pause);
-            let wait = at.saturating_duration_since(Instant::now()).as_secs_f64().ceil() as i64;
-            publish.send_modify(|feed| feed.polling.iter_mut().for_each(|polling| polling.next_at = now().plus(wait)));
+            let wait = at
+                .saturating_duration_since(Instant::now())
+                .as_secs_f64()
+                .ceil() as i64;
+            publish.send_modify(|feed| {
+                feed.polling
+                    .iter_mut()
+                    .for_each(|polling| polling.next_at = now().plus(wait))
+            });
             sleep_until(at).await;
             Some(())
         };
@@ -113,6 +153,10 @@ async fn run(
                 source.forget();
             }
         }
-        publish.send_modify(|feed| feed.polling.iter_mut().for_each(|polling| polling.busy = true));
+        publish.send_modify(|feed| {
+            feed.polling
+                .iter_mut()
+                .for_each(|polling| polling.busy = true)
+        });
     }
 }

@@ -10,7 +10,10 @@ use tokio::{sync::oneshot, task};
 
 /// Runs `work` on the runtime's blocking pool.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match task::spawn_blocking(work).await.map_err(task::JoinError::try_into_panic) {
+    match task::spawn_blocking(work)
+        .await
+        .map_err(task::JoinError::try_into_panic)
+    {
         Ok(value) => value,
         Err(Ok(panic)) => panic::resume_unwind(panic),
         // The runtime is shutting down, and this task with it.

@@ -105,19 +105,38 @@ pub struct App {
 
 impl App {
     pub fn new(look: Look, partition: Option<&str>, now: Time) -> Self {
-        Self { look, partition: partition.map(Name::from), now, ..Self::default() }
+        Self {
+            look,
+            partition: partition.map(Name::from),
+            now,
+            ..Self::default()
+        }
     }
 
     /// As a replay of `points`, at the last of them. The snapshot there is still to be sought.
     pub fn replaying(self, points: Vec<Point>, logged: Logged) -> Self {
-        let replay = points.len().checked_sub(1).map(|at| Replay { points, at, reached: None, playing: false });
-        Self { replay, logged: Some(logged), ..self }
+        let replay = points.len().checked_sub(1).map(|at| Replay {
+            points,
+            at,
+            reached: None,
+            playing: false,
+        });
+        Self {
+            replay,
+            logged: Some(logged),
+            ..self
+        }
     }
 
     /// The snapshot and the partition on show. A partition that has gone gives way to the whole.
     pub(super) fn shown(&self) -> Option<(&Analysis, &Scope)> {
         let analysis = self.feed.analysis.as_deref()?;
-        Some((analysis, analysis.scope(self.partition.as_deref()).unwrap_or_else(|_| analysis.whole())))
+        Some((
+            analysis,
+            analysis
+                .scope(self.partition.as_deref())
+                .unwrap_or_else(|_| analysis.whole()),
+        ))
     }
 
     /// Whether there is room for boxes and the partition list.
@@ -130,13 +149,19 @@ impl App {
             View::Nodes if self.is_roomy() => &[Pane::Partitions, Pane::Main, Pane::Queue],
             View::Nodes if self.size.1 >= 16 => &[Pane::Main, Pane::Queue],
             View::Map if self.is_roomy() => &[Pane::Partitions, Pane::Main],
-            View::Jobs | View::Trends if self.is_roomy() && self.size.0 >= 110 => &[Pane::Partitions, Pane::Main],
+            View::Jobs | View::Trends if self.is_roomy() && self.size.0 >= 110 => {
+                &[Pane::Partitions, Pane::Main]
+            }
             _ => &[Pane::Main],
         }
     }
 
     pub(super) fn focused(&self) -> Pane {
-        if self.panes().contains(&self.focus) { self.focus } else { Pane::Main }
+        if self.panes().contains(&self.focus) {
+            self.focus
+        } else {
+            Pane::Main
+        }
     }
 
     /// Whether the filter is about jobs rather than nodes.
@@ -145,25 +170,43 @@ impl App {
     }
 
     pub(super) fn arrangement(&self) -> &Arrangement {
-        if self.is_among_jobs() { &self.job_arrangement } else { &self.node_arrangement }
+        if self.is_among_jobs() {
+            &self.job_arrangement
+        } else {
+            &self.node_arrangement
+        }
     }
 
     pub(super) fn arrangement_mut(&mut self) -> &mut Arrangement {
-        if self.is_among_jobs() { &mut self.job_arrangement } else { &mut self.node_arrangement }
+        if self.is_among_jobs() {
+            &mut self.job_arrangement
+        } else {
+            &mut self.node_arrangement
+        }
     }
 
     /// Whether the request being typed, or else the pinned one, would run on `node` now.
     pub(super) fn would_run_on(&self, node: &Name) -> bool {
         let Questions { typed, pinned, .. } = &self.questions;
-        let asked = if self.typing == Some(Typing::Fit) { Some(typed) } else { pinned.as_ref() };
+        let asked = if self.typing == Some(Typing::Fit) {
+            Some(typed)
+        } else {
+            pinned.as_ref()
+        };
         matches!(asked.and_then(|asked| asked.reply.as_ref()), Some(Ok(reply)) if reply.nodes.binary_search(node).is_ok())
     }
 
     /// Whether the passing of time shows anywhere but in the top line.
     pub(super) fn has_clock_below(&self) -> bool {
-        let counts_down =
-            self.feed.failure.is_some() || self.feed.polling.is_some_and(|polling| polling.is_backing_off());
-        counts_down || self.message.is_some() || self.replay.is_some() || self.overlay == Some(Overlay::Help)
+        let counts_down = self.feed.failure.is_some()
+            || self
+                .feed
+                .polling
+                .is_some_and(|polling| polling.is_backing_off());
+        counts_down
+            || self.message.is_some()
+            || self.replay.is_some()
+            || self.overlay == Some(Overlay::Help)
     }
 
     pub(super) fn say(&mut self, message: Line) {
@@ -172,19 +215,38 @@ impl App {
 
     /// Works out the rows of the view on show. The other views' rows are stale until they are shown.
     pub(super) fn derive(&mut self) {
-        let Some(analysis) = self.feed.analysis.clone() else { return };
-        let scope = analysis.scope(self.partition.as_deref()).unwrap_or_else(|_| analysis.whole());
-        let (name, id) = (|node: usize| analysis.snapshot.nodes[node].name.clone(), |job| analysis.job(job).id);
+        let Some(analysis) = self.feed.analysis.clone() else {
+            return;
+        };
+        let scope = analysis
+            .scope(self.partition.as_deref())
+            .unwrap_or_else(|_| analysis.whole());
+        let (name, id) = (
+            |node: usize| analysis.snapshot.nodes[node].name.clone(),
+            |job| analysis.job(job).id,
+        );
         match self.view {
             View::Nodes => {
-                self.nodes.fill(nodes::rows(&analysis, scope, &self.node_arrangement), name);
-                self.queue.fill(jobs::pending(&analysis, scope, &self.job_arrangement, self.only_mine), id);
-                let waiting = self.queue.rows.iter().copied().filter(|&job| analysis.job(job).waits_for_resources());
-                let explained = waiting.take((CAUSE_VISITS / scope.nodes.len().max(1)).min(MOST_CAUSES));
+                self.nodes
+                    .fill(nodes::rows(&analysis, scope, &self.node_arrangement), name);
+                self.queue.fill(
+                    jobs::pending(&analysis, scope, &self.job_arrangement, self.only_mine),
+                    id,
+                );
+                let waiting = self
+                    .queue
+                    .rows
+                    .iter()
+                    .copied()
+                    .filter(|&job| analysis.job(job).waits_for_resources());
+                let explained =
+                    waiting.take((CAUSE_VISITS / scope.nodes.len().max(1)).min(MOST_CAUSES));
                 // In the job's own partition. One that waits in several has its cause in its detail.
                 let own = |job: usize| analysis.scope(Some(&analysis.job(job).partition)).ok();
                 self.causes = explained
-                    .filter_map(|job| Some((job, Cause::of(&analysis, own(job)?, analysis.job(job)))))
+                    .filter_map(|job| {
+                        Some((job, Cause::of(&analysis, own(job)?, analysis.job(job))))
+                    })
                     .collect();
             }
             View::Map => {
@@ -193,24 +255,34 @@ impl App {
                 (rows, self.groups) = hardware::group(&analysis, scope, &nodes);
                 self.map.fill(rows, name);
             }
-            View::Jobs => self.jobs.fill(jobs::rows(&analysis, scope, &self.job_arrangement, self.only_mine), id),
+            View::Jobs => self.jobs.fill(
+                jobs::rows(&analysis, scope, &self.job_arrangement, self.only_mine),
+                id,
+            ),
             View::Scheduler | View::Trends => {}
         }
         self.derive_detail();
     }
 
     pub(super) fn derive_detail(&mut self) {
-        let Some((analysis, scope)) = self.shown() else { return };
+        let Some((analysis, scope)) = self.shown() else {
+            return;
+        };
         let page = match &self.overlay {
-            Some(Overlay::Node(name)) => {
-                analysis.node_index(name).map(|node| report::node::page(analysis, scope, node, &self.look))
-            }
+            Some(Overlay::Node(name)) => analysis
+                .node_index(name)
+                .map(|node| report::node::page(analysis, scope, node, &self.look)),
             Some(Overlay::Job(id)) => {
-                let job = analysis.snapshot.known_jobs().iter().position(|job| job.id == *id);
+                let job = analysis
+                    .snapshot
+                    .known_jobs()
+                    .iter()
+                    .position(|job| job.id == *id);
                 job.map(|job| report::why::page(analysis, &Why::new(analysis, job)))
             }
             Some(Overlay::Help) | None => return,
         };
-        self.detail = page.unwrap_or_else(|| vec![Line::of("It is not in the latest data.", Tone::Warn)]);
+        self.detail =
+            page.unwrap_or_else(|| vec![Line::of("It is not in the latest data.", Tone::Warn)]);
     }
 }

@@ -70,7 +70,13 @@ const fn bind(
     help: &'static str,
     keys: &'static [(Key, Action)],
 ) -> Binding {
-    Binding { label, hint, help, when, keys }
+    Binding {
+        label,
+        hint,
+        help,
+        when,
+        keys,
+    }
 }
 
 const HOUR: i64 = 3600;
@@ -118,7 +124,9 @@ pub const BINDINGS: &[Binding] = {
 impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Self {
         match event.code {
-            KeyCode::Char(letter) if event.modifiers.contains(KeyModifiers::CONTROL) => Self::Control(letter),
+            KeyCode::Char(letter) if event.modifiers.contains(KeyModifiers::CONTROL) => {
+                Self::Control(letter)
+            }
             code => Self::Plain(code),
         }
     }
@@ -126,11 +134,16 @@ impl From<KeyEvent> for Key {
 
 /// The bindings of a replay, or of the live dashboard.
 pub fn active(in_replay: bool) -> impl Iterator<Item = &'static Binding> {
-    BINDINGS.iter().filter(move |binding| binding.when != if in_replay { When::Live } else { When::Replay })
+    BINDINGS
+        .iter()
+        .filter(move |binding| binding.when != if in_replay { When::Live } else { When::Replay })
 }
 
 pub fn action(key: Key, in_replay: bool) -> Option<Action> {
-    active(in_replay).flat_map(|binding| binding.keys).find(|bound| bound.0 == key).map(|bound| bound.1)
+    active(in_replay)
+        .flat_map(|binding| binding.keys)
+        .find(|bound| bound.0 == key)
+        .map(|bound| bound.1)
 }
 
 /// What `key` does to a line of input.
@@ -155,7 +168,11 @@ pub fn edit(key: Key) -> Option<tui_input::InputRequest> {
 mod tests {
     #[test]
     fn no_key_is_bound_twice() {
-        let keys: Vec<_> = super::BINDINGS.iter().flat_map(|binding| binding.keys).map(|bound| bound.0).collect();
+        let keys: Vec<_> = super::BINDINGS
+            .iter()
+            .flat_map(|binding| binding.keys)
+            .map(|bound| bound.0)
+            .collect();
         for (index, key) in keys.iter().enumerate() {
             assert!(!keys[..index].contains(key), "{key:?}");
         }

@@ -29,7 +29,13 @@ impl Asked {
     fn put(&mut self, ticket: u64, pinned: bool, analysis: &Arc<Analysis>) -> Effect {
         (self.ticket, self.is_awaited) = (ticket, true);
         let (options, partition) = (self.options.value().into(), self.partition.clone());
-        Effect::Judge(Question { ticket, pinned, analysis: analysis.clone(), options, partition })
+        Effect::Judge(Question {
+            ticket,
+            pinned,
+            analysis: analysis.clone(),
+            options,
+            partition,
+        })
     }
 }
 
@@ -41,7 +47,11 @@ pub struct Questions {
 }
 
 impl Questions {
-    pub fn put_typed(&mut self, analysis: &Arc<Analysis>, partition: Option<Name>) -> Option<Effect> {
+    pub fn put_typed(
+        &mut self,
+        analysis: &Arc<Analysis>,
+        partition: Option<Name>,
+    ) -> Option<Effect> {
         self.tickets += 1;
         self.typed.partition = partition;
         let effect = self.typed.put(self.tickets, false, analysis);
@@ -59,10 +69,21 @@ impl Questions {
 
     /// Pins what is typed, unless that is nothing or is known to be malformed.
     pub fn pin(&mut self) -> bool {
-        let Asked { options, partition, reply, is_awaited, .. } = &self.typed;
-        let sound = !options.value().trim().is_empty() && (*is_awaited || !matches!(reply, Some(Err(_))));
+        let Asked {
+            options,
+            partition,
+            reply,
+            is_awaited,
+            ..
+        } = &self.typed;
+        let sound =
+            !options.value().trim().is_empty() && (*is_awaited || !matches!(reply, Some(Err(_))));
         if sound {
-            self.pinned = Some(Asked { options: options.clone(), partition: partition.clone(), ..Asked::default() });
+            self.pinned = Some(Asked {
+                options: options.clone(),
+                partition: partition.clone(),
+                ..Asked::default()
+            });
         }
         sound
     }
@@ -73,9 +94,13 @@ impl Questions {
             (self.typed.reply, self.typed.is_awaited) = (Some(reply), false);
             return None;
         }
-        let pinned = self.pinned.as_mut().filter(|pinned| pinned.ticket == ticket)?;
+        let pinned = self
+            .pinned
+            .as_mut()
+            .filter(|pinned| pinned.ticket == ticket)?;
         let before = pinned.verdict();
         pinned.reply = Some(reply);
-        (pinned.verdict() == Some(Verdict::Now) && before != Some(Verdict::Now)).then_some(Effect::Bell)
+        (pinned.verdict() == Some(Verdict::Now) && before != Some(Verdict::Now))
+            .then_some(Effect::Bell)
     }
 }

@@ -28,13 +28,19 @@ impl Replay {
         // Snapshots are a second or two off the round interval.
         let wanted = self.time().plus(seconds - seconds.signum() * 5);
         let later = self.points.partition_point(|point| point.at < wanted);
-        let to = if seconds > 0 { later } else { later.saturating_sub(1) };
+        let to = if seconds > 0 {
+            later
+        } else {
+            later.saturating_sub(1)
+        };
         self.step(to as isize - self.at as isize)
     }
 
     pub fn toggle(&mut self) -> Option<Effect> {
         self.playing = !self.playing;
-        (self.playing && self.at + 1 == self.points.len()).then(|| self.step(isize::MIN)).flatten()
+        (self.playing && self.at + 1 == self.points.len())
+            .then(|| self.step(isize::MIN))
+            .flatten()
     }
 
     /// The next snapshot, if playing and the last one has arrived.

@@ -30,28 +30,39 @@ impl App {
             Event::Paste(text) => {
                 // A pasted command may run over several lines.
                 let text = text.replace("\\\r", " ").replace("\\\n", " ");
-                let spaced = text.trim_end().chars().map(|c| if c.is_control() { ' ' } else { c });
-                effects.extend(self.type_in(spaced.take(LONGEST_INPUT).map(InputRequest::InsertChar)));
+                let spaced = text
+                    .trim_end()
+                    .chars()
+                    .map(|c| if c.is_control() { ' ' } else { c });
+                effects
+                    .extend(self.type_in(spaced.take(LONGEST_INPUT).map(InputRequest::InsertChar)));
             }
             Event::Resize(width, height) => self.size = (width, height),
             Event::Tick(now) => {
                 self.now = now;
-                self.message.take_if(|(_, posted)| now.since(*posted).abs() >= MESSAGE_SECONDS);
+                self.message
+                    .take_if(|(_, posted)| now.since(*posted).abs() >= MESSAGE_SECONDS);
                 effects.extend(self.replay.as_mut().and_then(|replay| replay.advance()));
             }
             Event::Feed(feed) => effects = self.take_in(feed),
             Event::Message(message) => self.say(message),
             Event::Judged(ticket, reply) => effects.extend(self.questions.receive(ticket, reply)),
             Event::Sought(at, found) => effects = self.arrive(at, found),
-            Event::Logged(logged) => (self.logged, self.log_asked) = (logged, Some((self.now, false))),
+            Event::Logged(logged) => {
+                (self.logged, self.log_asked) = (logged, Some((self.now, false)))
+            }
         }
-        let is_old = self.log_asked.is_none_or(|(at, awaited)| !awaited && self.now.since(at) >= LOG_SECONDS);
+        let is_old = self
+            .log_asked
+            .is_none_or(|(at, awaited)| !awaited && self.now.since(at) >= LOG_SECONDS);
         if self.view == View::Trends
             && self.replay.is_none()
             && is_old
             && let Some((analysis, _)) = self.shown()
         {
-            effects.push(Effect::ReadLog(analysis.snapshot.cluster_name().map(Into::into)));
+            effects.push(Effect::ReadLog(
+                analysis.snapshot.cluster_name().map(Into::into),
+            ));
             self.log_asked = Some((self.now, true));
         }
         effects
@@ -59,12 +70,23 @@ impl App {
 
     fn take_in(&mut self, feed: Feed) -> Vec<Effect> {
         let before = std::mem::replace(&mut self.feed, feed).analysis;
-        let is_new = |analysis: &Arc<Analysis>| before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, analysis));
-        let Some(analysis) = self.feed.analysis.clone().filter(is_new) else { return Vec::new() };
+        let is_new = |analysis: &Arc<Analysis>| {
+            before
+                .as_ref()
+                .is_none_or(|before| !Arc::ptr_eq(before, analysis))
+        };
+        let Some(analysis) = self.feed.analysis.clone().filter(is_new) else {
+            return Vec::new();
+        };
         match (analysis.scope(self.partition.as_deref()), &before) {
             (Err(error), None) => return vec![Effect::Refuse(error)],
             (Ok(scope), None) if self.partition.is_some() => self.partition = scope.name.clone(),
-            (_, None) => self.partition = analysis.snapshot.default_partition().map(|default| default.name.clone()),
+            (_, None) => {
+                self.partition = analysis
+                    .snapshot
+                    .default_partition()
+                    .map(|default| default.name.clone())
+            }
             (_, Some(_)) => {}
         }
         self.derive();
@@ -73,15 +95,28 @@ impl App {
     }
 
     fn arrive(&mut self, at: usize, found: Result<Arc<Analysis>, String>) -> Vec<Effect> {
-        let Some(replay) = self.replay.as_mut().filter(|replay| replay.at == at) else { return Vec::new() };
-        let follows = replay.reached.replace(at).is_some_and(|before| before + 1 == at);
+        let Some(replay) = self.replay.as_mut().filter(|replay| replay.at == at) else {
+            return Vec::new();
+        };
+        let follows = replay
+            .reached
+            .replace(at)
+            .is_some_and(|before| before + 1 == at);
         match found {
             Ok(analysis) => {
-                let mut scheduler = if follows { self.feed.scheduler.clone() } else { Arc::default() };
+                let mut scheduler = if follows {
+                    self.feed.scheduler.clone()
+                } else {
+                    Arc::default()
+                };
                 if let Some(stats) = &analysis.snapshot.scheduler {
                     Arc::make_mut(&mut scheduler).record(stats);
                 }
-                self.take_in(Feed { analysis: Some(analysis), scheduler, ..Feed::default() })
+                self.take_in(Feed {
+                    analysis: Some(analysis),
+                    scheduler,
+                    ..Feed::default()
+                })
             }
             Err(cause) => {
                 self.say(Line::of(cause, Tone::Bad));
@@ -92,7 +127,11 @@ impl App {
 
     fn put_typed(&mut self) -> Option<Effect> {
         let partition = self.shown()?.1.name.clone();
-        let analysis = self.feed.analysis.as_ref().filter(|_| self.typing == Some(Typing::Fit))?;
+        let analysis = self
+            .feed
+            .analysis
+            .as_ref()
+            .filter(|_| self.typing == Some(Typing::Fit))?;
         self.questions.put_typed(analysis, partition)
     }
 
@@ -145,7 +184,9 @@ impl App {
             Action::Jump(seconds) => return self.replay.as_mut()?.jump(seconds),
             Action::Play => return self.replay.as_mut()?.toggle(),
             Action::Export => match self.feed.analysis.clone().zip(self.shown()) {
-                Some((analysis, (_, scope))) => return Some(Effect::Export(analysis, scope.name.clone())),
+                Some((analysis, (_, scope))) => {
+                    return Some(Effect::Export(analysis, scope.name.clone()));
+                }
                 None => self.say(Line::of("nothing to export yet", Tone::Warn)),
             },
             Action::Fit => {
@@ -166,11 +207,16 @@ impl App {
             }
             Action::Focus(by) => {
                 let panes = self.panes();
-                let at = panes.iter().position(|pane| *pane == self.focused()).unwrap_or(0);
+                let at = panes
+                    .iter()
+                    .position(|pane| *pane == self.focused())
+                    .unwrap_or(0);
                 self.focus = panes[(at as isize + by).rem_euclid(panes.len() as isize) as usize];
                 self.place_cursor(|at| at);
             }
-            Action::Help => self.cover(Some(Overlay::Help).filter(|help| self.overlay.as_ref() != Some(help))),
+            Action::Help => {
+                self.cover(Some(Overlay::Help).filter(|help| self.overlay.as_ref() != Some(help)))
+            }
             Action::Open | Action::Back if self.overlay.is_some() => self.cover(None),
             Action::Open => self.cover(self.under_cursor()),
             Action::OtherTrends if self.view != View::Trends => {}
@@ -178,14 +224,20 @@ impl App {
                 self.say("there is no log; `slurmfrag --log` keeps one".into())
             }
             Action::OtherTrends => self.prefers_live_trends ^= true,
-            Action::Back | Action::Filter | Action::Sort | Action::Reverse | Action::Mine => self.arrange(action),
+            Action::Back | Action::Filter | Action::Sort | Action::Reverse | Action::Mine => {
+                self.arrange(action)
+            }
             Action::Sideways(_) => {}
         }
         None
     }
 
     fn show(&mut self, view: View) {
-        self.focus = if view == View::Nodes { Pane::Partitions } else { Pane::Main };
+        self.focus = if view == View::Nodes {
+            Pane::Partitions
+        } else {
+            Pane::Main
+        };
         (self.view, self.overlay, self.scroll) = (view, None, 0);
         self.derive();
     }
@@ -214,8 +266,12 @@ impl App {
         }
         self.overlay = None;
         match action {
-            Action::Filter if self.focused() == Pane::Queue => return self.typing = Some(Typing::Filter),
-            Action::Filter => return (self.typing, self.focus) = (Some(Typing::Filter), Pane::Main),
+            Action::Filter if self.focused() == Pane::Queue => {
+                return self.typing = Some(Typing::Filter);
+            }
+            Action::Filter => {
+                return (self.typing, self.focus) = (Some(Typing::Filter), Pane::Main);
+            }
             Action::Mine => {
                 self.only_mine ^= true;
                 self.queue.rewind();
@@ -232,7 +288,10 @@ impl App {
                 return self.say("the queue is always in the scheduler's order".into());
             }
             Action::Reverse => self.arrangement_mut().reversed ^= true,
-            _ => (self.arrangement_mut().sort, self.arrangement_mut().reversed) = (self.arrangement().sort + 1, false),
+            _ => {
+                (self.arrangement_mut().sort, self.arrangement_mut().reversed) =
+                    (self.arrangement().sort + 1, false)
+            }
         }
         self.rearrange();
     }
@@ -248,11 +307,20 @@ impl App {
     }
 
     fn switch_partition(&mut self, by: isize, wraps: bool) {
-        let Some((analysis, scope)) = self.shown() else { return };
+        let Some((analysis, scope)) = self.shown() else {
+            return;
+        };
         let names: Vec<_> = analysis.scopes().map(|scope| &scope.name).collect();
-        let Some(at) = names.iter().position(|name| **name == scope.name) else { return };
+        let Some(at) = names.iter().position(|name| **name == scope.name) else {
+            return;
+        };
         let (to, count) = (at as isize + by, names.len() as isize);
-        self.partition = names[if wraps { to.rem_euclid(count) } else { to.clamp(0, count - 1) } as usize].clone();
+        self.partition = names[if wraps {
+            to.rem_euclid(count)
+        } else {
+            to.clamp(0, count - 1)
+        } as usize]
+            .clone();
         self.overlay.take_if(|overlay| *overlay != Overlay::Help);
         self.nodes.rewind();
         self.map.rewind();
@@ -270,14 +338,26 @@ impl App {
                 let to = hardware::below(&self.groups, self.drawn.map_columns, self.map.at, rows);
                 self.place_cursor(|_| to);
             }
-            (View::Nodes | View::Jobs, _) if !is_covered => self.place_cursor(|at| at.saturating_add_signed(rows)),
-            _ => self.scroll = self.scroll.saturating_add_signed(rows).min(self.drawn.most_scroll),
+            (View::Nodes | View::Jobs, _) if !is_covered => {
+                self.place_cursor(|at| at.saturating_add_signed(rows))
+            }
+            _ => {
+                self.scroll = self
+                    .scroll
+                    .saturating_add_signed(rows)
+                    .min(self.drawn.most_scroll)
+            }
         }
     }
 
     fn place_cursor(&mut self, to: impl Fn(usize) -> usize) {
-        let Some(analysis) = &self.feed.analysis else { return };
-        let (name, id) = (|node: usize| analysis.snapshot.nodes[node].name.clone(), |job| analysis.job(job).id);
+        let Some(analysis) = &self.feed.analysis else {
+            return;
+        };
+        let (name, id) = (
+            |node: usize| analysis.snapshot.nodes[node].name.clone(),
+            |job| analysis.job(job).id,
+        );
         match (self.view, self.focused()) {
             (View::Nodes, Pane::Main) => self.nodes.go_to(to(self.nodes.at), name),
             (View::Nodes, Pane::Queue) => self.queue.go_to(to(self.queue.at), id),

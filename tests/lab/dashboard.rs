@@ -19,7 +19,13 @@ const SMALL_GPU: &str = "small-gpu · 7 of 7 idle GPUs are usable";
 const GPU_AFTER_DRAIN: &str = "gpu · 3 of 26 idle GPUs are usable";
 
 fn drain(lab: &Lab) {
-    lab.slurm(&["scontrol", "update", "nodename=h200-02", "state=drain", "reason=loose cable"]);
+    lab.slurm(&[
+        "scontrol",
+        "update",
+        "nodename=h200-02",
+        "state=drain",
+        "reason=loose cable",
+    ]);
 }
 
 fn quit(mut terminal: Terminal) {
@@ -42,8 +48,12 @@ fn a_user_switches_partitions_sees_a_drain_appear_exports_and_quits() {
     terminal.wait_for("loose cable");
 
     let screen = terminal.press("e").wait_for(".json");
-    let file = screen.split_whitespace().find(|word| word.ends_with(".json")).unwrap();
-    let document: serde_json::Value = serde_json::from_slice(&fs::read(guest.home.path().join(file)).unwrap()).unwrap();
+    let file = screen
+        .split_whitespace()
+        .find(|word| word.ends_with(".json"))
+        .unwrap();
+    let document: serde_json::Value =
+        serde_json::from_slice(&fs::read(guest.home.path().join(file)).unwrap()).unwrap();
     assert_eq!(document["partition"], "gpu");
     assert_eq!(classes(&document["summary"]["gpu"]), [48, 22, 3, 11, 12]);
     quit(terminal);
@@ -55,19 +65,31 @@ fn an_outage_leaves_stale_data_and_working_keys_and_passes_by_itself() {
     let home = lab.home();
     lab.signal_controller(Signal::STOP);
     let mut terminal = Terminal::open(&home, &["--interval", "1", "--timeout", "3"]);
-    assert!(!terminal.wait_for("no data: scontrol gave no answer").contains("GPU"));
+    assert!(
+        !terminal
+            .wait_for("no data: scontrol gave no answer")
+            .contains("GPU")
+    );
     lab.signal_controller(Signal::CONT);
     terminal.wait_for(GPU);
 
     lab.signal_controller(Signal::STOP);
-    assert_has(&terminal.wait_for("stale: scontrol gave no answer"), &["7 of 26 idle GPUs"]);
+    assert_has(
+        &terminal.wait_for("stale: scontrol gave no answer"),
+        &["7 of 26 idle GPUs"],
+    );
     terminal.press(RIGHT).press(RIGHT).wait_for(SMALL_GPU);
     lab.signal_controller(Signal::KILL);
-    assert_has(&terminal.press(LEFT).wait_for("gpu-short · 7 of 26"), &["stale"]);
+    assert_has(
+        &terminal.press(LEFT).wait_for("gpu-short · 7 of 26"),
+        &["stale"],
+    );
 
     lab.restart_controller();
     drain(&lab);
-    terminal.wait_until("fresh data", |screen| screen.contains("3 of 26 idle GPUs") && !screen.contains("stale"));
+    terminal.wait_until("fresh data", |screen| {
+        screen.contains("3 of 26 idle GPUs") && !screen.contains("stale")
+    });
     quit(terminal);
 }
 
@@ -80,18 +102,25 @@ fn a_job_name_cannot_write_to_the_terminal() {
     terminal.wait_for("0 running · 1 pending");
     terminal.wait_for("a|b");
     let sent = String::from_utf8_lossy(&terminal.bytes()).into_owned();
-    assert!(!sent.contains("\x1b[41mc") && !sent.contains("\x1b]0;d") && !sent.contains('\x07'), "{sent:?}");
+    assert!(
+        !sent.contains("\x1b[41mc") && !sent.contains("\x1b]0;d") && !sent.contains('\x07'),
+        "{sent:?}"
+    );
 }
 
 #[test]
 fn it_runs_from_a_server_and_is_stale_when_the_server_is() {
     let lab = Lab::up(&["small"]);
     let home = lab.home();
-    let server = Server::start(home.command(BINARY, &["serve", "--interval", "1", "--timeout", "3"]));
+    let server =
+        Server::start(home.command(BINARY, &["serve", "--interval", "1", "--timeout", "3"]));
     let terminal = Terminal::open(&home, &["--from", &server.url(), "--interval", "1"]);
     terminal.wait_for(GPU);
     lab.signal_controller(Signal::STOP);
-    assert_has(&terminal.wait_for("the server's last poll failed"), &["stale", "7 of 26 idle GPUs"]);
+    assert_has(
+        &terminal.wait_for("the server's last poll failed"),
+        &["stale", "7 of 26 idle GPUs"],
+    );
     lab.signal_controller(Signal::CONT);
     drain(&lab);
     terminal.wait_for(GPU_AFTER_DRAIN);
@@ -111,7 +140,9 @@ fn over_ssh_a_dropped_link_is_stale_data_and_mends_itself() {
     login.open();
     terminal.wait_for(GPU_AFTER_DRAIN);
     quit(terminal);
-    eventually("the connection to close", || login.connections().is_empty().then_some(()));
+    eventually("the connection to close", || {
+        login.connections().is_empty().then_some(())
+    });
 }
 
 #[test]
@@ -128,6 +159,11 @@ fn over_ssh_a_passphrase_is_asked_once_and_never_over_the_screen() {
     login.crash();
     login.open();
     terminal.wait_for("restart slurmfrag to log in again");
-    assert_eq!(String::from_utf8_lossy(&terminal.bytes()).matches("Enter passphrase").count(), 1);
+    assert_eq!(
+        String::from_utf8_lossy(&terminal.bytes())
+            .matches("Enter passphrase")
+            .count(),
+        1
+    );
     quit(terminal);
 }

@@ -15,8 +15,19 @@ use crate::support::{
 
 /// The count in the row of sdiag's RPC tables that starts with `name`.
 fn count(sdiag: &str, name: &str) -> u32 {
-    let row = sdiag.lines().find(|row| row.split_whitespace().next() == Some(name));
-    row.map_or(0, |row| row.split("count:").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap())
+    let row = sdiag
+        .lines()
+        .find(|row| row.split_whitespace().next() == Some(name));
+    row.map_or(0, |row| {
+        row.split("count:")
+            .nth(1)
+            .unwrap()
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
+    })
 }
 
 /// The RPCs of the lab's guest, who makes none but slurmfrag's.
@@ -27,7 +38,9 @@ fn guests_rpcs(lab: &Lab) -> u32 {
 /// The controller counts an RPC just after it has answered it.
 #[track_caller]
 fn await_rpcs(lab: &Lab, expected: u32) {
-    let counted = eventually("the RPCs to be counted", || Some(guests_rpcs(lab)).filter(|rpcs| *rpcs >= expected));
+    let counted = eventually("the RPCs to be counted", || {
+        Some(guests_rpcs(lab)).filter(|rpcs| *rpcs >= expected)
+    });
     assert_eq!(counted, expected);
 }
 
@@ -57,12 +70,17 @@ fn polls_at_the_default_interval_come_to_24_rpcs_a_minute_at_most() {
     let before = node_lists();
     // A poll costs the same at any interval, so this need not take minutes.
     let server = Server::start(guest.command(&["serve", "--interval", "1"]));
-    eventually("two minutes' worth of polls", || (node_lists() >= before + 8).then_some(()));
+    eventually("two minutes' worth of polls", || {
+        (node_lists() >= before + 8).then_some(())
+    });
     server.running.stop(Signal::TERM).exits(0);
 
     let (rpcs, polls) = (guests_rpcs(&lab), node_lists() - before);
     let polls_a_minute = 60 / u32::try_from(Config::default().interval.as_secs()).unwrap();
-    assert!(rpcs * polls_a_minute <= 24 * polls, "{rpcs} RPCs in {polls} polls");
+    assert!(
+        rpcs * polls_a_minute <= 24 * polls,
+        "{rpcs} RPCs in {polls} polls"
+    );
 }
 
 #[test]
@@ -73,7 +91,12 @@ fn a_thousand_scrapes_and_the_servers_clients_add_no_rpc() {
     server.metrics_with("slurmfrag_up 1");
     await_rpcs(&lab, 9);
     for _ in 0..1000 {
-        assert!(server.get("/metrics").text().contains("\nslurm_gpus_alloc 27\n"));
+        assert!(
+            server
+                .get("/metrics")
+                .text()
+                .contains("\nslurm_gpus_alloc 27\n")
+        );
     }
     for command in ["--json", "free", "jobs", "sched", "metrics"] {
         guest.run(&["--from", &server.url(), command]).exits(0);

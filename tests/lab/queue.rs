@@ -25,11 +25,21 @@ fn a_hostile_job_name_is_counted_once_and_shown_as_harmless_text() {
     let document = document(&lab);
     assert_eq!(document["jobs"].as_array().unwrap().len(), 1);
     assert_eq!(document["jobs"][0]["name"], name);
-    assert_eq!([&document["queue"]["running_jobs"], &document["sources"]["queue"]["skipped"]], [1, 0]);
+    assert_eq!(
+        [
+            &document["queue"]["running_jobs"],
+            &document["sources"]["queue"]["skipped"]
+        ],
+        [1, 0]
+    );
     for arguments in [&["jobs"][..], &["why", &id]] {
         let text = lab.home().run(arguments).stdout;
         assert!(!text.contains(['\x1b', '\x07']), "{text:?}");
-        assert!(text.lines().any(|line| line.contains("left|right") && line.contains("red")), "{text}");
+        assert!(
+            text.lines()
+                .any(|line| line.contains("left|right") && line.contains("red")),
+            "{text}"
+        );
     }
 }
 
@@ -51,10 +61,15 @@ fn the_users_environment_changes_no_figure() {
         ("SLURM_BITSTR_LEN", "2"),
         ("LC_ALL", "C"),
     ];
-    let home = variables.iter().fold(lab.home(), |home, (name, value)| home.with(name, value));
+    let home = variables
+        .iter()
+        .fold(lab.home(), |home, (name, value)| home.with(name, value));
     let (plain, distorted) = (document(&lab), home.run(&["--json"]).exits(0).json());
     assert_eq!(figures(&distorted), figures(&plain));
-    assert_eq!(distorted["jobs"][0]["start"].as_str().unwrap(), plain["jobs"][0]["start"]);
+    assert_eq!(
+        distorted["jobs"][0]["start"].as_str().unwrap(),
+        plain["jobs"][0]["start"]
+    );
 }
 
 #[test]
@@ -67,7 +82,10 @@ fn every_spelling_of_a_gpu_request_counts_while_it_waits_and_while_it_runs() {
         ("--gpus-per-node=2 -N2", 4),
         ("--gpus-per-task=1 -n3", 3),
         ("--gpus-per-task=a100:2 -n2 -c4", 4),
-        ("--gpus-per-socket=1 --sockets-per-node=2 -p small-gpu -w mixed-01 -n2", 2),
+        (
+            "--gpus-per-socket=1 --sockets-per-node=2 -p small-gpu -w mixed-01 -n2",
+            2,
+        ),
     ];
     for setup in BOTH_SETUPS {
         let lab = Lab::up(setup);
@@ -75,13 +93,21 @@ fn every_spelling_of_a_gpu_request_counts_while_it_waits_and_while_it_runs() {
         let assert_counts = |state: &str| {
             let document = document(&lab);
             for (id, (options, gpus)) in ids.iter().zip(requests) {
-                assert_eq!(job(&document, id)["gpus"], gpus, "{state} {options} on {setup:?}");
+                assert_eq!(
+                    job(&document, id)["gpus"],
+                    gpus,
+                    "{state} {options} on {setup:?}"
+                );
             }
             document
         };
-        assert_eq!(assert_counts("held")["queue"]["pending_by_reason"]["JobHeldUser"]["gpus"], 31);
+        assert_eq!(
+            assert_counts("held")["queue"]["pending_by_reason"]["JobHeldUser"]["gpus"],
+            31
+        );
         lab.slurm(&["scontrol", "release", &ids.join(",")]);
-        ids.iter().for_each(|id| lab.await_job(id, "State", "RUNNING"));
+        ids.iter()
+            .for_each(|id| lab.await_job(id, "State", "RUNNING"));
         assert_eq!(assert_counts("running")["summary"]["gpu"]["used"], 31);
     }
 }
@@ -92,7 +118,10 @@ fn an_exclusive_job_holds_the_gpus_that_its_node_has_in_use() {
         let lab = Lab::up(setup);
         let id = lab.start(&words("--exclusive -w h200-01 --gres=gpu:1"));
         let document = document(&lab);
-        assert_eq!(classes(&named(&document["nodes"], "h200-01")["gpu"]), [8, 8, 0, 0, 0]);
+        assert_eq!(
+            classes(&named(&document["nodes"], "h200-01")["gpu"]),
+            [8, 8, 0, 0, 0]
+        );
         assert_eq!(job(&document, &id)["gpus"], 8, "{setup:?}");
     }
 }
@@ -100,19 +129,33 @@ fn an_exclusive_job_holds_the_gpus_that_its_node_has_in_use() {
 #[test]
 fn every_task_of_an_array_is_counted() {
     let lab = Lab::up(&["empty"]);
-    let squares = (1..=200).map(|index: u32| (index * index).to_string()).collect::<Vec<_>>().join(",");
-    let arrays = [("0-98:7", 15), ("4-10%2", 7), ("1,3,5-9", 7), ("0-99999", 100_000), (&squares, 200)];
-    let ids = arrays.map(|(indexes, _)| lab.submit(&["--hold", "--gres=gpu:2", "--array", indexes]));
+    let squares = (1..=200)
+        .map(|index: u32| (index * index).to_string())
+        .collect::<Vec<_>>()
+        .join(",");
+    let arrays = [
+        ("0-98:7", 15),
+        ("4-10%2", 7),
+        ("1,3,5-9", 7),
+        ("0-99999", 100_000),
+        (&squares, 200),
+    ];
+    let ids =
+        arrays.map(|(indexes, _)| lab.submit(&["--hold", "--gres=gpu:2", "--array", indexes]));
     let held = document(&lab);
     for (id, (indexes, count)) in ids.iter().zip(arrays) {
         assert_eq!(job(&held, id)["count"], count, "{indexes}");
     }
     assert_eq!(held["queue"]["pending_jobs"], 100_229);
-    assert_eq!(held["queue"]["pending_by_reason"]["JobHeldUser"]["gpus"], 200_458);
+    assert_eq!(
+        held["queue"]["pending_by_reason"]["JobHeldUser"]["gpus"],
+        200_458
+    );
 
     lab.slurm(&["scontrol", "release", &ids[1]]);
-    let throttled =
-        eventually("two tasks to run", || Some(document(&lab)).filter(|now| now["queue"]["running_jobs"] == 2));
+    let throttled = eventually("two tasks to run", || {
+        Some(document(&lab)).filter(|now| now["queue"]["running_jobs"] == 2)
+    });
     assert_eq!(throttled["queue"]["pending_jobs"], 100_227);
 }
 
@@ -120,14 +163,21 @@ fn every_task_of_an_array_is_counted() {
 fn a_job_in_several_partitions_counts_once_in_each_and_once_in_the_cluster() {
     let lab = Lab::up(&["empty"]);
     lab.start(&words("-N4 --gres=gpu:a100:8"));
-    let id = lab.submit(&words("-p gpu,gpu-short -t 30 --gres=gpu:a100:3 -c 4 --mem=10G"));
+    let id = lab.submit(&words(
+        "-p gpu,gpu-short -t 30 --gres=gpu:a100:3 -c 4 --mem=10G",
+    ));
     // Slurm words the reason Resources as a sentence here, and the job is demand all the same.
-    eventually("a reason", || (lab.slurm(&["squeue", "-h", "-j", &id, "-o", "%r"]) != "None").then_some(()));
+    eventually("a reason", || {
+        (lab.slurm(&["squeue", "-h", "-j", &id, "-o", "%r"]) != "None").then_some(())
+    });
     let document = document(&lab);
     let queue_of = |partition| &named(&document["partitions"], partition)["queue"];
     for queue in [&document["queue"], queue_of("gpu"), queue_of("gpu-short")] {
         assert_eq!(queue["pending_jobs"], 1);
-        assert_eq!(queue["pending_resources"], json!({"gpus": 3, "cpus": 4, "memory_gb": 10}));
+        assert_eq!(
+            queue["pending_resources"],
+            json!({"gpus": 3, "cpus": 4, "memory_gb": 10})
+        );
     }
     assert_eq!(queue_of("cpu")["pending_jobs"], 0);
 }
@@ -135,13 +185,24 @@ fn a_job_in_several_partitions_counts_once_in_each_and_once_in_the_cluster() {
 #[test]
 fn each_part_of_a_heterogeneous_job_counts_in_its_own_partition() {
     let lab = Lab::up(&["empty"]);
-    let id = lab.start(&words("-p gpu --gres=gpu:2 -c 8 --mem=8G : -p cpu -c 20 --mem=4G"));
+    let id = lab.start(&words(
+        "-p gpu --gres=gpu:2 -c 8 --mem=8G : -p cpu -c 20 --mem=4G",
+    ));
     let document = document(&lab);
     for (offset, partition, gpus, cpus) in [(0, "gpu", 2, 8), (1, "cpu", 0, 20)] {
         let part = job(&document, &format!("{id}+{offset}"));
-        assert_eq!(json!([part["partition"], part["gpus"], part["cpus"]]), json!([partition, gpus, cpus]));
+        assert_eq!(
+            json!([part["partition"], part["gpus"], part["cpus"]]),
+            json!([partition, gpus, cpus])
+        );
         let partition = named(&document["partitions"], partition);
-        assert_eq!([&partition["queue"]["running_jobs"], &partition["summary"]["cpu"]["used"]], [1, cpus]);
+        assert_eq!(
+            [
+                &partition["queue"]["running_jobs"],
+                &partition["summary"]["cpu"]["used"]
+            ],
+            [1, cpus]
+        );
     }
 }
 
@@ -152,20 +213,36 @@ fn a_reservation_closes_its_nodes_only_while_it_is_active() {
         "reservation=course start=now nodes=a100-[01-02]",
         "reservation=upgrade start=now+1day nodes=h200-01 flags=maint",
     ] {
-        lab.slurm(&words(&format!("scontrol create duration=120 users=games {options}")));
+        lab.slurm(&words(&format!(
+            "scontrol create duration=120 users=games {options}"
+        )));
     }
     lab.start(&words("--uid=games --reservation=course --gres=gpu:3"));
     let reserved = document(&lab);
     assert_eq!(classes(&reserved["summary"]["gpu"]), [60, 3, 44, 0, 13]);
-    assert_eq!(["course", "upgrade"].map(|name| &named(&reserved["reservations"], name)["active"]), [true, false]);
+    assert_eq!(
+        ["course", "upgrade"].map(|name| &named(&reserved["reservations"], name)["active"]),
+        [true, false]
+    );
 }
 
 #[test]
 fn an_administrators_free_text_invents_no_node_and_no_figure() {
     let lab = Lab::up(&["empty"]);
     let reason = "bad CPUAlloc=99 State=IDLE | ticket=7";
-    lab.slurm(&["scontrol", "update", "nodename=a100-01", "state=drain", &format!("reason={reason}")]);
-    lab.slurm(&["scontrol", "update", "nodename=a100-02", "comment=see\nNodeName=fake CPUTot=1 GresUsed=gpu:8"]);
+    lab.slurm(&[
+        "scontrol",
+        "update",
+        "nodename=a100-01",
+        "state=drain",
+        &format!("reason={reason}"),
+    ]);
+    lab.slurm(&[
+        "scontrol",
+        "update",
+        "nodename=a100-02",
+        "comment=see\nNodeName=fake CPUTot=1 GresUsed=gpu:8",
+    ]);
     let document = document(&lab);
     assert_eq!(document["nodes"].as_array().unwrap().len(), 14);
     assert_eq!(named(&document["nodes"], "a100-01")["reason"], reason);

@@ -16,7 +16,11 @@ pub const BUSY: &str = "State=MIXED CPUAlloc=8 AllocMem=64000";
 
 /// The path of the small lab cluster's capture, or of a file in it.
 pub fn small(file: &str) -> String {
-    in_project(SMALL_CLUSTER).join(file).to_str().unwrap().into()
+    in_project(SMALL_CLUSTER)
+        .join(file)
+        .to_str()
+        .unwrap()
+        .into()
 }
 
 pub fn small_text(file: &str) -> String {
@@ -63,14 +67,30 @@ impl Cluster {
     /// Each job is `Field=value|Field=value`, where it differs from the plain one. Ids count from 1.
     pub fn with_jobs(self, jobs: &[&str]) -> Self {
         let pairs = |job: &str| -> Vec<(String, String)> {
-            job.split('|').filter_map(|pair| pair.split_once('=')).map(|(k, v)| (k.into(), v.into())).collect()
+            job.split('|')
+                .filter_map(|pair| pair.split_once('='))
+                .map(|(k, v)| (k.into(), v.into()))
+                .collect()
         };
-        let fields: Vec<String> = pairs(PLAIN_JOB).into_iter().map(|(field, _)| field).collect();
+        let fields: Vec<String> = pairs(PLAIN_JOB)
+            .into_iter()
+            .map(|(field, _)| field)
+            .collect();
         let mut text = fields.join("|") + "\n";
         for (id, job) in (1..).zip(jobs) {
             let pairs = pairs(&format!("{job}|JobID={id}|{PLAIN_JOB}"));
-            assert!(pairs.iter().all(|(field, _)| fields.contains(field)), "a misspelt field in {job}");
-            let value = |field: &String| pairs.iter().find(|pair| pair.0 == *field).unwrap().1.as_str();
+            assert!(
+                pairs.iter().all(|(field, _)| fields.contains(field)),
+                "a misspelt field in {job}"
+            );
+            let value = |field: &String| {
+                pairs
+                    .iter()
+                    .find(|pair| pair.0 == *field)
+                    .unwrap()
+                    .1
+                    .as_str()
+            };
             text += &(fields.iter().map(value).collect::<Vec<_>>().join("|") + "\n");
         }
         self.with("queue.txt", text)

@@ -25,8 +25,18 @@ fn a_healthy_poll_runs_each_command_once_and_warns_of_nothing() {
 fn in_an_outage_every_one_shot_command_exits_3_and_prints_no_figures() {
     let fake = Fake::new();
     fake.fail_all(Fault::Down);
-    for command in [&["--json"][..], &["--once"], &["free"], &["jobs"], &["sched"], &["metrics"], &["capture", "x"]] {
-        fake.home.run(command).refuses(3, &["Unable to contact slurm controller"]);
+    for command in [
+        &["--json"][..],
+        &["--once"],
+        &["free"],
+        &["jobs"],
+        &["sched"],
+        &["metrics"],
+        &["capture", "x"],
+    ] {
+        fake.home
+            .run(command)
+            .refuses(3, &["Unable to contact slurm controller"]);
     }
     assert!(!fake.home.path().join("x").exists());
 }
@@ -43,11 +53,24 @@ fn a_denied_command_costs_its_own_part_only() {
         let fake = Fake::new();
         fake.fail(part, Fault::Denied);
         let ran = fake.home.run(&["--json"]).exits(0);
-        assert_has(&ran.stderr, &["warning", part.name(), "Access/permission denied"]);
+        assert_has(
+            &ran.stderr,
+            &["warning", part.name(), "Access/permission denied"],
+        );
         let document = ran.json();
         assert_eq!(classes(&document["summary"]["gpu"]), GPUS);
-        for other in ["jobs", "scheduler", "partitions", "reservations", "settings"] {
-            assert_eq!(document[other].is_null(), other == key, "{other} without {key}");
+        for other in [
+            "jobs",
+            "scheduler",
+            "partitions",
+            "reservations",
+            "settings",
+        ] {
+            assert_eq!(
+                document[other].is_null(),
+                other == key,
+                "{other} without {key}"
+            );
         }
         assert_eq!(document["sources"][part.name()]["ok"], false);
     }
@@ -58,7 +81,10 @@ fn a_command_fails_when_the_part_that_it_is_about_does() {
     let fake = Fake::new();
     fake.fail(Part::Queue, Fault::Denied);
     fake.home.run(&["jobs"]).refuses(3, &["squeue", "denied"]);
-    assert_has(&fake.home.run(&["--once"]).exits(0).stdout, &["Queue: unknown", "Fragmentation: ?"]);
+    assert_has(
+        &fake.home.run(&["--once"]).exits(0).stdout,
+        &["Queue: unknown", "Fragmentation: ?"],
+    );
     fake.fail(Part::Nodes, Fault::Denied);
     fake.home.run(&["sched"]).exits(0);
     fake.fail(Part::Sdiag, Fault::Denied);
@@ -69,13 +95,18 @@ fn a_command_fails_when_the_part_that_it_is_about_does() {
 fn a_command_that_hangs_is_killed_and_reaped_after_the_timeout() {
     let fake = Fake::new();
     fake.fail(Part::Nodes, Fault::Hangs);
-    fake.home.run(&["--json", "--timeout", "1.5"]).refuses(3, &["scontrol gave no answer within 1.5s"]);
+    fake.home
+        .run(&["--json", "--timeout", "1.5"])
+        .refuses(3, &["scontrol gave no answer within 1.5s"]);
     assert_eq!(fake.survivors(Part::Nodes), 0);
 }
 
 #[test]
 fn half_a_node_list_is_never_shown_as_the_whole() {
-    for (fault, cause) in [(Fault::DiesHalfway, "killed"), (Fault::StopsMidLine, "middle of a line")] {
+    for (fault, cause) in [
+        (Fault::DiesHalfway, "killed"),
+        (Fault::StopsMidLine, "middle of a line"),
+    ] {
         let fake = Fake::new();
         fake.fail(Part::Nodes, fault);
         fake.home.run(&["--json"]).refuses(3, &["scontrol", cause]);
@@ -88,7 +119,14 @@ fn half_a_queue_is_unknown() {
         let fake = Fake::new();
         fake.fail(Part::Queue, fault);
         let document = fake.home.run(&["--json"]).exits(0).json();
-        assert_eq!([&document["queue"], &document["jobs"], &document["summary"]["culprits"]], [&Value::Null; 3]);
+        assert_eq!(
+            [
+                &document["queue"],
+                &document["jobs"],
+                &document["summary"]["culprits"]
+            ],
+            [&Value::Null; 3]
+        );
     }
 }
 
@@ -96,7 +134,9 @@ fn half_a_queue_is_unknown() {
 fn a_command_that_never_stops_printing_is_killed_and_reaped() {
     let fake = Fake::new();
     fake.fail(Part::Nodes, Fault::Floods);
-    fake.home.run(&["--json", "--timeout", "600"]).refuses(3, &["scontrol printed more than 256 MiB"]);
+    fake.home
+        .run(&["--json", "--timeout", "600"])
+        .refuses(3, &["scontrol printed more than 256 MiB"]);
     assert_eq!(fake.survivors(Part::Nodes), 0);
 }
 
@@ -106,23 +146,49 @@ fn a_signal_during_a_poll_takes_the_commands_with_it() {
     fake.fail(Part::Nodes, Fault::Hangs);
     let running = Running::start(fake.home.command(BINARY, &["--json", "--timeout", "600"]));
     let pid = eventually("scontrol", || Some(fake.calls(Part::Nodes).pop()?.0));
-    assert_eq!(running.stop(Signal::TERM).code, None, "it should die of the signal");
+    assert_eq!(
+        running.stop(Signal::TERM).code,
+        None,
+        "it should die of the signal"
+    );
     // An orphan is reaped by init, which a container may lack.
-    let runs = || std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"));
+    let runs = || {
+        std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
+    };
     eventually("the end of scontrol", || (!runs()).then_some(()));
 }
 
 #[test]
 fn the_users_slurm_variables_do_not_reach_the_commands() {
     let mut fake = Fake::new();
-    let distorting = ["SQUEUE_USERS", "SQUEUE_FORMAT", "SINFO_PARTITION", "SCONTROL_FUTURE", "SLURM_CLUSTERS"];
-    for name in distorting.into_iter().chain(["SLURM_TIME_FORMAT", "SLURM_BITSTR_LEN", "SLURM_CONF"]) {
+    let distorting = [
+        "SQUEUE_USERS",
+        "SQUEUE_FORMAT",
+        "SINFO_PARTITION",
+        "SCONTROL_FUTURE",
+        "SLURM_CLUSTERS",
+    ];
+    for name in
+        distorting
+            .into_iter()
+            .chain(["SLURM_TIME_FORMAT", "SLURM_BITSTR_LEN", "SLURM_CONF"])
+    {
         fake.home = fake.home.with(name, "mine");
     }
     fake.home.run(&["--json"]).exits(0);
     for environment in Part::ALL.map(|part| fake.environment(part)) {
-        assert_has(&environment, &["SLURM_TIME_FORMAT=%s\n", "SLURM_BITSTR_LEN=0\n", "SLURM_CONF=mine\n"]);
-        assert!(!distorting.iter().any(|name| environment.contains(name)), "{environment}");
+        assert_has(
+            &environment,
+            &[
+                "SLURM_TIME_FORMAT=%s\n",
+                "SLURM_BITSTR_LEN=0\n",
+                "SLURM_CONF=mine\n",
+            ],
+        );
+        assert!(
+            !distorting.iter().any(|name| environment.contains(name)),
+            "{environment}"
+        );
     }
 }
 
@@ -140,5 +206,9 @@ fn hidden_partitions_are_asked_for_and_the_counters_are_never_reset() {
 fn another_cluster_is_named_to_every_command() {
     let fake = Fake::new();
     fake.home.run(&["--json", "-M", "other"]).exits(0);
-    assert!(Part::ALL.iter().all(|part| fake.calls(*part)[0].1.starts_with("-M other")));
+    assert!(
+        Part::ALL
+            .iter()
+            .all(|part| fake.calls(*part)[0].1.starts_with("-M other"))
+    );
 }

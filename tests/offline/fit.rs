@@ -18,7 +18,10 @@ pub fn run_in(home: &Home, line: &str) -> Ran {
 }
 
 pub fn on_capture(home: &Home, capture: &str, line: &str) -> Ran {
-    run_in(home, &format!("{line} --from '{}'", in_project(capture).display()))
+    run_in(
+        home,
+        &format!("{line} --from '{}'", in_project(capture).display()),
+    )
 }
 
 pub fn run(line: &str) -> Ran {
@@ -30,19 +33,27 @@ pub fn fit(options: &str) -> Value {
 }
 
 fn suggestions(answer: &Value) -> Vec<&str> {
-    answer["suggestions"].as_array().unwrap().iter().map(|one| one["options"].as_str().unwrap()).collect()
+    answer["suggestions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|one| one["options"].as_str().unwrap())
+        .collect()
 }
 
 /// The answer on the small cluster once each `old` in Slurm's output has become `new`.
 fn fit_after(edits: &[(Part, &str, &str)], options: &str) -> Value {
     let fake = Fake::new();
-    edits.iter().for_each(|(part, old, new)| fake.edit(*part, old, new));
+    edits
+        .iter()
+        .for_each(|(part, old, new)| fake.edit(*part, old, new));
     run_in(&fake.home, &format!("fit --json {options}")).json()
 }
 
 #[test]
 fn each_verdict_has_its_exit_code_in_every_release() {
-    for capture in ["slurm-22.05", "slurm-22.05-accounting", "slurm-26.05"].map(|name| format!("tests/fixtures/{name}"))
+    for capture in ["slurm-22.05", "slurm-22.05-accounting", "slurm-26.05"]
+        .map(|name| format!("tests/fixtures/{name}"))
     {
         for (options, verdict, code) in [
             (format!("{FOUR_GPUS} -t 5:00:00"), "now", 0),
@@ -50,7 +61,9 @@ fn each_verdict_has_its_exit_code_in_every_release() {
             ("--gres=gpu:6".into(), "later", 1),
             ("--gres=gpu:9".into(), "never", 4),
         ] {
-            let answer = on_capture(&Home::new(), &capture, &format!("fit --json {options}")).exits(code).json();
+            let answer = on_capture(&Home::new(), &capture, &format!("fit --json {options}"))
+                .exits(code)
+                .json();
             assert_eq!(answer["verdict"], verdict, "{capture} {options}");
         }
     }
@@ -62,52 +75,88 @@ fn now_names_the_node_and_the_longest_limit() {
     assert_eq!(answer["nodes"], json!(["h200-02"]));
     assert_eq!(answer["safe_minutes"], 356);
     assert_eq!(answer["expected_start"], answer["timestamp"]);
-    assert_eq!((&answer["caveats"], &answer["suggestions"]), (&json!([]), &json!([])));
+    assert_eq!(
+        (&answer["caveats"], &answer["suggestions"]),
+        (&json!([]), &json!([]))
+    );
     let text = run(&format!("fit {FOUR_GPUS} -t 5:00:00")).stdout;
-    assert_has(&text, &["now in gpu: it would start on h200-02", "5:56:00, before job 11 (big-run)"]);
+    assert_has(
+        &text,
+        &[
+            "now in gpu: it would start on h200-02",
+            "5:56:00, before job 11 (big-run)",
+        ],
+    );
 }
 
 #[test]
 fn safe_minutes_is_the_exact_edge_of_now() {
     assert_eq!(fit(&format!("{FOUR_GPUS} -t 356"))["verdict"], "now");
-    assert_eq!(fit(&format!("{FOUR_GPUS} -t 357"))["verdict"], "behind_queue");
+    assert_eq!(
+        fit(&format!("{FOUR_GPUS} -t 357"))["verdict"],
+        "behind_queue"
+    );
 }
 
 #[test]
 fn nothing_ahead_means_no_safe_minutes() {
     let answer = fit("-p small-gpu --gres=gpu:v100:2");
-    assert_eq!((&answer["verdict"], &answer["safe_minutes"]), (&json!("now"), &Value::Null));
+    assert_eq!(
+        (&answer["verdict"], &answer["safe_minutes"]),
+        (&json!("now"), &Value::Null)
+    );
 }
 
 #[test]
 fn one_node_among_several_with_room_is_only_an_example() {
-    assert_has(&run("fit -p cpu -t 60").stdout, &["it would start, for example on cpu-01"]);
+    assert_has(
+        &run("fit -p cpu -t 60").stdout,
+        &["it would start, for example on cpu-01"],
+    );
 }
 
 #[test]
 fn behind_queue_names_the_job_and_the_limit_that_slips_in() {
     let answer = fit(&format!("{FOUR_GPUS} -t 7:00:00"));
     let blocker = json!({"job": "11", "reservation": null, "node": "h200-02", "start": "2026-12-25T11:45:18+00:00"});
-    assert_eq!((&answer["limited_by"], &answer["safe_minutes"]), (&blocker, &json!(356)));
+    assert_eq!(
+        (&answer["limited_by"], &answer["safe_minutes"]),
+        (&blocker, &json!(356))
+    );
     assert_eq!(answer["expected_start"], "2026-12-26T17:45:18+00:00");
     assert_eq!(
         suggestions(&answer),
-        [format!("{FOUR_GPUS} -t 5:55:00"), "--gres=gpu:3 -c 32 --mem=400G -t 7:00:00".into()]
+        [
+            format!("{FOUR_GPUS} -t 5:55:00"),
+            "--gres=gpu:3 -c 32 --mem=400G -t 7:00:00".into()
+        ]
     );
 }
 
 #[test]
 fn behind_queue_gives_the_nodes_where_the_resources_are_idle() {
     let answer = fit("--gres=gpu:1");
-    assert_eq!((&answer["verdict"], &answer["limited_by"]["node"]), (&json!("behind_queue"), &json!("h200-01")));
+    assert_eq!(
+        (&answer["verdict"], &answer["limited_by"]["node"]),
+        (&json!("behind_queue"), &json!("h200-01"))
+    );
     assert_eq!(answer["nodes"], json!(["h200-01"]));
-    assert_eq!(fit("-N 2 --gres=gpu:1")["nodes"], json!(["h200-01", "h200-02"]));
+    assert_eq!(
+        fit("-N 2 --gres=gpu:1")["nodes"],
+        json!(["h200-01", "h200-02"])
+    );
 }
 
 #[test]
 fn only_slurms_own_plan_is_called_planned() {
-    assert_has(&run(&format!("fit {FOUR_GPUS} -t 7:00:00")).stdout, &["but job 11 (big-run) is planned on h200-02"]);
-    assert_has(&run("fit --gres=gpu:1").stdout, &["but a task of job 12 (sweep) is estimated to take h200-01"]);
+    assert_has(
+        &run(&format!("fit {FOUR_GPUS} -t 7:00:00")).stdout,
+        &["but job 11 (big-run) is planned on h200-02"],
+    );
+    assert_has(
+        &run("fit --gres=gpu:1").stdout,
+        &["but a task of job 12 (sweep) is estimated to take h200-01"],
+    );
 }
 
 #[test]
@@ -116,41 +165,71 @@ fn a_hold_a_begin_time_or_a_dependency_is_in_the_first_line() {
         ("-H", "its hold is released"),
         ("--begin=now+1hour", "its begin time has come"),
         ("-d afterok:1", "its dependency is met"),
-        ("-d afterok:1 -H", "its hold is released and its dependency is met"),
+        (
+            "-d afterok:1 -H",
+            "its hold is released and its dependency is met",
+        ),
     ] {
-        let text = run(&format!("fit {FOUR_GPUS} -t 60 {option}")).exits(0).stdout;
-        let first = format!("now in gpu: it would start once {words}; there is room now on h200-02");
+        let text = run(&format!("fit {FOUR_GPUS} -t 60 {option}"))
+            .exits(0)
+            .stdout;
+        let first =
+            format!("now in gpu: it would start once {words}; there is room now on h200-02");
         assert_eq!(text.lines().next(), Some(first.as_str()));
     }
-    assert_has(&run("fit -p gpu --gres=gpu:6 -H").exits(1).stdout, &[", if by then its hold is released"]);
+    assert_has(
+        &run("fit -p gpu --gres=gpu:6 -H").exits(1).stdout,
+        &[", if by then its hold is released"],
+    );
 }
 
 #[test]
 fn nodes_with_room_are_counted_against_those_needed() {
-    assert_has(&run("fit -N 5 -c 60 -t 60").stdout, &["has room: 2 of the 5 nodes needed"]);
-    assert_has(&run("fit -n 400 -t 60").stdout, &["has room for a part of it"]);
+    assert_has(
+        &run("fit -N 5 -c 60 -t 60").stdout,
+        &["has room: 2 of the 5 nodes needed"],
+    );
+    assert_has(
+        &run("fit -n 400 -t 60").stdout,
+        &["has room for a part of it"],
+    );
 }
 
 #[test]
 fn a_suggestion_names_the_option_that_it_drops() {
     for (options, line) in [
         ("-C foo", "  -p gpu  # on a100-01, without -C\n"),
-        ("-G 1 --exclusive -t 60", "  --gpus=1 -t 1:00:00  # on h200-01, without --exclusive\n"),
-        ("-w a100-04 -t 60", "  -t 1:00:00  # on a100-01, without -w\n"),
+        (
+            "-G 1 --exclusive -t 60",
+            "  --gpus=1 -t 1:00:00  # on h200-01, without --exclusive\n",
+        ),
+        (
+            "-w a100-04 -t 60",
+            "  -t 1:00:00  # on a100-01, without -w\n",
+        ),
     ] {
         assert_has(&run(&format!("fit {options}")).stdout, &[line]);
     }
-    assert_eq!(fit("-C foo")["suggestions"], json!([{"options": "-p gpu", "nodes": ["a100-01"], "without": ["-C"]}]));
+    assert_eq!(
+        fit("-C foo")["suggestions"],
+        json!([{"options": "-p gpu", "nodes": ["a100-01"], "without": ["-C"]}])
+    );
 }
 
 #[test]
 fn a_model_that_does_not_exist_is_replaced_by_one_that_starts() {
-    assert_eq!(suggestions(&fit("--gres=gpu:h100:1")), ["--gres=gpu:h200:1 -t 19:55:00"]);
+    assert_eq!(
+        suggestions(&fit("--gres=gpu:h100:1")),
+        ["--gres=gpu:h200:1 -t 19:55:00"]
+    );
 }
 
 #[test]
 fn a_missing_time_limit_is_said_to_be_the_partitions() {
-    assert_has(&run("fit --gres=gpu:3").exits(1).stdout, &["Without -t, its time limit is 2-00:00:00", "-t 19:56:00"]);
+    assert_has(
+        &run("fit --gres=gpu:3").exits(1).stdout,
+        &["Without -t, its time limit is 2-00:00:00", "-t 19:56:00"],
+    );
 }
 
 #[test]
@@ -161,7 +240,10 @@ fn later_groups_the_nodes_by_what_they_lack() {
         {"nodes": "a100-03", "count": 1, "lacks": "needs 2 CPUs, 0 free"},
         {"nodes": "a100-04", "count": 1, "lacks": "drained"},
     ]);
-    assert_eq!((&answer["shortfalls"], &answer["safe_minutes"]), (&lacks, &Value::Null));
+    assert_eq!(
+        (&answer["shortfalls"], &answer["safe_minutes"]),
+        (&lacks, &Value::Null)
+    );
     assert_eq!(
         (&answer["expected_start"], &answer["nodes"]),
         (&json!("2026-12-25T08:45:18+00:00"), &json!(["h200-02"]))
@@ -185,7 +267,10 @@ fn never_names_the_limit_or_the_hardware() {
         ("--gpus-per-task=1", "--gpus-per-task needs --ntasks"),
         ("-N 3 -G 2", "--gpus is less than the number of nodes"),
     ] {
-        assert_has(&run(&format!("fit {options}")).exits(4).stdout, &["never in ", cause]);
+        assert_has(
+            &run(&format!("fit {options}")).exits(4).stdout,
+            &["never in ", cause],
+        );
     }
 }
 
@@ -195,7 +280,13 @@ fn what_a_suspended_job_keeps_is_not_expected_to_come_free() {
         "State=RUNNING|NodeList=n1|StartTime=2020-01-01T00:00:00|NumCPUs=8|tres-per-node=gres:gpu:6",
         "State=SUSPENDED|NodeList=n1|StartTime=2020-01-01T00:00:00|tres-per-node=gres:gpu:2",
     ]);
-    let start = |gres| cluster.run(&["fit", "--json", "--mem=1G", gres]).exits(1).json()["expected_start"].take();
+    let start = |gres| {
+        cluster
+            .run(&["fit", "--json", "--mem=1G", gres])
+            .exits(1)
+            .json()["expected_start"]
+            .take()
+    };
     assert!(start("--gres=gpu:6").is_string());
     assert_eq!(start("--gres=gpu:7"), Value::Null);
 }
@@ -203,14 +294,23 @@ fn what_a_suspended_job_keeps_is_not_expected_to_come_free() {
 #[test]
 fn a_partition_that_is_down_starts_nothing() {
     let answer = fit("-p closed -t 10");
-    assert_eq!((&answer["verdict"], &answer["expected_start"]), (&json!("later"), &Value::Null));
-    assert!(suggestions(&answer).contains(&"-p cpu -t 0:10:00"), "{answer:#}");
+    assert_eq!(
+        (&answer["verdict"], &answer["expected_start"]),
+        (&json!("later"), &Value::Null)
+    );
+    assert!(
+        suggestions(&answer).contains(&"-p cpu -t 0:10:00"),
+        "{answer:#}"
+    );
 }
 
 #[test]
 fn a_maintenance_to_come_bounds_the_time_limit() {
     let answer = fit("-p cpu -t 4-0");
-    assert_eq!((&answer["verdict"], &answer["limited_by"]["reservation"]), (&json!("later"), &json!("upgrade")));
+    assert_eq!(
+        (&answer["verdict"], &answer["limited_by"]["reservation"]),
+        (&json!("later"), &json!("upgrade"))
+    );
     assert_eq!(suggestions(&answer), ["-p cpu -t 2-23:55:00"]);
 }
 
@@ -218,27 +318,53 @@ fn a_maintenance_to_come_bounds_the_time_limit() {
 fn suggestions_change_one_thing_where_that_will_do() {
     for (options, nearest) in [
         ("--gres=gpu:6 -t 2:00:00", "--gres=gpu:4 -t 2:00:00"),
-        ("--gres=gpu:4 --mem=1400G -t 2:00:00", "--gres=gpu:4 --mem=1244G -t 2:00:00"),
-        ("--gres=gpu:4 -c 90 -t 2:00:00", "--gres=gpu:4 -c 64 -t 2:00:00"),
-        ("--gres=gpu:a100:2 -t 2:00:00", "--gres=gpu:h200:2 -t 2:00:00"),
-        ("--gres=gpu:v100:1 -t 2:00:00", "-p small-gpu --gres=gpu:v100:1 -t 2:00:00"),
+        (
+            "--gres=gpu:4 --mem=1400G -t 2:00:00",
+            "--gres=gpu:4 --mem=1244G -t 2:00:00",
+        ),
+        (
+            "--gres=gpu:4 -c 90 -t 2:00:00",
+            "--gres=gpu:4 -c 64 -t 2:00:00",
+        ),
+        (
+            "--gres=gpu:a100:2 -t 2:00:00",
+            "--gres=gpu:h200:2 -t 2:00:00",
+        ),
+        (
+            "--gres=gpu:v100:1 -t 2:00:00",
+            "-p small-gpu --gres=gpu:v100:1 -t 2:00:00",
+        ),
         ("-G 1 --exclusive -t 2:00:00", "--gpus=1 -t 2:00:00"),
     ] {
-        assert!(suggestions(&fit(options)).contains(&nearest), "{options}: {:#}", fit(options));
+        assert!(
+            suggestions(&fit(options)).contains(&nearest),
+            "{options}: {:#}",
+            fit(options)
+        );
     }
 }
 
 #[test]
 fn where_no_one_change_will_do_the_largest_and_the_longest_are_suggested() {
-    assert_eq!(suggestions(&fit("--gres=gpu:6")), ["--gres=gpu:4 -t 5:55:00", "--gres=gpu:3 -t 19:55:00"]);
+    assert_eq!(
+        suggestions(&fit("--gres=gpu:6")),
+        ["--gres=gpu:4 -t 5:55:00", "--gres=gpu:3 -t 19:55:00"]
+    );
 }
 
 #[test]
 fn every_suggestion_is_now_when_pasted() {
-    for options in ["--gres=gpu:6", "-N 2 -n 8 -G 12 -C 'nvlink&intel'", "-p cpu -N 3 -c 64", "--mem=0 -w a100-01"] {
+    for options in [
+        "--gres=gpu:6",
+        "-N 2 -n 8 -G 12 -C 'nvlink&intel'",
+        "-p cpu -N 3 -c 64",
+        "--mem=0 -w a100-01",
+    ] {
         let answer = fit(options);
         assert!(!suggestions(&answer).is_empty(), "{options}");
-        suggestions(&answer).into_iter().for_each(|other| assert_eq!(fit(other)["verdict"], "now", "{other}"));
+        suggestions(&answer)
+            .into_iter()
+            .for_each(|other| assert_eq!(fit(other)["verdict"], "now", "{other}"));
     }
 }
 
@@ -246,11 +372,19 @@ fn every_suggestion_is_now_when_pasted() {
 fn without_a_partition_the_default_is_judged_and_the_others_listed() {
     let answer = fit("--gres=gpu:3");
     let others = answer["other_partitions"].as_array().unwrap().iter();
-    let others: Vec<Value> = others.map(|other| json!([other["partition"], other["verdict"]])).collect();
+    let others: Vec<Value> = others
+        .map(|other| json!([other["partition"], other["verdict"]]))
+        .collect();
     assert_eq!(answer["partition"], "gpu");
-    assert_eq!(json!(others), json!([["gpu-short", "now"], ["small-gpu", "now"], ["cpu", "never"]]));
+    assert_eq!(
+        json!(others),
+        json!([["gpu-short", "now"], ["small-gpu", "now"], ["cpu", "never"]])
+    );
     assert_eq!(fit("-p gpu --gres=gpu:3")["other_partitions"], json!([]));
-    assert_eq!(fit("-p gpu,small-gpu --gres=gpu:3")["partition"], "small-gpu");
+    assert_eq!(
+        fit("-p gpu,small-gpu --gres=gpu:3")["partition"],
+        "small-gpu"
+    );
 }
 
 #[test]
@@ -264,18 +398,37 @@ fn cpus_come_in_whole_cores_and_bring_their_default_memory() {
         ("-c 3 --mem-per-cpu=50G", "now"),
         ("-c 3 --mem-per-cpu=51G", "later"),
     ] {
-        assert_eq!(fit(&format!("-w a100-01 -t 60 {options}"))["verdict"], verdict, "{options}");
+        assert_eq!(
+            fit(&format!("-w a100-01 -t 60 {options}"))["verdict"],
+            verdict,
+            "{options}"
+        );
     }
-    let dear = [(Part::Config, "DefMemPerCPU            = 2000", "DefMemPerCPU            = 4000")];
-    assert_eq!(fit_after(&dear, "-w a100-01 -t 60 -c 64")["verdict"], "later");
+    let dear = [(
+        Part::Config,
+        "DefMemPerCPU            = 2000",
+        "DefMemPerCPU            = 4000",
+    )];
+    assert_eq!(
+        fit_after(&dear, "-w a100-01 -t 60 -c 64")["verdict"],
+        "later"
+    );
 }
 
 #[test]
 fn max_cpus_per_node_counts_the_partitions_jobs_that_already_run() {
     // Job 5 holds 32 CPUs of h200-02.
-    let cap = [(Part::Partitions, "MaxCPUsPerNode=UNLIMITED", "MaxCPUsPerNode=40")];
+    let cap = [(
+        Part::Partitions,
+        "MaxCPUsPerNode=UNLIMITED",
+        "MaxCPUsPerNode=40",
+    )];
     for (cpus, verdict) in [(8, "now"), (9, "later"), (41, "never")] {
-        assert_eq!(fit_after(&cap, &format!("-w h200-02 -t 60 -c {cpus}"))["verdict"], verdict, "{cpus}");
+        assert_eq!(
+            fit_after(&cap, &format!("-w h200-02 -t 60 -c {cpus}"))["verdict"],
+            verdict,
+            "{cpus}"
+        );
     }
 }
 
@@ -284,28 +437,59 @@ fn rules_that_differ_follow_the_clusters_release() {
     let newer = (Part::Config, "22.05.8", "26.05.1");
     let two_nodes = (Part::Partitions, "MaxNodes=UNLIMITED", "MaxNodes=2");
     let odd_cpus = "-w a100-01 -N 1 -n 2 -c 3 --gres=gpu:1 -t 60";
-    let spare_gpu = (Part::Nodes, "GresUsed=gpu:a100:8(IDX:0-7)", "GresUsed=gpu:a100:7(IDX:0-6)");
+    let spare_gpu = (
+        Part::Nodes,
+        "GresUsed=gpu:a100:8(IDX:0-7)",
+        "GresUsed=gpu:a100:7(IDX:0-6)",
+    );
     for (edit, options, in_22_05, in_26_05) in [
         (spare_gpu, odd_cpus, "later", "now"),
         (two_nodes, "-t 60 -N 1 -w h200-[01-02]", "never", "now"),
         (two_nodes, "-t 60 -n 3", "now", "never"),
         (two_nodes, "-t 60 -n 1 --ntasks-per-node=2", "now", "never"),
     ] {
-        assert_eq!(fit_after(&[edit], options)["verdict"], in_22_05, "{options}");
-        assert_eq!(fit_after(&[edit, newer], options)["verdict"], in_26_05, "{options}");
+        assert_eq!(
+            fit_after(&[edit], options)["verdict"],
+            in_22_05,
+            "{options}"
+        );
+        assert_eq!(
+            fit_after(&[edit, newer], options)["verdict"],
+            in_26_05,
+            "{options}"
+        );
     }
 }
 
 #[test]
 fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
     for (old, new, code) in [
-        ("AccountingStorageEnforce = none", "AccountingStorageEnforce = associations,limits,qos", "qos_limits"),
-        ("PreemptMode             = OFF", "PreemptMode             = REQUEUE", "preemption"),
-        ("JobSubmitPlugins        = (null)", "JobSubmitPlugins        = lua", "job_submit_plugin"),
+        (
+            "AccountingStorageEnforce = none",
+            "AccountingStorageEnforce = associations,limits,qos",
+            "qos_limits",
+        ),
+        (
+            "PreemptMode             = OFF",
+            "PreemptMode             = REQUEUE",
+            "preemption",
+        ),
+        (
+            "JobSubmitPlugins        = (null)",
+            "JobSubmitPlugins        = lua",
+            "job_submit_plugin",
+        ),
         ("priority/basic", "priority/multifactor", "priority"),
-        ("bf_interval=5", "bf_interval=5,bf_max_job_test=1", "queue_too_deep"),
+        (
+            "bf_interval=5",
+            "bf_interval=5,bf_max_job_test=1",
+            "queue_too_deep",
+        ),
     ] {
-        let answer = fit_after(&[(Part::Config, old, new)], &format!("{FOUR_GPUS} -t 7:00:00"));
+        let answer = fit_after(
+            &[(Part::Config, old, new)],
+            &format!("{FOUR_GPUS} -t 7:00:00"),
+        );
         assert_eq!(answer["caveats"], json!([code]));
     }
 }
@@ -313,48 +497,94 @@ fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
 #[test]
 fn a_hidden_queue_is_a_caveat() {
     let home = Home::new();
-    for entry in std::fs::read_dir(in_project(SMALL_CLUSTER)).unwrap().map(Result::unwrap) {
+    for entry in std::fs::read_dir(in_project(SMALL_CLUSTER))
+        .unwrap()
+        .map(Result::unwrap)
+    {
         let text = std::fs::read_to_string(entry.path()).unwrap();
-        let text =
-            text.replace("PrivateData             = none", "PrivateData = jobs").replace("\"root\"", "\"games\"");
+        let text = text
+            .replace("PrivateData             = none", "PrivateData = jobs")
+            .replace("\"root\"", "\"games\"");
         home.write(&format!("capture/{}", entry.file_name().display()), text);
     }
-    assert_eq!(run_in(&home, "fit --from capture --json -t 60").json()["caveats"], json!(["queue_hidden"]));
-    assert_has(&run_in(&home, "fit --from capture -t 60").stdout, &["PrivateData hides other users' jobs"]);
+    assert_eq!(
+        run_in(&home, "fit --from capture --json -t 60").json()["caveats"],
+        json!(["queue_hidden"])
+    );
+    assert_has(
+        &run_in(&home, "fit --from capture -t 60").stdout,
+        &["PrivateData hides other users' jobs"],
+    );
 }
 
 #[test]
 fn a_list_of_nodes_alone_is_judged_with_what_is_missing_named() {
     let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
-    let answer = on_capture(&Home::new(), &nodes, &format!("fit --json -p gpu {FOUR_GPUS}")).exits(0).json();
+    let answer = on_capture(
+        &Home::new(),
+        &nodes,
+        &format!("fit --json -p gpu {FOUR_GPUS}"),
+    )
+    .exits(0)
+    .json();
     assert_eq!(answer["nodes"], json!(["h200-02"]));
-    let missing = ["queue_missing", "partitions_unknown", "config_unknown", "reservations_unknown"];
+    let missing = [
+        "queue_missing",
+        "partitions_unknown",
+        "config_unknown",
+        "reservations_unknown",
+    ];
     assert_eq!(answer["caveats"], json!(missing));
 }
 
 #[test]
 fn an_unknown_default_memory_is_not_taken_for_none() {
     let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
-    let fit = |options| on_capture(&Home::new(), &nodes, &format!("fit --json -p gpu {options}")).json();
+    let fit = |options| {
+        on_capture(
+            &Home::new(),
+            &nodes,
+            &format!("fit --json -p gpu {options}"),
+        )
+        .json()
+    };
     // Only a100-02 has five GPUs and a CPU idle, and all its memory is taken.
     let answer = fit("--gres=gpu:5");
     assert_eq!(answer["verdict"], "later");
     let no_memory = json!({"nodes": "a100-02", "count": 1, "lacks": "no memory free"});
-    assert!(answer["shortfalls"].as_array().unwrap().contains(&no_memory), "{answer:#}");
+    assert!(
+        answer["shortfalls"]
+            .as_array()
+            .unwrap()
+            .contains(&no_memory),
+        "{answer:#}"
+    );
     assert_eq!(fit("--gres=gpu:1")["nodes"], json!(["h200-02"]));
 }
 
 #[test]
 fn until_fits_waits_out_an_outage_and_returns_when_there_is_room() {
     let fake = Fake::new();
-    let words = ["fit", "--until-fits", "--interval", "1", "-w", "a100-04", "-t", "60"];
+    let words = [
+        "fit",
+        "--until-fits",
+        "--interval",
+        "1",
+        "-w",
+        "a100-04",
+        "-t",
+        "60",
+    ];
     let mut waiting = Running::start(fake.home.command(BINARY, &words));
     waiting.says("waiting; later");
     fake.fail(Part::Nodes, Fault::Down);
     waiting.says("still waiting");
     fake.edit(Part::Nodes, "State=IDLE+DRAIN", "State=IDLE");
     fake.recover();
-    assert_has(&waiting.finish().exits(0).stdout, &["now in gpu: it would start on a100-04"]);
+    assert_has(
+        &waiting.finish().exits(0).stdout,
+        &["now in gpu: it would start on a100-04"],
+    );
 }
 
 #[test]

@@ -22,28 +22,91 @@ fn with_script(script: &str) -> Home {
 #[test]
 fn options_are_read_in_every_spelling() {
     for (spellings, request) in [
-        (&["-p cpu", "-pcpu", "--partition cpu", "--partition=cpu", "--part=cpu"][..], "-p cpu"),
+        (
+            &[
+                "-p cpu",
+                "-pcpu",
+                "--partition cpu",
+                "--partition=cpu",
+                "--part=cpu",
+            ][..],
+            "-p cpu",
+        ),
         (&["-N2-4", "--nodes 2-4"], "-N 2-4"),
         (&["-n4", "--ntasks=4", "-vQn 4"], "-n 4"),
-        (&["--ntasks-per-node 2", "--tasks-per-node=2"], "--ntasks-per-node=2"),
-        (&["-c8", "--cpus-per-task 8", "--tres-per-task=cpu=8"], "-c 8"),
-        (&["--mem 2G", "--mem=2048", "--mem=2gb", "--mem=2097152K"], "--mem=2G"),
+        (
+            &["--ntasks-per-node 2", "--tasks-per-node=2"],
+            "--ntasks-per-node=2",
+        ),
+        (
+            &["-c8", "--cpus-per-task 8", "--tres-per-task=cpu=8"],
+            "-c 8",
+        ),
+        (
+            &["--mem 2G", "--mem=2048", "--mem=2gb", "--mem=2097152K"],
+            "--mem=2G",
+        ),
         (&["--mem-per-cpu 500m"], "--mem-per-cpu=500M"),
         (
-            &["--gres gpu", "--gres=gpu:1", "--gres=gres/gpu:1", "--gpus-per-node 1", "--gres=gpu:8 --gres=gpu:1"],
+            &[
+                "--gres gpu",
+                "--gres=gpu:1",
+                "--gres=gres/gpu:1",
+                "--gpus-per-node 1",
+                "--gres=gpu:8 --gres=gpu:1",
+            ],
             "--gres=gpu:1",
         ),
-        (&["--gres=gpu:a100", "--gpus-per-node=a100:1"], "--gres=gpu:a100:1"),
+        (
+            &["--gres=gpu:a100", "--gpus-per-node=a100:1"],
+            "--gres=gpu:a100:1",
+        ),
         (&["-G2", "--gpus 2"], "--gpus=2"),
-        (&["-G h200:2 --mem-per-gpu 1T --cpus-per-gpu 4"], "--gpus=h200:2 --cpus-per-gpu=4 --mem-per-gpu=1024G"),
-        (&["-n2 --gpus-per-task 1", "-n2 --tres-per-task=gres/gpu=1"], "-n 2 --gpus-per-task=1"),
-        (&["-t90", "-t 89:01", "--time=1:30:00", "--time 0-1:30", "-t 0-01:30:00"], "-t 1:30:00"),
-        (&["-C 'amd|intel'", "--constraint='amd|intel'"], "-C 'amd|intel'"),
-        (&["-wh200-01 -xa100-01", "--nodelist h200-01 --exclude=a100-01"], "-w h200-01 -x a100-01"),
-        (&["--exclusive --reservation upgrade"], "--exclusive --reservation=upgrade"),
-        (&["--gres=none", "--gres=gpu:0", "-J name -o out --mail-type=END --requeue --wrap 'sleep 1'"], ""),
+        (
+            &["-G h200:2 --mem-per-gpu 1T --cpus-per-gpu 4"],
+            "--gpus=h200:2 --cpus-per-gpu=4 --mem-per-gpu=1024G",
+        ),
+        (
+            &["-n2 --gpus-per-task 1", "-n2 --tres-per-task=gres/gpu=1"],
+            "-n 2 --gpus-per-task=1",
+        ),
+        (
+            &[
+                "-t90",
+                "-t 89:01",
+                "--time=1:30:00",
+                "--time 0-1:30",
+                "-t 0-01:30:00",
+            ],
+            "-t 1:30:00",
+        ),
+        (
+            &["-C 'amd|intel'", "--constraint='amd|intel'"],
+            "-C 'amd|intel'",
+        ),
+        (
+            &[
+                "-wh200-01 -xa100-01",
+                "--nodelist h200-01 --exclude=a100-01",
+            ],
+            "-w h200-01 -x a100-01",
+        ),
+        (
+            &["--exclusive --reservation upgrade"],
+            "--exclusive --reservation=upgrade",
+        ),
+        (
+            &[
+                "--gres=none",
+                "--gres=gpu:0",
+                "-J name -o out --mail-type=END --requeue --wrap 'sleep 1'",
+            ],
+            "",
+        ),
     ] {
-        spellings.iter().for_each(|options| assert_eq!(understood(&Home::new(), options), request, "{options}"));
+        spellings.iter().for_each(|options| {
+            assert_eq!(understood(&Home::new(), options), request, "{options}")
+        });
     }
 }
 
@@ -75,9 +138,15 @@ fn a_malformed_option_exits_2_and_is_named() {
 fn options_that_bear_on_placement_but_are_not_modelled_are_named() {
     let options = "-t 60 --contiguous --licenses=matlab:1 --begin=now+1hour -J name";
     let answer = fit(options);
-    assert_eq!(answer["not_modelled"], json!(["--contiguous", "--licenses", "--begin"]));
+    assert_eq!(
+        answer["not_modelled"],
+        json!(["--contiguous", "--licenses", "--begin"])
+    );
     assert_eq!(answer["caveats"], json!(["option_not_modelled"]));
-    assert_has(&run(&format!("fit {options}")).exits(0).stdout, &["not modelled: --contiguous, --licenses, --begin"]);
+    assert_has(
+        &run(&format!("fit {options}")).exits(0).stdout,
+        &["not modelled: --contiguous, --licenses, --begin"],
+    );
 }
 
 #[test]
@@ -87,28 +156,46 @@ fn a_script_is_read_up_to_its_first_command() {
          #SBATCH\t--constraint='amd|intel'\n#SBATCH --mem=1G#2G\n#SBATCH\n#SBATCH -t 5\n#SBATCH -t 10\n\
          module load cuda\n#SBATCH --gres=gpu:8\n",
     );
-    assert_eq!(understood(&home, "job.sh its own arguments"), "-c 4 --mem=1G -t 0:10:00 -C 'amd|intel'");
+    assert_eq!(
+        understood(&home, "job.sh its own arguments"),
+        "-c 4 --mem=1G -t 0:10:00 -C 'amd|intel'"
+    );
 }
 
 #[test]
 fn a_script_that_sbatch_would_refuse_for_its_form_is_judged_with_a_warning() {
     for (script, flaw) in [
         ("#!/bin/sh\r\n#SBATCH -c 4\r\n", "DOS line breaks"),
-        ("\u{feff}#!/bin/sh\n#SBATCH -c 4\n", "does not start with #!"),
+        (
+            "\u{feff}#!/bin/sh\n#SBATCH -c 4\n",
+            "does not start with #!",
+        ),
         ("#SBATCH -c 4\n", "does not start with #!"),
     ] {
         let home = with_script(script);
         let answer = on_capture(&home, SMALL_CLUSTER, "fit --json job.sh").json();
-        assert_eq!((&answer["request"], &answer["caveats"]), (&json!("-c 4"), &json!(["script_refused"])));
-        assert_has(&on_capture(&home, SMALL_CLUSTER, "fit job.sh").stdout, &[flaw]);
+        assert_eq!(
+            (&answer["request"], &answer["caveats"]),
+            (&json!("-c 4"), &json!(["script_refused"]))
+        );
+        assert_has(
+            &on_capture(&home, SMALL_CLUSTER, "fit job.sh").stdout,
+            &[flaw],
+        );
     }
 }
 
 #[test]
 fn a_fault_in_a_script_is_reported_with_its_line() {
     for (script, cause) in [
-        ("#!/bin/sh\n\n#SBATCH --mem=lots\n", "job.sh, line 3: --mem=lots"),
-        ("#!/bin/sh\n#SBATCH -J 'open\n", "line 2: a quote is not closed"),
+        (
+            "#!/bin/sh\n\n#SBATCH --mem=lots\n",
+            "job.sh, line 3: --mem=lots",
+        ),
+        (
+            "#!/bin/sh\n#SBATCH -J 'open\n",
+            "line 2: a quote is not closed",
+        ),
         ("#!/bin/sh\n#SBATCH --mem = 4G\n", "line 2"),
         ("import torch\n", "no batch script"),
         ("", "empty"),
@@ -122,9 +209,23 @@ fn options_win_over_variables_which_win_over_the_script() {
     let home = with_script("#!/bin/sh\n#SBATCH -p cpu -t 10 -c 2 --mem=1G\n")
         .with("SBATCH_PARTITION", "gpu")
         .with("SBATCH_TIMELIMIT", "20");
-    assert_eq!(understood(&home, "job.sh"), "-p gpu -c 2 --mem=1G -t 0:20:00");
-    for options in ["-t 30 --mem-per-cpu=3G job.sh", "job.sh -t 30 --mem-per-cpu=3G"] {
-        assert_eq!(understood(&home, options), "-p gpu -c 2 --mem-per-cpu=3G -t 0:30:00");
+    assert_eq!(
+        understood(&home, "job.sh"),
+        "-p gpu -c 2 --mem=1G -t 0:20:00"
+    );
+    for options in [
+        "-t 30 --mem-per-cpu=3G job.sh",
+        "job.sh -t 30 --mem-per-cpu=3G",
+    ] {
+        assert_eq!(
+            understood(&home, options),
+            "-p gpu -c 2 --mem-per-cpu=3G -t 0:30:00"
+        );
     }
-    on_capture(&home.with("SBATCH_GPUS", "1.5"), SMALL_CLUSTER, "fit job.sh").refuses(2, &["SBATCH_GPUS"]);
+    on_capture(
+        &home.with("SBATCH_GPUS", "1.5"),
+        SMALL_CLUSTER,
+        "fit job.sh",
+    )
+    .refuses(2, &["SBATCH_GPUS"]);
 }

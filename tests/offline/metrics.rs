@@ -18,8 +18,14 @@ fn the_inherited_gauges_keep_their_meaning() {
         "\nslurm_gpus_total 60\n",
         "\nslurm_gpus_utilization 0.45\n",
     ];
-    assert_has(&on_small(&Home::new(), &["metrics"]).exits(0).stdout, &gauges);
-    assert_has(&Cluster::one("").run(&["metrics"]).exits(0).stdout, &["\nslurm_gpus_utilization 0\n"]);
+    assert_has(
+        &on_small(&Home::new(), &["metrics"]).exits(0).stdout,
+        &gauges,
+    );
+    assert_has(
+        &Cluster::one("").run(&["metrics"]).exits(0).stdout,
+        &["\nslurm_gpus_utilization 0\n"],
+    );
 }
 
 #[test]
@@ -39,11 +45,17 @@ fn the_classes_are_given_by_partition_and_model_beside_the_queue() {
 
 #[test]
 fn series_for_each_node_and_user_are_opt_in() {
-    for (flags, has_nodes, has_users) in
-        [(&[][..], false, false), (&["--per-node"], true, false), (&["--per-user"], false, true)]
-    {
+    for (flags, has_nodes, has_users) in [
+        (&[][..], false, false),
+        (&["--per-node"], true, false),
+        (&["--per-user"], false, true),
+    ] {
         let text = on_small(&Home::new(), &[&["metrics"], flags].concat()).stdout;
-        assert_eq!((text.contains("node=\"a100-01\""), text.contains("user=\"")), (has_nodes, has_users), "{flags:?}");
+        assert_eq!(
+            (text.contains("node=\"a100-01\""), text.contains("user=\"")),
+            (has_nodes, has_users),
+            "{flags:?}"
+        );
     }
 }
 
@@ -52,8 +64,19 @@ fn a_queue_that_is_unknown_has_no_series() {
     let fake = Fake::new();
     fake.fail(Part::Queue, Fault::Denied);
     let text = fake.home.run(&["metrics"]).exits(0).stdout;
-    assert_has(&text, &["slurmfrag_source_up{source=\"queue\"} 0\n", "slurm_gpus_alloc 27\n"]);
-    assert!(!text.contains("demand") && !text.contains("cluster_jobs") && !text.contains("queue_partial"), "{text}");
+    assert_has(
+        &text,
+        &[
+            "slurmfrag_source_up{source=\"queue\"} 0\n",
+            "slurm_gpus_alloc 27\n",
+        ],
+    );
+    assert!(
+        !text.contains("demand")
+            && !text.contains("cluster_jobs")
+            && !text.contains("queue_partial"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -61,14 +84,28 @@ fn the_output_file_is_replaced_whole_and_shows_an_outage() {
     let fake = Fake::new();
     let path = fake.home.write("textfiles/slurm.prom", "old");
     let reader = fs::File::open(&path).unwrap();
-    assert_eq!(fake.home.run(&["metrics", "--output", "textfiles/slurm.prom"]).exits(0).stdout, "");
-    assert_has(&fs::read_to_string(&path).unwrap(), &["slurm_gpus_alloc 27\n"]);
+    assert_eq!(
+        fake.home
+            .run(&["metrics", "--output", "textfiles/slurm.prom"])
+            .exits(0)
+            .stdout,
+        ""
+    );
+    assert_has(
+        &fs::read_to_string(&path).unwrap(),
+        &["slurm_gpus_alloc 27\n"],
+    );
     assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
 
     fake.fail_all(Fault::Down);
-    fake.home.run(&["metrics", "--output", "textfiles/slurm.prom"]).refuses(3, &["Unable to contact"]);
+    fake.home
+        .run(&["metrics", "--output", "textfiles/slurm.prom"])
+        .refuses(3, &["Unable to contact"]);
     let text = fs::read_to_string(&path).unwrap();
-    assert!(text.contains("slurmfrag_up 0\n") && !text.contains("gpus"), "{text}");
+    assert!(
+        text.contains("slurmfrag_up 0\n") && !text.contains("gpus"),
+        "{text}"
+    );
     assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
 }
 
@@ -81,7 +118,10 @@ fn an_output_file_that_cannot_be_written_exits_2() {
 #[test]
 fn a_dash_for_the_output_file_is_standard_output() {
     let home = Home::new();
-    assert_has(&on_small(&home, &["metrics", "-o", "-"]).exits(0).stdout, &["slurm_gpus_alloc 27\n"]);
+    assert_has(
+        &on_small(&home, &["metrics", "-o", "-"]).exits(0).stdout,
+        &["slurm_gpus_alloc 27\n"],
+    );
     assert!(!home.path().join("-").exists());
 }
 
@@ -90,5 +130,8 @@ fn one_partitions_document_has_no_gauges_of_the_whole_cluster() {
     let home = Home::new();
     home.write("gpu.json", on_small(&home, &["-p", "gpu", "--json"]).stdout);
     let text = home.run(&["--from", "gpu.json", "metrics"]).exits(0).stdout;
-    assert!(text.contains("slurmfrag_partition_gpus") && !text.contains("slurm_gpus_"), "{text}");
+    assert!(
+        text.contains("slurmfrag_partition_gpus") && !text.contains("slurm_gpus_"),
+        "{text}"
+    );
 }

@@ -39,11 +39,28 @@ fn a_closed_node_offers_no_gpus_and_keeps_its_cause() {
         ("State=REBOOT", "rebooting"),
         ("State=RESERVED", "reserved"),
     ];
-    let record = |(index, (keys, _))| node(&format!("n{index}"), &format!("{keys} Gres=gpu:4 GresUsed=gpu:0"));
-    let document = Cluster::of(&cases.iter().copied().enumerate().map(record).collect::<Vec<_>>()).document();
+    let record = |(index, (keys, _))| {
+        node(
+            &format!("n{index}"),
+            &format!("{keys} Gres=gpu:4 GresUsed=gpu:0"),
+        )
+    };
+    let document = Cluster::of(
+        &cases
+            .iter()
+            .copied()
+            .enumerate()
+            .map(record)
+            .collect::<Vec<_>>(),
+    )
+    .document();
     for (index, (keys, cause)) in cases.into_iter().enumerate() {
         let node = &document["nodes"][index];
-        assert_eq!((classes(&node["gpu"]), &node["closed"]), ([4, 0, 0, 0, 4], &json!(cause)), "{keys}");
+        assert_eq!(
+            (classes(&node["gpu"]), &node["closed"]),
+            ([4, 0, 0, 0, 4], &json!(cause)),
+            "{keys}"
+        );
     }
 }
 
@@ -58,17 +75,26 @@ fn a_sleeping_planned_or_strangely_flagged_node_is_usable_and_marked() {
         ("MIXED+PLANNED", "planned"),
         ("IDLE+DYNAMIC_NORM+EXTERNAL+QUANTUM", "quantum"),
     ] {
-        let report = Cluster::one(&format!("State={state} Gres=gpu:4")).run(&[]).exits(0).stdout;
+        let report = Cluster::one(&format!("State={state} Gres=gpu:4"))
+            .run(&[])
+            .exits(0)
+            .stdout;
         assert_has(&report, &["4 of 4 idle GPUs are usable", mark]);
     }
 }
 
 #[test]
 fn specialized_cores_are_unavailable_however_they_are_given() {
-    for keys in
-        ["CPUEfctv=60 CoreSpecCount=4", "CoreSpecCount=2 CoresPerSocket=16 ThreadsPerCore=2", "CPUSpecList=0-1,62,63"]
-    {
-        assert_eq!(classes(&Cluster::one(keys).first_node()["cpu"]), [64, 0, 60, 0, 4], "{keys}");
+    for keys in [
+        "CPUEfctv=60 CoreSpecCount=4",
+        "CoreSpecCount=2 CoresPerSocket=16 ThreadsPerCore=2",
+        "CPUSpecList=0-1,62,63",
+    ] {
+        assert_eq!(
+            classes(&Cluster::one(keys).first_node()["cpu"]),
+            [64, 0, 60, 0, 4],
+            "{keys}"
+        );
     }
 }
 
@@ -103,49 +129,95 @@ fn gpus_are_stranded_by_whole_cores_and_by_memory() {
 #[test]
 fn an_empty_node_strands_nothing_however_small() {
     let node = Cluster::one("CPUTot=2 RealMemory=100 Gres=gpu:8").first_node();
-    assert_eq!([&node["gpu"], &node["cpu"]].map(classes), [[8, 0, 8, 0, 0], [2, 0, 2, 0, 0]]);
+    assert_eq!(
+        [&node["gpu"], &node["cpu"]].map(classes),
+        [[8, 0, 8, 0, 0], [2, 0, 2, 0, 0]]
+    );
 }
 
 #[test]
 fn memory_strands_nothing_where_slurm_does_not_schedule_it() {
     for (parameters, usable) in [("CR_Core_Memory", 0), ("CR_CORE", 4)] {
         let cluster = Cluster::one(&format!("AllocMem=512000 {BUSY} Gres=gpu:4 GresUsed=gpu:0"))
-            .with("config.txt", format!("SelectTypeParameters    = {parameters}\n"));
-        assert_eq!(cluster.first_node()["gpu"]["usable"], usable, "{parameters}");
+            .with(
+                "config.txt",
+                format!("SelectTypeParameters    = {parameters}\n"),
+            );
+        assert_eq!(
+            cluster.first_node()["gpu"]["usable"],
+            usable,
+            "{parameters}"
+        );
     }
 }
 
 #[test]
 fn a_reason_stays_whole_and_its_keys_change_nothing() {
     let reason = "prolog host=x1 CPUAlloc=99 State=IDLE Owner=eve: fabric [eth0] down";
-    let record = node("n1", "State=IDLE+DRAIN").replace("RealMemory", "OS=Linux 6.8 #3 SMP AllocMem=7 RealMemory");
-    let tail = format!(" Reason={reason} [root@2026-01-02T03:04:05] Extra={{\"Gres\": \"gpu:9\"}} Gres=gpu:9");
+    let record = node("n1", "State=IDLE+DRAIN")
+        .replace("RealMemory", "OS=Linux 6.8 #3 SMP AllocMem=7 RealMemory");
+    let tail = format!(
+        " Reason={reason} [root@2026-01-02T03:04:05] Extra={{\"Gres\": \"gpu:9\"}} Gres=gpu:9"
+    );
     let node = Cluster::of(&[record + &tail]).first_node();
-    assert_eq!((&node["reason"], &node["closed"]), (&json!(reason), &json!("drained")));
+    assert_eq!(
+        (&node["reason"], &node["closed"]),
+        (&json!(reason), &json!("drained"))
+    );
     assert_eq!(node["observed"]["reason_by"], "root");
     assert_eq!(node["observed"]["reason_at"], "2026-01-02T03:04:05+00:00");
-    assert_eq!([&node["cpu"]["used"], &node["memory_mib"]["used"], &node["gpu"]["total"]], [0, 0, 0]);
+    assert_eq!(
+        [
+            &node["cpu"]["used"],
+            &node["memory_mib"]["used"],
+            &node["gpu"]["total"]
+        ],
+        [0, 0, 0]
+    );
 }
 
 #[test]
 fn a_line_of_a_comment_is_no_node() {
-    let document = Cluster::of(&[node("n1", "") + " Comment=see\nNodeName=fake CPUTot=1", node("n2", "")]).document();
+    let document = Cluster::of(&[
+        node("n1", "") + " Comment=see\nNodeName=fake CPUTot=1",
+        node("n2", ""),
+    ])
+    .document();
     assert_eq!(document["summary"]["cpu"]["total"], 128);
     assert_eq!(document["sources"]["nodes"]["skipped"], 0);
 }
 
 #[test]
 fn escapes_and_invalid_utf8_in_a_reason_are_shown_as_harmless_text() {
-    let record = [node("n1", "State=DOWN").as_bytes(), b" Reason=\x1b[31mred\xff\x07\n"].concat();
-    let report = Cluster::one("").with("nodes.txt", record).run(&[]).exits(0).stdout;
+    let record = [
+        node("n1", "State=DOWN").as_bytes(),
+        b" Reason=\x1b[31mred\xff\x07\n",
+    ]
+    .concat();
+    let report = Cluster::one("")
+        .with("nodes.txt", record)
+        .run(&[])
+        .exits(0)
+        .stdout;
     assert_has(&report, &["down: \\e[31mred\u{fffd}\\u{7}"]);
 }
 
 #[test]
 fn an_unreadable_record_costs_itself_alone_and_is_reported() {
-    let cluster = Cluster::of(&[node("n1", ""), node("n2", "CPUTot=many"), node("n3", ""), node("n3", "")]);
+    let cluster = Cluster::of(&[
+        node("n1", ""),
+        node("n2", "CPUTot=many"),
+        node("n3", ""),
+        node("n3", ""),
+    ]);
     let ran = cluster.run(&["--json"]).exits(0);
-    assert_has(&ran.stderr, &["nodes: skipped 2 unreadable records", "`n2`: CPUTot=many is not a number"]);
+    assert_has(
+        &ran.stderr,
+        &[
+            "nodes: skipped 2 unreadable records",
+            "`n2`: CPUTot=many is not a number",
+        ],
+    );
     assert_eq!(ran.json()["summary"]["cpu"]["total"], 128);
     assert_eq!(ran.json()["sources"]["nodes"]["skipped"], 2);
     assert_eq!(
@@ -156,21 +228,37 @@ fn an_unreadable_record_costs_itself_alone_and_is_reported() {
 
 #[test]
 fn a_record_that_has_lost_its_start_is_reported() {
-    let cluster =
-        Cluster::of(&[node("n1", "").replace("NodeName", "me"), node("n2", ""), format!("$ {}", node("n3", ""))]);
-    assert_has(&cluster.run(&["free"]).exits(0).stderr, &["skipped 2 unreadable records", "NodeName="]);
+    let cluster = Cluster::of(&[
+        node("n1", "").replace("NodeName", "me"),
+        node("n2", ""),
+        format!("$ {}", node("n3", "")),
+    ]);
+    assert_has(
+        &cluster.run(&["free"]).exits(0).stderr,
+        &["skipped 2 unreadable records", "NodeName="],
+    );
 }
 
 #[test]
 fn hostname_is_the_hosts_name_unless_nodes_share_it() {
     let long = "burst-spot-dy-c5xlarge-0001.compute.example.org";
-    let nodes = [node(long, "NodeHostName=ip-1"), node("a", "NodeHostName=box"), node("b", "NodeHostName=box")];
+    let nodes = [
+        node(long, "NodeHostName=ip-1"),
+        node("a", "NodeHostName=box"),
+        node("b", "NodeHostName=box"),
+    ];
     let document = Cluster::of(&nodes).document();
-    assert_eq!([long, "a", "b"].map(|name| &named(&document["nodes"], name)["hostname"]), ["ip-1", "a", "b"]);
+    assert_eq!(
+        [long, "a", "b"].map(|name| &named(&document["nodes"], name)["hostname"]),
+        ["ip-1", "a", "b"]
+    );
 }
 
 #[test]
 fn a_share_of_no_gpus_is_the_integer_that_the_python_tool_wrote() {
     let summary = &Cluster::one("").document()["summary"];
-    assert_eq!([&summary["gpu"], &summary["cpu"]].map(|sum| sum["utilization_pct"].to_string()), ["0", "0.0"]);
+    assert_eq!(
+        [&summary["gpu"], &summary["cpu"]].map(|sum| sum["utilization_pct"].to_string()),
+        ["0", "0.0"]
+    );
 }

@@ -10,8 +10,16 @@ use crate::{
 #[test]
 fn a_node_in_three_partitions_counts_once_in_the_cluster() {
     let cluster = Cluster::one("CPUAlloc=16 Partitions=a,b,c");
-    for scope in [&["--json"][..], &["--json", "-p", "b"], &["--json", "-p", "c*"]] {
-        assert_eq!(classes(&cluster.run(scope).json()["summary"]["cpu"]), [64, 16, 48, 0, 0], "{scope:?}");
+    for scope in [
+        &["--json"][..],
+        &["--json", "-p", "b"],
+        &["--json", "-p", "c*"],
+    ] {
+        assert_eq!(
+            classes(&cluster.run(scope).json()["summary"]["cpu"]),
+            [64, 16, 48, 0, 0],
+            "{scope:?}"
+        );
     }
 }
 
@@ -23,17 +31,27 @@ fn a_partition_that_is_not_up_offers_nothing_but_its_nodes_may_elsewhere() {
             node("n2", "Partitions=shut"),
             node("n3", "Partitions="),
         ])
-        .with("partitions.txt", format!("PartitionName=main State=UP\nPartitionName=shut State={state}\n"))
+        .with(
+            "partitions.txt",
+            format!("PartitionName=main State=UP\nPartitionName=shut State={state}\n"),
+        )
         .document();
-        assert_eq!(classes(&named(&document["partitions"], "shut")["summary"]["cpu"]), [128, 0, 0, 0, 128]);
+        assert_eq!(
+            classes(&named(&document["partitions"], "shut")["summary"]["cpu"]),
+            [128, 0, 0, 0, 128]
+        );
         assert_eq!(classes(&document["summary"]["cpu"]), [192, 0, 64, 0, 128]);
-        assert_eq!([1, 2].map(|index| &document["nodes"][index]["closed"]), ["partition_not_up", "no_partition"]);
+        assert_eq!(
+            [1, 2].map(|index| &document["nodes"][index]["closed"]),
+            ["partition_not_up", "no_partition"]
+        );
     }
 }
 
 #[test]
 fn a_partition_that_the_user_may_not_submit_to_is_marked_and_keeps_its_figures() {
-    let viewer = r#"{"viewer": {"user": "ann", "groups": ["staff"], "accounts": ["optics", "root"]}}"#;
+    let viewer =
+        r#"{"viewer": {"user": "ann", "groups": ["staff"], "accounts": ["optics", "root"]}}"#;
     for (rule, may_submit) in [
         ("AllowGroups=ALL AllowAccounts=ALL", json!(true)),
         ("AllowGroups=wheel,staff", json!(true)),
@@ -44,26 +62,58 @@ fn a_partition_that_the_user_may_not_submit_to_is_marked_and_keeps_its_figures()
         ("AllowQos=long", Value::Null),
     ] {
         let cluster = Cluster::one("")
-            .with("partitions.txt", format!("PartitionName=main {rule} State=UP\n"))
+            .with(
+                "partitions.txt",
+                format!("PartitionName=main {rule} State=UP\n"),
+            )
             .with("manifest.json", viewer);
         let partition = &cluster.document()["partitions"][0];
         assert_eq!(
-            (&partition["may_submit"], &partition["summary"]["cpu"]["usable"]),
+            (
+                &partition["may_submit"],
+                &partition["summary"]["cpu"]["usable"]
+            ),
             (&may_submit, &json!(64)),
             "{rule}"
         );
-        assert_eq!(cluster.run(&["free"]).stdout.contains("you may not submit here"), may_submit == false, "{rule}");
+        assert_eq!(
+            cluster
+                .run(&["free"])
+                .stdout
+                .contains("you may not submit here"),
+            may_submit == false,
+            "{rule}"
+        );
     }
 }
 
 #[test]
 fn free_marks_a_node_that_only_such_partitions_offer() {
-    let cluster = Cluster::of(&[node("n1", "Partitions=vip"), node("n2", "Partitions=vip,main")])
-        .with("partitions.txt", "PartitionName=vip AllowGroups=wheel State=UP\nPartitionName=main State=UP\n")
-        .with("manifest.json", r#"{"viewer": {"user": "ann", "groups": []}}"#);
+    let cluster = Cluster::of(&[
+        node("n1", "Partitions=vip"),
+        node("n2", "Partitions=vip,main"),
+    ])
+    .with(
+        "partitions.txt",
+        "PartitionName=vip AllowGroups=wheel State=UP\nPartitionName=main State=UP\n",
+    )
+    .with(
+        "manifest.json",
+        r#"{"viewer": {"user": "ann", "groups": []}}"#,
+    );
     let free = cluster.run(&["free", "--json"]).json();
-    assert_eq!(["n1", "n2"].map(|name| &named(&free["nodes_with_room"], name)["off_limits"]), [true, false]);
-    assert_eq!(cluster.run(&["free"]).stdout.matches("not open to you").count(), 1);
+    assert_eq!(
+        ["n1", "n2"].map(|name| &named(&free["nodes_with_room"], name)["off_limits"]),
+        [true, false]
+    );
+    assert_eq!(
+        cluster
+            .run(&["free"])
+            .stdout
+            .matches("not open to you")
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -74,41 +124,68 @@ fn whole_node_partitions_read_alike_before_and_after_26_05() {
         ("ExclusiveUser=YES", "one_user_per_node"),
         ("Exclusive=USER", "one_user_per_node"),
     ] {
-        let cluster = Cluster::one("").with("partitions.txt", format!("PartitionName=main {keys} State=UP\n"));
-        assert_eq!(cluster.document()["partitions"][0][property], true, "{keys}");
+        let cluster = Cluster::one("").with(
+            "partitions.txt",
+            format!("PartitionName=main {keys} State=UP\n"),
+        );
+        assert_eq!(
+            cluster.document()["partitions"][0][property],
+            true,
+            "{keys}"
+        );
     }
 }
 
 #[test]
 fn slurms_sentence_for_no_reservations_is_none() {
-    let document = Cluster::one("").with("reservations.txt", "No reservations in the system\n").document();
+    let document = Cluster::one("")
+        .with("reservations.txt", "No reservations in the system\n")
+        .document();
     assert_eq!(document["reservations"], json!([]));
 }
 
 #[test]
 fn a_reservation_closes_its_nodes_only_while_it_is_active() {
     for (times, usable) in [
-        ("StartTime=2026-06-01T11:00:00 EndTime=2026-06-01T13:00:00", 64),
+        (
+            "StartTime=2026-06-01T11:00:00 EndTime=2026-06-01T13:00:00",
+            64,
+        ),
         ("StartTime=1780311600 EndTime=1780318800", 64),
-        ("StartTime=2026-06-01T12:30:00 EndTime=2026-06-01T13:00:00", 128),
+        (
+            "StartTime=2026-06-01T12:30:00 EndTime=2026-06-01T13:00:00",
+            128,
+        ),
         ("StartTime=9 Mar 08:00 EndTime=18:30:00 State=ACTIVE", 64),
         ("StartTime=9 Mar 08:00 EndTime=18:30:00 State=INACTIVE", 128),
     ] {
         // 20.11 sets no flag on a busy node, and this holds only four of its cores.
         let cluster = Cluster::of(&[node("n1", "State=MIXED"), node("n2", "")])
-            .with("reservations.txt", format!("ReservationName=r {times} Nodes=n1 NodeName=n1 CoreIDs=0-3\n"))
+            .with(
+                "reservations.txt",
+                format!("ReservationName=r {times} Nodes=n1 NodeName=n1 CoreIDs=0-3\n"),
+            )
             .with("manifest.json", r#"{"time": "2026-06-01T12:00:00Z"}"#);
-        assert_eq!(cluster.document()["summary"]["cpu"]["usable"], usable, "{times}");
+        assert_eq!(
+            cluster.document()["summary"]["cpu"]["usable"],
+            usable,
+            "{times}"
+        );
     }
 }
 
 #[test]
 fn an_unknown_partition_exits_2_and_lists_the_real_ones() {
     let cluster = Cluster::one("Partitions=main,debug");
-    for command in
-        [&["-p", "mian"][..], &["-p", "mian", "--json"], &["free", "-p", "debug,mian"], &["--log", "-p", "mian"]]
-    {
-        let ran = cluster.run(command).refuses(2, &["no partition `mian`", "main, debug"]);
+    for command in [
+        &["-p", "mian"][..],
+        &["-p", "mian", "--json"],
+        &["free", "-p", "debug,mian"],
+        &["--log", "-p", "mian"],
+    ] {
+        let ran = cluster
+            .run(command)
+            .refuses(2, &["no partition `mian`", "main, debug"]);
         assert_has(&ran.stderr, &["did you mean `main`?"]);
     }
 }

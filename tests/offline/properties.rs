@@ -58,10 +58,15 @@ fn edits() -> impl Strategy<Value = Vec<(Index, &'static str)>> {
 /// `text` with some of the pieces that `pattern` finds replaced.
 fn mangled(text: &str, pattern: &Regex, edits: &[(Index, &str)]) -> String {
     let pieces: Vec<_> = pattern.find_iter(text).map(|piece| piece.range()).collect();
-    let by_place: std::collections::BTreeMap<_, _> =
-        edits.iter().map(|(at, new)| (at.index(pieces.len()), new)).collect();
+    let by_place: std::collections::BTreeMap<_, _> = edits
+        .iter()
+        .map(|(at, new)| (at.index(pieces.len()), new))
+        .collect();
     let mut text = text.to_owned();
-    by_place.into_iter().rev().for_each(|(place, new)| text.replace_range(pieces[place].clone(), new));
+    by_place
+        .into_iter()
+        .rev()
+        .for_each(|(place, new)| text.replace_range(pieces[place].clone(), new));
     text
 }
 
@@ -79,7 +84,9 @@ fn parsed(text_of: impl Fn(Part) -> String) -> Snapshot {
     Snapshot {
         partitions: partitions.unwrap_or_else(|_| Partition::named_by(&nodes)),
         nodes,
-        jobs: queue::parse(&text_of(Part::Queue), &queue_format(), &zone).ok().map(|parsed| parsed.records),
+        jobs: queue::parse(&text_of(Part::Queue), &queue_format(), &zone)
+            .ok()
+            .map(|parsed| parsed.records),
         reservations: reservations::parse(&text_of(Part::Reservations), &zone, Time::default())
             .ok()
             .map(|parsed| parsed.records),
@@ -91,7 +98,9 @@ fn parsed(text_of: impl Fn(Part) -> String) -> Snapshot {
 
 fn written(analysis: &Analysis) -> String {
     let mut json = Vec::new();
-    Document::new(analysis, analysis.whole()).write_compact(&mut json).unwrap();
+    Document::new(analysis, analysis.whole())
+        .write_compact(&mut json)
+        .unwrap();
     String::from_utf8(json).unwrap()
 }
 
@@ -99,15 +108,45 @@ fn written(analysis: &Analysis) -> String {
 fn report_on(snapshot: Snapshot) -> String {
     let analysis = std::sync::Arc::new(Analysis::new(snapshot));
     analysis.warm();
-    let sum = |Tally { used, usable, stranded, unavailable, unknown }| used + usable + stranded + unavailable + unknown;
+    let sum = |Tally {
+                   used,
+                   usable,
+                   stranded,
+                   unavailable,
+                   unknown,
+               }| used + usable + stranded + unavailable + unknown;
     for scope in analysis.scopes() {
-        let nodes = || scope.nodes.iter().map(|&node| &analysis.snapshot.nodes[node]);
-        assert_eq!(sum(scope.gpu), nodes().map(|node| node.gpu_count()).sum::<u64>());
-        assert_eq!(sum(scope.cpu), nodes().map(|node| u64::from(node.cpus)).sum::<u64>());
-        assert_eq!(sum(scope.memory), nodes().map(|node| node.memory.0).sum::<u64>());
-        assert_eq!(sum(scope.memory_gib), nodes().map(|node| node.memory.gib()).sum::<u64>());
-        assert_eq!(scope.models.iter().map(|model| sum(model.gpu)).sum::<u64>(), sum(scope.gpu));
-        assert!(scope.fragmentation.is_none_or(|figure| (0.0..=1.0).contains(&figure.value)));
+        let nodes = || {
+            scope
+                .nodes
+                .iter()
+                .map(|&node| &analysis.snapshot.nodes[node])
+        };
+        assert_eq!(
+            sum(scope.gpu),
+            nodes().map(|node| node.gpu_count()).sum::<u64>()
+        );
+        assert_eq!(
+            sum(scope.cpu),
+            nodes().map(|node| u64::from(node.cpus)).sum::<u64>()
+        );
+        assert_eq!(
+            sum(scope.memory),
+            nodes().map(|node| node.memory.0).sum::<u64>()
+        );
+        assert_eq!(
+            sum(scope.memory_gib),
+            nodes().map(|node| node.memory.gib()).sum::<u64>()
+        );
+        assert_eq!(
+            scope.models.iter().map(|model| sum(model.gpu)).sum::<u64>(),
+            sum(scope.gpu)
+        );
+        assert!(
+            scope
+                .fragmentation
+                .is_none_or(|figure| (0.0..=1.0).contains(&figure.value))
+        );
     }
     let mut page = overview::page(&analysis, analysis.whole(), &Look::default());
     page.extend(Free::new(&analysis, Vec::new()).page());
@@ -115,9 +154,19 @@ fn report_on(snapshot: Snapshot) -> String {
         page.extend(scheduler::blocks(stats, &Recent::default(), &Zone::default(), 9, 9).concat());
         scheduler::graphite(stats, "x", Time::default(), &mut io::sink()).unwrap();
     }
-    assert!(page.iter().all(|line| !line.text().contains(char::is_control)));
-    Metrics::new(&Feed { analysis: Some(analysis.clone()), ..Feed::default() }, Time::default(), Default::default())
-        .text();
+    assert!(
+        page.iter()
+            .all(|line| !line.text().contains(char::is_control))
+    );
+    Metrics::new(
+        &Feed {
+            analysis: Some(analysis.clone()),
+            ..Feed::default()
+        },
+        Time::default(),
+        Default::default(),
+    )
+    .text();
     written(&analysis)
 }
 

@@ -11,37 +11,57 @@ use crate::{
 
 /// The small cluster's nodes as scontrol prints them without `-o`.
 fn on_several_lines() -> String {
-    let starts =
-        Regex::new(" (CPUAlloc|Gres|GresUsed|NodeAddr|OS|RealMemory|State|Partitions|AllocTRES|Reason)=").unwrap();
-    starts.replace_all(&small_text("nodes.txt").replace('\n', "\n\n"), "\n   $1=").into()
+    let starts = Regex::new(
+        " (CPUAlloc|Gres|GresUsed|NodeAddr|OS|RealMemory|State|Partitions|AllocTRES|Reason)=",
+    )
+    .unwrap();
+    starts
+        .replace_all(&small_text("nodes.txt").replace('\n', "\n\n"), "\n   $1=")
+        .into()
 }
 
 /// As tmux copies it from a pane of `width` columns.
 fn wrapped(text: &str, width: usize) -> String {
     let rows = text.lines().flat_map(|line| line.as_bytes().chunks(width));
-    rows.map(|row| format!("{}\n", str::from_utf8(row).unwrap().trim_end())).collect()
+    rows.map(|row| format!("{}\n", str::from_utf8(row).unwrap().trim_end()))
+        .collect()
 }
 
 #[test]
 fn a_pasted_node_list_gives_the_same_figures_however_it_was_saved() {
     let home = Home::new();
-    let expected = home.run(&["--from", &small("nodes.txt"), "--json"]).exits(0).json();
+    let expected = home
+        .run(&["--from", &small("nodes.txt"), "--json"])
+        .exits(0)
+        .json();
     assert_eq!(classes(&expected["summary"]["gpu"]), [60, 27, 14, 11, 8]);
     for text in [small_text("nodes.txt"), on_several_lines()] {
-        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16 = format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         let forms: [(&str, Vec<u8>); 8] = [
             ("plain", text.clone().into()),
             ("CRLF", text.replace('\n', "\r\n").into()),
             ("BOM", format!("\u{feff}{text}").into()),
             ("UTF-16", utf16),
-            ("prompts", format!("[ann@login ~]$ scontrol -d show node\n{text}[ann@login ~]$ ").into()),
+            (
+                "prompts",
+                format!("[ann@login ~]$ scontrol -d show node\n{text}[ann@login ~]$ ").into(),
+            ),
             ("fenced", format!("```\n{text}```\n").into()),
-            ("no-break spaces", text.replace("   ", "\u{a0} \u{a0}").into()),
+            (
+                "no-break spaces",
+                text.replace("   ", "\u{a0} \u{a0}").into(),
+            ),
             ("no last newline", text.trim_end().into()),
         ];
         for (form, bytes) in forms {
             home.write("pasted.txt", bytes);
-            let document = home.run(&["--from", "pasted.txt", "--json"]).exits(0).json();
+            let document = home
+                .run(&["--from", "pasted.txt", "--json"])
+                .exits(0)
+                .json();
             assert_eq!(document["nodes"], expected["nodes"], "{form}");
         }
     }
@@ -51,9 +71,16 @@ fn a_pasted_node_list_gives_the_same_figures_however_it_was_saved() {
 fn lines_that_a_terminal_wrapped_are_joined_again() {
     let home = Home::new();
     let expected = home.run(&["--from", &small("nodes.txt"), "--json"]).json();
-    for (text, width) in [(small_text("nodes.txt"), 80), (small_text("nodes.txt"), 157), (on_several_lines(), 60)] {
+    for (text, width) in [
+        (small_text("nodes.txt"), 80),
+        (small_text("nodes.txt"), 157),
+        (on_several_lines(), 60),
+    ] {
         home.write("pasted.txt", wrapped(&text, width));
-        let document = home.run(&["--from", "pasted.txt", "--json"]).exits(0).json();
+        let document = home
+            .run(&["--from", "pasted.txt", "--json"])
+            .exits(0)
+            .json();
         assert_eq!(document["summary"], expected["summary"], "{width}");
     }
 }
@@ -63,8 +90,12 @@ fn a_node_list_comes_from_standard_input_with_the_rest_unknown() {
     let home = Home::new();
     let mut command = home.command(BINARY, &["--from", "-", "-p", "gpu"]);
     let ran = Ran::of(command.stdin(File::open(small("nodes.txt")).unwrap())).exits(0);
-    assert_has(&ran.stdout, &["7 of 26 idle GPUs are usable", "Queue: unknown"]);
-    home.run(&["--from", &small("nodes.txt"), "jobs"]).refuses(3, &["queue is unknown"]);
+    assert_has(
+        &ran.stdout,
+        &["7 of 26 idle GPUs are usable", "Queue: unknown"],
+    );
+    home.run(&["--from", &small("nodes.txt"), "jobs"])
+        .refuses(3, &["queue is unknown"]);
 }
 
 #[test]
@@ -75,9 +106,15 @@ fn an_empty_foreign_or_broken_file_exits_2_with_its_name_and_the_cause() {
     let cases: [(&[u8], &str); 10] = [
         (b"", "it is empty"),
         (b" \r\n", "it is empty"),
-        (b"PARTITION AVAIL  TIMELIMIT\n", "it starts with `PARTITION AVAIL"),
+        (
+            b"PARTITION AVAIL  TIMELIMIT\n",
+            "it starts with `PARTITION AVAIL",
+        ),
         (b"\x89PNG\r\n\x1a\n\0\0", "it lists no node"),
-        (b"NodeName=n[1-4] CPUs=8 State=UNKNOWN\n", "as in slurm.conf"),
+        (
+            b"NodeName=n[1-4] CPUs=8 State=UNKNOWN\n",
+            "as in slurm.conf",
+        ),
         (b"NodeName=n1 Arch=x86_64\n", "it has no State"),
         (b"{\"name\": \"left-pad\"}", "not a slurmfrag document"),
         (b"\x1f\x8b\x08\0broken", "gzip data is damaged"),
@@ -86,24 +123,40 @@ fn an_empty_foreign_or_broken_file_exits_2_with_its_name_and_the_cause() {
     ];
     for (content, cause) in cases {
         home.write("odd.txt", content);
-        home.run(&["--from", "odd.txt"]).refuses(2, &["odd.txt: ", cause]);
+        home.run(&["--from", "odd.txt"])
+            .refuses(2, &["odd.txt: ", cause]);
     }
-    home.run(&["--from", "absent.txt"]).refuses(2, &["absent.txt: No such file"]);
-    home.run(&["--from", "."]).refuses(2, &["it has no nodes.txt"]);
+    home.run(&["--from", "absent.txt"])
+        .refuses(2, &["absent.txt: No such file"]);
+    home.run(&["--from", "."])
+        .refuses(2, &["it has no nodes.txt"]);
 }
 
 #[test]
 fn a_node_list_that_ends_inside_its_last_record_warns() {
     let (home, text) = (Home::new(), small_text("nodes.txt"));
     home.write("whole.txt", text.trim_end());
-    assert!(!home.run(&["--from", "whole.txt"]).exits(0).stderr.contains("skipped"));
+    assert!(
+        !home
+            .run(&["--from", "whole.txt"])
+            .exits(0)
+            .stderr
+            .contains("skipped")
+    );
     home.write("cut.txt", &text[..text.rfind("Partitions=").unwrap() + 14]);
-    assert_has(&home.run(&["--from", "cut.txt"]).exits(0).stderr, &["skipped 1 unreadable record", "cut short"]);
+    assert_has(
+        &home.run(&["--from", "cut.txt"]).exits(0).stderr,
+        &["skipped 1 unreadable record", "cut short"],
+    );
 }
 
 #[test]
 fn sched_tells_why_a_capture_has_no_sdiag_output() {
     let home = Home::new();
-    home.write("saved/manifest.json", r#"{"failures": {"sdiag": "Access/permission denied"}}"#);
-    home.run(&["--from", "saved", "sched"]).refuses(3, &["sdiag output", "Access/permission denied"]);
+    home.write(
+        "saved/manifest.json",
+        r#"{"failures": {"sdiag": "Access/permission denied"}}"#,
+    );
+    home.run(&["--from", "saved", "sched"])
+        .refuses(3, &["sdiag output", "Access/permission denied"]);
 }

@@ -70,7 +70,8 @@ const COLLECTOR_KEYS: &str = "server_thread_count agent_queue_size dbd_agent_que
 fn sched(sdiag: &str, flags: &[&str]) -> Ran {
     let home = Home::new();
     home.write("capture/sdiag.txt", sdiag);
-    home.run(&[&["--from", "capture", "sched"], flags].concat()).exits(0)
+    home.run(&[&["--from", "capture", "sched"], flags].concat())
+        .exits(0)
 }
 
 fn expected() -> impl Iterator<Item = (&'static str, u64)> {
@@ -100,9 +101,19 @@ fn json_has_the_collectors_keys_at_its_top_level() {
 fn graphite_has_the_same_keys_at_sdiags_own_time_and_no_dot_in_any() {
     let lines = sched(SDIAG, &["--graphite", "hpc.lab"]).stdout;
     for (key, value) in expected() {
-        assert_has(&lines, &[&format!("hpc.lab.slurmctld.stats.{key} {value} 1780315200\n")]);
+        assert_has(
+            &lines,
+            &[&format!(
+                "hpc.lab.slurmctld.stats.{key} {value} 1780315200\n"
+            )],
+        );
     }
-    assert!(lines.lines().all(|line| line.matches('.').count() == 4 && line.split(' ').count() == 3), "{lines}");
+    assert!(
+        lines
+            .lines()
+            .all(|line| line.matches('.').count() == 4 && line.split(' ').count() == 3),
+        "{lines}"
+    );
 }
 
 #[test]
@@ -116,32 +127,59 @@ fn a_saved_file_is_shown_at_sdiags_own_time_with_no_warning() {
 
 #[test]
 fn a_mean_over_no_cycles_is_absent() {
-    let stats = sched(&SDIAG.replace("Total cycles: 18", "Total cycles: 0"), &["--json"]).json();
-    for key in ["bf_mean_cycle", "bf_depth_mean", "bf_depth_mean_try", "bf_queue_length_mean"] {
+    let stats = sched(
+        &SDIAG.replace("Total cycles: 18", "Total cycles: 0"),
+        &["--json"],
+    )
+    .json();
+    for key in [
+        "bf_mean_cycle",
+        "bf_depth_mean",
+        "bf_depth_mean_try",
+        "bf_queue_length_mean",
+    ] {
         assert_eq!(stats.get(key), None, "{key}");
     }
-    assert_eq!([&stats["bf_total_cycles"], &stats["main_mean_cycle"]], [0, 12]);
+    assert_eq!(
+        [&stats["bf_total_cycles"], &stats["main_mean_cycle"]],
+        [0, 12]
+    );
 }
 
 #[test]
 fn a_live_query_is_timed_and_asks_for_nothing_else() {
     let fake = Fake::new();
     let stats = fake.home.run(&["sched", "--json"]).exits(0).json();
-    assert!(stats.get("stats_get_time").and_then(Value::as_f64).is_some_and(|seconds| seconds > 0.0));
-    assert_has(&fake.home.run(&["sched", "--graphite", "x"]).stdout, &["x.slurmctld.stats.stats_get_time "]);
+    assert!(
+        stats
+            .get("stats_get_time")
+            .and_then(Value::as_f64)
+            .is_some_and(|seconds| seconds > 0.0)
+    );
+    assert_has(
+        &fake.home.run(&["sched", "--graphite", "x"]).stdout,
+        &["x.slurmctld.stats.stats_get_time "],
+    );
     assert!(fake.calls(crate::support::fake::Part::Nodes).is_empty());
 }
 
 #[test]
 fn a_backfill_that_never_reaches_the_end_of_the_queue_is_put_in_words() {
     assert_has(&sched(SDIAG, &[]).stdout, &["Nothing looks unhealthy"]);
-    let cut_short = SDIAG.replace("queue: 18", "queue: 0").replace("bf_max_job_test: 0", "bf_max_job_test: 18");
-    assert_has(&sched(&cut_short, &[]).stdout, &["end of the queue in 0 of 18 cycles", "bf_max_job_test"]);
+    let cut_short = SDIAG
+        .replace("queue: 18", "queue: 0")
+        .replace("bf_max_job_test: 0", "bf_max_job_test: 18");
+    assert_has(
+        &sched(&cut_short, &[]).stdout,
+        &["end of the queue in 0 of 18 cycles", "bf_max_job_test"],
+    );
 }
 
 /// sdiag so many minutes on, with one text replaced.
 fn later(minutes: u64, old: &str, new: &str) -> Scheduler {
-    let text = SDIAG.replace("1780315200", &(1_780_315_200 + 60 * minutes).to_string()).replace(old, new);
+    let text = SDIAG
+        .replace("1780315200", &(1_780_315_200 + 60 * minutes).to_string())
+        .replace(old, new);
     sdiag::parse(&text, &Zone::default()).unwrap()
 }
 
@@ -152,14 +190,31 @@ fn rates_are_taken_between_polls_and_never_across_a_reset() {
         recent.record(&later(minutes, "count:100", &format!("count:{count}")));
         recent.rates().map(|rates| rates.rpc_types[0].per_minute)
     };
-    let rates = [rate_after(0, 100), rate_after(2, 160), rate_after(3, 5), rate_after(4, 15)];
+    let rates = [
+        rate_after(0, 100),
+        rate_after(2, 160),
+        rate_after(3, 5),
+        rate_after(4, 15),
+    ];
     assert_eq!(rates, [None, Some(30.0), None, Some(10.0)]);
 }
 
 #[test]
 fn a_growing_agent_queue_is_a_concern() {
     let mut recent = Recent::default();
-    let polls = [0, 1, 2, 3].map(|minutes| later(minutes, "size:     2", &format!("size: {}", 10 + minutes * 10)));
+    let polls = [0, 1, 2, 3].map(|minutes| {
+        later(
+            minutes,
+            "size:     2",
+            &format!("size: {}", 10 + minutes * 10),
+        )
+    });
     polls.iter().for_each(|stats| recent.record(stats));
-    assert_eq!(rates::concerns(&polls[3], &recent), [Concern::AgentQueue { size: 40, growing: true }]);
+    assert_eq!(
+        rates::concerns(&polls[3], &recent),
+        [Concern::AgentQueue {
+            size: 40,
+            growing: true
+        }]
+    );
 }

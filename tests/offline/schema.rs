@@ -26,7 +26,11 @@ fn has_type(value: &Value, name: &Value) -> bool {
         Some("string") => value.is_string(),
         Some("array") => value.is_array(),
         Some("object") => value.is_object(),
-        _ => name.as_array().unwrap().iter().any(|name| has_type(value, name)),
+        _ => name
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|name| has_type(value, name)),
     }
 }
 
@@ -34,32 +38,60 @@ fn has_type(value: &Value, name: &Value) -> bool {
 /// crates that the tests build.
 fn check(value: &Value, schema: &Value, root: &Value) -> Result<(), String> {
     let Some(keywords) = schema.as_object() else {
-        return (schema == true).then_some(()).ok_or_else(|| format!("{value} is not allowed"));
+        return (schema == true)
+            .then_some(())
+            .ok_or_else(|| format!("{value} is not allowed"));
     };
-    let (members, items) = (value.as_object().into_iter().flatten(), value.as_array().into_iter().flatten());
+    let (members, items) = (
+        value.as_object().into_iter().flatten(),
+        value.as_array().into_iter().flatten(),
+    );
     for (keyword, rule) in keywords {
         let listed = || rule.as_array().unwrap().iter();
-        let branches = || listed().filter(|branch| check(value, branch, root).is_ok()).count();
-        let each =
-            |pairs: Vec<(&Value, &Value)>| pairs.into_iter().try_for_each(|(value, rule)| check(value, rule, root));
+        let branches = || {
+            listed()
+                .filter(|branch| check(value, branch, root).is_ok())
+                .count()
+        };
+        let each = |pairs: Vec<(&Value, &Value)>| {
+            pairs
+                .into_iter()
+                .try_for_each(|(value, rule)| check(value, rule, root))
+        };
         let is_described = |key: &str| schema["properties"].get(key).is_some();
         let holds = match keyword.as_str() {
             "$schema" | "$defs" | "title" | "description" | "default" | "format" => true,
-            "$ref" => check(value, root.pointer(&rule.as_str().unwrap()[1..]).unwrap(), root).map(|()| true)?,
+            "$ref" => check(
+                value,
+                root.pointer(&rule.as_str().unwrap()[1..]).unwrap(),
+                root,
+            )
+            .map(|()| true)?,
             "type" => has_type(value, rule),
             "const" => value == rule,
             "enum" => listed().any(|allowed| allowed == value),
             "anyOf" => branches() >= 1,
             "oneOf" => branches() == 1,
-            "minimum" => value.as_f64().is_none_or(|number| Some(number) >= rule.as_f64()),
-            "maximum" => value.as_f64().is_none_or(|number| Some(number) <= rule.as_f64()),
+            "minimum" => value
+                .as_f64()
+                .is_none_or(|number| Some(number) >= rule.as_f64()),
+            "maximum" => value
+                .as_f64()
+                .is_none_or(|number| Some(number) <= rule.as_f64()),
             "minItems" => !value.is_array() || Some(items.clone().count() as u64) >= rule.as_u64(),
             "maxItems" => !value.is_array() || Some(items.clone().count() as u64) <= rule.as_u64(),
-            "required" => !value.is_object() || listed().all(|key| value.get(key.as_str().unwrap()).is_some()),
+            "required" => {
+                !value.is_object() || listed().all(|key| value.get(key.as_str().unwrap()).is_some())
+            }
             "items" => each(items.clone().map(|item| (item, rule)).collect()).map(|()| true)?,
             "prefixItems" => each(items.clone().zip(listed()).collect()).map(|()| true)?,
-            "properties" => each(members.clone().filter_map(|(key, member)| Some((member, rule.get(key)?))).collect())
-                .map(|()| true)?,
+            "properties" => each(
+                members
+                    .clone()
+                    .filter_map(|(key, member)| Some((member, rule.get(key)?)))
+                    .collect(),
+            )
+            .map(|()| true)?,
             "additionalProperties" => {
                 let others = members.clone().filter(|(key, _)| !is_described(key));
                 each(others.map(|(_, member)| (member, rule)).collect()).map(|()| true)?
@@ -81,7 +113,10 @@ fn documents_of_every_kind_conform_and_a_wrong_one_does_not() {
         .with_jobs(&["HetJobID=1|HetJobOffset=0|TimeLimit=UNLIMITED", "NumCPUs=x"])
         .configured("gres_patterns: {fpga: {}}");
     let mut documents = [
-        serde_json::from_slice(&fs::read(in_project("tests/fixtures/version-1/document.json")).unwrap()).unwrap(),
+        serde_json::from_slice(
+            &fs::read(in_project("tests/fixtures/version-1/document.json")).unwrap(),
+        )
+        .unwrap(),
         on_small(&home, &["--json"]).json(),
         on_small(&home, &["--json", "-p", "gpu-short"]).json(),
         home.run(&["--json", "--demo"]).json(),

@@ -31,17 +31,34 @@ fn it_answers_its_three_routes_on_loopback_and_stops_cleanly_on_sigterm() {
     let fake = Fake::new();
     let server = settled(&fake, &[]);
     assert!(server.address.starts_with("127.0.0.1:"));
-    assert!(slurmfrag::config::Config::default().serve.listen.starts_with("127.0.0.1:"));
+    assert!(
+        slurmfrag::config::Config::default()
+            .serve
+            .listen
+            .starts_with("127.0.0.1:")
+    );
     let metrics = server.get("/metrics");
-    assert_has(metrics.header("content-type").unwrap(), &["text/plain; version=0.0.4"]);
+    assert_has(
+        metrics.header("content-type").unwrap(),
+        &["text/plain; version=0.0.4"],
+    );
     assert_has(
         metrics.text(),
-        &["slurm_gpus_alloc 27\n", "slurmfrag_snapshot_age_seconds ", "slurmfrag_poll_duration_seconds "],
+        &[
+            "slurm_gpus_alloc 27\n",
+            "slurmfrag_snapshot_age_seconds ",
+            "slurmfrag_poll_duration_seconds ",
+        ],
     );
     let document: Value = serde_json::from_slice(&server.get("/snapshot").body).unwrap();
     assert_eq!(classes(&document["summary"]["gpu"]), [60, 27, 14, 11, 8]);
-    let statuses =
-        ["GET /healthz", "HEAD /metrics", "GET /other", "POST /metrics"].map(|request| server.ask(request, "").status);
+    let statuses = [
+        "GET /healthz",
+        "HEAD /metrics",
+        "GET /other",
+        "POST /metrics",
+    ]
+    .map(|request| server.ask(request, "").status);
     assert_eq!(statuses, [200, 200, 404, 405]);
     let _idle = server.connect();
     server.running.stop(Signal::TERM).exits(0);
@@ -51,12 +68,32 @@ fn it_answers_its_three_routes_on_loopback_and_stops_cleanly_on_sigterm() {
 fn the_snapshot_has_gzip_and_an_etag() {
     let fake = Fake::new();
     let server = settled(&fake, &[]);
-    let (plain, packed) = (server.get("/snapshot"), server.ask("GET /snapshot", "Accept-Encoding: br, gzip\r\n"));
-    assert_eq!([plain.header("content-encoding"), packed.header("content-encoding")], [None, Some("gzip")]);
-    assert_eq!(std::io::read_to_string(flate2::read::GzDecoder::new(&packed.body[..])).unwrap(), plain.text());
-    let unchanged = server.ask("GET /snapshot", &format!("If-None-Match: {}\r\n", plain.header("etag").unwrap()));
+    let (plain, packed) = (
+        server.get("/snapshot"),
+        server.ask("GET /snapshot", "Accept-Encoding: br, gzip\r\n"),
+    );
+    assert_eq!(
+        [
+            plain.header("content-encoding"),
+            packed.header("content-encoding")
+        ],
+        [None, Some("gzip")]
+    );
+    assert_eq!(
+        std::io::read_to_string(flate2::read::GzDecoder::new(&packed.body[..])).unwrap(),
+        plain.text()
+    );
+    let unchanged = server.ask(
+        "GET /snapshot",
+        &format!("If-None-Match: {}\r\n", plain.header("etag").unwrap()),
+    );
     assert_eq!((unchanged.status, unchanged.text()), (304, ""));
-    assert_eq!(server.ask("GET /snapshot", "If-None-Match: \"older\"\r\n").status, 200);
+    assert_eq!(
+        server
+            .ask("GET /snapshot", "If-None-Match: \"older\"\r\n")
+            .status,
+        200
+    );
 }
 
 #[test]
@@ -84,8 +121,13 @@ fn clients_that_stall_are_dropped_and_shut_nobody_out() {
     let stalled: Vec<TcpStream> = (0..300).map(stall).collect();
     assert_eq!(server.get("/healthz").status, 200);
     for mut stream in stalled {
-        let ended = stream.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
-        assert!(matches!(ended, Ok(_) | Err(std::io::ErrorKind::ConnectionReset)), "{ended:?}");
+        let ended = stream
+            .read_to_end(&mut Vec::new())
+            .map_err(|error| error.kind());
+        assert!(
+            matches!(ended, Ok(_) | Err(std::io::ErrorKind::ConnectionReset)),
+            "{ended:?}"
+        );
     }
 }
 
@@ -97,15 +139,23 @@ fn a_failed_poll_keeps_the_figures_and_says_so_until_slurm_is_back() {
     fake.fail(Part::Nodes, Fault::Down);
     assert_has(
         &server.metrics_with("slurmfrag_up 0"),
-        &["slurm_gpus_alloc 27\n", "slurmfrag_cluster_demand_gpus 136\n"],
+        &[
+            "slurm_gpus_alloc 27\n",
+            "slurmfrag_cluster_demand_gpus 136\n",
+        ],
     );
     assert_eq!(server.get("/healthz").status, 503);
-    Home::new().run(&["--from", &server.url(), "--json"]).refuses(3, &["the server's last poll failed"]);
+    Home::new()
+        .run(&["--from", &server.url(), "--json"])
+        .refuses(3, &["the server's last poll failed"]);
 
     fake.edit(Part::Queue, "JobHeldUser", "BeginTime");
     fake.recover();
     let text = server.metrics_with("reason=\"BeginTime\"");
-    assert!(text.contains("slurmfrag_up 1\n") && !text.contains("JobHeldUser"), "{text}");
+    assert!(
+        text.contains("slurmfrag_up 1\n") && !text.contains("JobHeldUser"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -118,14 +168,18 @@ fn an_outage_at_the_start_gives_no_figures_and_passes() {
     assert_eq!(server.get("/snapshot").status, 503);
     fake.recover();
     server.metrics_with("slurm_gpus_alloc 27");
-    eventually("every command to be reaped", || (fake.survivors(Part::Nodes) == 0).then_some(()));
+    eventually("every command to be reaped", || {
+        (fake.survivors(Part::Nodes) == 0).then_some(())
+    });
 }
 
 #[test]
 fn slow_changing_parts_are_not_asked_for_on_every_poll() {
     let fake = Fake::new();
     let server = serve(&fake, &["--interval", "1"]);
-    eventually("a second look at the partitions", || (fake.calls(Part::Partitions).len() >= 2).then_some(()));
+    eventually("a second look at the partitions", || {
+        (fake.calls(Part::Partitions).len() >= 2).then_some(())
+    });
     server.running.stop(Signal::TERM).exits(0);
     assert!(fake.calls(Part::Nodes).len() >= 4);
     assert_eq!(fake.calls(Part::Config).len(), 1);
@@ -142,15 +196,28 @@ fn every_command_runs_from_a_server() {
         (&["sched"], "REQUEST_JOB_INFO"),
         (&["metrics"], "slurm_gpus_alloc 27"),
     ] {
-        assert_has(&laptop.run(&[&["--from", &server.url()], command].concat()).exits(0).stdout, &[words]);
+        assert_has(
+            &laptop
+                .run(&[&["--from", &server.url()], command].concat())
+                .exits(0)
+                .stdout,
+            &[words],
+        );
     }
 }
 
 #[test]
 fn with_private_data_no_names_are_served_unless_the_operator_opts_in() {
     let fake = Fake::new();
-    fake.edit(Part::Config, "PrivateData             = none", "PrivateData             = jobs");
-    for (flags, has_names) in [(&["--per-user"][..], false), (&["--per-user", "--expose-names"], true)] {
+    fake.edit(
+        Part::Config,
+        "PrivateData             = none",
+        "PrivateData             = jobs",
+    );
+    for (flags, has_names) in [
+        (&["--per-user"][..], false),
+        (&["--per-user", "--expose-names"], true),
+    ] {
         let server = settled(&fake, flags);
         let (snapshot, metrics) = (server.get("/snapshot"), server.get("/metrics"));
         let shown = [
@@ -165,9 +232,15 @@ fn with_private_data_no_names_are_served_unless_the_operator_opts_in() {
 #[test]
 fn with_logging_enabled_it_logs_the_snapshots_that_it_has() {
     let fake = Fake::new();
-    fake.home.write("slurmfrag.yaml", "logging: {enabled: true}");
-    settled(&fake, &[]).running.says("logging to ./slurmfrag_logs");
-    assert_eq!(fake.home.run(&["history", "--json"]).exits(0).json()["snapshots"], 1);
+    fake.home
+        .write("slurmfrag.yaml", "logging: {enabled: true}");
+    settled(&fake, &[])
+        .running
+        .says("logging to ./slurmfrag_logs");
+    assert_eq!(
+        fake.home.run(&["history", "--json"]).exits(0).json()["snapshots"],
+        1
+    );
     assert_eq!(fake.calls(Part::Nodes).len(), 1);
 }
 
@@ -175,7 +248,9 @@ fn with_logging_enabled_it_logs_the_snapshots_that_it_has() {
 fn a_port_that_is_taken_exits_2() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    Home::new().run(&["--demo", "serve", "--listen", &address]).refuses(2, &["cannot listen on", &address]);
+    Home::new()
+        .run(&["--demo", "serve", "--listen", &address])
+        .refuses(2, &["cannot listen on", &address]);
 }
 
 #[test]
@@ -186,12 +261,20 @@ fn a_server_that_is_silent_or_no_slurmfrag_exits_3() {
         scope.spawn(|| {
             let mut stream = listener.accept().unwrap().0;
             assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
-            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\n<html>").unwrap();
+            stream
+                .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\n<html>")
+                .unwrap();
         });
-        Home::new().run(&["--from", &url]).refuses(3, &[&url, "not a slurmfrag document"]);
+        Home::new()
+            .run(&["--from", &url])
+            .refuses(3, &[&url, "not a slurmfrag document"]);
     });
-    Home::new().run(&["--from", &url, "--timeout", "0.2"]).refuses(3, &[&url, "no answer"]);
-    Home::new().run(&["--from", &url.replace("http", "https")]).refuses(2, &["plain http"]);
+    Home::new()
+        .run(&["--from", &url, "--timeout", "0.2"])
+        .refuses(3, &[&url, "no answer"]);
+    Home::new()
+        .run(&["--from", &url.replace("http", "https")])
+        .refuses(2, &["plain http"]);
 }
 
 #[test]
@@ -201,6 +284,9 @@ fn no_source_is_up_during_an_outage() {
     server.metrics_with("slurmfrag_up 1");
     fake.fail_all(Fault::Down);
     let text = server.metrics_with("slurmfrag_up 0");
-    let sources: Vec<&str> = text.lines().filter(|line| line.starts_with("slurmfrag_source_up")).collect();
+    let sources: Vec<&str> = text
+        .lines()
+        .filter(|line| line.starts_with("slurmfrag_source_up"))
+        .collect();
     assert_eq!(sources, ["slurmfrag_source_up{source=\"nodes\"} 0"]);
 }

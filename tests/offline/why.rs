@@ -12,7 +12,12 @@ use crate::{
 
 #[test]
 fn why_tells_fragmentation_and_names_the_job_ahead() {
-    let words = ["behind jobs of higher priority", "7 GPUs are usable, but no node has 6", "job 11", "16 GPUs"];
+    let words = [
+        "behind jobs of higher priority",
+        "7 GPUs are usable, but no node has 6",
+        "job 11",
+        "16 GPUs",
+    ];
     for id in ["12", "12_3", "12_[0-19]"] {
         assert_has(&run(&format!("why {id}")).exits(0).stdout, &words);
     }
@@ -23,20 +28,33 @@ fn why_tells_fragmentation_and_names_the_job_ahead() {
     );
     assert_eq!(why["demand_ahead"]["gpus"], 16);
     // squeue shows the start of the array's last planned task, a day later.
-    assert_eq!((&why["planned_start"], &why["planned_by"]), (&json!("2026-12-25T17:45:18+00:00"), &json!("slurmfrag")));
+    assert_eq!(
+        (&why["planned_start"], &why["planned_by"]),
+        (&json!("2026-12-25T17:45:18+00:00"), &json!("slurmfrag"))
+    );
 }
 
 #[test]
 fn why_gives_slurms_own_plan_where_there_is_one() {
     let why = run("why 11 --json").json();
-    assert_eq!((&why["planned_start"], &why["planned_by"]), (&json!("2026-12-25T11:45:18+00:00"), &json!("slurm")));
-    assert_eq!((&why["planned_nodes"], &why["jobs_ahead"]), (&json!("a100-03,h200-02"), &json!([])));
+    assert_eq!(
+        (&why["planned_start"], &why["planned_by"]),
+        (&json!("2026-12-25T11:45:18+00:00"), &json!("slurm"))
+    );
+    assert_eq!(
+        (&why["planned_nodes"], &why["jobs_ahead"]),
+        (&json!("a100-03,h200-02"), &json!([]))
+    );
 }
 
 #[test]
 fn why_tells_a_shortage_from_fragmentation() {
     let fake = Fake::new();
-    fake.edit(Part::Nodes, "GresUsed=gpu:a100:2(IDX:0-1)", "GresUsed=gpu:a100:8(IDX:0-7)");
+    fake.edit(
+        Part::Nodes,
+        "GresUsed=gpu:a100:2(IDX:0-1)",
+        "GresUsed=gpu:a100:8(IDX:0-7)",
+    );
     let words = ["shortage: it needs 16, and only 7 GPUs are usable (5 more are stranded)"];
     assert_has(&run_in(&fake.home, "why 11").exits(0).stdout, &words);
 }
@@ -44,21 +62,35 @@ fn why_tells_a_shortage_from_fragmentation() {
 /// What `why 12` prints once each `old` in the queue has become `new`.
 fn why_12_after(edits: &[(&str, &str)]) -> String {
     let fake = Fake::new();
-    edits.iter().for_each(|(old, new)| fake.edit(Part::Queue, old, new));
+    edits
+        .iter()
+        .for_each(|(old, new)| fake.edit(Part::Queue, old, new));
     run_in(&fake.home, "why 12").exits(0).stdout
 }
 
 #[test]
 fn why_says_plainly_that_fewer_are_usable_than_needed() {
-    assert_has(&why_12_after(&[("gres:gpu:6", "gres:gpu:a100:1")]), &["no a100 GPU is usable; 11 are stranded\n"]);
-    assert_has(&run("why 11").stdout, &["it needs 16, and only 7 GPUs are usable (11 more are stranded)"]);
+    assert_has(
+        &why_12_after(&[("gres:gpu:6", "gres:gpu:a100:1")]),
+        &["no a100 GPU is usable; 11 are stranded\n"],
+    );
+    assert_has(
+        &run("why 11").stdout,
+        &["it needs 16, and only 7 GPUs are usable (11 more are stranded)"],
+    );
 }
 
 #[test]
 fn why_tells_an_arrays_first_start_from_the_one_that_slurm_shows() {
-    let words = ["first task estimated in 11h58m", "Slurm shows a start in 1d12h (Sat 26 Dec 17:45) for a later task"];
+    let words = [
+        "first task estimated in 11h58m",
+        "Slurm shows a start in 1d12h (Sat 26 Dec 17:45) for a later task",
+    ];
     assert_has(&run("why 12").stdout, &words);
-    assert_eq!(run("why 12 --json").json()["slurm_start"], "2026-12-26T17:45:18+00:00");
+    assert_eq!(
+        run("why 12 --json").json()["slurm_start"],
+        "2026-12-26T17:45:18+00:00"
+    );
     assert!(!run("why 11").stdout.contains("task"));
 }
 
@@ -67,28 +99,46 @@ fn why_says_that_an_exclusive_job_takes_whole_nodes() {
     let text = why_12_after(&[("gres:gpu:6", "N/A"), ("OK", "NO")]);
     assert_has(
         &text,
-        &["each 1 whole node (--exclusive) for 4h", "it takes whole nodes, and none that suits it is empty"],
+        &[
+            "each 1 whole node (--exclusive) for 4h",
+            "it takes whole nodes, and none that suits it is empty",
+        ],
     );
 }
 
 #[test]
 fn why_names_the_reservation_that_a_job_would_run_into() {
     let text = why_12_after(&[("gres:gpu:6", "gres:gpu:4"), ("4:00:00", "4-00:00:00")]);
-    assert_has(&text, &["reservation: there is room for it, but reservation upgrade takes h200-02 in 3d"]);
-    assert_has(&why_12_after(&[("gres:gpu:6", "gres:gpu:4")]), &["queue: there is room for it"]);
+    assert_has(
+        &text,
+        &["reservation: there is room for it, but reservation upgrade takes h200-02 in 3d"],
+    );
+    assert_has(
+        &why_12_after(&[("gres:gpu:6", "gres:gpu:4")]),
+        &["queue: there is room for it"],
+    );
 }
 
 #[test]
 fn why_blames_no_resources_for_a_hold_or_a_dependency() {
-    for (id, reason) in [("13", "waits for another job (afterok:1)"), ("14", "held by its owner")] {
+    for (id, reason) in [
+        ("13", "waits for another job (afterok:1)"),
+        ("14", "held by its owner"),
+    ] {
         let why = run(&format!("why {id} --json")).exits(0).json();
-        assert_eq!((&why["reason_in_words"], &why["cause"]), (&json!(reason), &Value::Null));
+        assert_eq!(
+            (&why["reason_in_words"], &why["cause"]),
+            (&json!(reason), &Value::Null)
+        );
     }
 }
 
 #[test]
 fn why_on_a_running_job_says_what_it_strands() {
-    assert_has(&run("why 2").exits(0).stdout, &["is running", "strands 5 GPUs by memory", "--mem=375G"]);
+    assert_has(
+        &run("why 2").exits(0).stdout,
+        &["is running", "strands 5 GPUs by memory", "--mem=375G"],
+    );
     assert_eq!(run("why 3 --json").json()["stranded_gpus"], 6.0);
 }
 

@@ -17,14 +17,25 @@ use crate::{
 /// The names in the node pane, top to bottom.
 fn nodes(rig: &mut Rig) -> String {
     let name = regex::Regex::new(r"[ ▸]([a-z0-9]+-0\d)●? +│").unwrap();
-    name.captures_iter(&rig.screen()).map(|found| found[1].to_owned()).collect::<Vec<_>>().join(" ")
+    name.captures_iter(&rig.screen())
+        .map(|found| found[1].to_owned())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The small cluster with nothing on `node`, and nobody waiting.
 fn with_empty(node: &str) -> Snapshot {
     let mut snapshot = small_cluster();
-    snapshot.jobs.as_mut().unwrap().retain(|job| !job.is_pending() && job.nodes.as_deref() != Some(node));
-    let node = snapshot.nodes.iter_mut().find(|known| known.name == node).unwrap();
+    snapshot
+        .jobs
+        .as_mut()
+        .unwrap()
+        .retain(|job| !job.is_pending() && job.nodes.as_deref() != Some(node));
+    let node = snapshot
+        .nodes
+        .iter_mut()
+        .find(|known| known.name == node)
+        .unwrap();
     (node.cpus_allocated, node.memory_allocated, node.gpus_used) = (0, Mebibytes::ZERO, Some(0));
     node.gres.iter_mut().for_each(|gres| gres.used = Some(0));
     snapshot
@@ -33,25 +44,45 @@ fn with_empty(node: &str) -> Snapshot {
 #[test]
 fn it_opens_on_the_default_partition_or_the_one_named() {
     assert_has(&Rig::new(small_cluster()).screen(), &["▸gpu "]);
-    assert_has(&Rig::empty(Look::default(), Some("cpu")).poll(small_cluster()).screen(), &["▸cpu "]);
+    assert_has(
+        &Rig::empty(Look::default(), Some("cpu"))
+            .poll(small_cluster())
+            .screen(),
+        &["▸cpu "],
+    );
     let mut rig = Rig::empty(Look::default(), Some("gpus"));
-    assert!(matches!(rig.poll(small_cluster()).effects[..], [Effect::Refuse(_)]));
+    assert!(matches!(
+        rig.poll(small_cluster()).effects[..],
+        [Effect::Refuse(_)]
+    ));
 }
 
 #[test]
 fn arrows_switch_partition_without_asking_slurm() {
     let mut rig = Rig::new(small_cluster());
     assert_has(&rig.press("↓↓").screen(), &["small-gpu · 7 of 7 idle GPUs"]);
-    assert_has(&rig.press("\t←←←").screen(), &["whole cluster · 14 of 33 idle GPUs"]);
-    assert_has(&rig.press("←").screen(), &["▸closed", "the partition is down"]);
+    assert_has(
+        &rig.press("\t←←←").screen(),
+        &["whole cluster · 14 of 33 idle GPUs"],
+    );
+    assert_has(
+        &rig.press("←").screen(),
+        &["▸closed", "the partition is down"],
+    );
     assert!(rig.effects.is_empty());
 }
 
 #[test]
 fn nodes_are_roomiest_first_and_can_be_sorted_and_filtered() {
     let mut rig = Rig::new(small_cluster());
-    assert_eq!(nodes(&mut rig), "h200-02 h200-01 a100-03 a100-02 a100-01 a100-04");
-    assert_eq!(nodes(rig.press("sS")), "h200-02 h200-01 a100-04 a100-03 a100-02 a100-01");
+    assert_eq!(
+        nodes(&mut rig),
+        "h200-02 h200-01 a100-03 a100-02 a100-01 a100-04"
+    );
+    assert_eq!(
+        nodes(rig.press("sS")),
+        "h200-02 h200-01 a100-04 a100-03 a100-02 a100-01"
+    );
     assert_eq!(nodes(rig.press("S/H200\n")), "h200-01 h200-02");
     assert_eq!(nodes(rig.press("\x1b/drain")), "a100-04");
     assert_eq!(nodes(rig.press("\x1b/a100 strand")), "a100-02 a100-03");
@@ -71,9 +102,15 @@ fn the_selection_follows_its_node_when_a_refresh_reorders_them() {
 #[test]
 fn the_jobs_view_filters_and_keeps_to_ones_own() {
     let mut rig = Rig::new(small_cluster());
-    assert_has(&rig.resize(160, 30).press("3").screen(), &["▸3 ", "proportional: 32 CPUs", "1/9"]);
+    assert_has(
+        &rig.resize(160, 30).press("3").screen(),
+        &["▸3 ", "proportional: 32 CPUs", "1/9"],
+    );
     assert_has(&rig.press("/pending").screen(), &["▸11 ", "1/4"]);
-    assert_has(&rig.press("\nm\n").screen(), &["Job 12 (sweep, you)", "no node has 6", "job 11"]);
+    assert_has(
+        &rig.press("\nm\n").screen(),
+        &["Job 12 (sweep, you)", "no node has 6", "job 11"],
+    );
 }
 
 #[test]
@@ -86,35 +123,61 @@ fn the_maps_cursor_opens_the_node() {
 #[test]
 fn fit_answers_while_typing_and_marks_the_nodes() {
     let mut rig = Rig::new(small_cluster());
-    assert_has(&rig.press("f-t 60 --gres=gpu:4").screen(), &["now in gpu", "h200-02●"]);
+    assert_has(
+        &rig.press("f-t 60 --gres=gpu:4").screen(),
+        &["now in gpu", "h200-02●"],
+    );
     assert!(!rig.press("\x089").screen().contains("h200-02●"));
     assert_has(&rig.screen(), &["never in gpu"]);
-    assert_has(&rig.press(" --nonsense\n").screen(), &["Would it start?", "no option --nonsense"]);
+    assert_has(
+        &rig.press(" --nonsense\n").screen(),
+        &["Would it start?", "no option --nonsense"],
+    );
 }
 
 #[test]
 fn a_reply_to_an_outdated_question_is_dropped() {
     let mut rig = Rig::new(small_cluster());
     rig.press("f--gres=gpu:");
-    let Some(Effect::Judge(outdated)) = rig.app.update(Event::Paste("1".into())).pop() else { panic!() };
-    assert_has(&rig.press("0").send(effects::judge(outdated)).screen(), &["never in gpu"]);
+    let Some(Effect::Judge(outdated)) = rig.app.update(Event::Paste("1".into())).pop() else {
+        panic!()
+    };
+    assert_has(
+        &rig.press("0").send(effects::judge(outdated)).screen(),
+        &["never in gpu"],
+    );
 }
 
 #[test]
 fn a_pinned_request_rings_once_when_it_comes_to_fit() {
     let mut rig = Rig::new(small_cluster());
-    assert_has(&rig.press("f--gres=gpu:8\n").poll(small_cluster()).screen(), &["Pinned", "later in gpu"]);
+    assert_has(
+        &rig.press("f--gres=gpu:8\n").poll(small_cluster()).screen(),
+        &["Pinned", "later in gpu"],
+    );
     assert!(rig.effects.is_empty());
-    assert_has(&rig.poll(with_empty("a100-01")).screen(), &["Your job would start now", "a100-01●"]);
-    assert!(matches!(rig.poll(with_empty("a100-01")).effects[..], [Effect::Bell]));
+    assert_has(
+        &rig.poll(with_empty("a100-01")).screen(),
+        &["Your job would start now", "a100-01●"],
+    );
+    assert!(matches!(
+        rig.poll(with_empty("a100-01")).effects[..],
+        [Effect::Bell]
+    ));
     assert!(!rig.press("p").screen().contains("Your job"));
 }
 
 #[test]
 fn a_pinned_request_with_a_hold_is_not_said_to_start() {
     let mut rig = Rig::new(small_cluster());
-    let screen = rig.press("f--gres=gpu:8 --hold\n").poll(with_empty("a100-01")).screen();
-    assert_has(&screen, &["Your job has room now", "once its hold is released"]);
+    let screen = rig
+        .press("f--gres=gpu:8 --hold\n")
+        .poll(with_empty("a100-01"))
+        .screen();
+    assert_has(
+        &screen,
+        &["Your job has room now", "once its hold is released"],
+    );
 }
 
 #[test]
@@ -126,42 +189,88 @@ fn the_scheduler_view_has_no_partition_to_switch() {
 
 #[test]
 fn help_has_every_key_and_the_rpc_rate() {
-    let screen = Rig::new(small_cluster()).resize(120, 60).press("?").screen();
-    assert_has(&screen, &keys::active(false).map(|binding| binding.help).collect::<Vec<_>>());
+    let screen = Rig::new(small_cluster())
+        .resize(120, 60)
+        .press("?")
+        .screen();
+    assert_has(
+        &screen,
+        &keys::active(false)
+            .map(|binding| binding.help)
+            .collect::<Vec<_>>(),
+    );
     assert_has(&screen, &["22 RPCs a minute"]);
 }
 
 #[test]
 fn trends_start_with_the_dashboard_where_there_is_no_log() {
     let mut rig = Rig::new(demo(BUSY));
-    assert!(matches!(rig.poll(demo(BUSY + 15)).press("5").effects[..], [Effect::ReadLog(Some(_))]));
-    assert_has(&rig.send(Event::Logged(None)).screen(), &["since the dashboard opened", "15:30:00", "15:30:15"]);
+    assert!(matches!(
+        rig.poll(demo(BUSY + 15)).press("5").effects[..],
+        [Effect::ReadLog(Some(_))]
+    ));
+    assert_has(
+        &rig.send(Event::Logged(None)).screen(),
+        &["since the dashboard opened", "15:30:00", "15:30:15"],
+    );
 }
 
 #[test]
 fn a_replay_steps_jumps_and_plays_to_its_end() {
     let time = |place: usize| BUSY + place as i64 * 1200;
-    let points = (0..10).map(|place| Point { at: Time::from_epoch(time(place)), step: 1200.0, ..Point::default() });
+    let points = (0..10).map(|place| Point {
+        at: Time::from_epoch(time(place)),
+        step: 1200.0,
+        ..Point::default()
+    });
     let mut rig = Rig::empty(Look::default(), None);
-    rig.app =
-        App::new(Look::default(), None, Time::from_epoch(time(20))).replaying(points.collect(), Logged::default());
+    rig.app = App::new(Look::default(), None, Time::from_epoch(time(20)))
+        .replaying(points.collect(), Logged::default());
     let arrive = |rig: &mut Rig| {
-        let Some(Effect::Seek(at)) = rig.effects.drain(..).next_back() else { panic!("nothing was sought") };
-        rig.send(Event::Sought(at, Ok(Arc::new(Analysis::new(demo(time(at))))))).screen()
+        let Some(Effect::Seek(at)) = rig.effects.drain(..).next_back() else {
+            panic!("nothing was sought")
+        };
+        rig.send(Event::Sought(
+            at,
+            Ok(Arc::new(Analysis::new(demo(time(at))))),
+        ))
+        .screen()
     };
-    assert_has(&arrive(rig.resize(120, 36).press(",,")), &["REPLAY", "17:50:00", "8/10", "paused"]);
+    assert_has(
+        &arrive(rig.resize(120, 36).press(",,")),
+        &["REPLAY", "17:50:00", "8/10", "paused"],
+    );
     assert_has(&arrive(rig.press("<")), &["16:50:00", "5/10"]);
     assert_has(&arrive(rig.press("[")), &["15:30:00", "1/10"]);
     assert_has(&arrive(rig.press("}, ")), &["9/10", "playing"]);
-    assert_has(&arrive(rig.send(Event::Tick(Time::from_epoch(time(20))))), &["10/10"]);
-    assert_has(&rig.send(Event::Tick(Time::from_epoch(time(20)))).screen(), &["paused"]);
+    assert_has(
+        &arrive(rig.send(Event::Tick(Time::from_epoch(time(20))))),
+        &["10/10"],
+    );
+    assert_has(
+        &rig.send(Event::Tick(Time::from_epoch(time(20)))).screen(),
+        &["paused"],
+    );
 }
 
 #[test]
 fn random_keys_sizes_and_snapshots_leave_it_answering() {
-    let (mut random, mut rig) = (fastrand::Rng::with_seed(7), Rig::empty(Look::default(), None));
-    let snapshots = [small_cluster(), demo(BUSY), Snapshot::default(), Snapshot { jobs: None, ..small_cluster() }];
-    let keys: Vec<char> = "12345←→↑↓⇟\t\n\x1b\x1b\x1b\x08/sSmfpthlgG?-界 ".chars().collect();
+    let (mut random, mut rig) = (
+        fastrand::Rng::with_seed(7),
+        Rig::empty(Look::default(), None),
+    );
+    let snapshots = [
+        small_cluster(),
+        demo(BUSY),
+        Snapshot::default(),
+        Snapshot {
+            jobs: None,
+            ..small_cluster()
+        },
+    ];
+    let keys: Vec<char> = "12345←→↑↓⇟\t\n\x1b\x1b\x1b\x08/sSmfpthlgG?-界 "
+        .chars()
+        .collect();
     for _ in 0..1500 {
         match random.u8(..20) {
             0 => rig.poll(random.choice(&snapshots).unwrap().clone()),
@@ -169,14 +278,20 @@ fn random_keys_sizes_and_snapshots_leave_it_answering() {
             _ => rig.press(&random.choice(&keys).unwrap().to_string()),
         };
     }
-    assert!(matches!(rig.press("\x1b\x1bq").effects.last(), Some(Effect::Quit)));
+    assert!(matches!(
+        rig.press("\x1b\x1bq").effects.last(),
+        Some(Effect::Quit)
+    ));
 }
 
 #[test]
 fn the_filter_narrows_the_pane_that_has_the_focus() {
     let mut rig = Rig::new(small_cluster());
     let screen = rig.press("\t\t/you\n").screen();
-    assert!(screen.contains("sweep") && !screen.contains("big-run"), "{screen}");
+    assert!(
+        screen.contains("sweep") && !screen.contains("big-run"),
+        "{screen}"
+    );
     assert_eq!(nodes(&mut rig).split(' ').count(), 6);
     assert_eq!(nodes(rig.press("1/games")), "a100-03");
     assert_eq!(nodes(rig.press("\x1b/a100-01,h200-01")), "h200-01 a100-01");
@@ -185,8 +300,16 @@ fn the_filter_narrows_the_pane_that_has_the_focus() {
 #[test]
 fn a_tall_narrow_pane_lists_the_queue_and_a_tiny_one_keeps_the_pinned_verdict() {
     let mut rig = Rig::new(small_cluster());
-    assert_has(&rig.resize(45, 30).press("\t↓\n").screen(), &["Job 12 (sweep, you)"]);
-    assert_has(&rig.resize(40, 10).press("f--gres=gpu:8 -c 32 --mem=400G -t 7:00:00\n").screen(), &["Pinned later"]);
+    assert_has(
+        &rig.resize(45, 30).press("\t↓\n").screen(),
+        &["Job 12 (sweep, you)"],
+    );
+    assert_has(
+        &rig.resize(40, 10)
+            .press("f--gres=gpu:8 -c 32 --mem=400G -t 7:00:00\n")
+            .screen(),
+        &["Pinned later"],
+    );
 }
 
 #[test]

@@ -20,15 +20,29 @@ use crate::{
 fn the_nodes_view_at_three_sizes() {
     let mut rig = Rig::new(small_cluster());
     for (width, height) in [(160, 45), (80, 24), (40, 10)] {
-        assert_snapshot!(format!("nodes-{width}x{height}"), rig.resize(width, height).screen());
+        assert_snapshot!(
+            format!("nodes-{width}x{height}"),
+            rig.resize(width, height).screen()
+        );
     }
 }
 
 #[test]
 fn the_other_views_at_80x24() {
-    for (name, keys) in [("map", "2"), ("jobs", "3"), ("scheduler", "4"), ("node", "\t↓↓↓\n"), ("why", "\t\t↓\n")]
-    {
-        assert_snapshot!(name, Rig::new(small_cluster()).resize(80, 24).press(keys).screen());
+    for (name, keys) in [
+        ("map", "2"),
+        ("jobs", "3"),
+        ("scheduler", "4"),
+        ("node", "\t↓↓↓\n"),
+        ("why", "\t\t↓\n"),
+    ] {
+        assert_snapshot!(
+            name,
+            Rig::new(small_cluster())
+                .resize(80, 24)
+                .press(keys)
+                .screen()
+        );
     }
 }
 
@@ -37,29 +51,59 @@ fn ascii_without_colour_still_tells_the_classes_apart() {
     let mut look = Look::default();
     (look.ascii, look.color) = (true, false);
     let mut rig = Rig::empty(look, None);
-    assert_has(&rig.poll(small_cluster()).resize(80, 24).screen(), &["###!!!!! 3/8", "####.... 4/8", "xxxxxxxx"]);
+    assert_has(
+        &rig.poll(small_cluster()).resize(80, 24).screen(),
+        &["###!!!!! 3/8", "####.... 4/8", "xxxxxxxx"],
+    );
     for keys in ["1", "2", "3", "4", "5", "?", "\x1bf-G 9"] {
         let buffer = rig.press(keys).buffer();
-        assert!(buffer.content.iter().all(|cell| cell.symbol().is_ascii() && cell.fg == Color::Reset), "{keys}");
+        assert!(
+            buffer
+                .content
+                .iter()
+                .all(|cell| cell.symbol().is_ascii() && cell.fg == Color::Reset),
+            "{keys}"
+        );
     }
 }
 
 #[test]
 fn a_partition_without_gpus_has_no_gpu_pane() {
     let screen = Rig::new(small_cluster()).press("→→→").screen();
-    assert_has(&screen, &["cpu · 142 of 208 idle CPUs are usable", "CPU 112/320 35%", "down: bad DIMM"]);
-    assert!(!screen.contains(" GPU 0") && !screen.contains("Usable GPUs"), "{screen}");
+    assert_has(
+        &screen,
+        &[
+            "cpu · 142 of 208 idle CPUs are usable",
+            "CPU 112/320 35%",
+            "down: bad DIMM",
+        ],
+    );
+    assert!(
+        !screen.contains(" GPU 0") && !screen.contains("Usable GPUs"),
+        "{screen}"
+    );
 }
 
 #[test]
 fn a_failed_poll_keeps_the_figures_and_says_why_at_every_size() {
     let mut rig = Rig::new(small_cluster());
-    rig.feed.failure = Some(Failure { cause: "no controller".into(), count: 2 });
+    rig.feed.failure = Some(Failure {
+        cause: "no controller".into(),
+        count: 2,
+    });
     rig.feed.polling.as_mut().unwrap().pause = Duration::from_secs(60);
     rig.send(Event::Feed(rig.feed.clone()));
     for (width, height) in [(160, 45), (80, 24), (40, 10)] {
         let screen = rig.resize(width, height).screen();
-        assert_has(&screen, &["stale, 4s ago", "stale: no controller", "backing off", "7 of 26"]);
+        assert_has(
+            &screen,
+            &[
+                "stale, 4s ago",
+                "stale: no controller",
+                "backing off",
+                "7 of 26",
+            ],
+        );
     }
     assert!(!rig.poll(small_cluster()).screen().contains("stale"));
 }
@@ -69,25 +113,51 @@ fn what_a_bare_node_list_does_not_say_is_unknown() {
     let home = Home::new();
     let list = "NodeName=g1 CPUAlloc=4 CPUTot=8 Gres=gpu:4 RealMemory=9000 AllocMem=0 State=MIXED Partitions=a\n";
     let mut rig = Rig::new(saved(&home.write("nodes.txt", list)));
-    assert_has(&rig.screen(), &["the use of all 4 GPUs is unknown", "?/4", "Queue · unknown"]);
-    assert_has(&rig.press("3").screen(), &["which jobs there are is unknown"]);
+    assert_has(
+        &rig.screen(),
+        &["the use of all 4 GPUs is unknown", "?/4", "Queue · unknown"],
+    );
+    assert_has(
+        &rig.press("3").screen(),
+        &["which jobs there are is unknown"],
+    );
     assert_has(&rig.press("4").screen(), &["unknown: "]);
 }
 
 #[test]
 fn a_hidden_queue_and_a_closed_door_are_marked() {
-    let screen = Rig::new(Snapshot { queue_is_partial: true, ..demo(BUSY) }).press("←←").screen();
-    assert_has(&screen, &["demo (simulated)", "the queue is partial", "× genomics", "you may not submit here"]);
+    let screen = Rig::new(Snapshot {
+        queue_is_partial: true,
+        ..demo(BUSY)
+    })
+    .press("←←")
+    .screen();
+    assert_has(
+        &screen,
+        &[
+            "demo (simulated)",
+            "the queue is partial",
+            "× genomics",
+            "you may not submit here",
+        ],
+    );
 }
 
 #[test]
 fn a_jobs_name_is_harmless_text() {
     let mut snapshot = small_cluster();
-    snapshot.jobs.iter_mut().flatten().for_each(|job| job.name = "a|\x1b[31m\n\u{202e}界".into());
+    snapshot
+        .jobs
+        .iter_mut()
+        .flatten()
+        .for_each(|job| job.name = "a|\x1b[31m\n\u{202e}界".into());
     let mut rig = Rig::new(snapshot);
     for keys in ["", "\n", "3", "\n"] {
         let screen = rig.resize(200, 40).press(keys).screen();
-        assert!(screen.contains("a|") && screen.lines().count() == 40, "{screen}");
+        assert!(
+            screen.contains("a|") && screen.lines().count() == 40,
+            "{screen}"
+        );
         assert!(!screen.contains(['\x1b', '\u{202e}']), "{screen}");
     }
 }
@@ -95,12 +165,18 @@ fn a_jobs_name_is_harmless_text() {
 #[test]
 fn five_thousand_nodes_fit_one_map() {
     let mut snapshot = small_cluster();
-    let copy = |index: usize| Node { name: format!("n{index:04}").into(), ..snapshot.nodes[index % 14].clone() };
+    let copy = |index: usize| Node {
+        name: format!("n{index:04}").into(),
+        ..snapshot.nodes[index % 14].clone()
+    };
     snapshot.nodes = (0..5000).map(copy).collect();
     let screen = Rig::new(snapshot).resize(200, 50).press("←2").screen();
     let is_cell = |c: &char| "○░▒█×@".contains(*c);
     let rows = screen.lines().filter_map(|line| line.split('┃').nth(1));
-    let cells = rows.filter(|row| row.trim().chars().all(|c| is_cell(&c))).flat_map(str::chars).filter(is_cell);
+    let cells = rows
+        .filter(|row| row.trim().chars().all(|c| is_cell(&c)))
+        .flat_map(str::chars)
+        .filter(is_cell);
     assert_eq!(cells.count(), 5000, "{screen}");
 }
 
@@ -113,7 +189,10 @@ fn every_view_draws_at_every_size() {
         for width in [0, 1, 2, 3, 7, 12, 20, 39, 69, 70, 71, 300] {
             for height in sizes {
                 let screen = rig.resize(width, height).screen();
-                assert!(width < 20 || height == 0 || screen.contains("4s ago"), "{width}x{height} {keys:?}\n{screen}");
+                assert!(
+                    width < 20 || height == 0 || screen.contains("4s ago"),
+                    "{width}x{height} {keys:?}\n{screen}"
+                );
             }
         }
     }
@@ -121,14 +200,31 @@ fn every_view_draws_at_every_size() {
 
 #[test]
 fn the_whole_clusters_queue_counts_only_the_gpus_that_a_job_could_use() {
-    let screen = Rig::new(small_cluster()).resize(200, 45).press("←").screen();
-    assert_has(&screen, &["14 of 33 idle GPUs", "it needs 16, and only 7 GPUs are usable"]);
+    let screen = Rig::new(small_cluster())
+        .resize(200, 45)
+        .press("←")
+        .screen();
+    assert_has(
+        &screen,
+        &[
+            "14 of 33 idle GPUs",
+            "it needs 16, and only 7 GPUs are usable",
+        ],
+    );
 }
 
 #[test]
 fn a_nodes_detail_has_its_suspended_job() {
     let mut snapshot = small_cluster();
-    let job = snapshot.jobs.iter_mut().flatten().find(|job| job.name == "eval").unwrap();
+    let job = snapshot
+        .jobs
+        .iter_mut()
+        .flatten()
+        .find(|job| job.name == "eval")
+        .unwrap();
     job.state.0 = "SUSPENDED".into();
-    assert_has(&Rig::new(snapshot).press("\n").screen(), &["┏ h200-02", "eval", "suspended"]);
+    assert_has(
+        &Rig::new(snapshot).press("\n").screen(),
+        &["┏ h200-02", "eval", "suspended"],
+    );
 }

@@ -22,22 +22,41 @@ use crate::{
 fn the_pictures_are_current() {
     let mut collector = Collector::default();
     (0..96).for_each(|back| collector.add(&Analysis::new(demo(BUSY - back * 1800)), 1800.0));
-    let series = collector.finish().tracks.into_iter().map(|(partition, track)| (partition, track.series)).collect();
+    let series = collector
+        .finish()
+        .tracks
+        .into_iter()
+        .map(|(partition, track)| (partition, track.series))
+        .collect();
     let mut rig = Rig::new(demo(BUSY - 15 * 20));
-    (0..20).rev().for_each(|back| _ = rig.poll(demo(BUSY - back * 15)));
-    rig.send(Event::Logged(Some(Logged { place: "the demo's simulated history".into(), series, ..Logged::default() })));
+    (0..20)
+        .rev()
+        .for_each(|back| _ = rig.poll(demo(BUSY - back * 15)));
+    rig.send(Event::Logged(Some(Logged {
+        place: "the demo's simulated history".into(),
+        series,
+        ..Logged::default()
+    })));
     for (name, (width, height), keys, theme) in [
         ("nodes", (160, 45), "", DARK),
         ("80x24", (80, 24), "", LIGHT),
         ("40x10", (40, 10), "", LIGHT),
-        ("fit", (120, 34), "f--gres=gpu:h100:8 -c 64 --mem=900G -t 12:00:00", LIGHT),
+        (
+            "fit",
+            (120, 34),
+            "f--gres=gpu:h100:8 -c 64 --mem=900G -t 12:00:00",
+            LIGHT,
+        ),
         ("jobs", (148, 24), "\x1b3", DARK),
         ("trends", (148, 42), "5", DARK),
         ("scheduler", (148, 46), "4", DARK),
         ("map", (148, 40), "2←", DARK),
     ] {
         let buffer = rig.resize(width, height).press(keys).buffer();
-        keep_current(&format!("assets/pictures/{name}.svg"), &picture(&buffer, &theme));
+        keep_current(
+            &format!("assets/pictures/{name}.svg"),
+            &picture(&buffer, &theme),
+        );
     }
 }
 
@@ -57,14 +76,23 @@ fn the_key_table_is_current() {
     let after = rest.find("\n\n").map_or("", |end| &rest[end + 1..]);
     keep_current(
         "docs/screen.md",
-        &format!("{before}{heading}{}{after}", BINDINGS.iter().map(row).collect::<String>()),
+        &format!(
+            "{before}{heading}{}{after}",
+            BINDINGS.iter().map(row).collect::<String>()
+        ),
     );
 }
 
 #[test]
 fn the_readme_names_only_keys_that_exist() {
     let readme = fs::read_to_string(in_project("README.md")).unwrap();
-    let section = readme.split("## Keys").nth(1).unwrap().split("\n## ").next().unwrap();
+    let section = readme
+        .split("## Keys")
+        .nth(1)
+        .unwrap()
+        .split("\n## ")
+        .next()
+        .unwrap();
     let keys: Vec<&str> = section.split('`').skip(1).step_by(2).collect();
     assert!(keys.len() > 8);
     for key in keys {

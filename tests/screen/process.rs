@@ -30,7 +30,10 @@ fn an_unknown_partition_ends_it_with_the_real_ones_listed() {
 #[test]
 fn no_color_sends_no_colour() {
     let colour = regex::bytes::Regex::new(r"\x1b\[(\d+;)*(3[0-8]|4[0-8]|9\d)(;\d+)*m").unwrap();
-    for (home, is_coloured) in [(Home::new(), true), (Home::new().with("NO_COLOR", "1"), false)] {
+    for (home, is_coloured) in [
+        (Home::new(), true),
+        (Home::new().with("NO_COLOR", "1"), false),
+    ] {
         let terminal = Terminal::open(&home, &["--demo"]);
         terminal.wait_for("Queue");
         assert_eq!(colour.is_match(&terminal.bytes()), is_coloured);
@@ -43,11 +46,15 @@ fn an_idle_screen_sends_only_the_age() {
     let terminal = Terminal::open(&fake.home, &["--interval", "600"]);
     let age = || {
         let screen = terminal.screen();
-        screen.split_once("updated ").and_then(|(_, age)| age.split_once("s ago")?.0.parse::<usize>().ok())
+        screen
+            .split_once("updated ")
+            .and_then(|(_, age)| age.split_once("s ago")?.0.parse::<usize>().ok())
     };
     let first = eventually("an age", || age().filter(|seconds| *seconds > 1));
     let before = terminal.bytes().len();
-    let last = eventually("a later age", || age().filter(|seconds| *seconds >= first + 3));
+    let last = eventually("a later age", || {
+        age().filter(|seconds| *seconds >= first + 3)
+    });
     assert!(terminal.bytes().len() - before < 80 * (last - first + 1));
 }
 
@@ -69,16 +76,28 @@ fn a_hanging_command_leaves_stale_figures_and_working_keys_until_it_recovers() {
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1", "--timeout", "3"]);
     terminal.wait_for("7 of 26");
     fake.fail(Part::Nodes, Fault::Hangs);
-    assert_has(&terminal.wait_for("stale: scontrol gave no answer"), &["7 of 26"]);
+    assert_has(
+        &terminal.wait_for("stale: scontrol gave no answer"),
+        &["7 of 26"],
+    );
     terminal.press(RIGHT).wait_for("▸gpu-short");
     fake.recover();
     terminal.wait_for("updated");
     fake.fail(Part::Queue, Fault::Hangs);
     let calls = fake.calls(Part::Queue).len();
-    eventually("squeue to hang", || (fake.calls(Part::Queue).len() > calls).then_some(()));
+    eventually("squeue to hang", || {
+        (fake.calls(Part::Queue).len() > calls).then_some(())
+    });
     assert_eq!(terminal.press("q").exit_code(), 0);
-    let is_dead = |pid| fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "));
-    eventually("squeue to be killed", || fake.calls(Part::Queue).iter().all(|call| is_dead(call.0)).then_some(()));
+    let is_dead = |pid| {
+        fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+    };
+    eventually("squeue to be killed", || {
+        fake.calls(Part::Queue)
+            .iter()
+            .all(|call| is_dead(call.0))
+            .then_some(())
+    });
 }
 
 #[test]
@@ -86,7 +105,10 @@ fn a_denied_command_costs_only_its_own_pane() {
     let fake = Fake::new();
     fake.fail(Part::Queue, Fault::Denied);
     let terminal = Terminal::open(&fake.home, &[]);
-    assert_has(&terminal.wait_for("Queue · unknown"), &["7 of 26", "denied"]);
+    assert_has(
+        &terminal.wait_for("Queue · unknown"),
+        &["7 of 26", "denied"],
+    );
 }
 
 #[test]
@@ -94,7 +116,9 @@ fn a_pinned_request_rings_the_bell() {
     let fake = Fake::new();
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1"]);
     terminal.wait_for("7 of 26");
-    terminal.press("f-p cpu -t 60 -w cpu-05\r").wait_for("Pinned");
+    terminal
+        .press("f-p cpu -t 60 -w cpu-05\r")
+        .wait_for("Pinned");
     assert!(!terminal.bytes().contains(&0x07));
     fake.edit(Part::Nodes, "State=DOWN", "State=IDLE");
     terminal.wait_for("Your job would start now");
@@ -108,18 +132,28 @@ fn an_export_never_overwrites_and_opens_again() {
     terminal.wait_for("7 of 26");
     terminal.press("e").wait_for("exported gpu_");
     terminal.press("e").wait_for("_2.json");
-    let files: Vec<_> = fs::read_dir(home.path()).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let files: Vec<_> = fs::read_dir(home.path())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert_eq!(files.len(), 2);
     let reopened = Terminal::open(&home, &["--from", files[0].to_str().unwrap()]);
-    assert_has(&reopened.wait_for("big-run"), &["saved ", "7 of 26 idle GPUs"]);
+    assert_has(
+        &reopened.wait_for("big-run"),
+        &["saved ", "7 of 26 idle GPUs"],
+    );
 }
 
 #[test]
 fn what_the_dashboard_logs_comes_back_in_trends_and_replay() {
     let fake = Fake::new();
-    fake.home.write("slurmfrag.yaml", "logging:\n  enabled: true\n  interval_minutes: 0.01\n");
+    fake.home.write(
+        "slurmfrag.yaml",
+        "logging:\n  enabled: true\n  interval_minutes: 0.01\n",
+    );
     let mut live = Terminal::open(&fake.home, &["--interval", "1"]);
-    let logged = || fs::read_dir(fake.home.path().join("slurmfrag_logs")).map_or(0, Iterator::count);
+    let logged =
+        || fs::read_dir(fake.home.path().join("slurmfrag_logs")).map_or(0, Iterator::count);
     eventually("a log", || (logged() > 3).then_some(()));
     fake.edit(Part::Nodes, "State=MIXED", "State=MIXED+DRAIN");
     live.wait_for("0 of 26");
@@ -132,7 +166,9 @@ fn what_the_dashboard_logs_comes_back_in_trends_and_replay() {
     assert_has(&replay.wait_for("0 of 26"), &["REPLAY"]);
     replay
         .press("{")
-        .wait_until("the first snapshot", |screen| screen.contains("7 of 26") && screen.contains("big-run"));
+        .wait_until("the first snapshot", |screen| {
+            screen.contains("7 of 26") && screen.contains("big-run")
+        });
     replay.press(" ").wait_for("0 of 26");
 }
 
@@ -140,8 +176,11 @@ fn what_the_dashboard_logs_comes_back_in_trends_and_replay() {
 fn trends_leave_out_the_log_of_another_cluster() {
     let (fake, other) = (Fake::new(), Fake::new());
     other.edit(Part::Config, "= lab", "= other");
-    let name = jiff::Timestamp::now().strftime("slurmfrag_logs/cluster_%Y%m%d_%H%M%S.json").to_string();
-    fake.home.write(&name, other.home.run(&["--json"]).exits(0).stdout);
+    let name = jiff::Timestamp::now()
+        .strftime("slurmfrag_logs/cluster_%Y%m%d_%H%M%S.json")
+        .to_string();
+    fake.home
+        .write(&name, other.home.run(&["--json"]).exits(0).stdout);
     let mut terminal = Terminal::open(&fake.home, &[]);
     terminal.wait_for("7 of 26");
     terminal.press("5").wait_for("since the dashboard opened");

@@ -15,9 +15,23 @@ use slurmfrag::{
 use crate::support::{SMALL_CLUSTER, in_project};
 
 pub fn saved(path: &std::path::Path) -> Snapshot {
-    let config = Arc::new(Config { from: Some(path.display().to_string()), ..Config::default() });
-    let poll = async { Source::open(config).await.unwrap().poll(Need::Everything).await.unwrap() };
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(poll)
+    let config = Arc::new(Config {
+        from: Some(path.display().to_string()),
+        ..Config::default()
+    });
+    let poll = async {
+        Source::open(config)
+            .await
+            .unwrap()
+            .poll(Need::Everything)
+            .await
+            .unwrap()
+    };
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(poll)
 }
 
 pub fn small_cluster() -> Snapshot {
@@ -28,7 +42,10 @@ pub fn small_cluster() -> Snapshot {
 pub const BUSY: i64 = 1_797_348_600;
 
 pub fn demo(epoch: i64) -> Snapshot {
-    Snapshot { zone: Zone::default(), ..demo_at(Time::from_epoch(epoch), &Config::default()) }
+    Snapshot {
+        zone: Zone::default(),
+        ..demo_at(Time::from_epoch(epoch), &Config::default())
+    }
 }
 
 pub struct Rig {
@@ -40,8 +57,11 @@ pub struct Rig {
 
 impl Rig {
     pub fn empty(look: Look, partition: Option<&str>) -> Self {
-        let mut rig =
-            Self { app: App::new(look, partition, Time::default()), feed: Feed::default(), effects: Vec::new() };
+        let mut rig = Self {
+            app: App::new(look, partition, Time::default()),
+            feed: Feed::default(),
+            effects: Vec::new(),
+        };
         rig.resize(120, 36);
         rig
     }
@@ -64,14 +84,32 @@ impl Rig {
 
     /// As if a poll had brought `snapshot` four seconds ago.
     pub fn poll(&mut self, snapshot: Snapshot) -> &mut Self {
-        let (interval, taken, analysis) = (Duration::from_secs(15), snapshot.taken, Analysis::new(snapshot));
+        let (interval, taken, analysis) = (
+            Duration::from_secs(15),
+            snapshot.taken,
+            Analysis::new(snapshot),
+        );
         Arc::make_mut(&mut self.feed.trends).record(&analysis, 15.0);
-        analysis.snapshot.scheduler.iter().for_each(|stats| Arc::make_mut(&mut self.feed.scheduler).record(stats));
+        analysis
+            .snapshot
+            .scheduler
+            .iter()
+            .for_each(|stats| Arc::make_mut(&mut self.feed.scheduler).record(stats));
         let (last_took, rpcs_per_minute) = (Duration::from_millis(40), Some(22.0));
-        let polling =
-            Polling { busy: false, interval, pause: interval, last_took, next_at: taken.plus(15), rpcs_per_minute };
-        self.feed =
-            Feed { analysis: Some(Arc::new(analysis)), polling: Some(polling), failure: None, ..self.feed.clone() };
+        let polling = Polling {
+            busy: false,
+            interval,
+            pause: interval,
+            last_took,
+            next_at: taken.plus(15),
+            rpcs_per_minute,
+        };
+        self.feed = Feed {
+            analysis: Some(Arc::new(analysis)),
+            polling: Some(polling),
+            failure: None,
+            ..self.feed.clone()
+        };
         self.send(Event::Tick(taken.plus(4)));
         self.send(Event::Feed(self.feed.clone()))
     }
@@ -109,6 +147,14 @@ impl Rig {
     pub fn screen(&mut self) -> String {
         let buffer = self.buffer();
         let rows = buffer.content.chunks(buffer.area.width.max(1).into());
-        rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n").collect()
+        rows.map(|row| {
+            row.iter()
+                .map(|cell| cell.symbol())
+                .collect::<String>()
+                .trim_end()
+                .to_owned()
+                + "\n"
+        })
+        .collect()
     }
 }

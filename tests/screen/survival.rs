@@ -38,14 +38,27 @@ fn a_signal_ends_it_with_the_terminal_restored() {
 fn on_a_stalled_link(
     home: &Home,
     sends_hangup: bool,
-) -> (Box<dyn portable_pty::Child>, Box<dyn portable_pty::MasterPty>) {
-    let pair = native_pty_system().openpty(PtySize { rows: 300, cols: 900, ..PtySize::default() }).unwrap();
+) -> (
+    Box<dyn portable_pty::Child>,
+    Box<dyn portable_pty::MasterPty>,
+) {
+    let pair = native_pty_system()
+        .openpty(PtySize {
+            rows: 300,
+            cols: 900,
+            ..PtySize::default()
+        })
+        .unwrap();
     let mut command = CommandBuilder::from_argv(vec![BINARY.into(), "--demo".into()]);
     command.env_clear();
     command.cwd(home.path());
     command.set_controlling_tty(sends_hangup);
     let child = pair.slave.spawn_command(command).unwrap();
-    pair.master.try_clone_reader().unwrap().read_exact(&mut [0; 2000]).unwrap();
+    pair.master
+        .try_clone_reader()
+        .unwrap()
+        .read_exact(&mut [0; 2000])
+        .unwrap();
     (child, pair.master)
 }
 
@@ -72,7 +85,9 @@ fn ctrl_z_gives_the_shell_its_terminal_and_fg_redraws() {
     let home = Home::new().with("PS1", "ready> ");
     let mut terminal = Terminal::running(&home, "/bin/sh", &["-i"]);
     terminal.wait_for("ready>");
-    terminal.press(&format!("'{BINARY}' --demo\r")).wait_for("Queue");
+    terminal
+        .press(&format!("'{BINARY}' --demo\r"))
+        .wait_for("Queue");
     terminal.press("\x1a").wait_for("Stopped");
     terminal.assert_restored();
     terminal.press("fg\r").wait_for("Queue");
@@ -84,13 +99,23 @@ fn ctrl_z_gives_the_shell_its_terminal_and_fg_redraws() {
 #[test]
 fn ctrl_z_is_declined_where_no_shell_could_resume_it() {
     let (mut terminal, _home) = demo();
-    assert!(terminal.press("\x1a").wait_for("not suspended").contains("Queue"));
+    assert!(
+        terminal
+            .press("\x1a")
+            .wait_for("not suspended")
+            .contains("Queue")
+    );
 }
 
 #[test]
 fn it_goes_on_through_any_size() {
     let (mut terminal, _home) = demo();
-    for (width, height, shows) in [(1, 1, ""), (40, 10, "◂gpu▸"), (3, 60, ""), (100, 30, "Partitions")] {
+    for (width, height, shows) in [
+        (1, 1, ""),
+        (40, 10, "◂gpu▸"),
+        (3, 60, ""),
+        (100, 30, "Partitions"),
+    ] {
         terminal.resize(width, height);
         terminal.wait_for(shows);
     }
@@ -100,15 +125,27 @@ fn it_goes_on_through_any_size() {
 #[test]
 fn an_export_that_cannot_be_written_is_a_message() {
     // Root may write anywhere, so it runs a copy as nobody.
-    let as_user = if rustix::process::geteuid().is_root() { "/usr/bin/setpriv --reuid=65534" } else { "" };
-    for (mode, limit, cause) in [(0o555, "unlimited", "Permission denied"), (0o777, "1", "too large")] {
+    let as_user = if rustix::process::geteuid().is_root() {
+        "/usr/bin/setpriv --reuid=65534"
+    } else {
+        ""
+    };
+    for (mode, limit, cause) in [
+        (0o555, "unlimited", "Permission denied"),
+        (0o777, "1", "too large"),
+    ] {
         let home = Home::new();
         fs::copy(BINARY, home.path().join("slurmfrag")).unwrap();
         fs::set_permissions(home.path(), Permissions::from_mode(mode)).unwrap();
         let line = format!("ulimit -f {limit}; exec {as_user} ./slurmfrag --demo");
         let mut terminal = Terminal::running(&home, "/bin/sh", &["-c", &line]);
         terminal.wait_for("Queue");
-        assert!(terminal.press("e").wait_for(cause).contains("cannot export"));
+        assert!(
+            terminal
+                .press("e")
+                .wait_for(cause)
+                .contains("cannot export")
+        );
         terminal.press("3").wait_for("STRANDS");
         assert_eq!(fs::read_dir(home.path()).unwrap().count(), 1);
         fs::set_permissions(home.path(), Permissions::from_mode(0o755)).unwrap();
@@ -127,8 +164,15 @@ fn a_panic_on_any_thread_restores_the_terminal_and_ends_it() {
         slurmfrag::cli::main(vec!["slurmfrag".into(), "--demo".into()]).unwrap();
         unreachable!("it went on after the panic");
     }
-    let (home, this) = (Home::new().with("PANIC_WHEN_THERE", "trigger"), env::current_exe().unwrap());
-    let mut terminal = Terminal::running(&home, this.to_str().unwrap(), &["--nocapture", "a_panic_on_any_thread"]);
+    let (home, this) = (
+        Home::new().with("PANIC_WHEN_THERE", "trigger"),
+        env::current_exe().unwrap(),
+    );
+    let mut terminal = Terminal::running(
+        &home,
+        this.to_str().unwrap(),
+        &["--nocapture", "a_panic_on_any_thread"],
+    );
     terminal.wait_for("Queue");
     home.write("trigger", "");
     assert_eq!(terminal.exit_code(), 101);

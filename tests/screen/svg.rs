@@ -18,8 +18,20 @@ pub struct Theme {
     cyan: &'static str,
 }
 
-pub const DARK: Theme = Theme { ink: "#d8dee9", paper: "#15181e", red: "#f0616d", green: "#5fce7a", cyan: "#4cc2d6" };
-pub const LIGHT: Theme = Theme { ink: "#24292f", paper: "#ffffff", red: "#c01c28", green: "#1a7f37", cyan: "#0a7d8c" };
+pub const DARK: Theme = Theme {
+    ink: "#d8dee9",
+    paper: "#15181e",
+    red: "#f0616d",
+    green: "#5fce7a",
+    cyan: "#4cc2d6",
+};
+pub const LIGHT: Theme = Theme {
+    ink: "#24292f",
+    paper: "#ffffff",
+    red: "#c01c28",
+    green: "#1a7f37",
+    cyan: "#0a7d8c",
+};
 
 impl Theme {
     fn of(&self, color: Color) -> String {
@@ -29,7 +41,9 @@ impl Theme {
             Color::Red => self.red.into(),
             Color::Green => self.green.into(),
             Color::Cyan => self.cyan.into(),
-            Color::Indexed(grey @ 232..) => format!("#{0:02x}{0:02x}{0:02x}", 8 + (grey - 232) * 10),
+            Color::Indexed(grey @ 232..) => {
+                format!("#{0:02x}{0:02x}{0:02x}", 8 + (grey - 232) * 10)
+            }
             Color::Indexed(cube @ 16..) => {
                 let [r, g, b] = [36, 6, 1].map(|each| level((cube - 16) / each % 6));
                 format!("#{r:02x}{g:02x}{b:02x}")
@@ -44,7 +58,9 @@ fn shape(symbol: &str, x: usize, y: usize, cells: usize, ink: &str) -> Option<St
     let (width, middle, bottom) = (cells * WIDTH, y + HEIGHT / 2, y + HEIGHT);
     let block = |height: usize, gap: usize, opacity: &str| {
         let top = bottom - gap - height;
-        format!(r#"<rect x="{x}" y="{top}" width="{width}" height="{height}" fill="{ink}" opacity="{opacity}"/>"#)
+        format!(
+            r#"<rect x="{x}" y="{top}" width="{width}" height="{height}" fill="{ink}" opacity="{opacity}"/>"#
+        )
     };
     let (center, right) = (x + WIDTH / 2, x + width);
     let path = match symbol {
@@ -52,19 +68,35 @@ fn shape(symbol: &str, x: usize, y: usize, cells: usize, ink: &str) -> Option<St
         "▒" => return Some(block(HEIGHT - 2, 1, ".75")),
         "░" => return Some(block(HEIGHT - 2, 1, ".45")),
         "─" | "━" => format!("M{x} {middle}H{right}"),
-        "│" | "┃" => (0..cells).map(|cell| format!("M{} {y}V{bottom}", center + cell * WIDTH)).collect(),
+        "│" | "┃" => (0..cells)
+            .map(|cell| format!("M{} {y}V{bottom}", center + cell * WIDTH))
+            .collect(),
         "╭" | "┏" => format!("M{center} {bottom}V{middle}H{right}"),
         "╮" | "┓" => format!("M{center} {bottom}V{middle}H{x}"),
         "╰" | "┗" => format!("M{center} {y}V{middle}H{right}"),
         "╯" | "┛" => format!("M{center} {y}V{middle}H{x}"),
-        _ => return "▁▂▃▄▅▆▇".chars().position(|low| symbol.starts_with(low)).map(|at| block((at + 1) * 2, 1, "1")),
+        _ => {
+            return "▁▂▃▄▅▆▇"
+                .chars()
+                .position(|low| symbol.starts_with(low))
+                .map(|at| block((at + 1) * 2, 1, "1"));
+        }
     };
-    let weight = if "━┃┏┓┗┛".contains(symbol) { 2 } else { 1 };
-    Some(format!(r#"<path d="{path}" fill="none" stroke="{ink}" stroke-width="{weight}"/>"#))
+    let weight = if "━┃┏┓┗┛".contains(symbol) {
+        2
+    } else {
+        1
+    };
+    Some(format!(
+        r#"<path d="{path}" fill="none" stroke="{ink}" stroke-width="{weight}"/>"#
+    ))
 }
 
 pub fn picture(buffer: &Buffer, theme: &Theme) -> String {
-    let (width, height) = (usize::from(buffer.area.width) * WIDTH, usize::from(buffer.area.height) * HEIGHT);
+    let (width, height) = (
+        usize::from(buffer.area.width) * WIDTH,
+        usize::from(buffer.area.height) * HEIGHT,
+    );
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"-8 -8 {0} {1}\" width=\"{0}\" font-size=\"15\" \
          font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\">\n\
@@ -74,23 +106,42 @@ pub fn picture(buffer: &Buffer, theme: &Theme) -> String {
         theme.paper
     );
     let is_word = |cell: &Cell| cell.symbol() != " " && shape(cell.symbol(), 0, 0, 1, "").is_none();
-    let joins = |a: &Cell, b: &Cell| a.style() == b.style() && (a == b || (is_word(a) && is_word(b)));
+    let joins =
+        |a: &Cell, b: &Cell| a.style() == b.style() && (a == b || (is_word(a) && is_word(b)));
     for (row, cells) in buffer.content.chunks(buffer.area.width.into()).enumerate() {
         let (mut x, y) = (0, row * HEIGHT);
         for run in cells.chunk_by(joins) {
             let (mut ink, first) = (theme.of(run[0].fg), &run[0]);
             if first.modifier.contains(Modifier::REVERSED) {
-                write!(svg, r#"<rect x="{x}" y="{y}" width="{}" height="{HEIGHT}" fill="{ink}"/>"#, run.len() * WIDTH)
-                    .unwrap();
+                write!(
+                    svg,
+                    r#"<rect x="{x}" y="{y}" width="{}" height="{HEIGHT}" fill="{ink}"/>"#,
+                    run.len() * WIDTH
+                )
+                .unwrap();
                 ink = theme.paper.into();
             }
             if is_word(first) {
-                let places: Vec<String> = (0..run.len()).map(|cell| (x + cell * WIDTH).to_string()).collect();
+                let places: Vec<String> = (0..run.len())
+                    .map(|cell| (x + cell * WIDTH).to_string())
+                    .collect();
                 let text: String = run.iter().map(Cell::symbol).collect();
-                let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-                let bold = if first.modifier.contains(Modifier::BOLD) { r#" font-weight="bold""# } else { "" };
-                write!(svg, r#"<text x="{}" y="{}" fill="{ink}"{bold}>{text}</text>"#, places.join(" "), y + 14)
-                    .unwrap();
+                let text = text
+                    .replace('&', "&amp;")
+                    .replace('<', "&lt;")
+                    .replace('>', "&gt;");
+                let bold = if first.modifier.contains(Modifier::BOLD) {
+                    r#" font-weight="bold""#
+                } else {
+                    ""
+                };
+                write!(
+                    svg,
+                    r#"<text x="{}" y="{}" fill="{ink}"{bold}>{text}</text>"#,
+                    places.join(" "),
+                    y + 14
+                )
+                .unwrap();
             }
             svg.extend(shape(first.symbol(), x, y, run.len(), &ink));
             x += run.len() * WIDTH;

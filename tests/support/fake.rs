@@ -39,9 +39,18 @@ fn brought_forward(text: &str, taken: i64) -> String {
     let shift = jiff::Timestamp::now().as_second() - taken;
     let moved = |number: &Captures| {
         let number: i64 = number[0].parse().unwrap();
-        (number + if (number - taken).abs() < 400 * 86_400 { shift } else { 0 }).to_string()
+        (number
+            + if (number - taken).abs() < 400 * 86_400 {
+                shift
+            } else {
+                0
+            })
+        .to_string()
     };
-    Regex::new(r"\b[0-9]{10}\b").unwrap().replace_all(text, moved).into()
+    Regex::new(r"\b[0-9]{10}\b")
+        .unwrap()
+        .replace_all(text, moved)
+        .into()
 }
 
 impl Fake {
@@ -54,16 +63,23 @@ impl Fake {
         let fake = Self { home: Home::new() };
         fs::create_dir(fake.home.path().join("bin")).unwrap();
         for program in ["scontrol", "squeue", "sdiag"] {
-            symlink(in_project("tests/support/fake-slurm"), fake.home.path().join("bin").join(program)).unwrap();
+            symlink(
+                in_project("tests/support/fake-slurm"),
+                fake.home.path().join("bin").join(program),
+            )
+            .unwrap();
         }
         let read = |name: &str| fs::read_to_string(capture.join(name)).unwrap();
         let manifest: Value = serde_json::from_str(&read("manifest.json")).unwrap();
         let taken: jiff::Timestamp = manifest["time"].as_str().unwrap().parse().unwrap();
-        let format: slurmfrag::slurm::queue::Format = serde_json::from_value(manifest["squeue"].clone()).unwrap();
+        let format: slurmfrag::slurm::queue::Format =
+            serde_json::from_value(manifest["squeue"].clone()).unwrap();
         for part in Part::ALL {
             let mut text = read(&format!("{}.txt", part.name()));
             if part == Part::Queue {
-                let rows = text.replace(&format.separator, "\x1f").replace(&format!("{}\n", format.terminator), "\x1e");
+                let rows = text
+                    .replace(&format.separator, "\x1f")
+                    .replace(&format!("{}\n", format.terminator), "\x1e");
                 text = format!("{}\x1e{rows}", format.fields.join("\x1f"));
             }
             fake.put(part, "txt", &brought_forward(&text, taken.as_second()));
@@ -72,7 +88,9 @@ impl Fake {
     }
 
     fn file(&self, part: Part, kind: &str) -> PathBuf {
-        self.home.path().join(format!("slurm/{}.{kind}", part.name()))
+        self.home
+            .path()
+            .join(format!("slurm/{}.{kind}", part.name()))
     }
 
     /// Atomically, since a poll may be under way.
@@ -93,19 +111,25 @@ impl Fake {
     }
 
     pub fn fail_all(&self, fault: Fault) {
-        Part::ALL.into_iter().for_each(|part| self.fail(part, fault));
+        Part::ALL
+            .into_iter()
+            .for_each(|part| self.fail(part, fault));
     }
 
     /// Ends every fault. A command that already hangs goes on hanging.
     pub fn recover(&self) {
-        Part::ALL.into_iter().for_each(|part| self.put(part, "fault", ""));
+        Part::ALL
+            .into_iter()
+            .for_each(|part| self.put(part, "fault", ""));
     }
 
     /// The process id and the arguments of each call for `part` so far.
     pub fn calls(&self, part: Part) -> Vec<(i32, String)> {
         let calls = fs::read_to_string(self.file(part, "calls")).unwrap_or_default();
         let calls = calls.lines().filter_map(|line| line.split_once(' '));
-        calls.map(|(pid, arguments)| (pid.parse().unwrap(), arguments.into())).collect()
+        calls
+            .map(|(pid, arguments)| (pid.parse().unwrap(), arguments.into()))
+            .collect()
     }
 
     /// What `env` printed in the last call for `part`.
@@ -115,6 +139,9 @@ impl Fake {
 
     /// How many of the calls for `part` still run, or have not been reaped.
     pub fn survivors(&self, part: Part) -> usize {
-        self.calls(part).iter().filter(|(pid, _)| test_kill_process(Pid::from_raw(*pid).unwrap()).is_ok()).count()
+        self.calls(part)
+            .iter()
+            .filter(|(pid, _)| test_kill_process(Pid::from_raw(*pid).unwrap()).is_ok())
+            .count()
     }
 }

@@ -19,7 +19,12 @@ use super::{BINARY, Home, Ran, eventually, in_project, terminal::Terminal};
 static TURN: Mutex<()> = Mutex::new(());
 
 /// The words before a command that make the guest run it.
-pub const AS_GUEST: [&str; 4] = ["/usr/bin/setpriv", "--reuid=bin", "--regid=bin", "--init-groups"];
+pub const AS_GUEST: [&str; 4] = [
+    "/usr/bin/setpriv",
+    "--reuid=bin",
+    "--regid=bin",
+    "--init-groups",
+];
 
 pub struct Lab {
     dir: TempDir,
@@ -40,9 +45,17 @@ fn script(action: &str, dir: &Path) -> Command {
 impl Lab {
     /// `options` are the script's: `small`, `empty` or `large`, `--accounting`, and `--set` with a line for slurm.conf.
     pub fn up(options: &[&str]) -> Self {
-        let lab = Self { _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner), dir: TempDir::new().unwrap() };
+        let lab = Self {
+            _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner),
+            dir: TempDir::new().unwrap(),
+        };
         fs::set_permissions(lab.path(), Permissions::from_mode(0o755)).unwrap();
-        Ran::of(script("up", lab.path()).args(options).args(["--port", &first_port().to_string()])).exits(0);
+        Ran::of(
+            script("up", lab.path())
+                .args(options)
+                .args(["--port", &first_port().to_string()]),
+        )
+        .exits(0);
         lab
     }
 
@@ -53,13 +66,20 @@ impl Lab {
     /// A home from which this cluster is the local one.
     pub fn home(&self) -> Home {
         let conf = self.path().join("slurm.conf");
-        Home::new().with("PATH", &env::var("PATH").unwrap()).with("SLURM_CONF", conf.to_str().unwrap())
+        Home::new()
+            .with("PATH", &env::var("PATH").unwrap())
+            .with("SLURM_CONF", conf.to_str().unwrap())
     }
 
     /// Runs one of Slurm's own commands as root, however it ends.
     pub fn attempt(&self, words: &[&str]) -> Ran {
         let mut command = Command::new(words[0]);
-        Ran::of(command.args(&words[1..]).env("SLURM_CONF", self.path().join("slurm.conf")).current_dir(self.path()))
+        Ran::of(
+            command
+                .args(&words[1..])
+                .env("SLURM_CONF", self.path().join("slurm.conf"))
+                .current_dir(self.path()),
+        )
     }
 
     /// What one of Slurm's own commands prints. It must succeed.
@@ -79,7 +99,16 @@ impl Lab {
     #[track_caller]
     pub fn await_job(&self, id: &str, field: &str, value: &str) {
         eventually(&format!("job {id} to have {field} {value}"), || {
-            let rows = self.slurm(&["squeue", "-h", "-t", "all", "-j", id, "-O", &format!("{field}:")]);
+            let rows = self.slurm(&[
+                "squeue",
+                "-h",
+                "-t",
+                "all",
+                "-j",
+                id,
+                "-O",
+                &format!("{field}:"),
+            ]);
             (!rows.is_empty() && rows.lines().all(|row| row == value)).then_some(())
         });
     }
@@ -102,7 +131,12 @@ impl Lab {
         let is_free = || TcpStream::connect(("127.0.0.1", first_port())).err();
         eventually("the old controller to let go of its port", is_free);
         self.slurm(&["slurmctld"]);
-        eventually("a new controller", || self.attempt(&["scontrol", "ping"]).stdout.contains("is UP").then_some(()));
+        eventually("a new controller", || {
+            self.attempt(&["scontrol", "ping"])
+                .stdout
+                .contains("is UP")
+                .then_some(())
+        });
     }
 
     /// The user `bin`, who has no privileges, on this cluster's login node.
@@ -112,7 +146,12 @@ impl Lab {
         // child of another test inherits a handle that would make the copy unrunnable.
         let binary = home.path().join("slurmfrag").to_str().unwrap().to_owned();
         self.slurm(&["install", BINARY, &binary]);
-        chown(home.path(), Some(self.slurm(&["id", "-u", "bin"]).parse().unwrap()), None).unwrap();
+        chown(
+            home.path(),
+            Some(self.slurm(&["id", "-u", "bin"]).parse().unwrap()),
+            None,
+        )
+        .unwrap();
         Guest { home, binary }
     }
 }
@@ -125,11 +164,18 @@ pub struct Guest {
 impl Guest {
     /// slurmfrag, set to run as this user.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        self.home.command(AS_GUEST[0], &[&AS_GUEST[1..], &[&self.binary], arguments].concat())
+        self.home.command(
+            AS_GUEST[0],
+            &[&AS_GUEST[1..], &[&self.binary], arguments].concat(),
+        )
     }
 
     pub fn open(&self, arguments: &[&str]) -> Terminal {
-        Terminal::running(&self.home, AS_GUEST[0], &[&AS_GUEST[1..], &[&self.binary], arguments].concat())
+        Terminal::running(
+            &self.home,
+            AS_GUEST[0],
+            &[&AS_GUEST[1..], &[&self.binary], arguments].concat(),
+        )
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {

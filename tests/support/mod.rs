@@ -38,7 +38,10 @@ pub fn keep_current(path: &str, wanted: &str) {
         std::fs::write(in_project(path), wanted).unwrap();
     }
     let is_current = std::fs::read_to_string(in_project(path)).is_ok_and(|found| found == wanted);
-    assert!(is_current, "{path} is stale; run `INSTA_UPDATE=always cargo test`");
+    assert!(
+        is_current,
+        "{path} is stale; run `INSTA_UPDATE=always cargo test`"
+    );
 }
 
 /// Asks until there is an answer, and fails with `what` if none comes.
@@ -64,14 +67,19 @@ pub fn assert_has(text: &str, words: &[&str]) {
 /// The total, used, usable, stranded and unavailable of one resource in any JSON output.
 #[track_caller]
 pub fn classes(figures: &Value) -> [u64; 5] {
-    ["total", "used", "usable", "stranded", "unavailable"]
-        .map(|class| figures[class].as_u64().unwrap_or_else(|| panic!("no {class} in {figures}")))
+    ["total", "used", "usable", "stranded", "unavailable"].map(|class| {
+        figures[class]
+            .as_u64()
+            .unwrap_or_else(|| panic!("no {class} in {figures}"))
+    })
 }
 
 /// The entry of `list` whose `name` is that.
 #[track_caller]
 pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
-    let found = list.as_array().and_then(|list| list.iter().find(|entry| entry["name"] == name));
+    let found = list
+        .as_array()
+        .and_then(|list| list.iter().find(|entry| entry["name"] == name));
     found.unwrap_or_else(|| panic!("no {name} in {list}"))
 }
 
@@ -86,8 +94,18 @@ impl Home {
     pub fn new() -> Self {
         let dir = TempDir::new().unwrap();
         let home = dir.path().to_str().unwrap();
-        let variables = [("HOME", home), ("PATH", &format!("{home}/bin")), ("TZ", "UTC"), ("LANG", "C.UTF-8")];
-        Self { variables: variables.map(|(name, value)| (name.into(), value.into())).into(), dir }
+        let variables = [
+            ("HOME", home),
+            ("PATH", &format!("{home}/bin")),
+            ("TZ", "UTC"),
+            ("LANG", "C.UTF-8"),
+        ];
+        Self {
+            variables: variables
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+            dir,
+        }
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
@@ -110,7 +128,11 @@ impl Home {
     /// Any program, set to run here.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).env_clear().envs(self.variables.iter().cloned()).current_dir(self.path());
+        command
+            .args(arguments)
+            .env_clear()
+            .envs(self.variables.iter().cloned())
+            .current_dir(self.path());
         command
     }
 
@@ -127,7 +149,11 @@ impl Home {
         // `nobody` may not reach the checkout. A file that this process wrote could be busy, hence `cp`.
         Ran::of(&mut self.command("/bin/cp", &[BINARY, "slurmfrag"])).exits(0);
         Ran::of(&mut self.command("/bin/chmod", &["-R", "a+rX", "."])).exits(0);
-        Ran::of(self.command(self.path().join("slurmfrag"), arguments).uid(65534).gid(65534))
+        Ran::of(
+            self.command(self.path().join("slurmfrag"), arguments)
+                .uid(65534)
+                .gid(65534),
+        )
     }
 }
 
@@ -140,9 +166,15 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]

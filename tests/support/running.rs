@@ -24,8 +24,15 @@ fn text_of(file: &NamedTempFile) -> String {
 impl Running {
     pub fn start(mut command: Command) -> Self {
         let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
-        command.stdin(Stdio::null()).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
-        Self { child: command.spawn().unwrap(), stdout, stderr }
+        command
+            .stdin(Stdio::null())
+            .stdout(stdout.reopen().unwrap())
+            .stderr(stderr.reopen().unwrap());
+        Self {
+            child: command.spawn().unwrap(),
+            stdout,
+            stderr,
+        }
     }
 
     /// Waits for a whole line on standard error that has `words`, and gives the rest of it.
@@ -33,8 +40,13 @@ impl Running {
     pub fn says(&mut self, words: &str) -> String {
         eventually(words, || {
             let (has_ended, said) = (self.has_ended(), text_of(&self.stderr));
-            let rest = said.split_once(words).and_then(|(_, rest)| rest.split_once('\n'));
-            assert!(rest.is_some() || !has_ended, "it ended without saying {words:?}:\n{said}");
+            let rest = said
+                .split_once(words)
+                .and_then(|(_, rest)| rest.split_once('\n'));
+            assert!(
+                rest.is_some() || !has_ended,
+                "it ended without saying {words:?}:\n{said}"
+            );
             rest.map(|(rest, _)| rest.to_owned())
         })
     }
@@ -62,7 +74,11 @@ impl Running {
     #[track_caller]
     pub fn finish(mut self) -> Ran {
         let status = eventually("its end", || self.child.try_wait().unwrap());
-        Ran { code: status.code(), stdout: text_of(&self.stdout), stderr: text_of(&self.stderr) }
+        Ran {
+            code: status.code(),
+            stdout: text_of(&self.stdout),
+            stderr: text_of(&self.stderr),
+        }
     }
 }
 

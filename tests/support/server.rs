@@ -25,7 +25,9 @@ impl Reply {
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+        self.head
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }
 }
 
@@ -34,7 +36,10 @@ impl Server {
     pub fn start(mut slurmfrag: Command) -> Self {
         slurmfrag.args(["--listen", "0"]);
         let mut running = Running::start(slurmfrag);
-        Self { address: running.says("listening on http://"), running }
+        Self {
+            address: running.says("listening on http://"),
+            running,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -50,12 +55,25 @@ impl Server {
     pub fn ask(&self, request: &str, headers: &str) -> Reply {
         let (mut stream, mut bytes) = (self.connect(), Vec::new());
         stream
-            .write_all(format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n{headers}\r\n").as_bytes())
+            .write_all(
+                format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n{headers}\r\n")
+                    .as_bytes(),
+            )
             .unwrap();
         stream.read_to_end(&mut bytes).unwrap();
-        let body = bytes.split_off(bytes.windows(4).position(|four| four == b"\r\n\r\n").unwrap() + 4);
+        let body = bytes.split_off(
+            bytes
+                .windows(4)
+                .position(|four| four == b"\r\n\r\n")
+                .unwrap()
+                + 4,
+        );
         let head = String::from_utf8(bytes).unwrap();
-        Reply { status: head[9..12].parse().unwrap(), head, body }
+        Reply {
+            status: head[9..12].parse().unwrap(),
+            head,
+            body,
+        }
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -65,7 +83,12 @@ impl Server {
     /// The first scrape with a sample that has `words`.
     #[track_caller]
     pub fn metrics_with(&self, words: &str) -> String {
-        let has = |text: &String| text.lines().any(|line| !line.starts_with('#') && line.contains(words));
-        eventually(words, || Some(self.get("/metrics").text().to_owned()).filter(has))
+        let has = |text: &String| {
+            text.lines()
+                .any(|line| !line.starts_with('#') && line.contains(words))
+        };
+        eventually(words, || {
+            Some(self.get("/metrics").text().to_owned()).filter(has)
+        })
     }
 }

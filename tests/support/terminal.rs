@@ -23,7 +23,10 @@ struct Received {
 impl Received {
     fn screen(&self) -> String {
         let screen = self.parser.screen();
-        screen.rows(0, screen.size().1.get()).collect::<Vec<_>>().join("\n")
+        screen
+            .rows(0, screen.size().1.get())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -37,7 +40,11 @@ pub struct Terminal {
 }
 
 fn size(cols: u16, rows: u16) -> PtySize {
-    PtySize { cols, rows, ..PtySize::default() }
+    PtySize {
+        cols,
+        rows,
+        ..PtySize::default()
+    }
 }
 
 fn cells(count: u16) -> std::num::NonZeroU16 {
@@ -57,11 +64,15 @@ impl Terminal {
         command.args(arguments);
         command.env_clear();
         command.env("TERM", "xterm-256color");
-        home.variables.iter().for_each(|(name, value)| command.env(name, value));
+        home.variables
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         command.cwd(home.path());
         let child = pair.slave.spawn_command(command).unwrap();
-        let received =
-            Arc::new(Mutex::new(Received { parser: vt100::Parser::new(cells(40), cells(120), 0), bytes: Vec::new() }));
+        let received = Arc::new(Mutex::new(Received {
+            parser: vt100::Parser::new(cells(40), cells(120), 0),
+            bytes: Vec::new(),
+        }));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), received.clone());
         let changed = Arc::new(Condvar::new());
         let notice = changed.clone();
@@ -94,7 +105,12 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) {
-        self.received.lock().unwrap().parser.screen_mut().set_size(cells(rows), cells(cols));
+        self.received
+            .lock()
+            .unwrap()
+            .parser
+            .screen_mut()
+            .set_size(cells(rows), cells(cols));
         self.master.resize(size(cols, rows)).unwrap();
     }
 
@@ -111,7 +127,9 @@ impl Terminal {
     #[track_caller]
     pub fn wait_until(&self, what: &str, test: impl Fn(&str) -> bool) -> String {
         let received = self.received.lock().unwrap();
-        let waited = self.changed.wait_timeout_while(received, PATIENCE, |received| !test(&received.screen()));
+        let waited = self
+            .changed
+            .wait_timeout_while(received, PATIENCE, |received| !test(&received.screen()));
         let screen = waited.unwrap().0.screen();
         assert!(test(&screen), "gave up waiting for {what}:\n{screen}");
         screen
@@ -135,7 +153,8 @@ impl Terminal {
             let received = self.received.lock().unwrap();
             let screen = received.parser.screen();
             let modes = format!("{:?}", self.master.get_termios());
-            (!screen.alternate_screen() && !screen.hide_cursor() && modes == self.modes_at_start).then_some(())
+            (!screen.alternate_screen() && !screen.hide_cursor() && modes == self.modes_at_start)
+                .then_some(())
         });
     }
 }

@@ -27,21 +27,39 @@ enum Dial {
 }
 
 impl Dial {
-    const ALL: [Self; 6] = [Self::Time, Self::Memory, Self::Gpus, Self::Cpus, Self::Tasks, Self::Nodes];
+    const ALL: [Self; 6] = [
+        Self::Time,
+        Self::Memory,
+        Self::Gpus,
+        Self::Cpus,
+        Self::Tasks,
+        Self::Nodes,
+    ];
 
     /// Its setting in `request`, which has a time limit, in the steps that are suggested.
     fn get(self, request: &Request) -> Option<u64> {
         match self {
             Self::Time => request.time.map(|time| {
-                if let Limit::Minutes(minutes) = time { u64::from(minutes).div_ceil(5) } else { 365 * 288 }
+                if let Limit::Minutes(minutes) = time {
+                    u64::from(minutes).div_ceil(5)
+                } else {
+                    365 * 288
+                }
             }),
             Self::Memory => match request.memory? {
                 MemoryAsk::Node(each) | MemoryAsk::Gpu(each) => Some(each.0.div_ceil(1024)),
                 MemoryAsk::Cpu(each) => Some(each.0.div_ceil(100)),
                 MemoryAsk::WholeNode => Some(1 << 16),
             },
-            Self::Gpus => request.gres.iter().find(|ask| ask.is_gpu()).map(|ask| ask.count),
-            Self::Cpus => request.cpus_per_task.or(request.cpus_per_gpu).map(u64::from),
+            Self::Gpus => request
+                .gres
+                .iter()
+                .find(|ask| ask.is_gpu())
+                .map(|ask| ask.count),
+            Self::Cpus => request
+                .cpus_per_task
+                .or(request.cpus_per_gpu)
+                .map(u64::from),
             Self::Tasks => request.tasks.or(request.tasks_per_node).map(u64::from),
             Self::Nodes => request.min_nodes.map(u64::from),
         }
@@ -63,7 +81,12 @@ impl Dial {
                     _ => MemoryAsk::Node(Mebibytes::from_gib(value)),
                 });
             }
-            Self::Gpus => changed.gres.iter_mut().filter(|ask| ask.is_gpu()).take(1).for_each(|ask| ask.count = value),
+            Self::Gpus => changed
+                .gres
+                .iter_mut()
+                .filter(|ask| ask.is_gpu())
+                .take(1)
+                .for_each(|ask| ask.count = value),
             Self::Cpus if request.cpus_per_task.is_some() => changed.cpus_per_task = small,
             Self::Cpus => changed.cpus_per_gpu = small,
             Self::Tasks if request.tasks.is_some() => changed.tasks = small,
@@ -76,19 +99,29 @@ impl Dial {
 
 impl Prober<'_> {
     fn try_out(&self, request: Request) -> Option<Alternative> {
-        self.starts_now(&request).map(|nodes| Alternative { request, nodes })
+        self.starts_now(&request)
+            .map(|nodes| Alternative { request, nodes })
     }
 
     /// Turns `dials` all the way down, then each in turn as far back up as still starts.
     fn lower(&self, request: &Request, dials: &[Dial]) -> Option<Alternative> {
         let with = |values: &[u64]| {
-            dials.iter().zip(values).fold(request.clone(), |so_far, (dial, value)| dial.set(&so_far, *value))
+            dials
+                .iter()
+                .zip(values)
+                .fold(request.clone(), |so_far, (dial, value)| {
+                    dial.set(&so_far, *value)
+                })
         };
         let mut values = vec![1; dials.len()];
         self.try_out(with(&values))?;
         for (index, dial) in dials.iter().enumerate() {
-            let passes =
-                |value| self.try_out(with(&[&values[..index], &[value], &values[index + 1..]].concat())).is_some();
+            let passes = |value| {
+                self.try_out(with(
+                    &[&values[..index], &[value], &values[index + 1..]].concat(),
+                ))
+                .is_some()
+            };
             values[index] = largest(1, dial.get(request).unwrap_or(1), passes);
         }
         self.try_out(with(&values))
@@ -104,55 +137,120 @@ pub fn find(
     if judgement.verdict == Verdict::Now {
         return Vec::new();
     }
-    let partition = judgement.partition.as_ref().and_then(|name| analysis.partition_index(name).ok());
+    let partition = judgement
+        .partition
+        .as_ref()
+        .and_then(|name| analysis.partition_index(name).ok());
     let prober = Prober::new(analysis, partition);
     let max_time = partition.and_then(|index| analysis.snapshot.partitions[index].max_time);
-    let timed = Request { time: request.time.or(Some(judgement.time)).or(max_time), ..request.clone() };
+    let timed = Request {
+        time: request.time.or(Some(judgement.time)).or(max_time),
+        ..request.clone()
+    };
     let can_lower = |dial: &Dial| dial.get(&timed).is_some_and(|value| value > 1);
 
     let moved = |other: &Judgement| Alternative {
-        request: Request { partitions: other.partition.iter().cloned().collect(), ..request.clone() },
+        request: Request {
+            partitions: other.partition.iter().cloned().collect(),
+            ..request.clone()
+        },
         nodes: other.nodes.clone(),
     };
     let mut found: Vec<Alternative> = Vec::new();
     // Most requests on a full cluster fail however small, and one try shows it.
-    let dials: Vec<Dial> = [Dial::Gpus, Dial::Nodes, Dial::Tasks, Dial::Cpus, Dial::Memory, Dial::Time]
-        .into_iter()
-        .filter(can_lower)
-        .collect();
-    let smallest = dials.iter().fold(timed.clone(), |so_far, dial| dial.set(&so_far, 1));
+    let dials: Vec<Dial> = [
+        Dial::Gpus,
+        Dial::Nodes,
+        Dial::Tasks,
+        Dial::Cpus,
+        Dial::Memory,
+        Dial::Time,
+    ]
+    .into_iter()
+    .filter(can_lower)
+    .collect();
+    let smallest = dials
+        .iter()
+        .fold(timed.clone(), |so_far, dial| dial.set(&so_far, 1));
     let lowering_helps = prober.try_out(smallest).is_some();
     if lowering_helps {
-        found.extend(Dial::ALL.into_iter().filter(can_lower).filter_map(|dial| prober.lower(&timed, &[dial])));
+        found.extend(
+            Dial::ALL
+                .into_iter()
+                .filter(can_lower)
+                .filter_map(|dial| prober.lower(&timed, &[dial])),
+        );
     }
     // Where no smaller request of its own model starts, another model is worth a shorter time too.
     let shortened = |changed: Request| prober.lower(&changed, &[Dial::Time]);
-    let swapped = |changed| if lowering_helps { prober.try_out(changed) } else { shortened(changed) };
-    found.extend(other_models(analysis, &timed, partition).filter_map(swapped).take(2));
+    let swapped = |changed| {
+        if lowering_helps {
+            prober.try_out(changed)
+        } else {
+            shortened(changed)
+        }
+    };
+    found.extend(
+        other_models(analysis, &timed, partition)
+            .filter_map(swapped)
+            .take(2),
+    );
     let loosened = [
-        Request { exclusive: false, ..request.clone() },
-        Request { constraint: None, ..request.clone() },
-        Request { required_nodes: None, ..request.clone() },
-        Request { excluded_nodes: None, ..request.clone() },
+        Request {
+            exclusive: false,
+            ..request.clone()
+        },
+        Request {
+            constraint: None,
+            ..request.clone()
+        },
+        Request {
+            required_nodes: None,
+            ..request.clone()
+        },
+        Request {
+            excluded_nodes: None,
+            ..request.clone()
+        },
     ];
-    found.extend(loosened.into_iter().filter(|loose| loose != request).filter_map(|loose| prober.try_out(loose)));
+    found.extend(
+        loosened
+            .into_iter()
+            .filter(|loose| loose != request)
+            .filter_map(|loose| prober.try_out(loose)),
+    );
     if found.is_empty() && lowering_helps {
         // No one change will do: as large as can be, and then for as long as can be.
         found.extend(prober.lower(&timed, &dials));
-        let (time, size): (Vec<Dial>, Vec<Dial>) = dials.iter().partition(|dial| **dial == Dial::Time);
+        let (time, size): (Vec<Dial>, Vec<Dial>) =
+            dials.iter().partition(|dial| **dial == Dial::Time);
         found.extend(prober.lower(&timed, &[time, size].concat()));
         found.dedup();
     }
     found.truncate(MOST - 1);
-    found.extend(elsewhere.iter().filter(|other| other.verdict == Verdict::Now).map(moved));
+    found.extend(
+        elsewhere
+            .iter()
+            .filter(|other| other.verdict == Verdict::Now)
+            .map(moved),
+    );
     found.truncate(MOST);
-    for alternative in found.iter_mut().filter(|alternative| alternative.request.time == timed.time) {
+    for alternative in found
+        .iter_mut()
+        .filter(|alternative| alternative.request.time == timed.time)
+    {
         alternative.request.time = request.time;
     }
     // With its only option dropped, a request would leave nothing to paste.
-    let bare =
-        Request { not_modelled: request.not_modelled.clone(), script_flaw: request.script_flaw, ..Request::default() };
-    for alternative in found.iter_mut().filter(|alternative| alternative.request == bare) {
+    let bare = Request {
+        not_modelled: request.not_modelled.clone(),
+        script_flaw: request.script_flaw,
+        ..Request::default()
+    };
+    for alternative in found
+        .iter_mut()
+        .filter(|alternative| alternative.request == bare)
+    {
         match &judgement.partition {
             Some(name) => alternative.request.partitions.push(name.clone()),
             None => alternative.request.tasks = Some(1),
@@ -167,13 +265,29 @@ fn other_models<'a>(
     request: &'a Request,
     partition: Option<usize>,
 ) -> impl Iterator<Item = Request> {
-    let named: Option<&Name> = request.gres.iter().filter(|ask| ask.is_gpu()).find_map(|ask| ask.model.as_ref());
-    let models = named.into_iter().flat_map(move |_| &analysis.scope_at(partition).models);
-    models.filter(move |figures| figures.model.as_ref() != named && figures.gpu.open() > 0).map(|figures| {
-        let swap = |ask: &GresAsk| GresAsk {
-            model: if ask.is_gpu() { &figures.model } else { &ask.model }.clone(),
-            ..ask.clone()
-        };
-        Request { gres: request.gres.iter().map(swap).collect(), ..request.clone() }
-    })
+    let named: Option<&Name> = request
+        .gres
+        .iter()
+        .filter(|ask| ask.is_gpu())
+        .find_map(|ask| ask.model.as_ref());
+    let models = named
+        .into_iter()
+        .flat_map(move |_| &analysis.scope_at(partition).models);
+    models
+        .filter(move |figures| figures.model.as_ref() != named && figures.gpu.open() > 0)
+        .map(|figures| {
+            let swap = |ask: &GresAsk| GresAsk {
+                model: if ask.is_gpu() {
+                    &figures.model
+                } else {
+                    &ask.model
+                }
+                .clone(),
+                ..ask.clone()
+            };
+            Request {
+                gres: request.gres.iter().map(swap).collect(),
+                ..request.clone()
+            }
+        })
 }

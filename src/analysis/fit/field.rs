@@ -25,11 +25,19 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn offer(&self, analysis: &Analysis, shape: &Shape, room: &Room) -> Result<Offer, Shortfall> {
+    pub fn offer(
+        &self,
+        analysis: &Analysis,
+        shape: &Shape,
+        room: &Room,
+    ) -> Result<Offer, Shortfall> {
         if self.held && !room.empty {
             return Err(Shortfall::Closed(Closure::HeldForUser));
         }
-        let cpus = room.cpus.saturating_sub(if room.empty { 0 } else { self.withheld_cpus }).min(self.max_cpus);
+        let cpus = room
+            .cpus
+            .saturating_sub(if room.empty { 0 } else { self.withheld_cpus })
+            .min(self.max_cpus);
         shape.offer(&analysis.snapshot.nodes[self.node], &Room { cpus, ..*room })
     }
 }
@@ -58,23 +66,37 @@ impl Field {
         let confines = own.filter(|own| !own.has_flag("FLEX") && !own.has_flag("ANY_NODES"));
         let mut inside = confines.map(|own| analysis.nodes_in(own.nodes.as_ref()));
         inside.iter_mut().for_each(|nodes| nodes.sort_unstable());
-        let others_cores =
-            reservations().filter(|other| other.active && Some(&other.name) != request.reservation.as_ref());
-        let reserved_cores: Vec<&(Name, u32)> = others_cores.flat_map(|other| &other.cores).collect();
+        let others_cores = reservations()
+            .filter(|other| other.active && Some(&other.name) != request.reservation.as_ref());
+        let reserved_cores: Vec<&(Name, u32)> =
+            others_cores.flat_map(|other| &other.cores).collect();
         let limits = partition.map(|index| &snapshot.partitions[index]);
 
         let mut field = Self::default();
-        let everything: Vec<usize> = if partition.is_none() { (0..snapshot.nodes.len()).collect() } else { Vec::new() };
+        let everything: Vec<usize> = if partition.is_none() {
+            (0..snapshot.nodes.len()).collect()
+        } else {
+            Vec::new()
+        };
         for &index in partition.map_or(&everything, |partition| &analysis.members[partition]) {
             let node = &snapshot.nodes[index];
-            let unlisted =
-                shape.required.binary_search(&index).is_err() && shape.required.len() as u64 >= shape.max_nodes;
+            let unlisted = shape.required.binary_search(&index).is_err()
+                && shape.required.len() as u64 >= shape.max_nodes;
             let unsuitable = match () {
-                () if unlisted || shape.excluded.binary_search(&index).is_ok() => Some(Shortfall::Excluded),
-                () if shape.constraint.as_ref().is_some_and(|constraint| !constraint.holds(&node.features)) => {
+                () if unlisted || shape.excluded.binary_search(&index).is_ok() => {
+                    Some(Shortfall::Excluded)
+                }
+                () if shape
+                    .constraint
+                    .as_ref()
+                    .is_some_and(|constraint| !constraint.holds(&node.features)) =>
+                {
                     Some(Shortfall::Feature)
                 }
-                () if inside.as_ref().is_some_and(|nodes| nodes.binary_search(&index).is_err()) => {
+                () if inside
+                    .as_ref()
+                    .is_some_and(|nodes| nodes.binary_search(&index).is_err()) =>
+                {
                     Some(Shortfall::OutsideReservation)
                 }
                 () => None,
@@ -83,36 +105,54 @@ impl Field {
                 field.unsuitable.push((index, shortfall));
                 continue;
             }
-            let per_socket =
-                limits.and_then(|limits| limits.max_cpus_per_socket).map(|cpus| cpus.saturating_mul(node.sockets));
+            let per_socket = limits
+                .and_then(|limits| limits.max_cpus_per_socket)
+                .map(|cpus| cpus.saturating_mul(node.sockets));
             let cap = limits
                 .and_then(|limits| limits.max_cpus_per_node)
                 .into_iter()
                 .chain(per_socket)
                 .min()
                 .map_or(u64::MAX, u64::from);
-            let cores: u64 =
-                reserved_cores.iter().filter(|entry| entry.0 == node.name).map(|entry| u64::from(entry.1)).sum();
+            let cores: u64 = reserved_cores
+                .iter()
+                .filter(|entry| entry.0 == node.name)
+                .map(|entry| u64::from(entry.1))
+                .sum();
             // The cap is on all of the partition's jobs together.
             let left_under_cap = limits.filter(|_| cap < u64::MAX).map_or(cap, |limits| {
-                let own =
-                    analysis.holdings(index).iter().filter(|holding| analysis.job(holding.job).is_in(&limits.name));
+                let own = analysis
+                    .holdings(index)
+                    .iter()
+                    .filter(|holding| analysis.job(holding.job).is_in(&limits.name));
                 cap.saturating_sub(own.map(|holding| holding.cpus).sum())
             });
-            let shared_with_others =
-                || analysis.holdings(index).iter().any(|holding| Some(&analysis.job(holding.job).user) != user);
+            let shared_with_others = || {
+                analysis
+                    .holdings(index)
+                    .iter()
+                    .any(|holding| Some(&analysis.job(holding.job).user) != user)
+            };
             let candidate = Candidate {
                 node: index,
-                withheld_cpus: (cores * node.core_size()).max(node.idle_cpus().saturating_sub(left_under_cap)),
-                max_cpus: cap.min(node.schedulable_cpus().saturating_sub(cores * node.core_size())),
+                withheld_cpus: (cores * node.core_size())
+                    .max(node.idle_cpus().saturating_sub(left_under_cap)),
+                max_cpus: cap.min(
+                    node.schedulable_cpus()
+                        .saturating_sub(cores * node.core_size()),
+                ),
                 held: node.owner.as_ref().is_some_and(|owner| Some(owner) != user)
                     || node.mcs_label.is_some()
-                    || (limits.is_some_and(|limits| limits.one_user_per_node) && shared_with_others()),
+                    || (limits.is_some_and(|limits| limits.one_user_per_node)
+                        && shared_with_others()),
             };
             // Without the list of reservations, nothing says when one ends.
             let flagged = node.state.has(Flag::Reserved) || node.state.has(Flag::Maintenance);
             match analysis.capacities[index].closed {
-                Some(cause) if !cause.is_passing() || (flagged && !reservations().any(|known| known.active)) => {
+                Some(cause)
+                    if !cause.is_passing()
+                        || (flagged && !reservations().any(|known| known.active)) =>
+                {
                     field.closed.push((candidate, cause))
                 }
                 _ => field.open.push(candidate),
@@ -122,7 +162,11 @@ impl Field {
         // memory is likeliest to fit where most is idle.
         field.open.sort_by_key(|candidate| {
             let node = &snapshot.nodes[candidate.node];
-            (node.state.has(Flag::PoweredDown), Reverse(shape.memory_unknown.then(|| node.idle_memory())), node.weight)
+            (
+                node.state.has(Flag::PoweredDown),
+                Reverse(shape.memory_unknown.then(|| node.idle_memory())),
+                node.weight,
+            )
         });
         field
     }

@@ -96,7 +96,11 @@ pub struct Answer {
 impl Analysis {
     /// The reservation that `request` names, if it is known.
     fn reservation_of(&self, request: &Request) -> Option<&Reservation> {
-        self.snapshot.reservations.iter().flatten().find(|known| Some(&known.name) == request.reservation.as_ref())
+        self.snapshot
+            .reservations
+            .iter()
+            .flatten()
+            .find(|known| Some(&known.name) == request.reservation.as_ref())
     }
 }
 
@@ -110,9 +114,15 @@ pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPa
         .reservation_of(&request)
         .and_then(|reservation| reservation.partition.as_ref())
         .or(snapshot.default_partition().map(|p| &p.name));
-    let named: Vec<&Name> =
-        if request.partitions.is_empty() { implied.into_iter().collect() } else { request.partitions.iter().collect() };
-    let asked: Vec<usize> = named.iter().map(|name| analysis.partition_index(name)).collect::<Result<_, _>>()?;
+    let named: Vec<&Name> = if request.partitions.is_empty() {
+        implied.into_iter().collect()
+    } else {
+        request.partitions.iter().collect()
+    };
+    let asked: Vec<usize> = named
+        .iter()
+        .map(|name| analysis.partition_index(name))
+        .collect::<Result<_, _>>()?;
 
     let viewer = snapshot.viewer.as_ref();
     let may_suggest = |index: &usize| {
@@ -122,9 +132,16 @@ pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPa
             && !partition.needs_reservation
             && partition.state.is_open()
     };
-    let others = (0..snapshot.partitions.len()).filter(|index| !asked.contains(index)).filter(may_suggest);
+    let others = (0..snapshot.partitions.len())
+        .filter(|index| !asked.contains(index))
+        .filter(may_suggest);
     let judge = |partition| judge::judge(analysis, &request, partition);
-    let rank = |judgement: &Judgement| (judgement.verdict, judgement.expected_start.unwrap_or(Time::NEVER));
+    let rank = |judgement: &Judgement| {
+        (
+            judgement.verdict,
+            judgement.expected_start.unwrap_or(Time::NEVER),
+        )
+    };
     let mut elsewhere: Vec<Judgement> = others.map(Some).map(judge).collect();
     let judgement = match asked.iter().copied().map(Some).map(judge).min_by_key(rank) {
         Some(judgement) => judgement,
@@ -139,5 +156,10 @@ pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPa
     if !request.partitions.is_empty() {
         elsewhere.clear();
     }
-    Ok(Answer { judgement, elsewhere, alternatives, caveats })
+    Ok(Answer {
+        judgement,
+        elsewhere,
+        alternatives,
+        caveats,
+    })
 }

@@ -47,7 +47,9 @@ impl Shortfall {
     pub fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Gres { name, .. }, Self::Gres { name: other, .. }) => name == other,
-            (Self::Cpus { .. }, Self::Cpus { .. }) | (Self::Memory { .. }, Self::Memory { .. }) => true,
+            (Self::Cpus { .. }, Self::Cpus { .. }) | (Self::Memory { .. }, Self::Memory { .. }) => {
+                true
+            }
             _ => self == other,
         }
     }
@@ -84,14 +86,37 @@ impl Shape {
             .gres
             .iter()
             .filter(|ask| ask.is_gpu())
-            .fold(0u64, |sum, ask| sum.saturating_add(Self::amount(ask, tasks, job_gpus)));
-        let gpus = if self.whole_nodes { gpus.max(node.gpu_count()) } else { gpus };
+            .fold(0u64, |sum, ask| {
+                sum.saturating_add(Self::amount(ask, tasks, job_gpus))
+            });
+        let gpus = if self.whole_nodes {
+            gpus.max(node.gpu_count())
+        } else {
+            gpus
+        };
         let for_gpus = gpus.saturating_mul(self.cpus_per_gpu);
-        let asked = tasks.saturating_mul(self.cpus_per_task).max(for_gpus).max(self.min_cpus).min(u32::MAX.into());
-        let threads = if self.one_thread_per_core { node.core_size() } else { 1 };
-        let unit = if self.by_socket { u64::from(node.cpus / node.sockets.max(1)).max(1) } else { node.core_size() };
-        let cpus =
-            (asked * threads).next_multiple_of(unit).max(if self.whole_nodes { node.schedulable_cpus() } else { 0 });
+        let asked = tasks
+            .saturating_mul(self.cpus_per_task)
+            .max(for_gpus)
+            .max(self.min_cpus)
+            .min(u32::MAX.into());
+        let threads = if self.one_thread_per_core {
+            node.core_size()
+        } else {
+            1
+        };
+        let unit = if self.by_socket {
+            u64::from(node.cpus / node.sockets.max(1)).max(1)
+        } else {
+            node.core_size()
+        };
+        let cpus = (asked * threads)
+            .next_multiple_of(unit)
+            .max(if self.whole_nodes {
+                node.schedulable_cpus()
+            } else {
+                0
+            });
         let memory = match self.memory {
             None => Mebibytes::ZERO,
             Some(MemoryAsk::Node(each)) => each,
@@ -106,21 +131,32 @@ impl Shape {
     fn check(&self, node: &Node, room: &Room, tasks: u64, job_gpus: u64) -> Result<(), Shortfall> {
         for ask in &self.gres {
             let matches = |&kind: &usize| {
-                node.gres[kind].name == ask.name && (ask.model.is_none() || ask.model == node.gres[kind].model)
+                node.gres[kind].name == ask.name
+                    && (ask.model.is_none() || ask.model == node.gres[kind].model)
             };
             let mut kinds = (0..node.gres.len()).filter(matches).peekable();
             let name = || ask.model.clone().unwrap_or_else(|| ask.name.clone());
-            let Some(&first) = kinds.peek() else { return Err(Shortfall::Absent(name())) };
-            let amounts = kinds.filter(|&kind| kind < KINDS).map(|kind| room.gres[kind]);
+            let Some(&first) = kinds.peek() else {
+                return Err(Shortfall::Absent(name()));
+            };
+            let amounts = kinds
+                .filter(|&kind| kind < KINDS)
+                .map(|kind| room.gres[kind]);
             let free = match () {
-                () if ask.is_gpu() && node.gpus_used.is_none() && !room.empty => return Err(Shortfall::GpusUnknown),
+                () if ask.is_gpu() && node.gpus_used.is_none() && !room.empty => {
+                    return Err(Shortfall::GpusUnknown);
+                }
                 () if ask.is_gpu() && ask.model.is_none() => room.gpus,
                 () if node.gres[first].is_share() => amounts.max().unwrap_or(0),
                 () => amounts.fold(0, u64::saturating_add),
             };
             let needs = Self::amount(ask, tasks, job_gpus);
             if free < needs {
-                return Err(Shortfall::Gres { name: name(), free, needs });
+                return Err(Shortfall::Gres {
+                    name: name(),
+                    free,
+                    needs,
+                });
             }
         }
         if self.whole_nodes && !room.empty {
@@ -128,9 +164,17 @@ impl Shape {
         }
         let need = self.need(node, tasks, job_gpus);
         match () {
-            () if need.cpus > room.cpus => Err(Shortfall::Cpus { free: room.cpus, needs: need.cpus }),
-            () if need.memory > room.memory => Err(Shortfall::Memory { free: room.memory, needs: need.memory }),
-            () if self.memory_unknown && room.memory == Mebibytes::ZERO && !room.empty => Err(Shortfall::NoMemory),
+            () if need.cpus > room.cpus => Err(Shortfall::Cpus {
+                free: room.cpus,
+                needs: need.cpus,
+            }),
+            () if need.memory > room.memory => Err(Shortfall::Memory {
+                free: room.memory,
+                needs: need.memory,
+            }),
+            () if self.memory_unknown && room.memory == Mebibytes::ZERO && !room.empty => {
+                Err(Shortfall::NoMemory)
+            }
             () => Ok(()),
         }
     }
@@ -138,9 +182,14 @@ impl Shape {
     /// Before 23.02, Slurm rounds the CPUs that a node can give down to whole tasks, and then
     /// trims them by whole cores. From an odd number it so ends one short of an even need.
     fn trips_on_odd_cpus(&self, node: &Node, room: &Room) -> bool {
-        let Some(MemoryAsk::Cpu(each)) = self.memory else { return false };
+        let Some(MemoryAsk::Cpu(each)) = self.memory else {
+            return false;
+        };
         let core = node.core_size();
-        let applies = self.release < Release::V23_02 && core > 1 && !self.gres.is_empty() && self.cpus_per_gpu == 0;
+        let applies = self.release < Release::V23_02
+            && core > 1
+            && !self.gres.is_empty()
+            && self.cpus_per_gpu == 0;
         if !applies || self.whole_nodes || self.one_thread_per_core {
             return false;
         }
@@ -158,11 +207,18 @@ impl Shape {
         if self.trips_on_odd_cpus(node, room) {
             return Err(Shortfall::OddCpus);
         }
-        let most_tasks =
-            self.tasks.unwrap_or(0).min(self.tasks_per_node.unwrap_or(u64::MAX)).min(room.cpus / self.cpus_per_task);
+        let most_tasks = self
+            .tasks
+            .unwrap_or(0)
+            .min(self.tasks_per_node.unwrap_or(u64::MAX))
+            .min(room.cpus / self.cpus_per_task);
         Ok(Offer {
-            tasks: largest(tasks, most_tasks, |tasks| self.check(node, room, tasks, gpus).is_ok()),
-            gpus: largest(gpus, self.job_gpus.min(room.gpus), |gpus| self.check(node, room, tasks, gpus).is_ok()),
+            tasks: largest(tasks, most_tasks, |tasks| {
+                self.check(node, room, tasks, gpus).is_ok()
+            }),
+            gpus: largest(gpus, self.job_gpus.min(room.gpus), |gpus| {
+                self.check(node, room, tasks, gpus).is_ok()
+            }),
         })
     }
 }
@@ -176,7 +232,11 @@ pub fn largest(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> u64
     high -= 1;
     while low < high {
         let middle = high - (high - low) / 2;
-        if passes(middle) { low = middle } else { high = middle - 1 }
+        if passes(middle) {
+            low = middle
+        } else {
+            high = middle - 1
+        }
     }
     low
 }

@@ -41,10 +41,15 @@ pub struct Claim {
 impl Claim {
     /// Whether it comes from this replay rather than from Slurm's own plan.
     pub fn is_estimate(&self, analysis: &Analysis) -> bool {
-        let Claimant::Job(index) = self.by else { return false };
+        let Claimant::Job(index) = self.by else {
+            return false;
+        };
         let job = analysis.job(index);
-        job.start.is_none_or(|start| start.max(analysis.snapshot.taken) != self.start)
-            || !analysis.nodes_in(job.planned_nodes.as_ref()).contains(&self.node)
+        job.start
+            .is_none_or(|start| start.max(analysis.snapshot.taken) != self.start)
+            || !analysis
+                .nodes_in(job.planned_nodes.as_ref())
+                .contains(&self.node)
     }
 }
 
@@ -97,39 +102,102 @@ pub struct Plan {
 impl Plan {
     pub(in crate::analysis) fn new(analysis: &Analysis) -> Self {
         let snapshot = &analysis.snapshot;
-        let timelines = (0..snapshot.nodes.len()).map(|node| Timeline::new(analysis, node)).collect();
-        let backfill = snapshot.settings.as_ref().and_then(|settings| settings.backfill).unwrap_or_default();
+        let timelines = (0..snapshot.nodes.len())
+            .map(|node| Timeline::new(analysis, node))
+            .collect();
+        let backfill = snapshot
+            .settings
+            .as_ref()
+            .and_then(|settings| settings.backfill)
+            .unwrap_or_default();
         let window_end = snapshot.taken.plus(i64::from(backfill.window_minutes) * 60);
-        let horizon = window_end.plus(-window_end.epoch().rem_euclid(backfill.resolution_seconds.max(1).into()));
-        let mut plan = Self { now: snapshot.taken, horizon, timelines, starts: BTreeMap::new(), cut_short: false };
-        for (index, reservation) in
-            snapshot.reservations.iter().flatten().enumerate().filter(|(_, known)| known.cores.is_empty())
+        let horizon = window_end.plus(
+            -window_end
+                .epoch()
+                .rem_euclid(backfill.resolution_seconds.max(1).into()),
+        );
+        let mut plan = Self {
+            now: snapshot.taken,
+            horizon,
+            timelines,
+            starts: BTreeMap::new(),
+            cut_short: false,
+        };
+        for (index, reservation) in snapshot
+            .reservations
+            .iter()
+            .flatten()
+            .enumerate()
+            .filter(|(_, known)| known.cores.is_empty())
         {
-            let start =
-                if reservation.active { Some(plan.now) } else { reservation.start.filter(|start| *start > plan.now) };
+            let start = if reservation.active {
+                Some(plan.now)
+            } else {
+                reservation.start.filter(|start| *start > plan.now)
+            };
             if let Some(start) = start {
                 let nodes = analysis.nodes_in(reservation.nodes.as_ref());
-                plan.claim(Claimant::Reservation(index), &nodes, start, reservation.end.unwrap_or(Time::NEVER), true);
+                plan.claim(
+                    Claimant::Reservation(index),
+                    &nodes,
+                    start,
+                    reservation.end.unwrap_or(Time::NEVER),
+                    true,
+                );
             }
         }
-        let waiting =
-            analysis.queue_order().iter().copied().filter(|&index| analysis.job(index).is_planned_by_backfill());
+        let waiting = analysis
+            .queue_order()
+            .iter()
+            .copied()
+            .filter(|&index| analysis.job(index).is_planned_by_backfill());
         let has_plan = |job: &&Job| job.is_pending() && job.planned_nodes.is_some();
-        let seen_until = snapshot.known_jobs().iter().filter(has_plan).filter_map(|job| job.submitted).max();
-        let mut budget = Budget { effort: EFFORT, tests: backfill.max_jobs as usize };
+        let seen_until = snapshot
+            .known_jobs()
+            .iter()
+            .filter(has_plan)
+            .filter_map(|job| job.submitted)
+            .max();
+        let mut budget = Budget {
+            effort: EFFORT,
+            tests: backfill.max_jobs as usize,
+        };
         for index in waiting {
             let job = analysis.job(index);
             // Backfill has had its chance to plan a job that is older than one it has planned.
-            let was_seen = job.start.is_some() || job.submitted.zip(seen_until).is_some_and(|(at, until)| at < until);
-            plan.add(analysis, index, backfill, job.planned_nodes.is_some() || !was_seen, &mut budget);
+            let was_seen = job.start.is_some()
+                || job
+                    .submitted
+                    .zip(seen_until)
+                    .is_some_and(|(at, until)| at < until);
+            plan.add(
+                analysis,
+                index,
+                backfill,
+                job.planned_nodes.is_some() || !was_seen,
+                &mut budget,
+            );
         }
         plan
     }
 
-    fn add(&mut self, analysis: &Analysis, index: usize, backfill: Backfill, may_bind: bool, budget: &mut Budget) {
+    fn add(
+        &mut self,
+        analysis: &Analysis,
+        index: usize,
+        backfill: Backfill,
+        may_bind: bool,
+        budget: &mut Budget,
+    ) {
         let (job, horizon, Budget { effort, tests }) = (analysis.job(index), self.horizon, budget);
-        let throttle = job.array.as_ref().and_then(|array| array.throttle).unwrap_or(u32::MAX);
-        let mut tasks = job.count().min(backfill.max_array_tasks.min(throttle).max(1).into());
+        let throttle = job
+            .array
+            .as_ref()
+            .and_then(|array| array.throttle)
+            .unwrap_or(u32::MAX);
+        let mut tasks = job
+            .count()
+            .min(backfill.max_array_tasks.min(throttle).max(1).into());
         let published = job.start.filter(|_| job.planned_nodes.is_some());
         if let Some(start) = published {
             let nodes = analysis.nodes_in(job.planned_nodes.as_ref());
@@ -156,16 +224,35 @@ impl Plan {
         let options = options(analysis, job, &request);
         for _ in 0..tasks.min(*tests as u64) {
             *tests -= 1;
-            *effort = effort.saturating_sub(options.iter().map(|(_, candidates)| candidates.len() + 1).sum());
+            *effort = effort.saturating_sub(
+                options
+                    .iter()
+                    .map(|(_, candidates)| candidates.len() + 1)
+                    .sum(),
+            );
             let placed = options.iter().filter_map(|(shape, candidates)| {
-                Some((self.earliest(analysis, shape, candidates, &request, Sight::All)?, shape))
+                Some((
+                    self.earliest(analysis, shape, candidates, &request, Sight::All)?,
+                    shape,
+                ))
             });
-            let Some(((start, nodes), shape)) = placed.min_by_key(|((start, _), _)| *start) else { break };
-            self.starts.entry(index).and_modify(|known| *known = start.min(*known)).or_insert(start);
+            let Some(((start, nodes), shape)) = placed.min_by_key(|((start, _), _)| *start) else {
+                break;
+            };
+            self.starts
+                .entry(index)
+                .and_modify(|known| *known = start.min(*known))
+                .or_insert(start);
             if start <= self.now {
                 self.start_now(analysis, index, shape, &nodes);
             } else {
-                self.claim(Claimant::Job(index), &nodes, start, shape.time.end(start), may_bind && start < horizon);
+                self.claim(
+                    Claimant::Job(index),
+                    &nodes,
+                    start,
+                    shape.time.end(start),
+                    may_bind && start < horizon,
+                );
             }
             if *effort == 0 {
                 self.cut_short = true;
@@ -177,16 +264,30 @@ impl Plan {
     fn claim(&mut self, by: Claimant, nodes: &[usize], start: Time, end: Time, binding: bool) {
         for &node in nodes {
             let claims = &mut self.timelines[node].claims;
-            claims
-                .insert(claims.partition_point(|claim| claim.start <= start), Claim { by, node, start, end, binding });
+            claims.insert(
+                claims.partition_point(|claim| claim.start <= start),
+                Claim {
+                    by,
+                    node,
+                    start,
+                    end,
+                    binding,
+                },
+            );
         }
     }
 
     /// A waiting job that fits now starts in the next cycle, and holds only what it asked for.
     fn start_now(&mut self, analysis: &Analysis, job: usize, shape: &Shape, nodes: &[usize]) {
         let count = nodes.len().max(1) as u64;
-        let (tasks, gpus) =
-            (shape.tasks.unwrap_or(0).div_ceil(count).max(shape.least_tasks()), shape.job_gpus.div_ceil(count));
+        let (tasks, gpus) = (
+            shape
+                .tasks
+                .unwrap_or(0)
+                .div_ceil(count)
+                .max(shape.least_tasks()),
+            shape.job_gpus.div_ceil(count),
+        );
         for &index in nodes {
             let (node, timeline) = (&analysis.snapshot.nodes[index], &mut self.timelines[index]);
             let need = shape.need(node, tasks, gpus);
@@ -220,7 +321,13 @@ impl Plan {
     /// A waiting job that this replay starts on `node` at once.
     pub(super) fn imminent(&self, node: usize) -> Option<Claim> {
         let by = Claimant::Job(self.timelines[node].imminent?);
-        Some(Claim { by, node, start: self.now, end: self.now, binding: true })
+        Some(Claim {
+            by,
+            node,
+            start: self.now,
+            end: self.now,
+            binding: true,
+        })
     }
 
     /// The claims on `node` that a job with `request` must keep clear of.
@@ -231,11 +338,22 @@ impl Plan {
         request: &'a Request,
     ) -> impl Iterator<Item = &'a Claim> {
         let own: Option<&Name> = request.reservation.as_ref();
-        self.claims(node).iter().filter(move |claim| match claim.by {
-            Claimant::Reservation(index) => analysis.snapshot.reservations.as_ref().map(|all| &all[index].name) != own,
-            // Jobs with a reservation are scheduled ahead of all others.
-            Claimant::Job(job) => own.is_none() || analysis.job(job).reservation.as_ref() == own,
-        })
+        self.claims(node)
+            .iter()
+            .filter(move |claim| match claim.by {
+                Claimant::Reservation(index) => {
+                    analysis
+                        .snapshot
+                        .reservations
+                        .as_ref()
+                        .map(|all| &all[index].name)
+                        != own
+                }
+                // Jobs with a reservation are scheduled ahead of all others.
+                Claimant::Job(job) => {
+                    own.is_none() || analysis.job(job).reservation.as_ref() == own
+                }
+            })
     }
 
     /// When and where a new job would start. Beyond its window Slurm forecasts as if the queue
@@ -249,10 +367,16 @@ impl Plan {
     ) -> Option<(Time, Vec<usize>)> {
         let earliest = |sight| self.earliest(analysis, shape, candidates, request, sight);
         let behind_all = earliest(Sight::All);
-        if behind_all.as_ref().is_some_and(|(start, _)| shape.min_time.end(*start) <= self.horizon) {
+        if behind_all
+            .as_ref()
+            .is_some_and(|(start, _)| shape.min_time.end(*start) <= self.horizon)
+        {
             return behind_all;
         }
-        earliest(Sight::Window).into_iter().chain(behind_all).min_by_key(|(start, _)| *start)
+        earliest(Sight::Window)
+            .into_iter()
+            .chain(behind_all)
+            .min_by_key(|(start, _)| *start)
     }
 
     /// The first moment at which `shape` could start behind what is planned, and where.
@@ -273,14 +397,25 @@ impl Plan {
         let mut changes: Vec<(Time, usize, Option<Offer>)> = Vec::new();
         let (mut moments, mut claims) = (Vec::new(), Vec::new());
         for (slot, candidate) in candidates.iter().enumerate() {
-            let (node, timeline) = (&analysis.snapshot.nodes[candidate.node], &self.timelines[candidate.node]);
+            let (node, timeline) = (
+                &analysis.snapshot.nodes[candidate.node],
+                &self.timelines[candidate.node],
+            );
             claims.clear();
             let against = self.claims_against(analysis, candidate.node, request);
-            claims.extend(against.filter(|claim| claim.binding || sight == Sight::All).map(|claim| {
-                let outlasts =
-                    sight == Sight::Window && matches!(claim.by, Claimant::Job(_)) && claim.end >= self.horizon;
-                (latest_start(shape, claim.start), if outlasts { Time::NEVER } else { claim.end })
-            }));
+            claims.extend(
+                against
+                    .filter(|claim| claim.binding || sight == Sight::All)
+                    .map(|claim| {
+                        let outlasts = sight == Sight::Window
+                            && matches!(claim.by, Claimant::Job(_))
+                            && claim.end >= self.horizon;
+                        (
+                            latest_start(shape, claim.start),
+                            if outlasts { Time::NEVER } else { claim.end },
+                        )
+                    }),
+            );
             moments.clear();
             moments.extend(
                 timeline
@@ -295,15 +430,22 @@ impl Plan {
             moments.dedup();
             let (mut room, mut released, mut offered) = (timeline.room, 0, None);
             for &moment in &moments {
-                for release in timeline.releases[released..].iter().take_while(|release| release.at <= moment) {
+                for release in timeline.releases[released..]
+                    .iter()
+                    .take_while(|release| release.at <= moment)
+                {
                     room.release(node, release.gpus, release.cpus, release.memory);
                     released += 1;
                     if released == timeline.releases.len() && timeline.accounted_for {
                         room = Room::when_empty(node);
                     }
                 }
-                let clear = claims.iter().all(|&(last, end)| moment <= last || moment >= end);
-                let offer = clear.then(|| candidate.offer(analysis, shape, &room).ok()).flatten();
+                let clear = claims
+                    .iter()
+                    .all(|&(last, end)| moment <= last || moment >= end);
+                let offer = clear
+                    .then(|| candidate.offer(analysis, shape, &room).ok())
+                    .flatten();
                 if offer != offered {
                     changes.push((moment, slot, offer));
                     offered = offer;
@@ -320,14 +462,23 @@ impl Plan {
                     Some(offer) => offers.insert(slot, offer),
                     None => offers.remove(&slot),
                 };
-                tasks.replace(before.map(|offer| offer.tasks), offer.map(|offer| offer.tasks));
-                gpus.replace(before.map(|offer| offer.gpus), offer.map(|offer| offer.gpus));
+                tasks.replace(
+                    before.map(|offer| offer.tasks),
+                    offer.map(|offer| offer.tasks),
+                );
+                gpus.replace(
+                    before.map(|offer| offer.gpus),
+                    offer.map(|offer| offer.gpus),
+                );
             }
             let promising = offers.len() as u64 >= shape.min_nodes
                 && tasks.sum(shape.max_nodes) >= shape.tasks.unwrap_or(0)
                 && gpus.sum(shape.max_nodes) >= shape.job_gpus;
             if promising {
-                let offers: Vec<_> = offers.iter().map(|(slot, offer)| (candidates[*slot].node, *offer)).collect();
+                let offers: Vec<_> = offers
+                    .iter()
+                    .map(|(slot, offer)| (candidates[*slot].node, *offer))
+                    .collect();
                 if let Some(nodes) = place::choose(shape, &offers) {
                     return Some((batch[0].0, nodes));
                 }
@@ -371,7 +522,9 @@ fn options(analysis: &Analysis, job: &Job, request: &Request) -> Vec<(Shape, Vec
         let index = analysis.partition_index(name).ok()?;
         let partition = &analysis.snapshot.partitions[index];
         let starts_jobs = partition.state.is_open() || partition.state == PartitionState::Drain;
-        let shape = Shape::new(analysis, request, Some(partition)).ok().filter(|_| starts_jobs)?;
+        let shape = Shape::new(analysis, request, Some(partition))
+            .ok()
+            .filter(|_| starts_jobs)?;
         let field = Field::new(analysis, &shape, request, Some(index), Some(&job.user));
         Some((shape, field.open))
     };
@@ -384,7 +537,11 @@ impl Timeline {
         // A job that is past its limit is about to be ended.
         let soon = analysis.snapshot.taken.plus(60);
         let release = |holding: &Holding| Release {
-            at: analysis.job(holding.job).end().unwrap_or(Time::NEVER).max(soon),
+            at: analysis
+                .job(holding.job)
+                .end()
+                .unwrap_or(Time::NEVER)
+                .max(soon),
             gpus: holding.gpus,
             cpus: holding.cpus,
             memory: holding.memory,
@@ -394,8 +551,14 @@ impl Timeline {
         let seen: u64 = holdings.iter().map(|holding| holding.cpus).sum();
         // A suspended job keeps its GPUs and memory, and when it will end is unknown.
         let has_suspended = analysis.holdings_with_suspended(index).len() > holdings.len();
-        let accounted_for =
-            !has_suspended && (!analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into());
-        Self { room: Room::now(node), releases, claims: Vec::new(), accounted_for, imminent: None }
+        let accounted_for = !has_suspended
+            && (!analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into());
+        Self {
+            room: Room::now(node),
+            releases,
+            claims: Vec::new(),
+            accounted_for,
+            imminent: None,
+        }
     }
 }

@@ -17,6 +17,10 @@ impl Release {
             let mut numbers = version.split('.').map(str::parse);
             Some(Self(numbers.next()?.ok()?, numbers.next()?.ok()?))
         };
-        snapshot.settings.as_ref().and_then(|settings| read(settings.version.as_ref()?)).unwrap_or(Self::V23_02)
+        snapshot
+            .settings
+            .as_ref()
+            .and_then(|settings| read(settings.version.as_ref()?))
+            .unwrap_or(Self::V23_02)
     }
 }

@@ -19,7 +19,9 @@ pub struct Room {
 
 /// How many shares one GPU of `node` is cut into.
 fn shares_per_gpu(node: &Node, share: &Gres) -> u64 {
-    let of_model = node.gpus().find(|gpu| share.model.is_some() && gpu.model == share.model);
+    let of_model = node
+        .gpus()
+        .find(|gpu| share.model.is_some() && gpu.model == share.model);
     share.total / of_model.map_or(node.gpu_count(), |gpu| gpu.total).max(1)
 }
 
@@ -40,7 +42,13 @@ impl Room {
     }
 
     pub fn when_empty(node: &Node) -> Self {
-        let all = |gres: &Gres| if gres.is_share() { shares_per_gpu(node, gres) } else { gres.total };
+        let all = |gres: &Gres| {
+            if gres.is_share() {
+                shares_per_gpu(node, gres)
+            } else {
+                gres.total
+            }
+        };
         Self {
             cpus: node.schedulable_cpus(),
             memory: node.schedulable_memory(),
@@ -56,7 +64,13 @@ impl Room {
         self.cpus = (self.cpus + cpus).min(all.cpus);
         self.memory = (self.memory + memory).min(all.memory);
         self.gpus = (self.gpus + gpus).min(all.gpus);
-        for (kind, gres) in node.gres.iter().enumerate().take(KINDS).filter(|(_, gres)| gres.is_gpu()) {
+        for (kind, gres) in node
+            .gres
+            .iter()
+            .enumerate()
+            .take(KINDS)
+            .filter(|(_, gres)| gres.is_gpu())
+        {
             self.gres[kind] = self.gres[kind].max(gres.total.saturating_sub(all.gpus - self.gpus));
         }
     }
@@ -67,7 +81,13 @@ impl Room {
         self.memory = self.memory - memory;
         self.gpus = self.gpus.saturating_sub(gpus);
         self.empty = false;
-        for (kind, _) in node.gres.iter().enumerate().take(KINDS).filter(|(_, gres)| gres.is_gpu()) {
+        for (kind, _) in node
+            .gres
+            .iter()
+            .enumerate()
+            .take(KINDS)
+            .filter(|(_, gres)| gres.is_gpu())
+        {
             self.gres[kind] = self.gres[kind].saturating_sub(gpus);
         }
     }

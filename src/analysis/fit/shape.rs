@@ -4,7 +4,8 @@ use super::{Bar, release::Release};
 use crate::{
     analysis::Analysis,
     model::{
-        GresAsk, Limit, Mebibytes, MemoryAsk, Name, Node, Partition, Per, Request, constraint::Constraint, hostlist,
+        GresAsk, Limit, Mebibytes, MemoryAsk, Name, Node, Partition, Per, Request,
+        constraint::Constraint, hostlist,
     },
 };
 
@@ -43,24 +44,43 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(analysis: &Analysis, request: &Request, partition: Option<&Partition>) -> Result<Self, Bar> {
+    pub fn new(
+        analysis: &Analysis,
+        request: &Request,
+        partition: Option<&Partition>,
+    ) -> Result<Self, Bar> {
         let settings = analysis.snapshot.settings.as_ref();
         let defaults = partition
             .map(|p| p.job_defaults)
             .unwrap_or_default()
             .or(settings.map(|s| s.job_defaults).unwrap_or_default());
         let selects = |word: &str| {
-            let own =
-                partition.map(|p| &p.select_parameters).filter(|own| !own.is_empty() && word != "CR_ONE_TASK_PER_CORE");
+            let own = partition
+                .map(|p| &p.select_parameters)
+                .filter(|own| !own.is_empty() && word != "CR_ONE_TASK_PER_CORE");
             own.or(settings.map(|s| &s.select_parameters))
                 .is_some_and(|set| set.iter().any(|parameter| parameter.starts_with(word)))
         };
         let wants_gpus = request.gres.iter().any(GresAsk::is_gpu);
-        let per_gpu_default = defaults.memory_per_gpu.filter(|_| wants_gpus).map(MemoryAsk::Gpu);
-        let memory = request.memory.or(per_gpu_default).or(defaults.memory).or(settings.map(|_| MemoryAsk::WholeNode));
-        let default_cpus_per_gpu = defaults.cpus_per_gpu.filter(|_| request.cpus_per_task.is_none());
-        let max_time = partition.and_then(|p| p.max_time).unwrap_or(Limit::Unlimited);
-        let time = request.time.or(partition.and_then(|p| p.default_time)).unwrap_or(max_time);
+        let per_gpu_default = defaults
+            .memory_per_gpu
+            .filter(|_| wants_gpus)
+            .map(MemoryAsk::Gpu);
+        let memory = request
+            .memory
+            .or(per_gpu_default)
+            .or(defaults.memory)
+            .or(settings.map(|_| MemoryAsk::WholeNode));
+        let default_cpus_per_gpu = defaults
+            .cpus_per_gpu
+            .filter(|_| request.cpus_per_task.is_none());
+        let max_time = partition
+            .and_then(|p| p.max_time)
+            .unwrap_or(Limit::Unlimited);
+        let time = request
+            .time
+            .or(partition.and_then(|p| p.default_time))
+            .unwrap_or(max_time);
         let min_time = request.min_time.unwrap_or(time).min(time);
         if min_time > max_time {
             return Err(Bar::TimeLimit(max_time));
@@ -86,10 +106,15 @@ impl Shape {
             memory_unknown: memory.is_none(),
             tasks_per_node: request.tasks_per_node.map(u64::from),
             cpus_per_task: request.cpus_per_task.unwrap_or(1).max(1).into(),
-            cpus_per_gpu: request.cpus_per_gpu.or(default_cpus_per_gpu).unwrap_or(0).into(),
+            cpus_per_gpu: request
+                .cpus_per_gpu
+                .or(default_cpus_per_gpu)
+                .unwrap_or(0)
+                .into(),
             min_cpus: request.min_cpus_per_node.unwrap_or(0).into(),
             one_thread_per_core: request.one_thread_per_core
-                || (selects("CR_ONE_TASK_PER_CORE") && request.cpus_per_task.is_none_or(|cpus| cpus == 1)),
+                || (selects("CR_ONE_TASK_PER_CORE")
+                    && request.cpus_per_task.is_none_or(|cpus| cpus == 1)),
             by_socket: selects("CR_SOCKET"),
             by_cpu: selects("CR_CPU"),
             memory: memory.filter(|_| analysis.snapshot.schedules_memory()),
@@ -100,7 +125,11 @@ impl Shape {
         shape.count_tasks_by_gpus()?;
         shape.count_nodes(request, partition)?;
         if let Some(ceiling) = defaults.max_memory {
-            let first = analysis.snapshot.nodes.iter().find(|node| partition.is_none_or(|p| node.is_in(&p.name)));
+            let first = analysis
+                .snapshot
+                .nodes
+                .iter()
+                .find(|node| partition.is_none_or(|p| node.is_in(&p.name)));
             shape.apply_memory_ceiling(ceiling, request.memory.is_some(), first)?;
         }
         Ok(shape)
@@ -110,25 +139,42 @@ impl Shape {
     fn count_tasks_by_gpus(&mut self) -> Result<(), Bar> {
         let per_task = self.gpus_per(Per::Task);
         if let Some(per_task) = per_task.filter(|_| self.job_gpus > 0) {
-            if self.tasks.get_or_insert(self.job_gpus / per_task).saturating_mul(per_task) != self.job_gpus {
-                return Err(Bar::Inconsistent("--gpus is not the number of tasks times --gpus-per-task"));
+            if self
+                .tasks
+                .get_or_insert(self.job_gpus / per_task)
+                .saturating_mul(per_task)
+                != self.job_gpus
+            {
+                return Err(Bar::Inconsistent(
+                    "--gpus is not the number of tasks times --gpus-per-task",
+                ));
             }
             self.drop_job_gpus();
         }
         if let Some((per_task, per_node)) = per_task.zip(self.gpus_per(Per::Node)) {
-            let tasks_per_node = *self.tasks_per_node.get_or_insert((per_node / per_task).max(1));
+            let tasks_per_node = *self
+                .tasks_per_node
+                .get_or_insert((per_node / per_task).max(1));
             if tasks_per_node.saturating_mul(per_task) != per_node
-                || self.tasks.is_some_and(|tasks| !tasks.is_multiple_of(tasks_per_node))
+                || self
+                    .tasks
+                    .is_some_and(|tasks| !tasks.is_multiple_of(tasks_per_node))
             {
-                return Err(Bar::Inconsistent("the GPUs per node are not its tasks times --gpus-per-task"));
+                return Err(Bar::Inconsistent(
+                    "the GPUs per node are not its tasks times --gpus-per-task",
+                ));
             }
-            self.gres.retain(|ask| !ask.is_gpu() || ask.per != Per::Task);
+            self.gres
+                .retain(|ask| !ask.is_gpu() || ask.per != Per::Task);
         }
         Ok(())
     }
 
     fn gpus_per(&self, per: Per) -> Option<u64> {
-        self.gres.iter().find(|ask| ask.is_gpu() && ask.per == per).map(|ask| ask.count.max(1))
+        self.gres
+            .iter()
+            .find(|ask| ask.is_gpu() && ask.per == per)
+            .map(|ask| ask.count.max(1))
     }
 
     fn drop_job_gpus(&mut self) {
@@ -138,19 +184,25 @@ impl Shape {
 
     fn count_nodes(&mut self, request: &Request, partition: Option<&Partition>) -> Result<(), Bar> {
         let listed = self.required.len() as u64;
-        let (mut min, mut max) =
-            (request.min_nodes.map_or(1, u64::from), request.max_nodes.map_or(u64::MAX, u64::from));
+        let (mut min, mut max) = (
+            request.min_nodes.map_or(1, u64::from),
+            request.max_nodes.map_or(u64::MAX, u64::from),
+        );
         if let Some(per_node) = self.gpus_per(Per::Node).filter(|_| self.job_gpus > 0) {
             let nodes = self.job_gpus / per_node;
             if !self.job_gpus.is_multiple_of(per_node) || !(min..=max).contains(&nodes) {
-                return Err(Bar::Inconsistent("--gpus is not the number of nodes times the GPUs per node"));
+                return Err(Bar::Inconsistent(
+                    "--gpus is not the number of nodes times the GPUs per node",
+                ));
             }
             (min, max) = (nodes, nodes);
             self.drop_job_gpus();
         }
         if let Some((tasks, per_node)) = self.tasks.zip(self.tasks_per_node) {
             if tasks > max.saturating_mul(per_node) {
-                return Err(Bar::Inconsistent("--ntasks is more than the nodes times --ntasks-per-node"));
+                return Err(Bar::Inconsistent(
+                    "--ntasks is more than the nodes times --ntasks-per-node",
+                ));
             }
             min = min.max(tasks.div_ceil(per_node));
         }
@@ -163,8 +215,11 @@ impl Shape {
         self.among_required = self.required.len() as u64 > max;
         min = min.max(listed.min(max));
         if self.job_gpus > 0 {
-            let checked =
-                if self.release < Release::V23_02 { listed.max(request.min_nodes.unwrap_or(1).into()) } else { min };
+            let checked = if self.release < Release::V23_02 {
+                listed.max(request.min_nodes.unwrap_or(1).into())
+            } else {
+                min
+            };
             if self.job_gpus < min.min(checked) {
                 return Err(Bar::Inconsistent("--gpus is less than the number of nodes"));
             }
@@ -175,9 +230,13 @@ impl Shape {
         } else if self.tasks.is_none() && request.max_nodes.is_none() {
             max = min;
         }
-        let (least, most) = partition.map_or((0, None), |p| (u64::from(p.min_nodes), p.max_nodes.map(u64::from)));
+        let (least, most) = partition.map_or((0, None), |p| {
+            (u64::from(p.min_nodes), p.max_nodes.map(u64::from))
+        });
         match most {
-            Some(most) if min > most || (request.max_nodes.is_some() && max > most) => return Err(Bar::MaxNodes(most)),
+            Some(most) if min > most || (request.max_nodes.is_some() && max > most) => {
+                return Err(Bar::MaxNodes(most));
+            }
             _ if request.max_nodes.is_some() && max < least => return Err(Bar::MinNodes(least)),
             _ => self.min_nodes = min.max(least),
         }
@@ -187,14 +246,23 @@ impl Shape {
 
     /// Past `MaxMemPerCPU`, Slurm gives the job more CPUs instead of refusing it. It measures a
     /// request for a whole node by the partition's `first`.
-    fn apply_memory_ceiling(&mut self, ceiling: MemoryAsk, asked: bool, first: Option<&Node>) -> Result<(), Bar> {
+    fn apply_memory_ceiling(
+        &mut self,
+        ceiling: MemoryAsk,
+        asked: bool,
+        first: Option<&Node>,
+    ) -> Result<(), Bar> {
         let memory = match (self.memory, first) {
-            (Some(MemoryAsk::WholeNode), Some(first)) if asked => Some(MemoryAsk::Node(first.schedulable_memory())),
+            (Some(MemoryAsk::WholeNode), Some(first)) if asked => {
+                Some(MemoryAsk::Node(first.schedulable_memory()))
+            }
             (memory, _) => memory,
         };
         let cpus = match first.filter(|_| self.whole_nodes) {
             Some(first) => first.schedulable_cpus(),
-            None => self.cpus_per_task.saturating_mul(self.tasks_on_fullest_node()),
+            None => self
+                .cpus_per_task
+                .saturating_mul(self.tasks_on_fullest_node()),
         };
         match (memory, ceiling) {
             (Some(MemoryAsk::Cpu(each)), MemoryAsk::Cpu(most)) if each > most => {
@@ -205,7 +273,9 @@ impl Shape {
             (Some(MemoryAsk::Node(each)), MemoryAsk::Cpu(most)) => {
                 self.min_cpus = self.min_cpus.max(each.0.div_ceil(most.0.max(1)))
             }
-            (Some(MemoryAsk::WholeNode), MemoryAsk::Node(most)) => self.memory = Some(MemoryAsk::Node(most)),
+            (Some(MemoryAsk::WholeNode), MemoryAsk::Node(most)) => {
+                self.memory = Some(MemoryAsk::Node(most))
+            }
             (Some(MemoryAsk::Node(each)), MemoryAsk::Node(most)) if each > most && asked => {
                 return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
             }
@@ -218,31 +288,47 @@ impl Shape {
     }
 
     fn tasks_on_fullest_node(&self) -> u64 {
-        self.least_tasks().max(self.tasks.unwrap_or(1).div_ceil(self.max_nodes))
+        self.least_tasks()
+            .max(self.tasks.unwrap_or(1).div_ceil(self.max_nodes))
     }
 
     /// The tasks that any one of its nodes must have room for, even if the job has fewer in all.
     pub fn least_tasks(&self) -> u64 {
-        self.tasks_per_node.or(self.tasks.filter(|_| self.max_nodes == 1)).unwrap_or(1)
+        self.tasks_per_node
+            .or(self.tasks.filter(|_| self.max_nodes == 1))
+            .unwrap_or(1)
     }
 
     /// The same for the GPUs asked for the whole job.
     pub fn least_gpus(&self) -> u64 {
-        if self.max_nodes == 1 { self.job_gpus } else { self.job_gpus.min(1) }
+        if self.max_nodes == 1 {
+            self.job_gpus
+        } else {
+            self.job_gpus.min(1)
+        }
     }
 }
 
-fn required_nodes(analysis: &Analysis, request: &Request, partition: Option<&Partition>) -> Result<Vec<usize>, Bar> {
+fn required_nodes(
+    analysis: &Analysis,
+    request: &Request,
+    partition: Option<&Partition>,
+) -> Result<Vec<usize>, Bar> {
     let (mut nodes, mut stranger) = (Vec::new(), None);
     // The list was checked when it was read.
-    let _ = hostlist::for_each(request.required_nodes.as_deref().unwrap_or_default(), |name| {
-        let belongs =
-            |&node: &usize| partition.is_none_or(|partition| analysis.snapshot.nodes[node].is_in(&partition.name));
-        match analysis.node_index(name).filter(belongs) {
-            Some(node) => nodes.push(node),
-            None => _ = stranger.get_or_insert_with(|| Name::from(name)),
-        }
-    });
+    let _ = hostlist::for_each(
+        request.required_nodes.as_deref().unwrap_or_default(),
+        |name| {
+            let belongs = |&node: &usize| {
+                partition
+                    .is_none_or(|partition| analysis.snapshot.nodes[node].is_in(&partition.name))
+            };
+            match analysis.node_index(name).filter(belongs) {
+                Some(node) => nodes.push(node),
+                None => _ = stranger.get_or_insert_with(|| Name::from(name)),
+            }
+        },
+    );
     nodes.sort_unstable();
     nodes.dedup();
     stranger.map_or(Ok(nodes), |name| Err(Bar::NotInPartition(name)))

@@ -12,7 +12,8 @@ const WITH_VALUE: &str = "account acctg-freq array batch bb bbf begin chdir clus
     prefer priority profile qos reservation resources segment signal sockets-per-node switches tasks-per-node thread-spec \
     threads-per-core time time-min tmp tres-bind tres-per-task uid wait-all-nodes wckey workdir wrap";
 /// A value counts only when it is joined on with `=`.
-const MAYBE_WITH_VALUE: &str = "exclusive get-user-env nice no-kill oom-kill-step propagate requeue resv-ports";
+const MAYBE_WITH_VALUE: &str =
+    "exclusive get-user-env nice no-kill oom-kill-step propagate requeue resv-ports";
 const WITHOUT_VALUE: &str = "consolidate-segments contiguous external help hold ignore-pbs no-requeue overcommit \
     oversubscribe parsable quiet reboot spread-job spread-segments stepmgr test-only usage use-min-nodes verbose version wait";
 
@@ -61,14 +62,23 @@ enum Value {
 }
 
 fn all() -> impl Iterator<Item = (&'static str, Value)> {
-    let lists = [(WITH_VALUE, Value::Required), (MAYBE_WITH_VALUE, Value::Optional), (WITHOUT_VALUE, Value::None)];
-    lists.into_iter().flat_map(|(names, value)| names.split_whitespace().map(move |name| (name, value)))
+    let lists = [
+        (WITH_VALUE, Value::Required),
+        (MAYBE_WITH_VALUE, Value::Optional),
+        (WITHOUT_VALUE, Value::None),
+    ];
+    lists
+        .into_iter()
+        .flat_map(|(names, value)| names.split_whitespace().map(move |name| (name, value)))
 }
 
 /// The option called `typed`, or the only one that starts so.
 fn long(typed: &str) -> Result<(&'static str, Value), String> {
     let candidates: Vec<_> = all().filter(|(name, _)| name.starts_with(typed)).collect();
-    match (candidates.iter().find(|(name, _)| *name == typed), &candidates[..]) {
+    match (
+        candidates.iter().find(|(name, _)| *name == typed),
+        &candidates[..],
+    ) {
         (Some(option), _) | (None, [option]) => Ok(*option),
         (None, []) => {
             let hint = suggestion(typed, all().map(|(name, _)| name)).replacen('`', "`--", 1);
@@ -84,8 +94,9 @@ fn long(typed: &str) -> Result<(&'static str, Value), String> {
 /// The settings in one word, and the option at its end if that still needs its value.
 fn read_word(word: &str) -> Result<(Vec<Setting>, Option<&'static str>), String> {
     if let Some(rest) = word.strip_prefix("--") {
-        let (typed, value) =
-            rest.split_once('=').map_or((rest, None), |(typed, value)| (typed, Some(value.to_owned())));
+        let (typed, value) = rest.split_once('=').map_or((rest, None), |(typed, value)| {
+            (typed, Some(value.to_owned()))
+        });
         return match (long(typed)?, value) {
             ((name, Value::None), Some(_)) => Err(format!("--{name} takes no value")),
             ((name, Value::Required), None) => Ok((Vec::new(), Some(name))),
@@ -94,7 +105,9 @@ fn read_word(word: &str) -> Result<(Vec<Setting>, Option<&'static str>), String>
     }
     let mut settings = Vec::new();
     for (at, letter) in word.char_indices().skip(1) {
-        let name = SHORT.split_whitespace().find_map(|entry| entry.strip_prefix(letter)?.strip_prefix('='));
+        let name = SHORT
+            .split_whitespace()
+            .find_map(|entry| entry.strip_prefix(letter)?.strip_prefix('='));
         let (name, value) = long(name.ok_or_else(|| format!("sbatch has no option -{letter}"))?)?;
         match (value, &word[at + letter.len_utf8()..]) {
             (Value::Required, "") => return Ok((settings, Some(name))),
@@ -128,7 +141,15 @@ pub fn scan(words: &[String]) -> Result<(Vec<Setting>, Vec<String>), String> {
             let (read, open) = read_word(word)?;
             settings.extend(read);
             if let Some(name) = open {
-                settings.push((name, Some(words.next().ok_or_else(|| format!("--{name} needs a value"))?.clone())));
+                settings.push((
+                    name,
+                    Some(
+                        words
+                            .next()
+                            .ok_or_else(|| format!("--{name} needs a value"))?
+                            .clone(),
+                    ),
+                ));
             }
         } else {
             others.push(word.clone());

@@ -16,24 +16,36 @@ pub fn directives(script: &str) -> Result<Vec<(usize, Setting)>, String> {
     let mut settings = Vec::new();
     for (index, line) in script.lines().enumerate() {
         let number = index + 1;
-        let Some(rest) = line.strip_prefix("#SBATCH").or_else(|| line.strip_prefix("#SLURM")) else {
+        let Some(rest) = line
+            .strip_prefix("#SBATCH")
+            .or_else(|| line.strip_prefix("#SLURM"))
+        else {
             if line.trim().is_empty() || line.trim_start().starts_with('#') {
                 continue;
             }
             if number == 1 {
-                return Err("line 1: this is no batch script, which starts with #! and the path of a shell".into());
+                return Err(
+                    "line 1: this is no batch script, which starts with #! and the path of a shell"
+                        .into(),
+                );
             }
             break;
         };
-        let (read, others) =
-            words(rest).and_then(|words| options::scan(&words)).map_err(|cause| format!("line {number}: {cause}"))?;
+        let (read, others) = words(rest)
+            .and_then(|words| options::scan(&words))
+            .map_err(|cause| format!("line {number}: {cause}"))?;
         settings.extend(read.into_iter().map(|setting| (number, setting)));
         match others.first() {
             Some(word) if ["hetjob", "packjob"].contains(&word.to_lowercase().as_str()) => {
                 settings.push((number, ("hetjob", None)));
                 break;
             }
-            Some(word) => return Err(format!("line {number}: `{}` is not an option", excerpt(word))),
+            Some(word) => {
+                return Err(format!(
+                    "line {number}: `{}` is not an option",
+                    excerpt(word)
+                ));
+            }
             None => {}
         }
     }
@@ -58,5 +70,9 @@ fn words(line: &str) -> Result<Vec<String>, String> {
         }
     }
     words.extend(word);
-    if quote.is_some() { Err("a quote is not closed".into()) } else { Ok(words) }
+    if quote.is_some() {
+        Err("a quote is not closed".into())
+    } else {
+        Ok(words)
+    }
 }

@@ -114,11 +114,24 @@ pub static BAYS: LazyLock<Vec<Bay>> = LazyLock::new(|| {
     let mut bays = Vec::new();
     for (hardware, roles) in &RACKS {
         let mut names = (1..).map(|number| format!("{}-{number:02}", hardware.prefix));
-        for role in roles.iter().flat_map(|&(count, role)| std::iter::repeat_n(role, count)) {
-            let width = if let Role::Campaign(_, _, width) = role { width } else { 1 };
+        for role in roles
+            .iter()
+            .flat_map(|&(count, role)| std::iter::repeat_n(role, count))
+        {
+            let width = if let Role::Campaign(_, _, width) = role {
+                width
+            } else {
+                1
+            };
             let names: Vec<String> = names.by_ref().take(width).collect();
             let hostlist = hostlist::fold(names.iter().map(String::as_str));
-            bays.push(Bay { index: bays.len() as u32, hardware, role, names, hostlist });
+            bays.push(Bay {
+                index: bays.len() as u32,
+                hardware,
+                role,
+                names,
+                hostlist,
+            });
         }
     }
     bays
@@ -133,19 +146,29 @@ impl Bay {
             _ => rng.i64(180..=360) * MINUTE,
         };
         let start = latest(at, length, rng.i64(0..length));
-        Shift { number: start.div_euclid(length), start, length }
+        Shift {
+            number: start.div_euclid(length),
+            start,
+            length,
+        }
     }
 
     pub fn outage(&self, now: i64) -> Option<Outage> {
         match self.role {
-            Role::Out(state, reason) => {
-                Some(Outage { state, reason, since: latest(now - DAY, 7 * DAY, i64::from(self.index) * 7919) })
-            }
+            Role::Out(state, reason) => Some(Outage {
+                state,
+                reason,
+                since: latest(now - DAY, 7 * DAY, i64::from(self.index) * 7919),
+            }),
             Role::Flaky => {
                 // Jobs start in the first half of a shift, so none starts on the drained node.
                 let shift = self.shift(now);
                 let since = shift.start + shift.length / 2;
-                let outage = Outage { state: "DRAIN", reason: "NHC: /scratch is not mounted", since };
+                let outage = Outage {
+                    state: "DRAIN",
+                    reason: "NHC: /scratch is not mounted",
+                    since,
+                };
                 (shift.number % 2 == 0 && now >= since).then_some(outage)
             }
             _ => None,

@@ -25,7 +25,11 @@ const DAY: i64 = 24 * HOUR;
 
 /// How [`output`] prints the queue.
 pub fn queue_format() -> Format {
-    Format { separator: "\x1f".into(), terminator: "\x1e".into(), ..Format::unguessable() }
+    Format {
+        separator: "\x1f".into(),
+        terminator: "\x1e".into(),
+        ..Format::unguessable()
+    }
 }
 
 /// What the command for `part` prints at `now`, with `SLURM_TIME_FORMAT=%s`.

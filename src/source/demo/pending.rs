@@ -13,7 +13,11 @@ const FIRST_LANE: u32 = 504;
 
 pub fn jobs(now: i64) -> Vec<Job> {
     let mut jobs = planned(now);
-    jobs.extend(BAYS.iter().filter(|bay| bay.role == Role::Sweep).map(|bay| sweep(bay, bay.shift(now)).1));
+    jobs.extend(
+        BAYS.iter()
+            .filter(|bay| bay.role == Role::Sweep)
+            .map(|bay| sweep(bay, bay.shift(now)).1),
+    );
     jobs.extend(evaluation(now));
 
     let daily = |lane, hour, user, name, reason, slots| Job {
@@ -23,13 +27,27 @@ pub fn jobs(now: i64) -> Vec<Job> {
         device: Device::Gpu("h100"),
         slots,
         reason: Some(reason),
-        ..Job::new(Lane::Slow(FIRST_LANE + lane).submit(latest(now, DAY, hour * HOUR)), user, name)
+        ..Job::new(
+            Lane::Slow(FIRST_LANE + lane).submit(latest(now, DAY, hour * HOUR)),
+            user,
+            name,
+        )
     };
     jobs.extend([
         // More nodes than ever have a GPU to spare.
-        Job { nodes: 16, ..daily(0, 9, "gecko", "ddp-scaling", "Priority", 2) },
-        Job { nodes: 4, names_model: true, ..daily(1, 11, "otter", "pretrain-30b", "QOSMaxGRESPerUser", 8) },
-        Job { priority: 0, ..daily(2, 16, "koala", "distill", "JobHeldUser", 4) },
+        Job {
+            nodes: 16,
+            ..daily(0, 9, "gecko", "ddp-scaling", "Priority", 2)
+        },
+        Job {
+            nodes: 4,
+            names_model: true,
+            ..daily(1, 11, "otter", "pretrain-30b", "QOSMaxGRESPerUser", 8)
+        },
+        Job {
+            priority: 0,
+            ..daily(2, 16, "koala", "distill", "JobHeldUser", 4)
+        },
         Job {
             partition: "cpu",
             device: Device::None,
@@ -53,7 +71,11 @@ fn planned(now: i64) -> Vec<Job> {
     for job in &mut jobs {
         job.priority = (12_000 - (job.start.unwrap_or(now) - now) / 20) as u32;
         // Slurm says `Resources` only of the first in line in each partition.
-        job.reason = Some(if led.contains(&job.partition) { "Priority" } else { "Resources" });
+        job.reason = Some(if led.contains(&job.partition) {
+            "Priority"
+        } else {
+            "Resources"
+        });
         led.push(job.partition);
     }
     jobs
@@ -61,7 +83,9 @@ fn planned(now: i64) -> Vec<Job> {
 
 /// What follows the job that the viewer's campaign is running.
 fn evaluation(now: i64) -> Option<Job> {
-    let bay = BAYS.iter().find(|bay| matches!(bay.role, Role::Campaign(USER, ..)))?;
+    let bay = BAYS
+        .iter()
+        .find(|bay| matches!(bay.role, Role::Campaign(USER, ..)))?;
     let shift = bay.shift(now);
     Some(Job {
         cpus: 8,
@@ -70,6 +94,10 @@ fn evaluation(now: i64) -> Option<Job> {
         slots: 1,
         reason: Some("Dependency"),
         after: Some(campaign(bay, shift)?.id),
-        ..Job::new(Lane::Slow(FIRST_LANE + 4).submit(shift.start), USER, "evaluate")
+        ..Job::new(
+            Lane::Slow(FIRST_LANE + 4).submit(shift.start),
+            USER,
+            "evaluate",
+        )
     })
 }

@@ -22,34 +22,61 @@ const PARTITIONS: [(&str, &str, &str, &str); 6] = [
 pub fn nodes(running: &[Job], now: i64) -> String {
     let mut lines = Vec::new();
     for bay in BAYS.iter() {
-        let jobs: Vec<&Job> = running.iter().filter(|job| job.bay.is_some_and(|own| own.index == bay.index)).collect();
+        let jobs: Vec<&Job> = running
+            .iter()
+            .filter(|job| job.bay.is_some_and(|own| own.index == bay.index))
+            .collect();
         lines.extend(bay.names.iter().map(|name| node(name, bay, &jobs, now)));
     }
     lines.concat()
 }
 
 fn node(name: &str, bay: &Bay, jobs: &[&Job], now: i64) -> String {
-    let Hardware { cpus, memory_gib, features, device, slots, .. } = *bay.hardware;
+    let Hardware {
+        cpus,
+        memory_gib,
+        features,
+        device,
+        slots,
+        ..
+    } = *bay.hardware;
     let busy_cpus: u32 = jobs.iter().map(|job| job.cpus).sum();
     let busy_gib: u32 = jobs.iter().map(|job| job.memory_gib).sum();
-    let busy_slots: Vec<u32> = jobs.iter().flat_map(|job| job.first_slot..job.first_slot + job.slots).collect();
+    let busy_slots: Vec<u32> = jobs
+        .iter()
+        .flat_map(|job| job.first_slot..job.first_slot + job.slots)
+        .collect();
     let (gres, gres_used) = gres(bay.hardware, &busy_slots);
     let (gpus, busy_gpus) = match device {
         Device::None => (0, 0),
         Device::Gpu(_) => (slots, busy_slots.len() as u32),
         Device::Shard(_) => (slots / SHARDS_PER_GPU, 0),
     };
-    let gpu_tres = |count| if count > 0 { format!(",gres/gpu={count}") } else { String::new() };
+    let gpu_tres = |count| {
+        if count > 0 {
+            format!(",gres/gpu={count}")
+        } else {
+            String::new()
+        }
+    };
     let (base, allocated) = match busy_cpus {
         0 => ("IDLE", String::new()),
         _ => (
-            if busy_cpus == cpus { "ALLOCATED" } else { "MIXED" },
+            if busy_cpus == cpus {
+                "ALLOCATED"
+            } else {
+                "MIXED"
+            },
             format!("cpu={busy_cpus},mem={busy_gib}G{}", gpu_tres(busy_gpus)),
         ),
     };
     let (state, reason) = match bay.outage(now) {
         Some(outage) => (
-            if outage.state == "DRAIN" { format!("{base}+DRAIN") } else { outage.state.into() },
+            if outage.state == "DRAIN" {
+                format!("{base}+DRAIN")
+            } else {
+                outage.state.into()
+            },
             format!(" Reason={} [root@{}]", outage.reason, outage.since),
         ),
         None => (base.into(), String::new()),
@@ -81,16 +108,32 @@ fn gres(hardware: &Hardware, busy: &[u32]) -> (String, String) {
                 _ => run.iter().map(u32::to_string).collect(),
             };
             let runs: Vec<String> = busy.chunk_by(|a, b| a + 1 == *b).map(run).collect();
-            let indexes = if runs.is_empty() { "N/A".into() } else { runs.join(",") };
-            (format!("gpu:{model}:{slots}(S:0-1)"), format!(" GresUsed=gpu:{model}:{used}(IDX:{indexes})"))
+            let indexes = if runs.is_empty() {
+                "N/A".into()
+            } else {
+                runs.join(",")
+            };
+            (
+                format!("gpu:{model}:{slots}(S:0-1)"),
+                format!(" GresUsed=gpu:{model}:{used}(IDX:{indexes})"),
+            )
         }
         Device::Shard(model) => {
             let gpus = slots / SHARDS_PER_GPU;
-            let on = |gpu| busy.iter().filter(|slot| *slot / SHARDS_PER_GPU == gpu).count();
-            let shares: Vec<String> = (0..gpus).map(|gpu| format!("{}/{SHARDS_PER_GPU}", on(gpu))).collect();
+            let on = |gpu| {
+                busy.iter()
+                    .filter(|slot| *slot / SHARDS_PER_GPU == gpu)
+                    .count()
+            };
+            let shares: Vec<String> = (0..gpus)
+                .map(|gpu| format!("{}/{SHARDS_PER_GPU}", on(gpu)))
+                .collect();
             (
                 format!("gpu:{model}:{gpus},shard:{model}:{slots}"),
-                format!(" GresUsed=gpu:{model}:0(IDX:N/A),shard:{model}:{used}({})", shares.join(",")),
+                format!(
+                    " GresUsed=gpu:{model}:0(IDX:N/A),shard:{model}:{used}({})",
+                    shares.join(",")
+                ),
             )
         }
     }
@@ -98,9 +141,17 @@ fn gres(hardware: &Hardware, busy: &[u32]) -> (String, String) {
 
 /// The hostlist of the bays that `keep` accepts, and their numbers of nodes and of CPUs.
 fn extent(keep: impl Fn(&Bay) -> bool) -> (String, usize, u32) {
-    let nodes = || BAYS.iter().filter(|bay| keep(bay)).flat_map(|bay| bay.names.iter().map(move |name| (name, bay)));
+    let nodes = || {
+        BAYS.iter()
+            .filter(|bay| keep(bay))
+            .flat_map(|bay| bay.names.iter().map(move |name| (name, bay)))
+    };
     let cpus = nodes().map(|(_, bay)| bay.hardware.cpus).sum();
-    (hostlist::fold(nodes().map(|(name, _)| name.as_str())), nodes().count(), cpus)
+    (
+        hostlist::fold(nodes().map(|(name, _)| name.as_str())),
+        nodes().count(),
+        cpus,
+    )
 }
 
 pub fn partitions() -> String {

@@ -36,34 +36,46 @@ fn count(per_second: f64, from: i64, to: i64) -> u64 {
     };
     // Busiest at 15:00, with ripples that differ from counter to counter.
     let ripple = 200 + (per_second * 1000.0) as i64 % 170;
-    let lead = |at| swing(at - 15 * HOUR, DAY, 0.4) + swing(at, 23 * ripple, 0.15) + swing(at, ripple, 0.25);
+    let lead = |at| {
+        swing(at - 15 * HOUR, DAY, 0.4) + swing(at, 23 * ripple, 0.15) + swing(at, ripple, 0.25)
+    };
     (per_second * ((to - from) as f64 + lead(to) - lead(from))) as u64
 }
 
 fn rpc_table(rows: &[Rpc], width: usize, digits: usize, now: i64) -> String {
     let line = |&(name, id, rate, each): &Rpc| {
         let count = 1 + count(rate, last_restart(now), now);
-        format!("\t{name:<width$}({id:>digits$}) count:{count:<6} ave_time:{each:<6} total_time:{}\n", count * each)
+        format!(
+            "\t{name:<width$}({id:>digits$}) count:{count:<6} ave_time:{each:<6} total_time:{}\n",
+            count * each
+        )
     };
     rows.iter().map(line).collect()
 }
 
 /// `Fri Dec 25 03:03:12 2026 (1798167792)`: sdiag ignores `SLURM_TIME_FORMAT`.
 fn date(epoch: i64) -> String {
-    format!("{} ({epoch})", Zone::default().format(Time::from_epoch(epoch), "%a %b %d %H:%M:%S %Y"))
+    format!(
+        "{} ({epoch})",
+        Zone::default().format(Time::from_epoch(epoch), "%a %b %d %H:%M:%S %Y")
+    )
 }
 
 pub fn print(jobs: &[Job], now: i64) -> String {
     let midnight = latest(now, DAY, 0);
     let (elapsed, today) = ((now - midnight) as u64, |rate| count(rate, midnight, now));
     let waiting = || jobs.iter().filter(|job| job.reason.is_some());
-    let pending: u32 = waiting().map(|job| job.array.as_ref().map_or(1, |array| array.tasks)).sum();
+    let pending: u32 = waiting()
+        .map(|job| job.array.as_ref().map_or(1, |array| array.tasks))
+        .sum();
     let rows = waiting().count();
 
     let (main_end, main_depth) = (1 + today(0.19), today(0.004));
     let (bf_end, bf_changed) = (1 + elapsed / 30 - elapsed / 690, elapsed / 690);
     let bf_when = latest(now, 30, 0);
-    let cycle = |mean: u64, at: i64| (mean as f64 * (0.5 + 0.5 * daylight(at) + 0.6 * seeded(-1, at).f64())) as u64;
+    let cycle = |mean: u64, at: i64| {
+        (mean as f64 * (0.5 + 0.5 * daylight(at) + 0.6 * seeded(-1, at).f64())) as u64
+    };
     let (main_mean, bf_mean) = (2300 + elapsed / 200, 84_000 + elapsed / 5);
     let mut rng = seeded(-2, now / 5);
     format!(
@@ -156,7 +168,10 @@ Pending RPC statistics
         main_cycles = main_end + main_depth,
         per_minute = match elapsed / 60 {
             0 => String::new(),
-            minutes => format!("\tCycles per minute: {}\n", (main_end + main_depth) / minutes),
+            minutes => format!(
+                "\tCycles per minute: {}\n",
+                (main_end + main_depth) / minutes
+            ),
         },
         backfilled_ever = count(0.17, last_restart(now).min(midnight), now),
         backfilled = today(0.17),

@@ -26,7 +26,11 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
     let hosts = job.bay.map(|bay| bay.hostlist.as_str());
     match field {
         "JobID" => write!(out, "{}", job.id),
-        "ArrayJobID" => write!(out, "{}", job.array.as_ref().map_or(job.id, |array| array.id)),
+        "ArrayJobID" => write!(
+            out,
+            "{}",
+            job.array.as_ref().map_or(job.id, |array| array.id)
+        ),
         "ArrayTaskID" => out.write_str(job.array.as_ref().map_or("N/A", |array| &array.indexes)),
         "Partition" => out.write_str(job.partition),
         "UserName" => out.write_str(job.user),

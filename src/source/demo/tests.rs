@@ -20,7 +20,15 @@ fn whole<T>(parsed: Parsed<T>) -> Vec<T> {
 }
 
 fn nodes_at(now: Time) -> Vec<Node> {
-    whole(nodes::parse(&output(Part::Nodes, now), &GresPatterns::default(), &Zone::default()).unwrap().0)
+    whole(
+        nodes::parse(
+            &output(Part::Nodes, now),
+            &GresPatterns::default(),
+            &Zone::default(),
+        )
+        .unwrap()
+        .0,
+    )
 }
 
 fn jobs_at(now: Time) -> Vec<Job> {
@@ -34,7 +42,11 @@ fn sdiag_at(now: Time) -> Scheduler {
 /// CPUs, MiB, and GPUs or shards.
 fn per_node(job: &Job) -> [u64; 3] {
     let nodes = u64::from(job.node_count);
-    [u64::from(job.cpus) / nodes, job.tres_memory.unwrap().0 / nodes, job.gres.first().map_or(0, |ask| ask.count)]
+    [
+        u64::from(job.cpus) / nodes,
+        job.tres_memory.unwrap().0 / nodes,
+        job.gres.first().map_or(0, |ask| ask.count),
+    ]
 }
 
 #[test]
@@ -42,10 +54,23 @@ fn every_part_parses_at_any_time() {
     for now in moments().take(10).chain([Time::from_epoch(0), Time::NEVER]) {
         assert_eq!(nodes_at(now).len(), 62);
         assert!(!jobs_at(now).is_empty());
-        assert_eq!(whole(partitions::parse(&output(Part::Partitions, now)).unwrap()).len(), 6);
-        assert_eq!(settings::parse(&output(Part::Config, now)).unwrap().cluster.unwrap(), "demo");
+        assert_eq!(
+            whole(partitions::parse(&output(Part::Partitions, now)).unwrap()).len(),
+            6
+        );
+        assert_eq!(
+            settings::parse(&output(Part::Config, now))
+                .unwrap()
+                .cluster
+                .unwrap(),
+            "demo"
+        );
         assert_eq!(sdiag_at(now).rpc_users.len(), 7);
-        assert!(Part::ALL.iter().all(|&part| output(part, now) == output(part, now)));
+        assert!(
+            Part::ALL
+                .iter()
+                .all(|&part| output(part, now) == output(part, now))
+        );
     }
 }
 
@@ -62,7 +87,12 @@ fn a_node_has_allocated_what_its_jobs_hold() {
         for node in nodes_at(now) {
             let devices = node.gres.last().map_or(0, |gres| gres.used.unwrap());
             let allocated = [node.cpus_allocated.into(), node.memory_allocated.0, devices];
-            assert_eq!(held.remove(&node.name).unwrap_or_default(), allocated, "{} at {now:?}", node.name);
+            assert_eq!(
+                held.remove(&node.name).unwrap_or_default(),
+                allocated,
+                "{} at {now:?}",
+                node.name
+            );
             assert!(node.cpus_allocated <= node.cpus && node.memory_allocated <= node.memory);
         }
         assert!(held.is_empty());
@@ -73,13 +103,27 @@ fn a_node_has_allocated_what_its_jobs_hold() {
 fn jobs_keep_to_their_limits_and_end_before_the_maintenance() {
     let partitions = whole(partitions::parse(&output(Part::Partitions, Time::default())).unwrap());
     for now in moments() {
-        let maintenance = whole(reservations::parse(&output(Part::Reservations, now), &Zone::default(), now).unwrap());
+        let maintenance = whole(
+            reservations::parse(&output(Part::Reservations, now), &Zone::default(), now).unwrap(),
+        );
         for job in jobs_at(now) {
-            let partition = partitions.iter().find(|partition| partition.name == job.partition).unwrap();
-            assert!(job.time_limit <= partition.max_time && job.submitted.unwrap() <= now, "{job:?}");
+            let partition = partitions
+                .iter()
+                .find(|partition| partition.name == job.partition)
+                .unwrap();
+            assert!(
+                job.time_limit <= partition.max_time && job.submitted.unwrap() <= now,
+                "{job:?}"
+            );
             if job.is_running() {
-                assert!(job.submitted <= job.start && job.start.unwrap() <= now, "{job:?}");
-                assert!(now < job.end().unwrap() && job.end() <= maintenance[0].start, "{job:?}");
+                assert!(
+                    job.submitted <= job.start && job.start.unwrap() <= now,
+                    "{job:?}"
+                );
+                assert!(
+                    now < job.end().unwrap() && job.end() <= maintenance[0].start,
+                    "{job:?}"
+                );
             }
         }
     }
@@ -90,10 +134,16 @@ fn an_id_belongs_to_one_job() {
     let mut seen = HashMap::new();
     for now in (0..300).map(|step| Time::from_epoch(1_798_000_000 + step * step)) {
         let jobs = jobs_at(now);
-        assert_eq!(jobs.iter().map(|job| job.id).collect::<HashSet<_>>().len(), jobs.len());
+        assert_eq!(
+            jobs.iter().map(|job| job.id).collect::<HashSet<_>>().len(),
+            jobs.len()
+        );
         for job in jobs {
             let identity = (per_node(&job), job.user, job.name, job.submitted, job.start);
-            assert_eq!(*seen.entry(job.id).or_insert_with(|| identity.clone()), identity);
+            assert_eq!(
+                *seen.entry(job.id).or_insert_with(|| identity.clone()),
+                identity
+            );
         }
     }
 }
@@ -103,7 +153,10 @@ fn jobs_that_wait_for_resources_do_not_fit() {
     for now in moments() {
         let (nodes, jobs) = (nodes_at(now), jobs_at(now));
         assert!((12..=25).contains(&jobs.iter().filter(|job| job.is_pending()).count()));
-        assert!(jobs.iter().any(|job| job.user == USER && job.waits_for_resources()));
+        assert!(
+            jobs.iter()
+                .any(|job| job.user == USER && job.waits_for_resources())
+        );
         for job in jobs.iter().filter(|job| job.waits_for_resources()) {
             let [cpus, memory, gpus] = per_node(job);
             let model = job.gres.first().and_then(|ask| ask.model.as_ref());
@@ -115,7 +168,10 @@ fn jobs_that_wait_for_resources_do_not_fit() {
                     && node.idle_gpus().unwrap() >= gpus
                     && model.is_none_or(|model| node.gres[0].model.as_ref() == Some(model))
             };
-            assert!(nodes.iter().filter(fits).count() < job.node_count as usize, "{job:?}");
+            assert!(
+                nodes.iter().filter(fits).count() < job.node_count as usize,
+                "{job:?}"
+            );
         }
     }
 }
@@ -127,11 +183,21 @@ fn some_gpus_are_always_usable_and_some_stranded() {
         for node in nodes_at(now).iter().filter(|node| node.is_in("gpu")) {
             total += node.gpu_count();
             used += u64::from(node.gpus_used.unwrap());
-            let idle = node.idle_gpus().filter(|_| node.reason.is_none()).unwrap_or(0);
+            let idle = node
+                .idle_gpus()
+                .filter(|_| node.reason.is_none())
+                .unwrap_or(0);
             let is_starved = node.idle_cpus() == 0 || node.idle_memory() < Mebibytes::from_gib(4);
-            *(if is_starved { &mut stranded } else { &mut usable }) += idle;
+            *(if is_starved {
+                &mut stranded
+            } else {
+                &mut usable
+            }) += idle;
         }
-        assert!(usable > 0 && stranded > 0 && (45..=90).contains(&(100 * used / total)), "{used} used at {now:?}");
+        assert!(
+            usable > 0 && stranded > 0 && (45..=90).contains(&(100 * used / total)),
+            "{used} used at {now:?}"
+        );
     }
 }
 
@@ -142,7 +208,10 @@ fn a_minute_changes_the_nodes_and_raises_the_counters() {
         assert_ne!(nodes_at(now), nodes_at(later));
         let (before, after) = (sdiag_at(now), sdiag_at(later));
         for key in ["jobs_submitted", "main_total_cycles", "bf_total_cycles"] {
-            assert!(before.since != after.since || before.get(key) < after.get(key), "{key} at {now:?}");
+            assert!(
+                before.since != after.since || before.get(key) < after.get(key),
+                "{key} at {now:?}"
+            );
         }
     }
 }

@@ -65,7 +65,9 @@ pub fn running(now: i64) -> Vec<Job> {
 
 /// The job that a campaign runs in `shift`. It was submitted about two shifts before.
 pub fn campaign(bay: &'static Bay, shift: Shift) -> Option<Job> {
-    let Role::Campaign(user, name, nodes) = bay.role else { return None };
+    let Role::Campaign(user, name, nodes) = bay.role else {
+        return None;
+    };
     let wait = shift.length * seeded(bay.index.into(), shift.number).i64(150..250) / 100;
     let lane = Lane::Slow(bay.index * 8 + shift.number.rem_euclid(8) as u32);
     let hardware = bay.hardware;
@@ -97,7 +99,11 @@ pub fn sweep(bay: &'static Bay, shift: Shift) -> (Vec<Job>, Job) {
         device: bay.hardware.device,
         slots: 1,
         names_model: true,
-        array: Some(Array { id: submission.0, indexes, tasks }),
+        array: Some(Array {
+            id: submission.0,
+            indexes,
+            tasks,
+        }),
         ..Job::new(submission, USER, "hparam-sweep")
     };
     let (first, next) = (round as u32 * throttle, (round as u32 + 1) * throttle);
@@ -108,15 +114,30 @@ pub fn sweep(bay: &'static Bay, shift: Shift) -> (Vec<Job>, Job) {
         start: Some(shift.start),
         ..row((first + slot).to_string(), 1)
     };
-    let rest = row(format!("{next}-{}%{throttle}", SWEEP_TASKS - 1), SWEEP_TASKS - next);
-    ((0..throttle).map(task).collect(), Job { reason: Some("JobArrayTaskLimit"), ..rest })
+    let rest = row(
+        format!("{next}-{}%{throttle}", SWEEP_TASKS - 1),
+        SWEEP_TASKS - next,
+    );
+    (
+        (0..throttle).map(task).collect(),
+        Job {
+            reason: Some("JobArrayTaskLimit"),
+            ..rest
+        },
+    )
 }
 
 /// A modest job, and one with few slots that takes all the memory or CPUs that are left.
 fn hogged(bay: &'static Bay, shift: Shift, rng: &mut Rng) -> [Job; 2] {
     let quarter = bay.hardware.slots / 4;
     let modest = ordinary(bay, shift, 0, rng.u32(1..=quarter), rng);
-    let mut hog = ordinary(bay, shift, modest.slots, rng.u32(quarter..=quarter * 3 / 2), rng);
+    let mut hog = ordinary(
+        bay,
+        shift,
+        modest.slots,
+        rng.u32(quarter..=quarter * 3 / 2),
+        rng,
+    );
     // Without GPUs to strand, only memory can be hogged.
     if hog.device == Device::None || rng.f64() < 0.6 {
         (hog.user, hog.name) = pick(work::MEMORY_HOGS, rng);
@@ -144,10 +165,19 @@ fn mixed(bay: &'static Bay, shift: Shift, rng: &mut Rng, now: i64) -> Vec<Job> {
     let (mut slot, end_slot) = (0, bay.hardware.slots - u32::from(bay.role == Role::Light));
     while slot < end_slot {
         let mut job = ordinary(bay, shift, slot, pick(sizes, rng).min(end_slot - slot), rng);
-        let slack = shift.length / if matches!(bay.role, Role::Quick(_)) { 2 } else { 8 };
-        let (start, end) = (shift.start + rng.i64(0..slack), shift.start + shift.length - rng.i64(0..slack));
+        let slack = shift.length
+            / if matches!(bay.role, Role::Quick(_)) {
+                2
+            } else {
+                8
+            };
+        let (start, end) = (
+            shift.start + rng.i64(0..slack),
+            shift.start + shift.length - rng.i64(0..slack),
+        );
         let exists = rng.f64() < 0.52 + 0.38 * light;
-        let is_anchor = slot == 0 && matches!(bay.role, Role::Shared | Role::Light | Role::Quick(_));
+        let is_anchor =
+            slot == 0 && matches!(bay.role, Role::Shared | Role::Light | Role::Quick(_));
         slot += job.slots;
         if is_anchor && is_interactive && bay.role == Role::Shared {
             (job.user, job.name) = (USER, "jupyter");
@@ -155,7 +185,10 @@ fn mixed(bay: &'static Bay, shift: Shift, rng: &mut Rng, now: i64) -> Vec<Job> {
         if is_anchor {
             jobs.push(job);
         } else if exists && (start..end).contains(&now) {
-            jobs.push(Job { start: Some(start), ..job });
+            jobs.push(Job {
+                start: Some(start),
+                ..job
+            });
         }
     }
     jobs
@@ -165,9 +198,11 @@ fn mixed(bay: &'static Bay, shift: Shift, rng: &mut Rng, now: i64) -> Vec<Job> {
 fn ordinary(bay: &'static Bay, shift: Shift, first_slot: u32, slots: u32, rng: &mut Rng) -> Job {
     let hardware = bay.hardware;
     let (lane, partition, limits): (_, _, &[i64]) = match bay.role {
-        Role::Quick(number) => {
-            (Lane::Quick(number * 8 + first_slot), hardware.partitions.last(), &[5 * MINUTE, 15 * MINUTE, HOUR])
-        }
+        Role::Quick(number) => (
+            Lane::Quick(number * 8 + first_slot),
+            hardware.partitions.last(),
+            &[5 * MINUTE, 15 * MINUTE, HOUR],
+        ),
         _ => (
             Lane::Slow(bay.index * 8 + first_slot),
             hardware.partitions.first(),
@@ -185,8 +220,16 @@ fn ordinary(bay: &'static Bay, shift: Shift, first_slot: u32, slots: u32, rng: &
         },
         rng,
     );
-    let cpu_thirds = if hardware.device == Device::None { 3 } else { rng.u32(2..=3) };
-    let limit = if partition == "interactive" { 8 * HOUR } else { pick(limits, rng) };
+    let cpu_thirds = if hardware.device == Device::None {
+        3
+    } else {
+        rng.u32(2..=3)
+    };
+    let limit = if partition == "interactive" {
+        8 * HOUR
+    } else {
+        pick(limits, rng)
+    };
     Job {
         partition,
         limit_minutes: (limit / MINUTE) as u32,

@@ -24,7 +24,10 @@ impl<K: PartialEq> List<K> {
 
     /// Takes new rows. Where the held one is gone, the cursor keeps its place.
     pub fn fill(&mut self, rows: Vec<usize>, key: impl Fn(usize) -> K) {
-        let found = self.held.as_ref().and_then(|held| rows.iter().position(|&row| key(row) == *held));
+        let found = self
+            .held
+            .as_ref()
+            .and_then(|held| rows.iter().position(|&row| key(row) == *held));
         self.at = found.unwrap_or(self.at).min(rows.len().saturating_sub(1));
         self.rows = rows;
         if self.held.is_some() {
@@ -82,5 +85,7 @@ impl Arrangement {
 
 /// Whether `text` has `word`, in any case of ASCII.
 fn has(text: &str, word: &str) -> bool {
-    text.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    text.as_bytes()
+        .windows(word.len())
+        .any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
 }

@@ -31,27 +31,51 @@ pub const SORTS: [(Sort, &str); 6] = [
 pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<usize> {
     let mut rows = scope.nodes.clone();
     for word in arrangement.words() {
-        let listed: HashSet<usize> =
-            analysis.nodes_in(word.contains(['[', ',']).then(|| word.into()).as_ref()).into_iter().collect();
+        let listed: HashSet<usize> = analysis
+            .nodes_in(word.contains(['[', ',']).then(|| word.into()).as_ref())
+            .into_iter()
+            .collect();
         rows.retain(|&index| {
-            let (node, capacity) = (&analysis.snapshot.nodes[index], analysis.capacity(scope, index));
-            let main = if capacity.gpu.total() > 0 { capacity.gpu } else { capacity.cpu };
-            let classes = [(main.usable, "usable"), (main.stranded, "stranded"), (main.unavailable, "unavailable")];
+            let (node, capacity) = (
+                &analysis.snapshot.nodes[index],
+                analysis.capacity(scope, index),
+            );
+            let main = if capacity.gpu.total() > 0 {
+                capacity.gpu
+            } else {
+                capacity.cpu
+            };
+            let classes = [
+                (main.usable, "usable"),
+                (main.stranded, "stranded"),
+                (main.unavailable, "unavailable"),
+            ];
             let models = node.gres.iter().filter_map(|gres| gres.model.as_deref());
-            let state = [node.name.as_str(), node.state.text()].into_iter().chain(capacity.closed.map(words::closure));
-            let users = analysis.holdings(index).iter().map(|holding| analysis.job(holding.job).user.as_str());
-            let mut texts =
-                state.chain(models).chain(users).chain(node.features.iter().map(|feature| feature.as_str()));
+            let state = [node.name.as_str(), node.state.text()]
+                .into_iter()
+                .chain(capacity.closed.map(words::closure));
+            let users = analysis
+                .holdings(index)
+                .iter()
+                .map(|holding| analysis.job(holding.job).user.as_str());
+            let mut texts = state
+                .chain(models)
+                .chain(users)
+                .chain(node.features.iter().map(|feature| feature.as_str()));
             listed.contains(&index)
                 || texts.any(|text| has(text, word))
-                || classes.iter().any(|(amount, class)| *amount > 0 && word.len() > 2 && class.starts_with(word))
+                || classes
+                    .iter()
+                    .any(|(amount, class)| *amount > 0 && word.len() > 2 && class.starts_with(word))
         });
     }
     rows
 }
 
 pub fn rows(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<usize> {
-    let (mut rows, of) = (filtered(analysis, scope, arrangement), |node: &usize| analysis.capacity(scope, *node));
+    let (mut rows, of) = (filtered(analysis, scope, arrangement), |node: &usize| {
+        analysis.capacity(scope, *node)
+    });
     match arrangement.among(&SORTS).0 {
         Sort::Room => rows.sort_by_cached_key(|node| Reverse(of(node).room())),
         Sort::Name => rows.sort_by_cached_key(|&node| {
@@ -59,12 +83,18 @@ pub fn rows(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Ve
             let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
             (stem, name.len(), name)
         }),
-        Sort::Stranded => rows.sort_by_cached_key(|node| Reverse((of(node).gpu.stranded, of(node).cpu.stranded))),
+        Sort::Stranded => {
+            rows.sort_by_cached_key(|node| Reverse((of(node).gpu.stranded, of(node).cpu.stranded)))
+        }
         Sort::Cpus => rows.sort_by_cached_key(|node| Reverse(of(node).cpu.usable)),
         Sort::Memory => rows.sort_by_cached_key(|node| Reverse(of(node).memory.usable)),
         Sort::State => rows.sort_by_cached_key(|node| {
             let closed = of(node).closed;
-            (closed.is_none(), closed, analysis.snapshot.nodes[*node].state.text())
+            (
+                closed.is_none(),
+                closed,
+                analysis.snapshot.nodes[*node].state.text(),
+            )
         }),
     }
     arrangement.finish(rows)

@@ -33,7 +33,10 @@ type LogReader = dyn Fn(Option<&str>) -> Option<Logged> + Send + Sync;
 pub enum Supply {
     Live(Poller, Arc<LogReader>),
     /// The first place to show, and a function that loads the snapshot at a place.
-    Replay(usize, Arc<dyn Fn(usize) -> Result<Snapshot, String> + Send + Sync>),
+    Replay(
+        usize,
+        Arc<dyn Fn(usize) -> Result<Snapshot, String> + Send + Sync>,
+    ),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -92,18 +95,29 @@ impl Loop {
                 });
             }
             (Effect::Export(analysis, partition), _) => {
-                self.workers.run(Lane::Export, move || effects::export(&analysis, partition.as_deref()));
+                self.workers.run(Lane::Export, move || {
+                    effects::export(&analysis, partition.as_deref())
+                });
             }
             (Effect::Judge(question), _) => {
-                self.workers.run(if question.pinned { Lane::Pinned } else { Lane::Typed }, || effects::judge(question));
+                self.workers.run(
+                    if question.pinned {
+                        Lane::Pinned
+                    } else {
+                        Lane::Typed
+                    },
+                    || effects::judge(question),
+                );
             }
             (Effect::ReadLog(cluster), Supply::Live(_, read)) => {
                 let read = read.clone();
-                self.workers.run(Lane::Log, move || Event::Logged(read(cluster.as_deref())));
+                self.workers
+                    .run(Lane::Log, move || Event::Logged(read(cluster.as_deref())));
             }
             (Effect::Seek(at), Supply::Replay(_, load)) => {
                 let load = load.clone();
-                self.workers.run(Lane::Log, move || effects::sought(at, load(at)));
+                self.workers
+                    .run(Lane::Log, move || effects::sought(at, load(at)));
             }
             _ => {}
         }
@@ -113,12 +127,21 @@ impl Loop {
 
 /// Runs the dashboard until the user quits or the terminal goes away. Dropping it restores the
 /// terminal too. `messages` are for the status line.
-pub async fn dashboard(app: App, supply: Supply, mut messages: mpsc::Receiver<String>) -> Result<(), Error> {
+pub async fn dashboard(
+    app: App,
+    supply: Supply,
+    mut messages: mpsc::Receiver<String>,
+) -> Result<(), Error> {
     let listen = |kind: Signal| signal(SignalKind::from_raw(kind.as_raw()));
     let (mut hangup, mut quit) = (listen(Signal::HUP)?, listen(Signal::QUIT)?);
     let (mut stop, mut resume) = (listen(Signal::TSTP)?, listen(Signal::CONT)?);
     let (terminal, mut input) = Terminal::open()?;
-    let mut state = Loop { app, supply, terminal, workers: Workers::new() };
+    let mut state = Loop {
+        app,
+        supply,
+        terminal,
+        workers: Workers::new(),
+    };
     match &mut state.supply {
         Supply::Live(poller, _) => poller.feed.mark_changed(),
         &mut Supply::Replay(first, _) => state.carry_out(Effect::Seek(first))?,
@@ -157,7 +180,11 @@ pub async fn dashboard(app: App, supply: Supply, mut messages: mpsc::Receiver<St
             }
         };
         let is_only_age = matches!(event, Some(Event::Tick(_))) && !state.app.has_clock_below();
-        damage = damage.max(if is_only_age { Damage::TopLine } else { Damage::All });
+        damage = damage.max(if is_only_age {
+            Damage::TopLine
+        } else {
+            Damage::All
+        });
         if let Some(event) = event
             && !state.handle(event)?
         {

@@ -14,7 +14,10 @@ use crossterm::{
     event::{self, DisableBracketedPaste, EnableBracketedPaste},
     execute, queue,
     style::{Attribute, SetAttribute},
-    terminal::{self, Clear, ClearType, DisableLineWrap, EnableLineWrap, EnterAlternateScreen, LeaveAlternateScreen},
+    terminal::{
+        self, Clear, ClearType, DisableLineWrap, EnableLineWrap, EnterAlternateScreen,
+        LeaveAlternateScreen,
+    },
 };
 use ratatui::{
     backend::{Backend, CrosstermBackend},
@@ -40,7 +43,14 @@ fn restore() {
     let _ = terminal::disable_raw_mode();
     let leave = || {
         let (out, plain) = (&mut io::stdout().lock(), SetAttribute(Attribute::Reset));
-        execute!(out, plain, DisableBracketedPaste, EnableLineWrap, LeaveAlternateScreen, cursor::Show)
+        execute!(
+            out,
+            plain,
+            DisableBracketedPaste,
+            EnableLineWrap,
+            LeaveAlternateScreen,
+            cursor::Show
+        )
     };
     let (done, wait) = std::sync::mpsc::channel();
     match thread::Builder::new().spawn(move || done.send(leave())) {
@@ -63,7 +73,9 @@ fn read_keys(events: &mpsc::Sender<Event>) -> Option<()> {
         let event = match event::read().ok()? {
             event::Event::Key(key) => Event::Key(key),
             event::Event::Paste(text) => Event::Paste(text),
-            event::Event::Resize(width, height) => Event::Resize(width.min(LARGEST), height.min(LARGEST)),
+            event::Event::Resize(width, height) => {
+                Event::Resize(width.min(LARGEST), height.min(LARGEST))
+            }
             _ => continue,
         };
         events.blocking_send(event).ok()?;
@@ -110,7 +122,12 @@ impl Terminal {
         // NO_COLOR has been honoured already, and crossterm's own way with it would reset bold too.
         crossterm::style::force_color_output(true);
         let ((frames, mut to_write), (events, input)) = (mpsc::channel(1), mpsc::channel(256));
-        let mut terminal = Self { frames, shown: Buffer::default(), cursor: None, pending: Vec::new() };
+        let mut terminal = Self {
+            frames,
+            shown: Buffer::default(),
+            cursor: None,
+            pending: Vec::new(),
+        };
         terminal.enter()?;
         thread::Builder::new().spawn(move || write_frames(&mut to_write))?;
         thread::Builder::new().spawn(move || read_keys(&events))?;
@@ -155,11 +172,18 @@ impl Terminal {
 
     /// Draws `app` and sends the cells that changed. An unchanged screen sends nothing.
     pub fn paint(&mut self, app: &mut App, damage: Damage) -> io::Result<()> {
-        let size = terminal::size().ok().filter(|size| size.0 > 0 && size.1 > 0).unwrap_or((80, 24));
+        let size = terminal::size()
+            .ok()
+            .filter(|size| size.0 > 0 && size.1 > 0)
+            .unwrap_or((80, 24));
         app.size = (size.0.min(LARGEST), size.1.min(LARGEST));
         let area = Rect::new(0, 0, app.size.0, app.size.1);
         let is_whole = damage == Damage::All || self.shown.area != area;
-        let mut next = Buffer::empty(if is_whole { area } else { Rect { height: 1, ..area } });
+        let mut next = Buffer::empty(if is_whole {
+            area
+        } else {
+            Rect { height: 1, ..area }
+        });
         let (drawn, mut frame) = (draw(app, &mut next), std::mem::take(&mut self.pending));
         if is_whole {
             app.drawn = drawn;
@@ -169,7 +193,10 @@ impl Terminal {
             queue!(frame, cursor::Hide, Clear(ClearType::All))?;
         }
         let cells = ..next.content.len();
-        let top_line = (!is_whole).then(|| Buffer { area: next.area, content: self.shown.content[cells].to_vec() });
+        let top_line = (!is_whole).then(|| Buffer {
+            area: next.area,
+            content: self.shown.content[cells].to_vec(),
+        });
         let changes = top_line.as_ref().unwrap_or(&self.shown).diff(&next);
         if !changes.is_empty() {
             CrosstermBackend::new(&mut frame).draw(changes.into_iter())?;
@@ -184,7 +211,9 @@ impl Terminal {
         self.shown.content[cells].swap_with_slice(&mut next.content);
         self.cursor = app.drawn.cursor;
         if !frame.is_empty() {
-            self.frames.try_send(frame).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            self.frames
+                .try_send(frame)
+                .map_err(|_| io::ErrorKind::BrokenPipe)?;
         }
         Ok(())
     }

@@ -32,7 +32,11 @@ pub struct Workers {
 impl Workers {
     pub fn new() -> Self {
         let (report, results) = mpsc::unbounded_channel();
-        Self { busy: HashMap::new(), report, results }
+        Self {
+            busy: HashMap::new(),
+            report,
+            results,
+        }
     }
 
     /// A job that is still waiting in `lane` is dropped for this one.
@@ -50,7 +54,9 @@ impl Workers {
     }
 
     pub async fn finished(&mut self) -> Event {
-        let Some((lane, event)) = self.results.recv().await else { return std::future::pending().await };
+        let Some((lane, event)) = self.results.recv().await else {
+            return std::future::pending().await;
+        };
         if let Some(next) = self.busy.remove(&lane).flatten() {
             self.run(lane, next);
         }

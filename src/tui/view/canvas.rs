@@ -51,7 +51,10 @@ fn color(color: anstyle::Color) -> Color {
 
 /// Splits off the top `rows` of `area`, or as many as it has.
 pub fn take_top(area: &mut Rect, rows: usize) -> Rect {
-    let top = Rect { height: rows.min(area.height.into()) as u16, ..*area };
+    let top = Rect {
+        height: rows.min(area.height.into()) as u16,
+        ..*area
+    };
     (area.y, area.height) = (top.bottom(), area.height - top.height);
     top
 }
@@ -63,14 +66,19 @@ pub fn take_bottom(area: &mut Rect, rows: usize) -> Rect {
 }
 
 pub fn take_left(area: &mut Rect, columns: usize) -> Rect {
-    let left = Rect { width: columns.min(area.width.into()) as u16, ..*area };
+    let left = Rect {
+        width: columns.min(area.width.into()) as u16,
+        ..*area
+    };
     (area.x, area.width) = (left.right(), area.width - left.width);
     left
 }
 
 /// `left` and `right` at the two ends of `width` cells. The left gives way.
 pub fn spread(left: Line, right: Line, width: usize) -> Line {
-    left.left(width.saturating_sub(right.width() + 1)).plain(" ").then(right)
+    left.left(width.saturating_sub(right.width() + 1))
+        .plain(" ")
+        .then(right)
 }
 
 /// The first of `forms` that fits in `width` cells, or else the last.
@@ -83,7 +91,12 @@ pub fn fitting(forms: impl IntoIterator<Item = Line>, width: usize) -> Line {
 
 impl<'a> Canvas<'a> {
     pub fn new(buffer: &'a mut Buffer, app: &'a App) -> Self {
-        Self { buffer, look: &app.look, boxed: app.is_roomy(), drawn: Drawn::default() }
+        Self {
+            buffer,
+            look: &app.look,
+            boxed: app.is_roomy(),
+            drawn: Drawn::default(),
+        }
     }
 
     pub fn style(&self, tone: Tone) -> Style {
@@ -95,9 +108,15 @@ impl<'a> Canvas<'a> {
             (Effects::UNDERLINE, Modifier::UNDERLINED),
             (Effects::INVERT, Modifier::REVERSED),
         ];
-        let held = effects.into_iter().filter(|(effect, _)| style.get_effects().contains(*effect));
-        Style { fg: style.get_fg_color().map(color), bg: style.get_bg_color().map(color), ..Style::new() }
-            .add_modifier(held.map(|(_, modifier)| modifier).collect())
+        let held = effects
+            .into_iter()
+            .filter(|(effect, _)| style.get_effects().contains(*effect));
+        Style {
+            fg: style.get_fg_color().map(color),
+            bg: style.get_bg_color().map(color),
+            ..Style::new()
+        }
+        .add_modifier(held.map(|(_, modifier)| modifier).collect())
     }
 
     pub fn cell(&mut self, x: u16, y: u16, symbol: &str, style: Style) {
@@ -115,23 +134,47 @@ impl<'a> Canvas<'a> {
         let (mut x, y) = (area.x, area.y + row as u16);
         for (text, tone) in line.cut(area.width.into()).spans() {
             let style = Style::reset().patch(self.style(tone));
-            x = self.buffer.set_stringn(x, y, text, area.right().saturating_sub(x).into(), style).0;
+            x = self
+                .buffer
+                .set_stringn(x, y, text, area.right().saturating_sub(x).into(), style)
+                .0;
         }
     }
 
     pub fn lines(&mut self, area: Rect, lines: impl IntoIterator<Item = Line>) {
-        lines.into_iter().take(area.height.into()).enumerate().for_each(|(row, line)| self.line(area, row, line));
+        lines
+            .into_iter()
+            .take(area.height.into())
+            .enumerate()
+            .for_each(|(row, line)| self.line(area, row, line));
     }
 
     /// Shows `width` cells of `row` in reverse video, which needs no colour.
     pub fn reverse(&mut self, area: Rect, row: usize, width: usize) {
-        let cells = Rect::new(area.x, area.y + row.min(area.height.into()) as u16, width.min(9999) as u16, 1);
-        self.buffer.set_style(cells.intersection(area), Modifier::REVERSED);
+        let cells = Rect::new(
+            area.x,
+            area.y + row.min(area.height.into()) as u16,
+            width.min(9999) as u16,
+            1,
+        );
+        self.buffer
+            .set_style(cells.intersection(area), Modifier::REVERSED);
     }
 
     /// A row of a list, behind the cursor's mark. With the focus, the cursor's row is lit up to `lit`.
-    pub fn row(&mut self, area: Rect, row: usize, line: Line, has_cursor: bool, lit: Option<usize>) {
-        self.line(area, row, Line::of(if has_cursor { "▸" } else { " " }, Tone::Accent).then(line));
+    pub fn row(
+        &mut self,
+        area: Rect,
+        row: usize,
+        line: Line,
+        has_cursor: bool,
+        lit: Option<usize>,
+    ) {
+        self.line(
+            area,
+            row,
+            Line::of(if has_cursor { "▸" } else { " " }, Tone::Accent).then(line),
+        );
         if let Some(width) = lit.filter(|_| has_cursor) {
             let mut text = area;
             take_left(&mut text, 1);
@@ -143,7 +186,13 @@ impl<'a> Canvas<'a> {
     pub fn caption(&mut self, mut edge: Rect, from: usize, label: Line) {
         take_left(&mut edge, from);
         if label.width() > 0 {
-            self.line(edge, 0, Line::from(" ").then(label.cut(usize::from(edge.width).saturating_sub(2))).plain(" "));
+            self.line(
+                edge,
+                0,
+                Line::from(" ")
+                    .then(label.cut(usize::from(edge.width).saturating_sub(2)))
+                    .plain(" "),
+            );
         }
     }
 
@@ -158,14 +207,27 @@ impl<'a> Canvas<'a> {
     pub fn pane(&mut self, mut area: Rect, title: Line, foot: Line, focused: bool) -> Rect {
         Clear.render(area, self.buffer);
         let inner = if self.boxed {
-            let border = if focused { BorderType::Thick } else { BorderType::Rounded };
-            let edge = self.style(if focused { Tone::Accent } else { Tone::Dim }).remove_modifier(Modifier::BOLD);
-            Block::bordered().border_type(border).border_style(edge).render(area, self.buffer);
+            let border = if focused {
+                BorderType::Thick
+            } else {
+                BorderType::Rounded
+            };
+            let edge = self
+                .style(if focused { Tone::Accent } else { Tone::Dim })
+                .remove_modifier(Modifier::BOLD);
+            Block::bordered()
+                .border_type(border)
+                .border_style(edge)
+                .render(area, self.buffer);
             self.caption(take_top(&mut area.inner(Margin::new(1, 0)), 1), 0, title);
             self.foot(area, foot);
             area.inner(Margin::new(1, 1))
         } else {
-            self.line(take_top(&mut area, usize::from(title.width() > 0)), 0, title);
+            self.line(
+                take_top(&mut area, usize::from(title.width() > 0)),
+                0,
+                title,
+            );
             area
         };
         if focused {
@@ -176,24 +238,39 @@ impl<'a> Canvas<'a> {
 
     /// A pane of text that wraps, and scrolls by `scroll` lines.
     pub fn text(&mut self, area: Rect, title: Line, page: &[Line], scroll: usize, focused: bool) {
-        let inner = self.pane(area, title, Line::default(), focused).inner(Margin::new(self.boxed.into(), 0));
+        let inner = self
+            .pane(area, title, Line::default(), focused)
+            .inner(Margin::new(self.boxed.into(), 0));
         let most = self.scrolled(inner, page, scroll);
         if scroll < most {
-            self.foot(area, Line::of(format!("↓ {} more", most - scroll), Tone::Dim));
+            self.foot(
+                area,
+                Line::of(format!("↓ {} more", most - scroll), Tone::Dim),
+            );
         }
     }
 
     /// Gives how far `page` can scroll.
     pub fn scrolled(&mut self, area: Rect, page: &[Line], scroll: usize) -> usize {
-        let lines: Vec<Line> = page.iter().flat_map(|line| line.wrapped(area.width.into())).collect();
+        let lines: Vec<Line> = page
+            .iter()
+            .flat_map(|line| line.wrapped(area.width.into()))
+            .collect();
         self.drawn.most_scroll = lines.len().saturating_sub(area.height.into());
-        self.lines(area, lines.into_iter().skip(scroll.min(self.drawn.most_scroll)));
+        self.lines(
+            area,
+            lines.into_iter().skip(scroll.min(self.drawn.most_scroll)),
+        );
         self.drawn.most_scroll
     }
 
     /// A line of input behind `prompt`, with the terminal's cursor in it.
     pub fn input(&mut self, mut area: Rect, prompt: &str, input: &Input, hint: &str) {
-        self.line(take_left(&mut area, prompt.len()), 0, Line::of(prompt, Tone::Accent));
+        self.line(
+            take_left(&mut area, prompt.len()),
+            0,
+            Line::of(prompt, Tone::Accent),
+        );
         let width = usize::from(area.width).saturating_sub(1);
         let hidden = input.visual_scroll(width);
         let mut skipped = 0;
@@ -202,9 +279,20 @@ impl<'a> Canvas<'a> {
             skipped += unicode_width::UnicodeWidthChar::width(c).unwrap_or(0);
             is_hidden
         });
-        self.line(area, 0, if input.value().is_empty() { Line::of(hint, Tone::Dim) } else { shown.into() });
+        self.line(
+            area,
+            0,
+            if input.value().is_empty() {
+                Line::of(hint, Tone::Dim)
+            } else {
+                shown.into()
+            },
+        );
         if !area.is_empty() {
-            self.drawn.cursor = Some((area.x + input.visual_cursor().saturating_sub(hidden).min(width) as u16, area.y));
+            self.drawn.cursor = Some((
+                area.x + input.visual_cursor().saturating_sub(hidden).min(width) as u16,
+                area.y,
+            ));
         }
     }
 }

@@ -53,10 +53,20 @@ fn digits(number: u64) -> usize {
 
 impl Column {
     fn new(scene: Scene, resource: Resource, extremes: &Extremes, detail: Detail) -> Self {
-        let Scene { app, analysis, scope } = scene;
+        let Scene {
+            app,
+            analysis,
+            scope,
+        } = scene;
         let of_node = |&node: &usize| {
             let capacity = analysis.capacity(scope, node);
-            capacity.tally(resource, &analysis.snapshot.nodes[node], &analysis.snapshot.rules).total()
+            capacity
+                .tally(
+                    resource,
+                    &analysis.snapshot.nodes[node],
+                    &analysis.snapshot.rules,
+                )
+                .total()
         };
         let most = match resource {
             Resource::Gpu => extremes.gpus,
@@ -71,21 +81,52 @@ impl Column {
             Resource::Memory if detail < Detail::ShortMemory => (11, false),
             _ => (4, true),
         };
-        let model = if resource == Resource::Gpu && detail == Detail::Models { extremes.model } else { 0 };
+        let model = if resource == Resource::Gpu && detail == Detail::Models {
+            extremes.model
+        } else {
+            0
+        };
         let glyphs = Glyphs::new(analysis, scope, resource, &app.look);
-        Self { resource, glyphs, most, as_percent, bar: 0, figure, model }
+        Self {
+            resource,
+            glyphs,
+            most,
+            as_percent,
+            bar: 0,
+            figure,
+            model,
+        }
     }
 
     pub fn width(&self) -> usize {
-        [self.figure, self.model].iter().filter(|width| **width > 0).fold(self.bar, |sum, width| sum + width + 1)
+        [self.figure, self.model]
+            .iter()
+            .filter(|width| **width > 0)
+            .fold(self.bar, |sum, width| sum + width + 1)
     }
 
     /// The whole heading, or its two halves for a column too narrow for that.
-    pub fn heading(&self, Scene { app, analysis, scope }: Scene) -> [Line; 3] {
-        let (tally, name) =
-            (scope.tally(self.resource), words::resource_name(analysis, scope, self.resource, &app.look));
-        let (figures, percent) = (bar::used_of_total(self.resource, tally), bar::percent(tally));
-        let short = if name == "Memory" && self.width() < 11 { "Mem" } else { &name };
+    pub fn heading(
+        &self,
+        Scene {
+            app,
+            analysis,
+            scope,
+        }: Scene,
+    ) -> [Line; 3] {
+        let (tally, name) = (
+            scope.tally(self.resource),
+            words::resource_name(analysis, scope, self.resource, &app.look),
+        );
+        let (figures, percent) = (
+            bar::used_of_total(self.resource, tally),
+            bar::percent(tally),
+        );
+        let short = if name == "Memory" && self.width() < 11 {
+            "Mem"
+        } else {
+            &name
+        };
         [
             Line::of(&name, Tone::Strong).plain(format!(" {figures} {percent}")),
             Line::of(short, Tone::Strong).plain(format!(" {percent}")),
@@ -103,11 +144,17 @@ impl Column {
             most => self.glyphs.device_bar(tally, most, self.bar),
         };
         if self.figure > 0 {
-            let figure = if self.as_percent { bar::percent(tally) } else { bar::used_of_total(self.resource, tally) };
+            let figure = if self.as_percent {
+                bar::percent(tally)
+            } else {
+                bar::used_of_total(self.resource, tally)
+            };
             cell = cell.plain(" ").then(Line::from(figure).right(self.figure));
         }
         if self.model > 0 {
-            cell = cell.plain(" ").then(Line::of(words::models(node), Tone::Dim).left(self.model));
+            cell = cell
+                .plain(" ")
+                .then(Line::of(words::models(node), Tone::Dim).left(self.model));
         }
         cell
     }
@@ -115,23 +162,43 @@ impl Column {
 
 /// The columns in `width` cells, each with `gap` cells before it.
 pub fn lay_out(scene: Scene, width: usize, gap: usize) -> Vec<Column> {
-    let mut extremes = Extremes { gpus: scene.scope.most_gpus_on_a_node, ..Extremes::default() };
-    for node in scene.scope.nodes.iter().map(|&node| &scene.analysis.snapshot.nodes[node]) {
-        let models = node.gpus().filter_map(|gres| gres.model.as_ref()).map(|model| model.len() + 1).sum::<usize>();
+    let mut extremes = Extremes {
+        gpus: scene.scope.most_gpus_on_a_node,
+        ..Extremes::default()
+    };
+    for node in scene
+        .scope
+        .nodes
+        .iter()
+        .map(|&node| &scene.analysis.snapshot.nodes[node])
+    {
+        let models = node
+            .gpus()
+            .filter_map(|gres| gres.model.as_ref())
+            .map(|model| model.len() + 1)
+            .sum::<usize>();
         extremes.cpus = extremes.cpus.max(node.cpus.into());
-        extremes.model = extremes.model.max(models.saturating_sub(1).min(WIDEST_MODEL));
+        extremes.model = extremes
+            .model
+            .max(models.saturating_sub(1).min(WIDEST_MODEL));
     }
     let resources = words::resources(scene.analysis, scene.scope, &scene.app.look);
     let arrange = |detail: Detail| {
-        let mut columns: Vec<_> =
-            resources.iter().map(|&resource| Column::new(scene, resource, &extremes, detail)).collect();
-        let mut left = width.saturating_sub(columns.iter().map(|column| column.width() + gap).sum());
+        let mut columns: Vec<_> = resources
+            .iter()
+            .map(|&resource| Column::new(scene, resource, &extremes, detail))
+            .collect();
+        let mut left =
+            width.saturating_sub(columns.iter().map(|column| column.width() + gap).sum());
         let share = (left / columns.len()).min(WIDEST_BAR);
         // Devices go first and take a whole number of cells each.
         for column in columns.iter_mut().filter(|column| column.most > 0) {
             let most = usize::try_from(column.most).unwrap_or(usize::MAX);
-            column.bar =
-                if most <= (share + 3).min(left) { (share.min(16) / most).max(1) * most } else { share.min(left) };
+            column.bar = if most <= (share + 3).min(left) {
+                (share.min(16) / most).max(1) * most
+            } else {
+                share.min(left)
+            };
             left -= column.bar;
         }
         let others = columns.iter().filter(|column| column.most == 0).count();
@@ -141,7 +208,21 @@ pub fn lay_out(scene: Scene, width: usize, gap: usize) -> Vec<Column> {
             .for_each(|column| column.bar = (left / others).min(WIDEST_BAR));
         columns
     };
-    let is_legible = |columns: &Vec<Column>| columns.iter().all(|column| column.most > 0 || column.bar >= 6);
-    let details = [Detail::Models, Detail::Figures, Detail::ShortMemory, Detail::Percents, Detail::Devices];
-    details.into_iter().map(arrange).find(is_legible).unwrap_or_else(|| arrange(Detail::Bars))
+    let is_legible = |columns: &Vec<Column>| {
+        columns
+            .iter()
+            .all(|column| column.most > 0 || column.bar >= 6)
+    };
+    let details = [
+        Detail::Models,
+        Detail::Figures,
+        Detail::ShortMemory,
+        Detail::Percents,
+        Detail::Devices,
+    ];
+    details
+        .into_iter()
+        .map(arrange)
+        .find(is_legible)
+        .unwrap_or_else(|| arrange(Detail::Bars))
 }

@@ -11,14 +11,26 @@ use crate::{
 /// It does not follow the answer's length, so the input stays put while typing.
 pub fn height(app: &App) -> usize {
     let rows = usize::from(app.size.1);
-    if app.is_roomy() { (rows * 2 / 5).clamp(8, 18) } else { (rows * 3 / 5).max(2) }
+    if app.is_roomy() {
+        (rows * 2 / 5).clamp(8, 18)
+    } else {
+        (rows * 3 / 5).max(2)
+    }
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let (asked, is_boxed) = (&app.questions.typed, app.is_roomy());
-    let place = asked.partition.as_ref().map(|name| format!(" · in {name}, unless -p names another"));
+    let place = asked
+        .partition
+        .as_ref()
+        .map(|name| format!(" · in {name}, unless -p names another"));
     let title = Line::of("Would it start?", Tone::Strong).dim(place.unwrap_or_default());
-    let inner = canvas.pane(area, if is_boxed { title } else { Line::default() }, Line::default(), true);
+    let inner = canvas.pane(
+        area,
+        if is_boxed { title } else { Line::default() },
+        Line::default(),
+        true,
+    );
     let mut inner = inner.inner(Margin::new(is_boxed.into(), 0));
     canvas.input(
         take_top(&mut inner, 1),
@@ -29,8 +41,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     match &asked.reply {
         Some(Ok(reply)) => canvas.scrolled(inner, &reply.page, app.scroll),
         Some(Err(cause)) => canvas.scrolled(inner, &[Line::of(cause, Tone::Warn)], 0),
-        None => {
-            canvas.scrolled(inner, &[Line::of("Nothing is submitted. ● marks the nodes it would get.", Tone::Dim)], 0)
-        }
+        None => canvas.scrolled(
+            inner,
+            &[Line::of(
+                "Nothing is submitted. ● marks the nodes it would get.",
+                Tone::Dim,
+            )],
+            0,
+        ),
     };
 }

@@ -19,7 +19,11 @@ const TABS: [(View, &str); 5] = [
 
 fn age(app: &App) -> Line {
     let Some((analysis, _)) = app.shown() else {
-        return if app.feed.failure.is_some() { Line::of("no data", Tone::Bad) } else { "loading…".into() };
+        return if app.feed.failure.is_some() {
+            Line::of("no data", Tone::Bad)
+        } else {
+            "loading…".into()
+        };
     };
     let seconds = app.now.since(analysis.snapshot.taken);
     let ago = format!("{} ago", words::duration(seconds));
@@ -37,23 +41,52 @@ fn age(app: &App) -> Line {
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let snapshot = app.shown().map(|(analysis, _)| &analysis.snapshot);
     let name = Line::of(" slurmfrag", Tone::Strong);
-    let cluster = snapshot.and_then(headline::cluster).map(|cluster| cluster.cut(24));
+    let cluster = snapshot
+        .and_then(headline::cluster)
+        .map(|cluster| cluster.cut(24));
     let short = match snapshot {
         Some(snapshot) if snapshot.origin == Origin::Demo => Line::of(" demo", Tone::Warn),
-        _ => cluster.clone().map_or_else(|| name.clone(), |cluster| Line::from(" ").then(cluster.cut(12))),
+        _ => cluster.clone().map_or_else(
+            || name.clone(),
+            |cluster| Line::from(" ").then(cluster.cut(12)),
+        ),
     };
     let tabs = |all: bool| {
         let tab = |(index, (view, label)): (usize, &(View, &str))| match (*view == app.view, all) {
             (true, _) => Some(Line::of(format!("[{} {label}]", index + 1), Tone::Accent)),
-            (false, true) => Some(Line::of(format!(" {} ", index + 1), Tone::Dim).plain(label).plain(" ")),
+            (false, true) => Some(
+                Line::of(format!(" {} ", index + 1), Tone::Dim)
+                    .plain(label)
+                    .plain(" "),
+            ),
             (false, false) => None,
         };
-        TABS.iter().enumerate().filter_map(tab).fold(Line::from("  "), Line::then)
+        TABS.iter()
+            .enumerate()
+            .filter_map(tab)
+            .fold(Line::from("  "), Line::then)
     };
     let full = Line::join([name].into_iter().chain(cluster), " · ");
-    let forms = [full.clone().then(tabs(true)), short.clone().then(tabs(true)), full.then(tabs(false))];
+    let forms = [
+        full.clone().then(tabs(true)),
+        short.clone().then(tabs(true)),
+        full.then(tabs(false)),
+    ];
     let (age, width) = (age(app), usize::from(area.width));
     // The room kept for the age does not follow its text, so the tabs stay put as it counts.
-    let left = fitting(forms.into_iter().chain([short.clone().then(tabs(false)), short]), width.saturating_sub(19));
-    canvas.line(area, 0, if width > age.width() { spread(left, age, width) } else { age });
+    let left = fitting(
+        forms
+            .into_iter()
+            .chain([short.clone().then(tabs(false)), short]),
+        width.saturating_sub(19),
+    );
+    canvas.line(
+        area,
+        0,
+        if width > age.width() {
+            spread(left, age, width)
+        } else {
+            age
+        },
+    );
 }

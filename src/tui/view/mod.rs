@@ -43,7 +43,9 @@ struct Scene<'a> {
 
 impl Scene<'_> {
     fn has_focus(self, pane: Pane) -> bool {
-        self.app.focused() == pane && self.app.overlay.is_none() && self.app.typing != Some(Typing::Fit)
+        self.app.focused() == pane
+            && self.app.overlay.is_none()
+            && self.app.typing != Some(Typing::Fit)
     }
 
     /// The partition's name and `about`. Without a partition list, arrows hint at the others.
@@ -59,9 +61,16 @@ impl Scene<'_> {
 /// `3/62 · /h100 · by name`: the cursor's place in a list, and how the list is arranged.
 fn list_status(at: usize, length: usize, arrangement: &Arrangement, sort: Option<&str>) -> Line {
     let filter = Some(arrangement.filter.value()).filter(|filter| !filter.is_empty());
-    let reversed = if arrangement.reversed { ", reversed" } else { "" };
+    let reversed = if arrangement.reversed {
+        ", reversed"
+    } else {
+        ""
+    };
     let parts = [
-        Some(Line::of(format!("{}/{length}", length.min(at + 1)), Tone::Dim)),
+        Some(Line::of(
+            format!("{}/{length}", length.min(at + 1)),
+            Tone::Dim,
+        )),
         filter.map(|filter| Line::of(format!("/{filter}"), Tone::Warn)),
         sort.map(|sort| Line::of(format!("{sort}{reversed}"), Tone::Dim)),
     ];
@@ -75,9 +84,18 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
     footer::draw(&mut canvas, &mut area, app);
     timeline::draw(&mut canvas, &mut area, app);
     banners::draw(&mut canvas, &mut area, app);
-    let question = (app.typing == Some(Typing::Fit)).then(|| take_bottom(&mut area, fit::height(app)));
+    let question =
+        (app.typing == Some(Typing::Fit)).then(|| take_bottom(&mut area, fit::height(app)));
     if let Some((analysis, scope)) = app.shown() {
-        body(&mut canvas, area, Scene { app, analysis, scope });
+        body(
+            &mut canvas,
+            area,
+            Scene {
+                app,
+                analysis,
+                scope,
+            },
+        );
     }
     if let Some(area) = question {
         fit::draw(&mut canvas, area, app);
@@ -86,7 +104,11 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
         cover(&mut canvas, area, app, overlay);
     }
     let drawn = canvas.drawn;
-    for cell in buffer.content.iter_mut().filter(|cell| app.look.ascii && !cell.symbol().is_ascii()) {
+    for cell in buffer
+        .content
+        .iter_mut()
+        .filter(|cell| app.look.ascii && !cell.symbol().is_ascii())
+    {
         cell.set_char(cell.symbol().chars().next().map_or('?', ascii));
     }
     drawn
@@ -117,8 +139,23 @@ fn cover(canvas: &mut Canvas, area: Rect, app: &App, overlay: &Overlay) {
         Overlay::Node(name) => (name.as_str(), &app.detail),
         Overlay::Job(_) => ("Job", &app.detail),
     };
-    let width = (page.iter().map(Line::width).max().unwrap_or(0) + 4).min(124).min(area.width.into());
-    let height = page.iter().map(|line| line.wrapped(width.saturating_sub(4)).len()).sum::<usize>() + 2;
-    let fitted = area.centered(Constraint::Length(width as u16), Constraint::Length(height.min(9999) as u16));
-    canvas.text(if app.is_roomy() { fitted } else { area }, Line::of(title, Tone::Strong), page, app.scroll, true);
+    let width = (page.iter().map(Line::width).max().unwrap_or(0) + 4)
+        .min(124)
+        .min(area.width.into());
+    let height = page
+        .iter()
+        .map(|line| line.wrapped(width.saturating_sub(4)).len())
+        .sum::<usize>()
+        + 2;
+    let fitted = area.centered(
+        Constraint::Length(width as u16),
+        Constraint::Length(height.min(9999) as u16),
+    );
+    canvas.text(
+        if app.is_roomy() { fitted } else { area },
+        Line::of(title, Tone::Strong),
+        page,
+        app.scroll,
+        true,
+    );
 }

@@ -9,14 +9,20 @@ use serde_json::{Value, json};
 #[track_caller]
 pub fn job<'a>(document: &'a Value, id: &str) -> &'a Value {
     let jobs = &document["jobs"];
-    jobs.as_array().unwrap().iter().find(|job| job["job"] == id).unwrap_or_else(|| panic!("no job {id} in {jobs:#}"))
+    jobs.as_array()
+        .unwrap()
+        .iter()
+        .find(|job| job["job"] == id)
+        .unwrap_or_else(|| panic!("no job {id} in {jobs:#}"))
 }
 
 /// All of a document's figures that hold still while the cluster does.
 pub fn figures(document: &Value) -> Value {
     let pick = |list: &str, keys: &[&str]| -> Vec<Vec<Value>> {
         let entries = document[list].as_array().unwrap().iter();
-        entries.map(|entry| keys.iter().map(|key| entry[key].clone()).collect()).collect()
+        entries
+            .map(|entry| keys.iter().map(|key| entry[key].clone()).collect())
+            .collect()
     };
     let without_names = |summary: &Value| {
         let mut summary = summary.clone();
@@ -26,7 +32,8 @@ pub fn figures(document: &Value) -> Value {
         summary
     };
     let partitions = document["partitions"].as_array().unwrap().iter();
-    let partitions = partitions.map(|one| json!([one["name"], one["queue"], without_names(&one["summary"])]));
+    let partitions =
+        partitions.map(|one| json!([one["name"], one["queue"], without_names(&one["summary"])]));
     json!({
         "summary": without_names(&document["summary"]),
         "queue": document["queue"],
