@@ -5,7 +5,9 @@
 
 pub mod analysis;
 pub mod cli;
+pub mod cluster;
 pub mod config;
+pub mod demo;
 pub mod document;
 pub mod history;
 pub mod model;

@@ -14,7 +14,7 @@ use crate::{
     rig::Rig,
     support::{
         eventually,
-        fake::{Fake, Fault, Part},
+        fake::{Fake, Fault, Query},
         terminal::Terminal,
     },
 };
@@ -68,10 +68,10 @@ fn stir(fake: &Fake, random: &mut fastrand::Rng) {
     fake.recover();
     match random.u16(..1000) {
         ..100 => fake.fail(
-            random.choice(Part::ALL).unwrap(),
+            random.choice(Query::ALL).unwrap(),
             random.choice(FAULTS).unwrap(),
         ),
-        100..103 => fake.fail(Part::Sdiag, Fault::Floods),
+        100..103 => fake.fail(Query::Sdiag, Fault::Floods),
         _ => {}
     }
 }
@@ -123,7 +123,7 @@ fn real_binary() {
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1", "--timeout", "0.5"]);
     for polls in 1..=300 {
         eventually("a poll", || {
-            (fake.calls(Part::Nodes).len() >= polls).then_some(())
+            (fake.calls(Query::Nodes).len() >= polls).then_some(())
         });
         thread::sleep(Duration::from_millis(100));
         stir(&fake, &mut random);

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Analysis;
-use crate::model::{Base, Flag, Gres, Mebibytes, Node, Resource, Rules, Thresholds};
+use crate::model::{BaseState, Gres, Mebibytes, Node, NodeFlag, Resource, Rules, Thresholds};
 
 /// The classes of one resource. The total is their sum, so they cannot fail to add up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ impl ops::AddAssign for Tally {
 /// Why a node takes no new job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Closure {
+pub enum UnavailableReason {
     Down,
     Drained,
     Draining,
@@ -118,7 +118,7 @@ pub enum Closure {
     NoPartition,
 }
 
-impl Closure {
+impl UnavailableReason {
     /// Whether it ends by itself, at a time that the snapshot tells or within moments.
     pub fn is_passing(self) -> bool {
         matches!(
@@ -131,31 +131,31 @@ impl Closure {
         let (state, base) = (&node.state, node.state.base());
         let causes = [
             // Scaling down passes through DOWN, and is no fault.
-            (state.has(Flag::PoweringDown), Self::PoweringDown),
-            (state.has(Flag::Invalid), Self::Invalid),
-            (state.has(Flag::RebootIssued), Self::Rebooting),
-            (base == Base::Down, Self::Down),
+            (state.has(NodeFlag::PoweringDown), Self::PoweringDown),
+            (state.has(NodeFlag::Invalid), Self::Invalid),
+            (state.has(NodeFlag::RebootIssued), Self::Rebooting),
+            (base == BaseState::Down, Self::Down),
             (
-                state.has(Flag::Drain),
+                state.has(NodeFlag::Drain),
                 if node.cpus_allocated > 0 {
                     Self::Draining
                 } else {
                     Self::Drained
                 },
             ),
-            (state.has(Flag::Fail), Self::Failing),
-            (state.has(Flag::NotResponding), Self::NotResponding),
-            (base == Base::Future, Self::Future),
-            (base == Base::Other, Self::UnknownState),
-            (state.has(Flag::RebootRequested), Self::Rebooting),
-            (state.has(Flag::Blocked), Self::Blocked),
-            (state.has(Flag::Maintenance), Self::Maintenance),
-            (state.has(Flag::Reserved) || reserved, Self::Reserved),
+            (state.has(NodeFlag::Fail), Self::Failing),
+            (state.has(NodeFlag::NotResponding), Self::NotResponding),
+            (base == BaseState::Future, Self::Future),
+            (base == BaseState::Other, Self::UnknownState),
+            (state.has(NodeFlag::RebootRequested), Self::Rebooting),
+            (state.has(NodeFlag::Blocked), Self::Blocked),
+            (state.has(NodeFlag::Maintenance), Self::Maintenance),
+            (state.has(NodeFlag::Reserved) || reserved, Self::Reserved),
             (
                 node.owner.is_some() || node.mcs_label.is_some(),
                 Self::HeldForUser,
             ),
-            (state.has(Flag::Completing), Self::Completing),
+            (state.has(NodeFlag::Completing), Self::Completing),
         ];
         causes
             .into_iter()
@@ -177,7 +177,7 @@ pub struct Capacity {
     pub gpu: Tally,
     pub cpu: Tally,
     pub memory: Tally,
-    pub closed: Option<Closure>,
+    pub closed: Option<UnavailableReason>,
     /// What strands its GPUs, if any are stranded.
     pub gpus_lack: Option<Lack>,
 }
@@ -253,7 +253,7 @@ impl Capacity {
     }
 
     /// These figures with nothing on offer. An earlier cause stands.
-    pub(super) fn closed_by(self, cause: Closure) -> Self {
+    pub(super) fn closed_by(self, cause: UnavailableReason) -> Self {
         let (gpu, cpu, memory) = (self.gpu.closed(), self.cpu.closed(), self.memory.closed());
         Self {
             gpu,
@@ -342,7 +342,7 @@ pub(super) fn of_every_node(analysis: &Analysis) -> Vec<Capacity> {
     let schedules_memory = snapshot.schedules_memory();
     let capacity = |(node, reserved)| {
         let open = Capacity::of(node, snapshot.rules.thresholds, schedules_memory);
-        Closure::of(node, reserved).map_or(open, |cause| open.closed_by(cause))
+        UnavailableReason::of(node, reserved).map_or(open, |cause| open.closed_by(cause))
     };
     snapshot.nodes.iter().zip(reserved).map(capacity).collect()
 }

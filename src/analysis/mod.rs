@@ -17,7 +17,7 @@ pub mod why;
 
 use std::{collections::HashMap, sync::OnceLock};
 
-pub use capacity::{Capacity, Closure, Lack, Tally};
+pub use capacity::{Capacity, Lack, Tally, UnavailableReason};
 pub use culprits::{Blame, Culprit};
 pub use feed::{Failure, Feed, Polling};
 pub use figures::{DemandFigures, Figures, rounded};
@@ -216,9 +216,9 @@ impl Analysis {
         }) {
             true => capacity,
             false if self.snapshot.nodes[node].partitions.is_empty() => {
-                capacity.closed_by(Closure::NoPartition)
+                capacity.closed_by(UnavailableReason::NoPartition)
             }
-            false => capacity.closed_by(Closure::PartitionNotUp),
+            false => capacity.closed_by(UnavailableReason::PartitionNotUp),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::model::{Name, RpcCount, Scheduler, Time};
+use crate::model::{Name, RpcCount, SchedulerStats, Time};
 
 /// How many polls the sparklines reach back.
 const KEPT: usize = 120;
@@ -40,12 +40,12 @@ pub struct Rates {
 #[derive(Clone, Debug, Default)]
 pub struct Recent {
     /// Oldest first.
-    polls: VecDeque<Scheduler>,
+    polls: VecDeque<SchedulerStats>,
     watched: VecDeque<[Option<u64>; WATCHED.len()]>,
 }
 
 impl Recent {
-    pub fn record(&mut self, stats: &Scheduler) {
+    pub fn record(&mut self, stats: &SchedulerStats) {
         if self.polls.back().is_some_and(|last| last.at == stats.at) {
             return;
         }
@@ -134,7 +134,7 @@ fn fell(before: &[RpcCount], after: &[RpcCount]) -> bool {
 }
 
 /// `Data since` also moves at midnight UTC, which leaves the RPC tables alone.
-fn restarted(before: &Scheduler, after: &Scheduler) -> bool {
+fn restarted(before: &SchedulerStats, after: &SchedulerStats) -> bool {
     before.since != after.since
         && after
             .since
@@ -177,7 +177,7 @@ pub enum Concern {
     },
 }
 
-pub fn concerns(stats: &Scheduler, recent: &Recent) -> Vec<Concern> {
+pub fn concerns(stats: &SchedulerStats, recent: &Recent) -> Vec<Concern> {
     let get = |key| stats.get(key).unwrap_or(0);
     let queue = |key| {
         let values: Vec<u64> = recent

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::read::moment;
 use crate::model::{
-    GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Part, Partition, Snapshot, SourceStatus,
+    GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Partition, Query, Snapshot, SourceStatus,
 };
 
 #[derive(Deserialize)]
@@ -117,7 +117,7 @@ pub(super) fn parse(json: &str) -> Result<Snapshot, String> {
         queue.gpus = queue.gpus.filter(|gpus| *gpus > 0);
     }
     let status = |part| {
-        let ok = part == Part::Nodes;
+        let ok = part == Query::Nodes;
         (
             part,
             SourceStatus {
@@ -139,7 +139,7 @@ pub(super) fn parse(json: &str) -> Result<Snapshot, String> {
         only: Some(log.partition),
         nodes,
         logged_queue,
-        sources: Part::ALL.into_iter().map(status).collect(),
+        sources: Query::ALL.into_iter().map(status).collect(),
         ..Snapshot::default()
     })
 }

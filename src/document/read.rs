@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{SCHEMA_VERSION, SchedulerJson, python};
 use crate::model::{
-    Job, LoggedQueue, MAX_ARRAY_TASKS, Name, Node, Origin, Part, Partition, Reservation, Rules,
+    Job, LoggedQueue, MAX_ARRAY_TASKS, Name, Node, Origin, Partition, Query, Reservation, Rules,
     Settings, Snapshot, SourceStatus, Time, Viewer, Zone, hostlist, text::excerpt,
 };
 
@@ -177,7 +177,7 @@ impl Written {
             reservations: self.reservations,
             settings: self.settings,
             scheduler: self.scheduler.map(Into::into),
-            sources: Part::ALL
+            sources: Query::ALL
                 .into_iter()
                 .filter_map(|part| Some((part, self.sources.remove(part.name())?)))
                 .collect(),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{PendingRpc, RpcCount, Scheduler, Time};
+use crate::model::{PendingRpc, RpcCount, SchedulerStats, Time};
 
 /// What `sched --json` prints.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -32,8 +32,8 @@ struct Tables<'a> {
     rpc_pending: Option<Cow<'a, [PendingRpc]>>,
 }
 
-impl<'a> From<&'a Scheduler> for SchedulerJson<'a> {
-    fn from(stats: &'a Scheduler) -> Self {
+impl<'a> From<&'a SchedulerStats> for SchedulerJson<'a> {
+    fn from(stats: &'a SchedulerStats) -> Self {
         Self {
             timestamp: stats.at,
             data_since: stats.since,
@@ -52,7 +52,7 @@ impl<'a> From<&'a Scheduler> for SchedulerJson<'a> {
     }
 }
 
-impl From<SchedulerJson<'_>> for Scheduler {
+impl From<SchedulerJson<'_>> for SchedulerStats {
     fn from(json: SchedulerJson) -> Self {
         let is_derived = |key: &str| {
             ["rpc_type_", "rpc_user_", "rpc_pending_"]

@@ -11,11 +11,11 @@ use serde::Serialize;
 use super::{SCHEMA_VERSION, SchedulerJson};
 use crate::{
     analysis::{
-        Analysis, Basis, Closure, Culprit, DemandFigures, Figures, Lack, Ladder, Largest, Scope,
-        Tally, rounded,
+        Analysis, Basis, Culprit, DemandFigures, Figures, Lack, Ladder, Largest, Scope, Tally,
+        UnavailableReason, rounded,
     },
     model::{
-        Job, Name, Node, Origin, Part, Partition, Reservation, Resource, Rules, Settings,
+        Job, Name, Node, Origin, Partition, Query, Reservation, Resource, Rules, Settings,
         SourceStatus, Viewer,
     },
 };
@@ -43,7 +43,7 @@ pub struct Document<'a> {
     summary: Summary<'a>,
     nodes: Vec<NodeJson<'a>>,
     /// One entry for each Slurm command.
-    sources: &'a BTreeMap<Part, SourceStatus>,
+    sources: &'a BTreeMap<Query, SourceStatus>,
     partitions: Option<Vec<PartitionJson<'a>>>,
     /// Those that have started, then the pending ones in the order that they are tried.
     jobs: Option<Vec<JobJson<'a>>>,
@@ -145,7 +145,7 @@ struct NodeJson<'a> {
     state: Name,
     state_normalized: Name,
     reason: Option<&'a Name>,
-    closed: Option<Closure>,
+    closed: Option<UnavailableReason>,
     /// What its stranded GPUs lack.
     stranded_by: Option<Lack>,
     #[serde(flatten)]
@@ -214,7 +214,7 @@ impl<'a> Document<'a> {
                 .map(|&node| NodeJson::new(analysis, scope, node, &hosts))
                 .collect(),
             sources: &snapshot.sources,
-            partitions: (snapshot.missing(Part::Partitions).is_none()).then(|| {
+            partitions: (snapshot.missing(Query::Partitions).is_none()).then(|| {
                 partitions
                     .into_iter()
                     .filter_map(|scope| PartitionJson::new(analysis, scope))

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smol_str::format_smolstr;
 
-use super::{GresAsk, Limit, Mebibytes, MemoryAsk, Name, Per, Request, Time, is_default};
+use super::{
+    GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit, is_default,
+};
 
 /// How squeue words the reason Resources while the partition's nodes are held for another's queue.
 const RESOURCES_IN_PROSE: &str = "Nodes required for job are";
@@ -42,7 +44,7 @@ pub struct Job {
     #[serde(skip_serializing_if = "is_default")]
     pub start: Option<Time>,
     #[serde(rename = "time_limit_minutes")]
-    pub time_limit: Option<Limit>,
+    pub time_limit: Option<TimeLimit>,
     pub node_count: u32,
     pub cpus: u32,
     pub tasks: u32,
@@ -51,12 +53,12 @@ pub struct Job {
     #[serde(skip_serializing_if = "is_default")]
     pub sockets_per_node: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
-    pub memory_request: Option<MemoryAsk>,
+    pub memory_request: Option<MemoryRequest>,
     /// Over all its nodes, as Slurm's TRES has it.
     #[serde(rename = "tres_memory_mib", skip_serializing_if = "is_default")]
     pub tres_memory: Option<Mebibytes>,
     #[serde(skip_serializing_if = "is_default")]
-    pub gres: Vec<GresAsk>,
+    pub gres: Vec<GresRequest>,
     /// Only where GPUs are an accounted TRES.
     #[serde(skip_serializing_if = "is_default")]
     pub tres_gpus: Option<u32>,
@@ -214,7 +216,7 @@ impl Job {
     }
 
     /// How many of `ask` the job wants in all.
-    pub fn total_of(&self, ask: &GresAsk) -> u64 {
+    pub fn total_of(&self, ask: &GresRequest) -> u64 {
         let nodes = u64::from(self.node_count.max(1));
         ask.count.saturating_mul(match ask.per {
             Per::Job => 1,
@@ -255,10 +257,10 @@ impl Job {
     pub fn memory(&self) -> Mebibytes {
         let asked = match self.memory_request {
             _ if !self.is_pending() && self.tres_memory.is_some() => Mebibytes::ZERO,
-            Some(MemoryAsk::Node(each)) => each * self.node_count.into(),
-            Some(MemoryAsk::Cpu(each)) => each * self.cpus.into(),
-            Some(MemoryAsk::Gpu(each)) => each * self.gpus(),
-            Some(MemoryAsk::WholeNode) | None => Mebibytes::ZERO,
+            Some(MemoryRequest::Node(each)) => each * self.node_count.into(),
+            Some(MemoryRequest::Cpu(each)) => each * self.cpus.into(),
+            Some(MemoryRequest::Gpu(each)) => each * self.gpus(),
+            Some(MemoryRequest::WholeNode) | None => Mebibytes::ZERO,
         };
         asked.max(self.tres_memory.unwrap_or_default())
     }
@@ -268,8 +270,8 @@ impl Job {
         let nodes = self.node_count.max(1);
         let tasks = self.tasks.max(nodes);
         let spreads = self.gres.iter().any(|ask| ask.per == Per::Job) || tasks > nodes;
-        let per_node = |ask: &GresAsk| match ask.per {
-            Per::Socket => GresAsk {
+        let per_node = |ask: &GresRequest| match ask.per {
+            Per::Socket => GresRequest {
                 per: Per::Node,
                 count: self.total_of(ask) / u64::from(nodes),
                 ..ask.clone()

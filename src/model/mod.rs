@@ -25,14 +25,14 @@ pub use memory::Mebibytes;
 pub use node::{GPU, Gres, MAX_PER_NODE, Node};
 pub use partition::{Access, AccessList, Partition, PartitionState, Viewer};
 pub use pseudonyms::Pseudonyms;
-pub use request::{GresAsk, MemoryAsk, Per, Request};
+pub use request::{GresRequest, MemoryRequest, Per, Request};
 pub use reservation::Reservation;
 pub use rules::{Aliases, Resource, Rules, Thresholds};
-pub use scheduler::{PendingRpc, RpcCount, Scheduler};
+pub use scheduler::{PendingRpc, RpcCount, SchedulerStats};
 pub use settings::{Backfill, JobDefaults, Settings};
-pub use snapshot::{LoggedQueue, Origin, Part, Skipped, Snapshot, SourceStatus};
-pub use state::{Base, Flag, NodeState};
-pub use time::{Limit, Time, Zone};
+pub use snapshot::{LoggedQueue, Origin, Query, Skipped, Snapshot, SourceStatus};
+pub use state::{BaseState, NodeFlag, NodeState};
+pub use time::{Time, TimeLimit, Zone};
 
 /// A short string that is stored inline: a snapshot holds hundreds of thousands of them.
 pub type Name = smol_str::SmolStr;

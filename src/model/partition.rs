@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobDefaults, Limit, Name, is_default};
+use super::{JobDefaults, Name, TimeLimit, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -16,9 +16,9 @@ pub struct Partition {
     /// A hostlist.
     pub nodes: Option<Name>,
     #[serde(rename = "max_time_minutes")]
-    pub max_time: Option<Limit>,
+    pub max_time: Option<TimeLimit>,
     #[serde(rename = "default_time_minutes", skip_serializing_if = "is_default")]
-    pub default_time: Option<Limit>,
+    pub default_time: Option<TimeLimit>,
     #[serde(skip_serializing_if = "is_default")]
     pub min_nodes: u32,
     #[serde(skip_serializing_if = "is_default")]

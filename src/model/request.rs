@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GPU, Limit, Mebibytes, Name, is_default};
+use super::{GPU, Mebibytes, Name, TimeLimit, is_default};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "per", content = "mib", rename_all = "snake_case")]
-pub enum MemoryAsk {
+pub enum MemoryRequest {
     Node(Mebibytes),
     Cpu(Mebibytes),
     Gpu(Mebibytes),
@@ -15,7 +15,7 @@ pub enum MemoryAsk {
     WholeNode,
 }
 
-impl MemoryAsk {
+impl MemoryRequest {
     /// The amount as sbatch takes it.
     pub fn exact(self) -> String {
         match self {
@@ -36,7 +36,7 @@ pub enum Per {
 
 /// So many of a generic resource, for each node, task or socket, or for the whole job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct GresAsk {
+pub struct GresRequest {
     pub name: Name,
     #[serde(default, skip_serializing_if = "is_default")]
     pub model: Option<Name>,
@@ -44,7 +44,7 @@ pub struct GresAsk {
     pub per: Per,
 }
 
-impl GresAsk {
+impl GresRequest {
     pub fn is_gpu(&self) -> bool {
         self.name == GPU
     }
@@ -63,11 +63,11 @@ pub struct Request {
     pub min_cpus_per_node: Option<u32>,
     /// Each CPU asked for takes a whole core.
     pub one_thread_per_core: bool,
-    pub memory: Option<MemoryAsk>,
-    pub gres: Vec<GresAsk>,
-    pub time: Option<Limit>,
+    pub memory: Option<MemoryRequest>,
+    pub gres: Vec<GresRequest>,
+    pub time: Option<TimeLimit>,
     /// Backfill may cut the limit down to this.
-    pub min_time: Option<Limit>,
+    pub min_time: Option<TimeLimit>,
     pub constraint: Option<Name>,
     /// Hostlists.
     pub required_nodes: Option<Name>,

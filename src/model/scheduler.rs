@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Name, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scheduler {
+pub struct SchedulerStats {
     /// sdiag's own clock.
     pub at: Option<Time>,
     /// When the job and cycle counters were last reset.
@@ -23,7 +23,7 @@ pub struct Scheduler {
     pub query_seconds: Option<f64>,
 }
 
-impl Scheduler {
+impl SchedulerStats {
     pub fn get(&self, key: &str) -> Option<u64> {
         self.figures.get(key).copied()
     }

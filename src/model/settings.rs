@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Mebibytes, MemoryAsk, Name, is_default};
+use super::{Mebibytes, MemoryRequest, Name, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -32,9 +32,9 @@ pub struct Settings {
 #[serde(default)]
 pub struct JobDefaults {
     #[serde(skip_serializing_if = "is_default")]
-    pub memory: Option<MemoryAsk>,
+    pub memory: Option<MemoryRequest>,
     #[serde(skip_serializing_if = "is_default")]
-    pub max_memory: Option<MemoryAsk>,
+    pub max_memory: Option<MemoryRequest>,
     #[serde(skip_serializing_if = "is_default")]
     pub cpus_per_gpu: Option<u32>,
     #[serde(rename = "memory_per_gpu_mib", skip_serializing_if = "is_default")]

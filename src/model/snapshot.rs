@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Job, Name, Node, Partition, Reservation, Rules, Scheduler, Settings, Time, Viewer, Zone,
+    Job, Name, Node, Partition, Reservation, Rules, SchedulerStats, Settings, Time, Viewer, Zone,
     is_default,
 };
 
@@ -32,8 +32,8 @@ pub struct Snapshot {
     pub logged_queue: Option<LoggedQueue>,
     pub reservations: Option<Vec<Reservation>>,
     pub settings: Option<Settings>,
-    pub scheduler: Option<Scheduler>,
-    pub sources: BTreeMap<Part, SourceStatus>,
+    pub scheduler: Option<SchedulerStats>,
+    pub sources: BTreeMap<Query, SourceStatus>,
 }
 
 /// Where the observations first came from.
@@ -52,7 +52,7 @@ pub enum Origin {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Part {
+pub enum Query {
     Nodes,
     Queue,
     Sdiag,
@@ -61,7 +61,7 @@ pub enum Part {
     Config,
 }
 
-impl Part {
+impl Query {
     pub const ALL: [Self; 6] = [
         Self::Nodes,
         Self::Queue,
@@ -147,7 +147,7 @@ impl Snapshot {
     }
 
     /// Why `part` is unknown, if it is.
-    pub fn missing(&self, part: Part) -> Option<&str> {
+    pub fn missing(&self, part: Query) -> Option<&str> {
         match self.sources.get(&part) {
             Some(status) if status.ok => None,
             Some(status) => Some(status.error.as_deref().unwrap_or("no cause given")),

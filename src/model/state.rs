@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Base {
+pub enum BaseState {
     Idle,
     Mixed,
     Allocated,
@@ -17,7 +17,7 @@ pub enum Base {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flag {
+pub enum NodeFlag {
     Blocked,
     Completing,
     Drain,
@@ -36,15 +36,15 @@ pub enum Flag {
 }
 
 /// The marks that follow the state in sinfo, and in scontrol before 21.08, strongest first.
-const MARKS: [(char, Flag); 8] = [
-    ('$', Flag::Maintenance),
-    ('^', Flag::RebootIssued),
-    ('@', Flag::RebootRequested),
-    ('#', Flag::PoweringUp),
-    ('%', Flag::PoweringDown),
-    ('~', Flag::PoweredDown),
-    ('!', Flag::PowerDown),
-    ('*', Flag::NotResponding),
+const MARKS: [(char, NodeFlag); 8] = [
+    ('$', NodeFlag::Maintenance),
+    ('^', NodeFlag::RebootIssued),
+    ('@', NodeFlag::RebootRequested),
+    ('#', NodeFlag::PoweringUp),
+    ('%', NodeFlag::PoweringDown),
+    ('~', NodeFlag::PoweredDown),
+    ('!', NodeFlag::PowerDown),
+    ('*', NodeFlag::NotResponding),
 ];
 
 /// The state as printed, such as `MIXED+DRAIN`. Unknown flags stay in the text and mean nothing.
@@ -52,27 +52,27 @@ const MARKS: [(char, Flag); 8] = [
 #[serde(from = "Name", into = "Name")]
 pub struct NodeState {
     text: Name,
-    base: Base,
+    base: BaseState,
     flags: u16,
 }
 
-fn flag(word: &str) -> Option<Flag> {
+fn flag(word: &str) -> Option<NodeFlag> {
     Some(match word {
-        "BLOCKED" => Flag::Blocked,
-        "COMPLETING" => Flag::Completing,
-        "DRAIN" | "DRAINED" | "DRAINING" => Flag::Drain,
-        "FAIL" | "FAILING" => Flag::Fail,
-        "INVALID_REG" | "INVAL" => Flag::Invalid,
-        "MAINTENANCE" | "MAINT" => Flag::Maintenance,
-        "NOT_RESPONDING" => Flag::NotResponding,
-        "PLANNED" => Flag::Planned,
-        "POWER_DOWN" => Flag::PowerDown,
-        "POWERED_DOWN" | "POWER" => Flag::PoweredDown,
-        "POWERING_DOWN" => Flag::PoweringDown,
-        "POWERING_UP" => Flag::PoweringUp,
-        "REBOOT_ISSUED" => Flag::RebootIssued,
-        "REBOOT_REQUESTED" | "REBOOT" => Flag::RebootRequested,
-        "RESERVED" => Flag::Reserved,
+        "BLOCKED" => NodeFlag::Blocked,
+        "COMPLETING" => NodeFlag::Completing,
+        "DRAIN" | "DRAINED" | "DRAINING" => NodeFlag::Drain,
+        "FAIL" | "FAILING" => NodeFlag::Fail,
+        "INVALID_REG" | "INVAL" => NodeFlag::Invalid,
+        "MAINTENANCE" | "MAINT" => NodeFlag::Maintenance,
+        "NOT_RESPONDING" => NodeFlag::NotResponding,
+        "PLANNED" => NodeFlag::Planned,
+        "POWER_DOWN" => NodeFlag::PowerDown,
+        "POWERED_DOWN" | "POWER" => NodeFlag::PoweredDown,
+        "POWERING_DOWN" => NodeFlag::PoweringDown,
+        "POWERING_UP" => NodeFlag::PoweringUp,
+        "REBOOT_ISSUED" => NodeFlag::RebootIssued,
+        "REBOOT_REQUESTED" | "REBOOT" => NodeFlag::RebootRequested,
+        "RESERVED" => NodeFlag::Reserved,
         _ => return None,
     })
 }
@@ -85,13 +85,13 @@ impl From<Name> for NodeState {
         let word = first.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
         let marks = &first[word.len()..];
         let base = match word {
-            "IDLE" | "PERFCTRS" => Base::Idle,
-            "MIXED" | "DRAINING" | "FAILING" => Base::Mixed,
-            "ALLOCATED" => Base::Allocated,
-            "DOWN" => Base::Down,
-            "FUTURE" => Base::Future,
-            _ if flag(word).is_some() => Base::Idle,
-            _ => Base::Other,
+            "IDLE" | "PERFCTRS" => BaseState::Idle,
+            "MIXED" | "DRAINING" | "FAILING" => BaseState::Mixed,
+            "ALLOCATED" => BaseState::Allocated,
+            "DOWN" => BaseState::Down,
+            "FUTURE" => BaseState::Future,
+            _ if flag(word).is_some() => BaseState::Idle,
+            _ => BaseState::Other,
         };
         let flags = (words.chain([word]).filter_map(flag))
             .chain(
@@ -100,8 +100,8 @@ impl From<Name> for NodeState {
                     .filter(|(mark, _)| marks.contains(*mark))
                     .map(|&(_, flag)| flag),
             )
-            .chain(marks.contains('-').then_some(Flag::Planned))
-            .chain(upper.ends_with('+').then_some(Flag::Completing))
+            .chain(marks.contains('-').then_some(NodeFlag::Planned))
+            .chain(upper.ends_with('+').then_some(NodeFlag::Completing))
             .fold(0, |bits, flag| bits | 1 << flag as u16);
         Self { text, base, flags }
     }
@@ -118,11 +118,11 @@ impl NodeState {
         &self.text
     }
 
-    pub fn base(&self) -> Base {
+    pub fn base(&self) -> BaseState {
         self.base
     }
 
-    pub fn has(&self, flag: Flag) -> bool {
+    pub fn has(&self, flag: NodeFlag) -> bool {
         self.flags & 1 << flag as u16 != 0
     }
 
@@ -146,11 +146,11 @@ impl NodeState {
 
     /// The word that `sinfo -O StateLong` prints for this state, with its mark.
     pub fn long_word(&self) -> Name {
-        use Flag::*;
+        use NodeFlag::*;
         if self.text.starts_with(|c: char| c.is_ascii_lowercase()) {
             return self.text.clone(); // It came from sinfo.
         }
-        let busy = matches!(self.base, Base::Mixed | Base::Allocated);
+        let busy = matches!(self.base, BaseState::Mixed | BaseState::Allocated);
         let marked = |word: &str, marks: &str, otherwise: &str| match MARKS
             .iter()
             .find(|(mark, flag)| marks.contains(*mark) && self.has(*flag))
@@ -162,7 +162,11 @@ impl NodeState {
         let working = busy || self.has(Completing);
         match self.base {
             _ if self.has(Invalid) => "inval".into(),
-            base if self.has(Maintenance) && !busy && base != Base::Down && !self.has(Drain) => {
+            base if self.has(Maintenance)
+                && !busy
+                && base != BaseState::Down
+                && !self.has(Drain) =>
+            {
                 marked("maint", "*", "")
             }
             _ if (self.has(RebootIssued) || self.has(RebootRequested)) && !busy => {
@@ -170,25 +174,25 @@ impl NodeState {
             }
             _ if self.has(Drain) => word(if working { "draining" } else { "drained" }),
             _ if self.has(Fail) => marked(if working { "failing" } else { "fail" }, "*", ""),
-            Base::Down => word("down"),
-            Base::Allocated => marked(
+            BaseState::Down => word("down"),
+            BaseState::Allocated => marked(
                 "allocated",
                 "$^@#%~!*",
                 if self.has(Completing) { "+" } else { "" },
             ),
             _ if self.has(Completing) => word("completing"),
-            Base::Idle if word("idle") != "idle" => word("idle"),
-            Base::Idle if self.has(Blocked) => "blocked".into(),
-            Base::Idle if self.has(Reserved) => "reserved".into(),
-            Base::Idle if self.has(Planned) => "planned".into(),
-            Base::Idle => "idle".into(),
-            Base::Mixed => marked(
+            BaseState::Idle if word("idle") != "idle" => word("idle"),
+            BaseState::Idle if self.has(Blocked) => "blocked".into(),
+            BaseState::Idle if self.has(Reserved) => "reserved".into(),
+            BaseState::Idle if self.has(Planned) => "planned".into(),
+            BaseState::Idle => "idle".into(),
+            BaseState::Mixed => marked(
                 "mixed",
                 "$^@#%~!*",
                 if self.has(Planned) { "-" } else { "" },
             ),
-            Base::Future => word("future"),
-            Base::Other => {
+            BaseState::Future => word("future"),
+            BaseState::Other => {
                 let base = self
                     .text
                     .split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -243,10 +247,10 @@ mod tests {
     fn reads_sinfos_marks() {
         let has = |text: &str, flag| NodeState::from(Name::from(text)).has(flag);
         assert!(
-            has("idle*", Flag::NotResponding)
-                && has("mixed-", Flag::Planned)
-                && has("idle~", Flag::PoweredDown)
+            has("idle*", NodeFlag::NotResponding)
+                && has("mixed-", NodeFlag::Planned)
+                && has("idle~", NodeFlag::PoweredDown)
         );
-        assert!(!has("mixed", Flag::Planned));
+        assert!(!has("mixed", NodeFlag::Planned));
     }
 }

@@ -72,12 +72,12 @@ impl JsonSchema for Time {
 
 /// A time limit in minutes, Slurm's own resolution. In JSON, a number or `"unlimited"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Limit {
+pub enum TimeLimit {
     Minutes(u32),
     Unlimited,
 }
 
-impl Limit {
+impl TimeLimit {
     /// When a job with this limit that starts at `start` is ended.
     pub fn end(self, start: Time) -> Time {
         match self {
@@ -88,7 +88,7 @@ impl Limit {
 }
 
 /// As sbatch takes it: `5:00:00`, `2-00:00:00`, `UNLIMITED`.
-impl fmt::Display for Limit {
+impl fmt::Display for TimeLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Unlimited => f.write_str("UNLIMITED"),
@@ -98,7 +98,7 @@ impl fmt::Display for Limit {
     }
 }
 
-impl Serialize for Limit {
+impl Serialize for TimeLimit {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
             Self::Minutes(minutes) => serializer.serialize_u32(minutes),
@@ -107,7 +107,7 @@ impl Serialize for Limit {
     }
 }
 
-impl<'de> Deserialize<'de> for Limit {
+impl<'de> Deserialize<'de> for TimeLimit {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(untagged)]
@@ -125,7 +125,7 @@ impl<'de> Deserialize<'de> for Limit {
     }
 }
 
-impl JsonSchema for Limit {
+impl JsonSchema for TimeLimit {
     fn schema_name() -> Cow<'static, str> {
         "Limit".into()
     }

@@ -8,7 +8,7 @@ use crate::{
         Analysis,
         fit::{Alternative, Answer, Bar, Caveat, Claim, Claimant, Judgement, Shortfall, Verdict},
     },
-    model::{GPU, Limit, MemoryAsk, Name, Per, Request, Rules, hostlist},
+    model::{GPU, MemoryRequest, Name, Per, Request, Rules, TimeLimit, hostlist},
 };
 
 /// `job 11 (big-run)`, `a task of job 12 (sweep)` or `reservation upgrade`.
@@ -268,7 +268,7 @@ pub fn headline(analysis: &Analysis, request: &Request, judgement: &Judgement) -
 }
 
 fn time_advice(analysis: &Analysis, judgement: &Judgement) -> Option<Line> {
-    let longest = judgement.safe_minutes.map(Limit::Minutes);
+    let longest = judgement.safe_minutes.map(TimeLimit::Minutes);
     Some(match (judgement.verdict, longest, &judgement.claim) {
         (Verdict::Now, Some(longest), Some(claim)) => {
             Line::from("The longest time limit that starts now is ")
@@ -276,7 +276,7 @@ fn time_advice(analysis: &Analysis, judgement: &Judgement) -> Option<Line> {
                 .plain(format!(", before {}.", claimant(analysis, claim)))
         }
         (Verdict::Now, ..) => "Any time limit that the partition allows starts now.".into(),
-        (_, None | Some(Limit::Minutes(0)), _) => return None,
+        (_, None | Some(TimeLimit::Minutes(0)), _) => return None,
         (_, Some(longest), _) => Line::from("With ")
             .with(format!("-t {longest}"), Tone::Strong)
             .plain(" or less it slips in before that."),
@@ -324,8 +324,8 @@ fn options(request: &Request, rules: &Rules) -> Vec<String> {
             .map_or(min.to_string(), |max| format!("{min}-{max}"))
     });
     let memory = match request.memory {
-        Some(MemoryAsk::Cpu(_)) => "--mem-per-cpu=",
-        Some(MemoryAsk::Gpu(_)) => "--mem-per-gpu=",
+        Some(MemoryRequest::Cpu(_)) => "--mem-per-cpu=",
+        Some(MemoryRequest::Gpu(_)) => "--mem-per-gpu=",
         _ => "--mem=",
     };
     let all = [
@@ -346,7 +346,7 @@ fn options(request: &Request, rules: &Rules) -> Vec<String> {
             "--threads-per-core=",
             request.one_thread_per_core.then(|| "1".into()),
         ),
-        (memory, request.memory.map(MemoryAsk::exact)),
+        (memory, request.memory.map(MemoryRequest::exact)),
         ("-t ", request.time.map(|time| time.to_string())),
         ("--time-min=", request.min_time.map(|time| time.to_string())),
         ("-C ", request.constraint.as_ref().map(quoted)),

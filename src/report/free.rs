@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Line, Page, Table, Tone, headline, words};
 use crate::{
-    analysis::{Analysis, Capacity, Closure, Figures, Scope, Tally},
+    analysis::{Analysis, Capacity, Figures, Scope, Tally, UnavailableReason},
     model::{Access, Mebibytes, Name, Node, Partition, Reservation},
 };
 
@@ -144,11 +144,12 @@ impl<'a> Free<'a> {
             return format!("no free {}", lacks.join(", no free "));
         };
         let why = words::why_closed(&snapshot.nodes[node], cause);
-        match self
-            .reserved
-            .get(&node)
-            .filter(|_| matches!(cause, Closure::Reserved | Closure::Maintenance))
-        {
+        match self.reserved.get(&node).filter(|_| {
+            matches!(
+                cause,
+                UnavailableReason::Reserved | UnavailableReason::Maintenance
+            )
+        }) {
             Some(Reservation { name, end, .. }) => {
                 let until = end.map(|end| snapshot.zone.format(end, ", until %a %-d %b %Y %H:%M"));
                 format!("{why} ({name}{})", until.unwrap_or_default())

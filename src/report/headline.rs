@@ -3,7 +3,7 @@
 use super::{Line, Page, Tone, words};
 use crate::{
     analysis::{Analysis, Basis, Ladder, Largest, Scope, Tally},
-    model::{Access, Mebibytes, Origin, Part, Snapshot},
+    model::{Access, Mebibytes, Origin, Query, Snapshot},
 };
 
 /// `7 of 26 idle GPUs are usable`.
@@ -205,7 +205,7 @@ pub fn queue(analysis: &Analysis, scope: &Scope) -> Line {
         (None, None) => {
             return Line::of("unknown", Tone::Warn).dim(format!(
                 ": {}",
-                snapshot.missing(Part::Queue).unwrap_or_default()
+                snapshot.missing(Query::Queue).unwrap_or_default()
             ));
         }
     };
@@ -263,7 +263,7 @@ pub fn warnings(snapshot: &Snapshot) -> Vec<String> {
     let parts = snapshot
         .sources
         .keys()
-        .filter(|part| **part != Part::Queue || snapshot.logged_queue.is_none());
+        .filter(|part| **part != Query::Queue || snapshot.logged_queue.is_none());
     for (part, cause) in parts.filter_map(|part| Some((part.name(), snapshot.missing(*part)?))) {
         match failed.iter_mut().find(|(_, known)| *known == cause) {
             Some((parts, _)) => parts.push(part),

@@ -13,7 +13,7 @@ use crate::{
         Analysis, Feed, Scope, Tally,
         usage::{self, By},
     },
-    model::{Part, RpcCount, Scheduler, Time},
+    model::{Query, RpcCount, SchedulerStats, Time},
 };
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
@@ -63,7 +63,7 @@ impl Metrics {
                 .iter()
                 .map(|(part, status)| (*part, status.ok))
                 .collect(),
-            None => vec![(Part::Nodes, false)],
+            None => vec![(Query::Nodes, false)],
         };
         for (part, ok) in sources {
             metrics.gauge(
@@ -363,7 +363,7 @@ impl Metrics {
         );
     }
 
-    fn scheduler(&mut self, stats: &Scheduler, per_user: bool) {
+    fn scheduler(&mut self, stats: &SchedulerStats, per_user: bool) {
         if let Some(since) = stats.since {
             self.gauge(
                 "scheduler_reset_timestamp_seconds",

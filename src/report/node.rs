@@ -8,7 +8,7 @@ use super::{
 use crate::{
     analysis::{Analysis, Scope, fit::Claim},
     config::Look,
-    model::{Job, Part, Time},
+    model::{Job, Query, Time},
 };
 
 const PLANNED_SHOWN: usize = 8;
@@ -175,7 +175,7 @@ fn jobs(analysis: &Analysis, index: usize) -> Page {
                 .chain([ends.into(), Line::of(free, Tone::Usable)]),
         );
     }
-    match snapshot.missing(Part::Queue) {
+    match snapshot.missing(Query::Queue) {
         Some(cause) => page.push(Line::of(format!("unknown: {cause}"), Tone::Warn)),
         None if table.is_empty() && !snapshot.queue_is_partial => {
             page.push(Line::of("none", Tone::Dim))

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use super::{Line, Page, Table, Tone, chart, words};
 use crate::{
     analysis::rates::{self, Concern, Recent, RpcRate},
-    model::{RpcCount, Scheduler, Time, Zone},
+    model::{RpcCount, SchedulerStats, Time, Zone},
 };
 
 /// Lines of `PREFIX.slurmctld.stats.KEY VALUE EPOCH`, at sdiag's own time or else at `taken`.
 pub fn graphite(
-    stats: &Scheduler,
+    stats: &SchedulerStats,
     prefix: &str,
     taken: Time,
     out: &mut impl Write,
@@ -125,7 +125,7 @@ fn concern(concern: &Concern) -> String {
     }
 }
 
-pub fn health(stats: &Scheduler, recent: &Recent) -> Page {
+pub fn health(stats: &SchedulerStats, recent: &Recent) -> Page {
     let concerns: Page = rates::concerns(stats, recent)
         .iter()
         .map(|one| Line::of(concern(one), Tone::Warn))
@@ -140,7 +140,7 @@ pub fn health(stats: &Scheduler, recent: &Recent) -> Page {
 /// The heading, and the figures whose keys pass `belongs`. Those with a sparkline come first.
 fn figures(
     heading: &str,
-    stats: &Scheduler,
+    stats: &SchedulerStats,
     recent: &Recent,
     zone: &Zone,
     sparkline: usize,
@@ -268,7 +268,7 @@ fn rpcs(heading: &str, counts: &[RpcCount], rates: Option<&[RpcRate]>, most: usi
 /// All that sdiag reports, in blocks: the cycles first, then the RPCs, then the rest. The RPC
 /// tables are cut to `most_rpcs` rows, and sparklines to `sparkline` polls.
 pub fn blocks(
-    stats: &Scheduler,
+    stats: &SchedulerStats,
     recent: &Recent,
     zone: &Zone,
     most_rpcs: usize,

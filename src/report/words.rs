@@ -2,9 +2,9 @@
 
 use super::{Line, Tone};
 use crate::{
-    analysis::{Analysis, Capacity, Closure, Culprit, Demand, Lack, Scope},
+    analysis::{Analysis, Capacity, Culprit, Demand, Lack, Scope, UnavailableReason},
     config::Look,
-    model::{Flag, Job, Limit, Mebibytes, Node, Resource, Snapshot, Time, hostlist},
+    model::{Job, Mebibytes, Node, NodeFlag, Resource, Snapshot, Time, TimeLimit, hostlist},
 };
 
 /// `1 GPU`, `2 GPUs`.
@@ -40,10 +40,10 @@ pub fn duration(seconds: i64) -> String {
     }
 }
 
-pub fn limit(limit: Option<Limit>) -> String {
+pub fn limit(limit: Option<TimeLimit>) -> String {
     match limit {
-        Some(Limit::Minutes(minutes)) => duration(i64::from(minutes) * 60),
-        Some(Limit::Unlimited) => "no limit".into(),
+        Some(TimeLimit::Minutes(minutes)) => duration(i64::from(minutes) * 60),
+        Some(TimeLimit::Unlimited) => "no limit".into(),
         None => "?".into(),
     }
 }
@@ -146,33 +146,33 @@ pub fn node_list(analysis: &Analysis, nodes: &[usize]) -> String {
     }
 }
 
-pub fn closure(cause: Closure) -> &'static str {
+pub fn closure(cause: UnavailableReason) -> &'static str {
     match cause {
-        Closure::Down => "down",
-        Closure::Drained => "drained",
-        Closure::Draining => "draining",
-        Closure::Failing => "failing",
-        Closure::Invalid => "invalid registration",
-        Closure::NotResponding => "not responding",
-        Closure::Future => "not in service yet",
-        Closure::UnknownState => "in an unknown state",
-        Closure::PoweringDown => "powering down",
-        Closure::Rebooting => "rebooting",
-        Closure::Blocked => "blocked by another job's topology",
-        Closure::Maintenance => "in maintenance",
-        Closure::Reserved => "reserved",
-        Closure::HeldForUser => "held for one user",
-        Closure::Completing => "completing a job",
-        Closure::PartitionNotUp => "partition not up",
-        Closure::NoPartition => "in no partition",
+        UnavailableReason::Down => "down",
+        UnavailableReason::Drained => "drained",
+        UnavailableReason::Draining => "draining",
+        UnavailableReason::Failing => "failing",
+        UnavailableReason::Invalid => "invalid registration",
+        UnavailableReason::NotResponding => "not responding",
+        UnavailableReason::Future => "not in service yet",
+        UnavailableReason::UnknownState => "in an unknown state",
+        UnavailableReason::PoweringDown => "powering down",
+        UnavailableReason::Rebooting => "rebooting",
+        UnavailableReason::Blocked => "blocked by another job's topology",
+        UnavailableReason::Maintenance => "in maintenance",
+        UnavailableReason::Reserved => "reserved",
+        UnavailableReason::HeldForUser => "held for one user",
+        UnavailableReason::Completing => "completing a job",
+        UnavailableReason::PartitionNotUp => "partition not up",
+        UnavailableReason::NoPartition => "in no partition",
     }
 }
 
 /// `drained: GPU 3 fell off the bus`.
-pub fn why_closed(node: &Node, cause: Closure) -> String {
+pub fn why_closed(node: &Node, cause: UnavailableReason) -> String {
     let detail = match cause {
-        Closure::UnknownState => Some(node.state.text()),
-        Closure::HeldForUser => node.owner.as_deref().or(node.mcs_label.as_deref()),
+        UnavailableReason::UnknownState => Some(node.state.text()),
+        UnavailableReason::HeldForUser => node.owner.as_deref().or(node.mcs_label.as_deref()),
         _ => node.reason.as_deref(),
     };
     detail.map_or_else(
@@ -184,9 +184,9 @@ pub fn why_closed(node: &Node, cause: Closure) -> String {
 /// What an open node's bars do not show: `asleep`, `booting`, `planned`, or a flag new to us.
 pub fn node_mark(node: &Node) -> Option<String> {
     let marks = [
-        (Flag::PoweredDown, "asleep"),
-        (Flag::PoweringUp, "booting"),
-        (Flag::Planned, "planned"),
+        (NodeFlag::PoweredDown, "asleep"),
+        (NodeFlag::PoweringUp, "booting"),
+        (NodeFlag::Planned, "planned"),
     ];
     let known = marks
         .into_iter()

@@ -3,24 +3,24 @@
 use std::fmt::Write;
 
 use super::{fields, nodes, queue::Format, sdiag, settings, values};
-use crate::model::{Name, Part, Pseudonyms};
+use crate::model::{Name, Pseudonyms, Query};
 
 /// Give the queue first and the nodes last: a node's reason is searched for the names seen before.
-pub fn rewrite(part: Part, text: &str, format: &Format, names: &mut Pseudonyms) -> String {
+pub fn rewrite(part: Query, text: &str, format: &Format, names: &mut Pseudonyms) -> String {
     match part {
-        Part::Queue => queue(text, format, names),
-        Part::Nodes => fields::records(text, "NodeName=")
+        Query::Queue => queue(text, format, names),
+        Query::Nodes => fields::records(text, "NodeName=")
             .map(|record| node(record, names))
             .collect(),
-        Part::Partitions | Part::Reservations if !text.contains('=') => text.into(),
-        Part::Partitions => fields::records(text, "PartitionName=")
+        Query::Partitions | Query::Reservations if !text.contains('=') => text.into(),
+        Query::Partitions => fields::records(text, "PartitionName=")
             .map(|record| keyed(record, names) + "\n")
             .collect(),
-        Part::Reservations => fields::records(text, "ReservationName=")
+        Query::Reservations => fields::records(text, "ReservationName=")
             .map(|record| keyed(record, names) + "\n")
             .collect(),
-        Part::Sdiag => rpc_users(text, names),
-        Part::Config => settings::lines(text)
+        Query::Sdiag => rpc_users(text, names),
+        Query::Config => settings::lines(text)
             .map(|(key, value)| format!("{key} = {value}\n"))
             .collect(),
     }

@@ -1,7 +1,7 @@
 //! The commands that are run, all of which only read.
 
 use super::queue;
-use crate::model::{Name, Part};
+use crate::model::{Name, Query};
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -14,33 +14,33 @@ pub struct Command {
 }
 
 /// The most that one part's output may be, from a command or a file.
-pub fn max_bytes(part: Part) -> usize {
+pub fn max_bytes(part: Query) -> usize {
     match part {
-        Part::Nodes => 256 << 20,
-        Part::Queue => 512 << 20,
+        Query::Nodes => 256 << 20,
+        Query::Queue => 512 << 20,
         _ => 32 << 20,
     }
 }
 
 /// `cluster` is asked instead of the local one. `-a` brings in hidden and restricted partitions.
-pub fn for_part(part: Part, format: &queue::Format, cluster: Option<&str>) -> Command {
+pub fn for_part(part: Query, format: &queue::Format, cluster: Option<&str>) -> Command {
     let fields = format.argument();
     let (program, arguments, rpcs): (_, &[&str], _) = match part {
-        Part::Nodes => ("scontrol", &["-a", "-d", "-o", "show", "node"], 2),
-        Part::Queue => (
+        Query::Nodes => ("scontrol", &["-a", "-d", "-o", "show", "node"], 2),
+        Query::Queue => (
             "squeue",
             &["-a", "-h", "--noconvert", "--sort=i", "-O", &fields],
             2,
         ),
-        Part::Sdiag => ("sdiag", &[], 1),
-        Part::Partitions => ("scontrol", &["-a", "-o", "show", "partition"], 1),
-        Part::Reservations => ("scontrol", &["-o", "show", "reservation"], 1),
-        Part::Config => ("scontrol", &["show", "config"], 2),
+        Query::Sdiag => ("sdiag", &[], 1),
+        Query::Partitions => ("scontrol", &["-a", "-o", "show", "partition"], 1),
+        Query::Reservations => ("scontrol", &["-o", "show", "reservation"], 1),
+        Query::Config => ("scontrol", &["show", "config"], 2),
     };
     // Without `--local` a federation's other members would be merged in. sdiag is always local.
     let scope: &[&str] = match cluster {
         Some(cluster) => &["-M", cluster],
-        None if matches!(part, Part::Nodes | Part::Queue | Part::Partitions) => &["--local"],
+        None if matches!(part, Query::Nodes | Query::Queue | Query::Partitions) => &["--local"],
         None => &[],
     };
     let arguments = scope

@@ -3,7 +3,7 @@
 use super::values;
 use crate::{
     config::GresPatterns,
-    model::{Aliases, GPU, Gres, GresAsk, Name, Per, text::excerpt},
+    model::{Aliases, GPU, Gres, GresRequest, Name, Per, text::excerpt},
 };
 
 /// `name[:type][:no_consume][:count][(tail)]`.
@@ -59,7 +59,7 @@ fn entry(text: &str) -> Entry<'_> {
 }
 
 /// A job's list in any release's spelling: `gpu:2`, `gres:gpu:2`, `gres/gpu:2`, `gres/gpu:a100=2`.
-pub fn asks(list: &str, per: Per) -> impl Iterator<Item = GresAsk> {
+pub fn asks(list: &str, per: Per) -> impl Iterator<Item = GresRequest> {
     list.split(',')
         .filter_map(values::present)
         .filter_map(move |text| {
@@ -71,7 +71,7 @@ pub fn asks(list: &str, per: Per) -> impl Iterator<Item = GresAsk> {
             let is_gres =
                 !matches!(entry.name, "" | "cpu" | "mem" | "none") && !entry.name.contains('/');
             let count = entry.count.unwrap_or(1);
-            (is_gres && count > 0).then(|| GresAsk {
+            (is_gres && count > 0).then(|| GresRequest {
                 name: entry.name.into(),
                 model: entry.model.map(Name::from),
                 count,

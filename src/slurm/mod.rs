@@ -29,11 +29,11 @@ const SKIPPED_EXAMPLES: usize = 5;
 #[derive(Clone, Debug)]
 pub struct Parsed<T> {
     pub records: Vec<T>,
-    pub losses: Losses,
+    pub losses: SkippedRecords,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Losses {
+pub struct SkippedRecords {
     pub count: u64,
     pub examples: Vec<Skipped>,
     /// The first record that was refused for its size rather than its form.
@@ -57,7 +57,7 @@ impl<T> Default for Parsed<T> {
     fn default() -> Self {
         Self {
             records: Vec::new(),
-            losses: Losses::default(),
+            losses: SkippedRecords::default(),
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Parsed, Unreadable, child::MAPPED, fields::checked_hostlist, gres, values};
 use crate::model::{
-    ArrayTasks, Job, JobState, MAX_ARRAY_TASKS, Mebibytes, MemoryAsk, Name, Per, Zone,
+    ArrayTasks, Job, JobState, MAX_ARRAY_TASKS, Mebibytes, MemoryRequest, Name, Per, Zone,
     text::excerpt,
 };
 
@@ -348,9 +348,9 @@ impl<'a> Row<'a> {
     }
 
     /// squeue prints a request per CPU and one per node alike. The TRES total tells them apart.
-    fn memory_request(&self, job: &Job) -> Option<MemoryAsk> {
+    fn memory_request(&self, job: &Job) -> Option<MemoryRequest> {
         if let Some(each) = gres::per_gpu(self.raw(Column::MemoryPerGpu)) {
-            return Some(MemoryAsk::Gpu(Mebibytes(each)));
+            return Some(MemoryRequest::Gpu(Mebibytes(each)));
         }
         let each: Mebibytes = self.raw(Column::MinMemory).parse().ok()?;
         let counted = |key| {
@@ -361,12 +361,12 @@ impl<'a> Row<'a> {
             counted("node").unwrap_or(job.node_count.into()),
         );
         match job.tres_memory {
-            total if each == Mebibytes::ZERO => total.map(|_| MemoryAsk::WholeNode),
+            total if each == Mebibytes::ZERO => total.map(|_| MemoryRequest::WholeNode),
             // With several threads to a core, a running job may be charged for fewer CPUs than it holds.
             Some(total) if total > each * nodes && total <= each * cpus => {
-                Some(MemoryAsk::Cpu(each))
+                Some(MemoryRequest::Cpu(each))
             }
-            _ => Some(MemoryAsk::Node(each)),
+            _ => Some(MemoryRequest::Node(each)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `sdiag`.
 
 use super::values;
-use crate::model::{Name, PendingRpc, RpcCount, Scheduler, Time, Zone};
+use crate::model::{Name, PendingRpc, RpcCount, SchedulerStats, Time, Zone};
 
 /// Labels repeat from section to section.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,8 +57,8 @@ const RENAMED: [(&str, &str); 9] = [
     ),
 ];
 
-pub fn parse(text: &str, zone: &Zone) -> Result<Scheduler, String> {
-    let mut stats = Scheduler::default();
+pub fn parse(text: &str, zone: &Zone) -> Result<SchedulerStats, String> {
+    let mut stats = SchedulerStats::default();
     let mut section = Section::Figures("");
     for line in text.lines().map(str::trim).take(10_000) {
         if let Some((_, next)) = HEADINGS
@@ -100,7 +100,7 @@ pub fn parse(text: &str, zone: &Zone) -> Result<Scheduler, String> {
     Ok(stats)
 }
 
-fn read_line(line: &str, section: Section, zone: &Zone, stats: &mut Scheduler) -> Option<()> {
+fn read_line(line: &str, section: Section, zone: &Zone, stats: &mut SchedulerStats) -> Option<()> {
     match section {
         Section::Figures(prefix) => {
             let (label, value) = line.split_once(':')?;

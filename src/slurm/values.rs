@@ -1,7 +1,7 @@
 //! The small values that several commands print alike.
 
 use crate::model::{
-    JobDefaults, Limit, Mebibytes, MemoryAsk, Name, Time, Zone, text::index_ranges,
+    JobDefaults, Mebibytes, MemoryRequest, Name, Time, TimeLimit, Zone, text::index_ranges,
 };
 
 /// `None` for Slurm's placeholders.
@@ -29,12 +29,12 @@ pub fn time(value: &str, zone: &Zone) -> Option<Time> {
 }
 
 /// `M`, `M:S`, `H:M:S`, `D-H`, `D-H:M`, `D-H:M:S` or `UNLIMITED`, rounded up to minutes.
-pub fn limit(value: &str) -> Option<Limit> {
+pub fn limit(value: &str) -> Option<TimeLimit> {
     if ["UNLIMITED", "INFINITE", "-1"]
         .iter()
         .any(|word| value.eq_ignore_ascii_case(word))
     {
-        return Some(Limit::Unlimited);
+        return Some(TimeLimit::Unlimited);
     }
     let number = |part: &str| {
         part.parse::<u32>()
@@ -57,7 +57,7 @@ pub fn limit(value: &str) -> Option<Limit> {
         .try_fold(0, |sum, (part, unit)| Some(sum + number(part)? * unit))?;
     u32::try_from((days.unwrap_or(0) * 86_400 + seconds).div_ceil(60))
         .ok()
-        .map(Limit::Minutes)
+        .map(TimeLimit::Minutes)
 }
 
 /// A count with an optional K, M, G, T or P, in powers of 1024.
@@ -93,8 +93,8 @@ pub fn job_defaults<'a>(get: impl Fn(&str) -> Option<&'a str>) -> JobDefaults {
     let memory = |key: &str| get(key)?.parse().ok().filter(|mib| *mib > 0).map(Mebibytes);
     let pair = |per_cpu, per_node| {
         memory(per_cpu)
-            .map(MemoryAsk::Cpu)
-            .or(memory(per_node).map(MemoryAsk::Node))
+            .map(MemoryRequest::Cpu)
+            .or(memory(per_node).map(MemoryRequest::Node))
     };
     let per_gpu = |key| keyed(get("JobDefaults")?, key);
     JobDefaults {
@@ -119,9 +119,9 @@ mod tests {
             ("1-2:30", 1590),
             ("2-00:00:00", 2880),
         ] {
-            assert_eq!(limit(text), Some(Limit::Minutes(minutes)), "{text}");
+            assert_eq!(limit(text), Some(TimeLimit::Minutes(minutes)), "{text}");
         }
-        assert_eq!(limit("unlimited"), Some(Limit::Unlimited));
+        assert_eq!(limit("unlimited"), Some(TimeLimit::Unlimited));
         for text in ["", "NOT_SET", "5h", "1:2:3:4", "-5", "1-", "4294967295-0"] {
             assert_eq!(limit(text), None, "{text}");
         }

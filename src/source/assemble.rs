@@ -3,10 +3,10 @@
 use crate::{
     config::GresPatterns,
     model::{
-        Aliases, Job, Node, Part, Partition, Reservation, Scheduler, Settings, Snapshot,
+        Aliases, Job, Node, Partition, Query, Reservation, SchedulerStats, Settings, Snapshot,
         SourceStatus, Time, Viewer, Zone,
     },
-    slurm::{Losses, Parsed, nodes, partitions, queue, reservations, sdiag, settings},
+    slurm::{Parsed, SkippedRecords, nodes, partitions, queue, reservations, sdiag, settings},
 };
 
 /// What must be known besides the output itself.
@@ -21,7 +21,7 @@ pub struct Context {
 enum Content {
     Nodes(Vec<Node>, Aliases),
     Queue(Vec<Job>),
-    Sdiag(Scheduler),
+    Sdiag(SchedulerStats),
     Partitions(Vec<Partition>),
     Reservations(Vec<Reservation>),
     Config(Settings),
@@ -29,10 +29,10 @@ enum Content {
 
 /// One part, read or not.
 pub struct Piece {
-    pub part: Part,
+    pub part: Query,
     at: Time,
     content: Result<Content, String>,
-    pub losses: Losses,
+    pub losses: SkippedRecords,
 }
 
 impl Piece {
@@ -49,36 +49,36 @@ impl Piece {
     }
 }
 
-fn keep<T>(parsed: Parsed<T>, losses: &mut Losses) -> Vec<T> {
+fn keep<T>(parsed: Parsed<T>, losses: &mut SkippedRecords) -> Vec<T> {
     *losses = parsed.losses;
     parsed.records
 }
 
 pub fn read(
-    part: Part,
+    part: Query,
     at: Time,
     output: Result<&str, String>,
     context: &Context,
     patterns: &GresPatterns,
 ) -> Piece {
-    let (mut losses, zone) = (Losses::default(), &context.zone);
+    let (mut losses, zone) = (SkippedRecords::default(), &context.zone);
     let content = output.and_then(|text| {
         Ok(match part {
-            Part::Nodes => {
+            Query::Nodes => {
                 let (parsed, aliases) = nodes::parse(text, patterns, zone)?;
                 Content::Nodes(keep(parsed, &mut losses), aliases)
             }
-            Part::Queue => Content::Queue(keep(
+            Query::Queue => Content::Queue(keep(
                 queue::parse(text, &context.format, zone)?,
                 &mut losses,
             )),
-            Part::Sdiag => Content::Sdiag(sdiag::parse(text, zone)?),
-            Part::Partitions => Content::Partitions(keep(partitions::parse(text)?, &mut losses)),
-            Part::Reservations => Content::Reservations(keep(
+            Query::Sdiag => Content::Sdiag(sdiag::parse(text, zone)?),
+            Query::Partitions => Content::Partitions(keep(partitions::parse(text)?, &mut losses)),
+            Query::Reservations => Content::Reservations(keep(
                 reservations::parse(text, zone, context.taken)?,
                 &mut losses,
             )),
-            Part::Config => Content::Config(settings::parse(text)?),
+            Query::Config => Content::Config(settings::parse(text)?),
         })
     });
     Piece {
@@ -91,12 +91,12 @@ pub fn read(
 
 /// The queue, from a `reader` that has had all of the output but the `rest`.
 pub fn read_rest(reader: queue::Reader, at: Time, rest: &str) -> Piece {
-    let mut losses = Losses::default();
+    let mut losses = SkippedRecords::default();
     let content = reader
         .finish(rest)
         .map(|parsed| Content::Queue(keep(parsed, &mut losses)));
     Piece {
-        part: Part::Queue,
+        part: Query::Queue,
         at,
         content,
         losses,

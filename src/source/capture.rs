@@ -12,7 +12,7 @@ use super::{
 use crate::{
     config::Config,
     document::store,
-    model::{Name, Origin, Part, Pseudonyms, Snapshot, Time, Viewer, Zone, text},
+    model::{Name, Origin, Pseudonyms, Query, Snapshot, Time, Viewer, Zone, text},
     slurm::{anonymize, commands, queue::Format, sdiag, settings},
 };
 
@@ -36,7 +36,7 @@ struct Manifest {
     failures: BTreeMap<Name, String>,
 }
 
-fn file_name(part: Part) -> String {
+fn file_name(part: Query) -> String {
     format!("{}.txt", part.name())
 }
 
@@ -55,7 +55,7 @@ pub async fn save(
         )));
     }
     let (mut manifest, mut texts) = collect(source).await?;
-    if let Some(cause) = manifest.failures.get(Part::Nodes.name()) {
+    if let Some(cause) = manifest.failures.get(Query::Nodes.name()) {
         return Err(Error::Failed(cause.clone()));
     }
     if anonymize {
@@ -78,7 +78,7 @@ pub async fn save(
     Ok(manifest.failures)
 }
 
-type Texts = BTreeMap<Part, String>;
+type Texts = BTreeMap<Query, String>;
 
 async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
     let (mut texts, mut failures) = (Texts::new(), BTreeMap::new());
@@ -87,7 +87,7 @@ async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
             let context = live.context().await?;
             let outputs =
                 live::side_by_side(|part| live.output(part, &context, &source.config, None)).await;
-            for (part, output) in Part::ALL.into_iter().zip(outputs) {
+            for (part, output) in Query::ALL.into_iter().zip(outputs) {
                 match output.text {
                     Ok(text) => texts.insert(part, std::sync::Arc::unwrap_or_clone(text)),
                     Err(error) => failures.insert(part.name().into(), error.to_string()),
@@ -97,7 +97,7 @@ async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
         }
         Kind::Demo => {
             let context = super::demo_context(now());
-            texts.extend(Part::ALL.map(|part| (part, demo::output(part, context.taken))));
+            texts.extend(Query::ALL.map(|part| (part, demo::output(part, context.taken))));
             (context, Origin::Demo)
         }
         // Passing a capture through again is how one is anonymized afterwards.
@@ -144,12 +144,12 @@ impl Manifest {
         }
         let format = self.squeue.clone().unwrap_or_else(Format::unguessable);
         for part in [
-            Part::Queue,
-            Part::Sdiag,
-            Part::Partitions,
-            Part::Reservations,
-            Part::Config,
-            Part::Nodes,
+            Query::Queue,
+            Query::Sdiag,
+            Query::Partitions,
+            Query::Reservations,
+            Query::Config,
+            Query::Nodes,
         ] {
             texts
                 .entry(part)
@@ -186,14 +186,14 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
         ));
     }
     let mut texts = Texts::new();
-    for part in Part::ALL.into_iter().filter(|part| need.wants(*part)) {
+    for part in Query::ALL.into_iter().filter(|part| need.wants(*part)) {
         let terminator = manifest
             .squeue
             .as_ref()
             .map(|format| format!("{}\r\n", format.terminator));
         // A job's name may hold a carriage return of its own, so the queue is left as it is if it can be.
         let decode = |bytes: Vec<u8>| match terminator
-            .filter(|_| part == Part::Queue && !bytes.starts_with(b"\xef\xbb\xbf"))
+            .filter(|_| part == Query::Queue && !bytes.starts_with(b"\xef\xbb\xbf"))
         {
             Some(terminator) if !bytes.ends_with(terminator.as_bytes()) => text::decode(bytes),
             _ => text::decode_saved(bytes),
@@ -203,21 +203,21 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
                 .map(|bytes| (part, decode(bytes))),
         );
     }
-    if manifest.squeue.is_none() && need.wants(Part::Queue) {
-        let by_hand = read_file(dir, QUEUE_WITH_HEADER, commands::max_bytes(Part::Queue))?
+    if manifest.squeue.is_none() && need.wants(Query::Queue) {
+        let by_hand = read_file(dir, QUEUE_WITH_HEADER, commands::max_bytes(Query::Queue))?
             .map(text::decode_saved);
         match texts
-            .remove(&Part::Queue)
+            .remove(&Query::Queue)
             .or(by_hand)
             .as_deref()
             .map(Format::from_header)
         {
             Some(Some((format, rows))) => {
                 manifest.squeue = Some(format);
-                texts.insert(Part::Queue, format!("{}\n", rows.trim_end_matches('\n')));
+                texts.insert(Query::Queue, format!("{}\n", rows.trim_end_matches('\n')));
             }
             Some(None) => drop(manifest.failures.insert(
-                Part::Queue.name().into(),
+                Query::Queue.name().into(),
                 format!("neither {MANIFEST} nor a first line names its fields"),
             )),
             None => {}
@@ -239,11 +239,11 @@ fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
     }
     let zone = manifest.zone();
     let by_sdiag = || {
-        read_file(dir, &file_name(Part::Sdiag), 1 << 20)
+        read_file(dir, &file_name(Query::Sdiag), 1 << 20)
             .ok()?
             .and_then(|bytes| sdiag::parse(&text::decode_saved(bytes), &zone).ok()?.at)
     };
-    let by_config = || settings::printed_at(texts.get(&Part::Config)?, &zone);
+    let by_config = || settings::printed_at(texts.get(&Query::Config)?, &zone);
     manifest.time = manifest
         .time
         .or_else(by_sdiag)
@@ -263,7 +263,7 @@ pub(super) fn load(dir: &Path, need: Need, config: &Config) -> Result<Snapshot, 
         format: manifest.squeue.unwrap_or_else(Format::unguessable),
     };
     let mut pieces = Vec::new();
-    for part in Part::ALL.into_iter().filter(|part| need.wants(*part)) {
+    for part in Query::ALL.into_iter().filter(|part| need.wants(*part)) {
         let name = dir.join(file_name(part)).display().to_string();
         pieces.push(match texts.remove(&part) {
             Some(text) => super::saved::checked(

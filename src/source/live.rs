@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    model::{AccessList, Name, Part, Snapshot, Time},
+    model::{AccessList, Name, Query, Snapshot, Time},
     slurm::{Consumer, RunError, Runner, accounts, commands, queue},
 };
 
@@ -34,7 +34,7 @@ struct Kept {
 
 pub struct Live {
     runner: Runner,
-    kept: BTreeMap<Part, Kept>,
+    kept: BTreeMap<Query, Kept>,
     /// The viewer's accounts and QOS, or `None` if slurmdbd did not say.
     associations: Option<(Instant, Option<Associations>)>,
     pub rpcs: u64,
@@ -70,7 +70,7 @@ impl Live {
     }
 
     pub fn forget(&mut self) {
-        self.kept.retain(|part, _| *part == Part::Config);
+        self.kept.retain(|part, _| *part == Query::Config);
     }
 
     pub async fn context(&mut self) -> Result<Context, Error> {
@@ -85,7 +85,7 @@ impl Live {
 
     pub async fn output(
         &self,
-        part: Part,
+        part: Query,
         context: &Context,
         config: &Config,
         consume: Consumer<'_>,
@@ -115,7 +115,8 @@ impl Live {
     pub async fn poll(&mut self, need: Need, config: &Arc<Config>) -> Result<Snapshot, Error> {
         self.kept.retain(|part, kept| {
             kept.polls += 1;
-            kept.since.elapsed() < CONFIG_LIFE && (*part == Part::Config || kept.polls < SLOW_EVERY)
+            kept.since.elapsed() < CONFIG_LIFE
+                && (*part == Query::Config || kept.polls < SLOW_EVERY)
         });
         let context = self.context().await?;
         let fetched = side_by_side(|part| self.piece(part, need, &context, config)).await;
@@ -125,7 +126,7 @@ impl Live {
             if let Some(took) = took {
                 self.rpcs += u64::from(commands::for_part(piece.part, &context.format, None).rpcs);
                 query_seconds = query_seconds
-                    .or((piece.part == Part::Sdiag).then_some(took.as_micros() as f64 / 1e6));
+                    .or((piece.part == Query::Sdiag).then_some(took.as_micros() as f64 / 1e6));
                 if let Some(text) = text.filter(|_| piece.error().is_none()) {
                     self.kept.insert(
                         piece.part,
@@ -144,7 +145,7 @@ impl Live {
         if let Some(stats) = &mut snapshot.scheduler {
             stats.query_seconds = query_seconds;
         }
-        if need != Need::Scheduler && snapshot.missing(Part::Nodes).is_some() {
+        if need != Need::Scheduler && snapshot.missing(Query::Nodes).is_some() {
             // The controller may come back with another configuration.
             self.kept.clear();
         }
@@ -155,7 +156,7 @@ impl Live {
     /// Runs and parses one part. Also gives how long it ran, and its text if that is to be kept.
     async fn piece(
         &self,
-        part: Part,
+        part: Query,
         need: Need,
         context: &Context,
         config: &Arc<Config>,
@@ -164,12 +165,15 @@ impl Live {
             return None;
         }
         let mut reader =
-            (part == Part::Queue).then(|| queue::Reader::new(&context.format, &context.zone));
+            (part == Query::Queue).then(|| queue::Reader::new(&context.format, &context.zone));
         let mut consume =
             |bytes: &mut Vec<u8>| reader.iter_mut().for_each(|reader| reader.consume(bytes));
         let Output { text, at, took } =
             self.output(part, context, config, Some(&mut consume)).await;
-        let slow = matches!(part, Part::Partitions | Part::Reservations | Part::Config);
+        let slow = matches!(
+            part,
+            Query::Partitions | Query::Reservations | Query::Config
+        );
         let to_keep = text.as_ref().ok().filter(|_| slow).cloned();
         let (context, config) = (context.clone(), config.clone());
         let parse = move || match text {
@@ -224,9 +228,9 @@ impl Live {
     }
 }
 
-/// Awaits `each` for all of [`Part::ALL`] at once. The queue takes longest, so it starts first.
-pub async fn side_by_side<F: Future>(each: impl Fn(Part) -> F) -> [F::Output; 6] {
-    let [nodes, queue, sdiag, partitions, reservations, config] = Part::ALL.map(each);
+/// Awaits `each` for all of [`Query::ALL`] at once. The queue takes longest, so it starts first.
+pub async fn side_by_side<F: Future>(each: impl Fn(Query) -> F) -> [F::Output; 6] {
+    let [nodes, queue, sdiag, partitions, reservations, config] = Query::ALL.map(each);
     let (queue, nodes, sdiag, partitions, reservations, config) =
         tokio::join!(queue, nodes, sdiag, partitions, reservations, config);
     [nodes, queue, sdiag, partitions, reservations, config]

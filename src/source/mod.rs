@@ -2,7 +2,6 @@
 
 mod assemble;
 pub mod capture;
-pub mod demo;
 mod live;
 mod pace;
 pub mod poller;
@@ -18,7 +17,8 @@ pub use url::STALE_HEADER;
 
 use crate::{
     config::Config,
-    model::{Origin, Part, Snapshot, Time, Viewer, Zone},
+    demo,
+    model::{Origin, Query, Snapshot, Time, Viewer, Zone},
     slurm::Identity,
 };
 
@@ -51,15 +51,15 @@ pub enum Need {
 }
 
 impl Need {
-    fn wants(self, part: Part) -> bool {
-        self == Self::Everything || (part == Part::Sdiag) == (self == Self::Scheduler)
+    fn wants(self, part: Query) -> bool {
+        self == Self::Everything || (part == Query::Sdiag) == (self == Self::Scheduler)
     }
 
-    fn cannot_do_without(self) -> &'static [Part] {
+    fn cannot_do_without(self) -> &'static [Query] {
         match self {
-            Self::Everything | Self::Capacity => &[Part::Nodes],
-            Self::Queue => &[Part::Nodes, Part::Queue],
-            Self::Scheduler => &[Part::Sdiag],
+            Self::Everything | Self::Capacity => &[Query::Nodes],
+            Self::Queue => &[Query::Nodes, Query::Queue],
+            Self::Scheduler => &[Query::Sdiag],
         }
     }
 }
@@ -165,10 +165,10 @@ impl Source {
     }
 }
 
-fn noun(part: Part) -> &'static str {
+fn noun(part: Query) -> &'static str {
     match part {
-        Part::Nodes => "node list",
-        Part::Sdiag => "sdiag output",
+        Query::Nodes => "node list",
+        Query::Sdiag => "sdiag output",
         part => part.name(),
     }
 }
@@ -192,7 +192,7 @@ fn demo_context(time: Time) -> assemble::Context {
 /// The demo cluster as it is, was or will be at `time`.
 pub fn demo_at(time: Time, config: &Config) -> Snapshot {
     let context = demo_context(time);
-    let pieces = Part::ALL.map(|part| {
+    let pieces = Query::ALL.map(|part| {
         assemble::read(
             part,
             time,

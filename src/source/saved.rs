@@ -13,7 +13,7 @@ use super::{
 use crate::{
     config::Config,
     document::{self, store},
-    model::{Part, Skipped, Snapshot, Time, Zone, text},
+    model::{Query, Skipped, Snapshot, Time, Zone, text},
     slurm::{commands, queue::Format},
 };
 
@@ -88,7 +88,7 @@ fn read(
     let limit = if is_json(&start) {
         document::MAX_BYTES
     } else {
-        commands::max_bytes(Part::Nodes)
+        commands::max_bytes(Query::Nodes)
     };
     let bytes = store::read_at_most(start.as_slice().chain(input), limit)
         .and_then(document::gunzip)
@@ -98,7 +98,7 @@ fn read(
             .map(|stored| stored.snapshot)
             .map_err(wrong);
     }
-    let limit = commands::max_bytes(Part::Nodes);
+    let limit = commands::max_bytes(Query::Nodes);
     if bytes.len() >= limit {
         return Err(wrong(store::too_large(limit)));
     }
@@ -106,7 +106,7 @@ fn read(
         text::with_plain_spaces(text::decode_saved(bytes)),
         need.cannot_do_without()[0],
     );
-    let text = if part == Part::Nodes {
+    let text = if part == Query::Nodes {
         unwrapped(text)
     } else {
         text
@@ -119,7 +119,7 @@ fn read(
     };
     let piece = assemble::read(part, taken, Ok(&text), &context, &config.patterns).blaming(name);
     let piece = checked(piece, name, need).map_err(|error| match part {
-        Part::Nodes => Error::Input(format!(
+        Query::Nodes => Error::Input(format!(
             "{error}. --from takes the output of `scontrol show node`, a capture folder or a slurmfrag document"
         )),
         _ => error,
@@ -133,7 +133,7 @@ fn read(
             &config.patterns,
         )
     };
-    let others = Part::ALL
+    let others = Query::ALL
         .into_iter()
         .filter(|other| *other != part && need.wants(*other));
     let pieces: Vec<Piece> = others.map(absent).chain([piece]).collect();

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use slurmfrag::{
     config::Config,
-    model::Part,
+    model::Query,
     slurm::{commands, queue::Format},
 };
 
@@ -48,7 +48,7 @@ fn await_rpcs(lab: &Lab, expected: u32) {
 fn each_command_costs_the_rpcs_that_help_reckons_with() {
     let lab = Lab::up(&["empty"]);
     let mut spent = 0;
-    for part in Part::ALL {
+    for part in Query::ALL {
         let command = commands::for_part(part, &Format::unguessable(), None);
         lab.slurm(
             &AS_GUEST

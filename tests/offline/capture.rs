@@ -8,7 +8,7 @@ use crate::{
     cluster::{Cluster, small},
     support::{
         Home, assert_has, classes,
-        fake::{Fake, Fault, Part},
+        fake::{Fake, Fault, Query},
         in_project, named,
     },
 };
@@ -71,7 +71,7 @@ fn every_recorded_release_gives_the_small_clusters_figures() {
 #[test]
 fn a_capture_gives_back_what_was_live() {
     let fake = Fake::new();
-    fake.edit(Part::Queue, "pretrain", "a|b\r\n\x1b[31m");
+    fake.edit(Query::Queue, "pretrain", "a|b\r\n\x1b[31m");
     fake.home.run(&["capture", "saved"]).exits(0);
     let (live, saved) = (
         fake.home.run(&["--json"]).json(),
@@ -95,7 +95,7 @@ fn a_capture_gives_back_what_was_live() {
 #[test]
 fn a_command_that_failed_is_missing_from_the_capture_with_its_cause() {
     let fake = Fake::new();
-    fake.fail(Part::Queue, Fault::Denied);
+    fake.fail(Query::Queue, Fault::Denied);
     assert_has(
         &fake.home.run(&["capture", "saved"]).exits(0).stderr,
         &["queue not captured"],
@@ -114,31 +114,31 @@ fn a_command_that_failed_is_missing_from_the_capture_with_its_cause() {
 #[test]
 fn an_anonymized_capture_has_the_figures_and_none_of_the_names() {
     let fake = Fake::new();
-    fake.edit(Part::Queue, "games\x1f(null)", "zelda\x1fhyrule");
-    fake.edit(Part::Queue, "pretrain", "triforce\nquest");
+    fake.edit(Query::Queue, "games\x1f(null)", "zelda\x1fhyrule");
+    fake.edit(Query::Queue, "pretrain", "triforce\nquest");
     fake.edit(
-        Part::Nodes,
+        Query::Nodes,
         "bad DIMM [root@",
         "ask zelda, of hyrule. [impa@",
     );
     fake.edit(
-        Part::Nodes,
+        Query::Nodes,
         "NodeName=cpu-02",
         "   Comment=lent to midna\nNodeName=cpu-02",
     );
     fake.edit(
-        Part::Partitions,
+        Query::Partitions,
         "AllowGroups=ALL AllowAccounts=ALL",
         "AllowGroups=sheikah AllowAccounts=hyrule,gerudo",
     );
-    fake.edit(Part::Reservations, "Users=root", "Users=zelda,-ganon");
+    fake.edit(Query::Reservations, "Users=root", "Users=zelda,-ganon");
     fake.edit(
-        Part::Sdiag,
+        Query::Sdiag,
         "\troot            (       0)",
         "\tnavi            (    4321)",
     );
     fake.edit(
-        Part::Config,
+        Query::Config,
         "SlurmUser               = ",
         "SlurmUser               = rauru",
     );

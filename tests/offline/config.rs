@@ -11,7 +11,7 @@ use crate::{
     cluster::on_small,
     support::{
         Home, assert_has,
-        fake::{Fake, Part},
+        fake::{Fake, Query},
         in_project,
     },
 };
@@ -106,7 +106,7 @@ fn a_file_in_the_current_folder_chooses_no_program_host_or_deletion() {
         assert_eq!(ran.json()["summary"]["gpu"]["usable"], 12);
     }
     assert!(
-        fake.calls(Part::Nodes)
+        fake.calls(Query::Nodes)
             .iter()
             .all(|(_, arguments)| !arguments.contains("other"))
     );

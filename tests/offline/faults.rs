@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::support::{
     BINARY, assert_has, classes, eventually,
-    fake::{Fake, Fault, Part},
+    fake::{Fake, Fault, Query},
     running::Running,
 };
 
@@ -18,7 +18,7 @@ fn a_healthy_poll_runs_each_command_once_and_warns_of_nothing() {
     assert_eq!(ran.stderr, "");
     assert_eq!(classes(&ran.json()["summary"]["gpu"]), GPUS);
     assert_eq!(ran.json()["queue"]["pending_resources"]["gpus"], 136);
-    assert_eq!(Part::ALL.map(|part| fake.calls(part).len()), [1; 6]);
+    assert_eq!(Query::ALL.map(|part| fake.calls(part).len()), [1; 6]);
 }
 
 #[test]
@@ -44,11 +44,11 @@ fn in_an_outage_every_one_shot_command_exits_3_and_prints_no_figures() {
 #[test]
 fn a_denied_command_costs_its_own_part_only() {
     for (part, key) in [
-        (Part::Queue, "jobs"),
-        (Part::Sdiag, "scheduler"),
-        (Part::Partitions, "partitions"),
-        (Part::Reservations, "reservations"),
-        (Part::Config, "settings"),
+        (Query::Queue, "jobs"),
+        (Query::Sdiag, "scheduler"),
+        (Query::Partitions, "partitions"),
+        (Query::Reservations, "reservations"),
+        (Query::Config, "settings"),
     ] {
         let fake = Fake::new();
         fake.fail(part, Fault::Denied);
@@ -79,26 +79,26 @@ fn a_denied_command_costs_its_own_part_only() {
 #[test]
 fn a_command_fails_when_the_part_that_it_is_about_does() {
     let fake = Fake::new();
-    fake.fail(Part::Queue, Fault::Denied);
+    fake.fail(Query::Queue, Fault::Denied);
     fake.home.run(&["jobs"]).refuses(3, &["squeue", "denied"]);
     assert_has(
         &fake.home.run(&["--once"]).exits(0).stdout,
         &["Queue: unknown", "Fragmentation: ?"],
     );
-    fake.fail(Part::Nodes, Fault::Denied);
+    fake.fail(Query::Nodes, Fault::Denied);
     fake.home.run(&["sched"]).exits(0);
-    fake.fail(Part::Sdiag, Fault::Denied);
+    fake.fail(Query::Sdiag, Fault::Denied);
     fake.home.run(&["sched"]).refuses(3, &["sdiag", "denied"]);
 }
 
 #[test]
 fn a_command_that_hangs_is_killed_and_reaped_after_the_timeout() {
     let fake = Fake::new();
-    fake.fail(Part::Nodes, Fault::Hangs);
+    fake.fail(Query::Nodes, Fault::Hangs);
     fake.home
         .run(&["--json", "--timeout", "1.5"])
         .refuses(3, &["scontrol gave no answer within 1.5s"]);
-    assert_eq!(fake.survivors(Part::Nodes), 0);
+    assert_eq!(fake.survivors(Query::Nodes), 0);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn half_a_node_list_is_never_shown_as_the_whole() {
         (Fault::StopsMidLine, "middle of a line"),
     ] {
         let fake = Fake::new();
-        fake.fail(Part::Nodes, fault);
+        fake.fail(Query::Nodes, fault);
         fake.home.run(&["--json"]).refuses(3, &["scontrol", cause]);
     }
 }
@@ -117,7 +117,7 @@ fn half_a_node_list_is_never_shown_as_the_whole() {
 fn half_a_queue_is_unknown() {
     for fault in [Fault::DiesHalfway, Fault::StopsMidLine] {
         let fake = Fake::new();
-        fake.fail(Part::Queue, fault);
+        fake.fail(Query::Queue, fault);
         let document = fake.home.run(&["--json"]).exits(0).json();
         assert_eq!(
             [
@@ -133,19 +133,19 @@ fn half_a_queue_is_unknown() {
 #[test]
 fn a_command_that_never_stops_printing_is_killed_and_reaped() {
     let fake = Fake::new();
-    fake.fail(Part::Nodes, Fault::Floods);
+    fake.fail(Query::Nodes, Fault::Floods);
     fake.home
         .run(&["--json", "--timeout", "600"])
         .refuses(3, &["scontrol printed more than 256 MiB"]);
-    assert_eq!(fake.survivors(Part::Nodes), 0);
+    assert_eq!(fake.survivors(Query::Nodes), 0);
 }
 
 #[test]
 fn a_signal_during_a_poll_takes_the_commands_with_it() {
     let fake = Fake::new();
-    fake.fail(Part::Nodes, Fault::Hangs);
+    fake.fail(Query::Nodes, Fault::Hangs);
     let running = Running::start(fake.home.command(BINARY, &["--json", "--timeout", "600"]));
-    let pid = eventually("scontrol", || Some(fake.calls(Part::Nodes).pop()?.0));
+    let pid = eventually("scontrol", || Some(fake.calls(Query::Nodes).pop()?.0));
     assert_eq!(
         running.stop(Signal::TERM).code,
         None,
@@ -176,7 +176,7 @@ fn the_users_slurm_variables_do_not_reach_the_commands() {
         fake.home = fake.home.with(name, "mine");
     }
     fake.home.run(&["--json"]).exits(0);
-    for environment in Part::ALL.map(|part| fake.environment(part)) {
+    for environment in Query::ALL.map(|part| fake.environment(part)) {
         assert_has(
             &environment,
             &[
@@ -196,10 +196,10 @@ fn the_users_slurm_variables_do_not_reach_the_commands() {
 fn hidden_partitions_are_asked_for_and_the_counters_are_never_reset() {
     let fake = Fake::new();
     fake.home.run(&["--json"]).exits(0);
-    for part in [Part::Nodes, Part::Queue, Part::Partitions] {
+    for part in [Query::Nodes, Query::Queue, Query::Partitions] {
         assert_has(&fake.calls(part)[0].1, &["--local -a "]);
     }
-    assert_eq!(fake.calls(Part::Sdiag)[0].1, "");
+    assert_eq!(fake.calls(Query::Sdiag)[0].1, "");
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn another_cluster_is_named_to_every_command() {
     let fake = Fake::new();
     fake.home.run(&["--json", "-M", "other"]).exits(0);
     assert!(
-        Part::ALL
+        Query::ALL
             .iter()
             .all(|part| fake.calls(*part)[0].1.starts_with("-M other"))
     );

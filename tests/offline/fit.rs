@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::cluster::{BUSY, Cluster};
 use crate::support::{
     BINARY, Home, Ran, SMALL_CLUSTER, assert_has,
-    fake::{Fake, Fault, Part},
+    fake::{Fake, Fault, Query},
     in_project,
     running::Running,
 };
@@ -42,7 +42,7 @@ fn suggestions(answer: &Value) -> Vec<&str> {
 }
 
 /// The answer on the small cluster once each `old` in Slurm's output has become `new`.
-fn fit_after(edits: &[(Part, &str, &str)], options: &str) -> Value {
+fn fit_after(edits: &[(Query, &str, &str)], options: &str) -> Value {
     let fake = Fake::new();
     edits
         .iter()
@@ -405,7 +405,7 @@ fn cpus_come_in_whole_cores_and_bring_their_default_memory() {
         );
     }
     let dear = [(
-        Part::Config,
+        Query::Config,
         "DefMemPerCPU            = 2000",
         "DefMemPerCPU            = 4000",
     )];
@@ -419,7 +419,7 @@ fn cpus_come_in_whole_cores_and_bring_their_default_memory() {
 fn max_cpus_per_node_counts_the_partitions_jobs_that_already_run() {
     // Job 5 holds 32 CPUs of h200-02.
     let cap = [(
-        Part::Partitions,
+        Query::Partitions,
         "MaxCPUsPerNode=UNLIMITED",
         "MaxCPUsPerNode=40",
     )];
@@ -434,11 +434,11 @@ fn max_cpus_per_node_counts_the_partitions_jobs_that_already_run() {
 
 #[test]
 fn rules_that_differ_follow_the_clusters_release() {
-    let newer = (Part::Config, "22.05.8", "26.05.1");
-    let two_nodes = (Part::Partitions, "MaxNodes=UNLIMITED", "MaxNodes=2");
+    let newer = (Query::Config, "22.05.8", "26.05.1");
+    let two_nodes = (Query::Partitions, "MaxNodes=UNLIMITED", "MaxNodes=2");
     let odd_cpus = "-w a100-01 -N 1 -n 2 -c 3 --gres=gpu:1 -t 60";
     let spare_gpu = (
-        Part::Nodes,
+        Query::Nodes,
         "GresUsed=gpu:a100:8(IDX:0-7)",
         "GresUsed=gpu:a100:7(IDX:0-6)",
     );
@@ -487,7 +487,7 @@ fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
         ),
     ] {
         let answer = fit_after(
-            &[(Part::Config, old, new)],
+            &[(Query::Config, old, new)],
             &format!("{FOUR_GPUS} -t 7:00:00"),
         );
         assert_eq!(answer["caveats"], json!([code]));
@@ -577,9 +577,9 @@ fn until_fits_waits_out_an_outage_and_returns_when_there_is_room() {
     ];
     let mut waiting = Running::start(fake.home.command(BINARY, &words));
     waiting.says("waiting; later");
-    fake.fail(Part::Nodes, Fault::Down);
+    fake.fail(Query::Nodes, Fault::Down);
     waiting.says("still waiting");
-    fake.edit(Part::Nodes, "State=IDLE+DRAIN", "State=IDLE");
+    fake.edit(Query::Nodes, "State=IDLE+DRAIN", "State=IDLE");
     fake.recover();
     assert_has(
         &waiting.finish().exits(0).stdout,

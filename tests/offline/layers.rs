@@ -15,11 +15,13 @@ const MAY_USE: [(&str, &str); 12] = [
     ("model", ""),
     ("config", "model"),
     ("slurm", "model config"),
+    ("demo", "model slurm"),
+    ("cluster", "model"),
     ("analysis", "model"),
     ("document", "model analysis"),
     ("report", "model analysis config"),
     ("history", "model analysis document"),
-    ("source", "model config slurm analysis document"),
+    ("source", "model config slurm demo analysis document"),
     // Beside the three that it joins, it must name the types that they hand over.
     ("serve", "source document report model config analysis"),
     (

@@ -16,7 +16,7 @@ use crate::{
     cluster::{on_small, small},
     support::{
         BINARY, Home, assert_has, eventually,
-        fake::{Fake, Fault, Part},
+        fake::{Fake, Fault, Query},
         running::Running,
     },
 };
@@ -177,14 +177,14 @@ fn an_outage_is_reported_and_leaves_a_gap_rather_than_zeros() {
     let mut logger = logger(&fake.home, &["--log-interval", "0.001"]);
     logger.says("not asked more often than every 1s");
     logger.says("logging to");
-    fake.fail(Part::Nodes, Fault::Down);
+    fake.fail(Query::Nodes, Fault::Down);
     assert_has(
         &logger.says("nothing logged, will retry"),
         &["Unable to contact slurm controller"],
     );
-    let polls = fake.calls(Part::Nodes).len();
+    let polls = fake.calls(Query::Nodes).len();
     eventually("more failed polls", || {
-        (fake.calls(Part::Nodes).len() > polls + 3).then_some(())
+        (fake.calls(Query::Nodes).len() > polls + 3).then_some(())
     });
     fake.recover();
     logger.says("logging again");

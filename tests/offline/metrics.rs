@@ -6,7 +6,7 @@ use crate::{
     cluster::{Cluster, on_small},
     support::{
         Home, assert_has,
-        fake::{Fake, Fault, Part},
+        fake::{Fake, Fault, Query},
     },
 };
 
@@ -62,7 +62,7 @@ fn series_for_each_node_and_user_are_opt_in() {
 #[test]
 fn a_queue_that_is_unknown_has_no_series() {
     let fake = Fake::new();
-    fake.fail(Part::Queue, Fault::Denied);
+    fake.fail(Query::Queue, Fault::Denied);
     let text = fake.home.run(&["metrics"]).exits(0).stdout;
     assert_has(
         &text,

@@ -13,7 +13,7 @@ use slurmfrag::{
     analysis::{Analysis, Feed, Tally, rates::Recent},
     config::{GresPatterns, Look},
     document::{self, Document},
-    model::{Part, Partition, Pseudonyms, Snapshot, Time, Zone, hostlist},
+    model::{Partition, Pseudonyms, Query, Snapshot, Time, Zone, hostlist},
     report::{free::Free, metrics::Metrics, overview, scheduler},
     slurm::{anonymize, nodes, partitions, queue, reservations, sdiag, settings},
 };
@@ -76,22 +76,22 @@ fn queue_format() -> queue::Format {
 }
 
 /// What the parsers make of `text_of` each part.
-fn parsed(text_of: impl Fn(Part) -> String) -> Snapshot {
+fn parsed(text_of: impl Fn(Query) -> String) -> Snapshot {
     let zone = Zone::default();
-    let nodes = nodes::parse(&text_of(Part::Nodes), &GresPatterns::default(), &zone);
+    let nodes = nodes::parse(&text_of(Query::Nodes), &GresPatterns::default(), &zone);
     let nodes = nodes.map(|(parsed, _)| parsed.records).unwrap_or_default();
-    let partitions = partitions::parse(&text_of(Part::Partitions)).map(|parsed| parsed.records);
+    let partitions = partitions::parse(&text_of(Query::Partitions)).map(|parsed| parsed.records);
     Snapshot {
         partitions: partitions.unwrap_or_else(|_| Partition::named_by(&nodes)),
         nodes,
-        jobs: queue::parse(&text_of(Part::Queue), &queue_format(), &zone)
+        jobs: queue::parse(&text_of(Query::Queue), &queue_format(), &zone)
             .ok()
             .map(|parsed| parsed.records),
-        reservations: reservations::parse(&text_of(Part::Reservations), &zone, Time::default())
+        reservations: reservations::parse(&text_of(Query::Reservations), &zone, Time::default())
             .ok()
             .map(|parsed| parsed.records),
-        settings: settings::parse(&text_of(Part::Config)).ok(),
-        scheduler: sdiag::parse(&text_of(Part::Sdiag), &zone).ok(),
+        settings: settings::parse(&text_of(Query::Config)).ok(),
+        scheduler: sdiag::parse(&text_of(Query::Sdiag), &zone).ok(),
         ..Snapshot::default()
     }
 }
@@ -170,7 +170,7 @@ fn report_on(snapshot: Snapshot) -> String {
     written(&analysis)
 }
 
-fn real(part: Part) -> String {
+fn real(part: Query) -> String {
     small_text(&format!("{}.txt", part.name()))
 }
 
@@ -207,7 +207,7 @@ proptest! {
         let pieces = Regex::new(r"[0-9]+|[(\[@:,]").unwrap();
         let text_of = |part| mangled(&real(part), &pieces, &edits);
         report_on(parsed(text_of));
-        for part in Part::ALL {
+        for part in Query::ALL {
             anonymize::rewrite(part, &text_of(part), &queue_format(), &mut Pseudonyms::default());
         }
     }
@@ -225,7 +225,7 @@ proptest! {
     #[test]
     fn the_classes_sum_to_the_total_and_a_document_keeps_them(keys in vec(any_node(), 1..6)) {
         let text: String = keys.iter().enumerate().map(|(index, keys)| node(&format!("n{index}"), keys) + "\n").collect();
-        let snapshot = parsed(|part| if part == Part::Nodes { text.clone() } else { String::new() });
+        let snapshot = parsed(|part| if part == Query::Nodes { text.clone() } else { String::new() });
         prop_assert_eq!(snapshot.nodes.len(), keys.len());
         let json = report_on(snapshot);
         prop_assert_eq!(report_on(document::parse(&json).unwrap().snapshot), json);

@@ -6,7 +6,7 @@ use crate::{
     cluster::{BUSY, Cluster, node},
     support::{
         assert_has, classes,
-        fake::{Fake, Part},
+        fake::{Fake, Query},
     },
 };
 
@@ -190,7 +190,7 @@ fn a_nodes_use_does_not_depend_on_which_jobs_can_be_seen() {
 #[test]
 fn a_name_with_delimiters_a_newline_and_an_escape_is_one_harmless_job() {
     let (fake, name) = (Fake::new(), "left|right, my run\n99|\x1b[31m");
-    fake.edit(Part::Queue, "pretrain", name);
+    fake.edit(Query::Queue, "pretrain", name);
     let document = fake.home.run(&["--json"]).exits(0).json();
     assert_eq!(
         (

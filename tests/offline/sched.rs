@@ -3,7 +3,7 @@
 use serde_json::Value;
 use slurmfrag::{
     analysis::rates::{self, Concern, Recent},
-    model::{Scheduler, Zone},
+    model::{SchedulerStats, Zone},
     slurm::sdiag,
 };
 
@@ -160,7 +160,7 @@ fn a_live_query_is_timed_and_asks_for_nothing_else() {
         &fake.home.run(&["sched", "--graphite", "x"]).stdout,
         &["x.slurmctld.stats.stats_get_time "],
     );
-    assert!(fake.calls(crate::support::fake::Part::Nodes).is_empty());
+    assert!(fake.calls(crate::support::fake::Query::Nodes).is_empty());
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn a_backfill_that_never_reaches_the_end_of_the_queue_is_put_in_words() {
 }
 
 /// sdiag so many minutes on, with one text replaced.
-fn later(minutes: u64, old: &str, new: &str) -> Scheduler {
+fn later(minutes: u64, old: &str, new: &str) -> SchedulerStats {
     let text = SDIAG
         .replace("1780315200", &(1_780_315_200 + 60 * minutes).to_string())
         .replace(old, new);

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::support::{
     BINARY, Home, assert_has, classes, eventually,
-    fake::{Fake, Fault, Part},
+    fake::{Fake, Fault, Query},
     server::Server,
 };
 
@@ -106,7 +106,7 @@ fn many_clients_at_once_cost_slurm_nothing() {
             scope.spawn(move || (0..4).for_each(|_| assert_eq!(server.get(path).status, 200)));
         }
     });
-    assert_eq!(Part::ALL.map(|part| fake.calls(part).len()), [1; 6]);
+    assert_eq!(Query::ALL.map(|part| fake.calls(part).len()), [1; 6]);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_failed_poll_keeps_the_figures_and_says_so_until_slurm_is_back() {
     let fake = Fake::new();
     let server = serve(&fake, &["--interval", "1"]);
     server.metrics_with("reason=\"JobHeldUser\"");
-    fake.fail(Part::Nodes, Fault::Down);
+    fake.fail(Query::Nodes, Fault::Down);
     assert_has(
         &server.metrics_with("slurmfrag_up 0"),
         &[
@@ -149,7 +149,7 @@ fn a_failed_poll_keeps_the_figures_and_says_so_until_slurm_is_back() {
         .run(&["--from", &server.url(), "--json"])
         .refuses(3, &["the server's last poll failed"]);
 
-    fake.edit(Part::Queue, "JobHeldUser", "BeginTime");
+    fake.edit(Query::Queue, "JobHeldUser", "BeginTime");
     fake.recover();
     let text = server.metrics_with("reason=\"BeginTime\"");
     assert!(
@@ -161,7 +161,7 @@ fn a_failed_poll_keeps_the_figures_and_says_so_until_slurm_is_back() {
 #[test]
 fn an_outage_at_the_start_gives_no_figures_and_passes() {
     let fake = Fake::new();
-    fake.fail(Part::Nodes, Fault::Hangs);
+    fake.fail(Query::Nodes, Fault::Hangs);
     let mut server = serve(&fake, &["--interval", "1", "--timeout", "2"]);
     server.running.says("no answer within 2s");
     assert!(!server.metrics_with("slurmfrag_up 0").contains("gpus"));
@@ -169,7 +169,7 @@ fn an_outage_at_the_start_gives_no_figures_and_passes() {
     fake.recover();
     server.metrics_with("slurm_gpus_alloc 27");
     eventually("every command to be reaped", || {
-        (fake.survivors(Part::Nodes) == 0).then_some(())
+        (fake.survivors(Query::Nodes) == 0).then_some(())
     });
 }
 
@@ -178,11 +178,11 @@ fn slow_changing_parts_are_not_asked_for_on_every_poll() {
     let fake = Fake::new();
     let server = serve(&fake, &["--interval", "1"]);
     eventually("a second look at the partitions", || {
-        (fake.calls(Part::Partitions).len() >= 2).then_some(())
+        (fake.calls(Query::Partitions).len() >= 2).then_some(())
     });
     server.running.stop(Signal::TERM).exits(0);
-    assert!(fake.calls(Part::Nodes).len() >= 4);
-    assert_eq!(fake.calls(Part::Config).len(), 1);
+    assert!(fake.calls(Query::Nodes).len() >= 4);
+    assert_eq!(fake.calls(Query::Config).len(), 1);
 }
 
 #[test]
@@ -210,7 +210,7 @@ fn every_command_runs_from_a_server() {
 fn with_private_data_no_names_are_served_unless_the_operator_opts_in() {
     let fake = Fake::new();
     fake.edit(
-        Part::Config,
+        Query::Config,
         "PrivateData             = none",
         "PrivateData             = jobs",
     );
@@ -241,7 +241,7 @@ fn with_logging_enabled_it_logs_the_snapshots_that_it_has() {
         fake.home.run(&["history", "--json"]).exits(0).json()["snapshots"],
         1
     );
-    assert_eq!(fake.calls(Part::Nodes).len(), 1);
+    assert_eq!(fake.calls(Query::Nodes).len(), 1);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::{
     fit::{run, run_in},
     support::{
         assert_has,
-        fake::{Fake, Part},
+        fake::{Fake, Query},
     },
 };
 
@@ -51,7 +51,7 @@ fn why_gives_slurms_own_plan_where_there_is_one() {
 fn why_tells_a_shortage_from_fragmentation() {
     let fake = Fake::new();
     fake.edit(
-        Part::Nodes,
+        Query::Nodes,
         "GresUsed=gpu:a100:2(IDX:0-1)",
         "GresUsed=gpu:a100:8(IDX:0-7)",
     );
@@ -64,7 +64,7 @@ fn why_12_after(edits: &[(&str, &str)]) -> String {
     let fake = Fake::new();
     edits
         .iter()
-        .for_each(|(old, new)| fake.edit(Part::Queue, old, new));
+        .for_each(|(old, new)| fake.edit(Query::Queue, old, new));
     run_in(&fake.home, "why 12").exits(0).stdout
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::support::{
     Home, SMALL_CLUSTER, assert_has, eventually,
-    fake::{Fake, Fault, Part},
+    fake::{Fake, Fault, Query},
     in_project,
     terminal::{RIGHT, Terminal},
 };
@@ -65,9 +65,9 @@ fn holding_r_down_polls_only_a_few_times() {
     terminal.wait_for("7 of 26");
     eventually("three refreshes and a quiet spell", || {
         let is_quiet = terminal.press("r").screen().contains("updated 4s ago");
-        (is_quiet && fake.calls(Part::Nodes).len() >= 4).then_some(())
+        (is_quiet && fake.calls(Query::Nodes).len() >= 4).then_some(())
     });
-    assert_eq!(fake.calls(Part::Nodes).len(), 4);
+    assert_eq!(fake.calls(Query::Nodes).len(), 4);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_hanging_command_leaves_stale_figures_and_working_keys_until_it_recovers() {
     let fake = Fake::new();
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1", "--timeout", "3"]);
     terminal.wait_for("7 of 26");
-    fake.fail(Part::Nodes, Fault::Hangs);
+    fake.fail(Query::Nodes, Fault::Hangs);
     assert_has(
         &terminal.wait_for("stale: scontrol gave no answer"),
         &["7 of 26"],
@@ -83,17 +83,17 @@ fn a_hanging_command_leaves_stale_figures_and_working_keys_until_it_recovers() {
     terminal.press(RIGHT).wait_for("▸gpu-short");
     fake.recover();
     terminal.wait_for("updated");
-    fake.fail(Part::Queue, Fault::Hangs);
-    let calls = fake.calls(Part::Queue).len();
+    fake.fail(Query::Queue, Fault::Hangs);
+    let calls = fake.calls(Query::Queue).len();
     eventually("squeue to hang", || {
-        (fake.calls(Part::Queue).len() > calls).then_some(())
+        (fake.calls(Query::Queue).len() > calls).then_some(())
     });
     assert_eq!(terminal.press("q").exit_code(), 0);
     let is_dead = |pid| {
         fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
     };
     eventually("squeue to be killed", || {
-        fake.calls(Part::Queue)
+        fake.calls(Query::Queue)
             .iter()
             .all(|call| is_dead(call.0))
             .then_some(())
@@ -103,7 +103,7 @@ fn a_hanging_command_leaves_stale_figures_and_working_keys_until_it_recovers() {
 #[test]
 fn a_denied_command_costs_only_its_own_pane() {
     let fake = Fake::new();
-    fake.fail(Part::Queue, Fault::Denied);
+    fake.fail(Query::Queue, Fault::Denied);
     let terminal = Terminal::open(&fake.home, &[]);
     assert_has(
         &terminal.wait_for("Queue · unknown"),
@@ -120,7 +120,7 @@ fn a_pinned_request_rings_the_bell() {
         .press("f-p cpu -t 60 -w cpu-05\r")
         .wait_for("Pinned");
     assert!(!terminal.bytes().contains(&0x07));
-    fake.edit(Part::Nodes, "State=DOWN", "State=IDLE");
+    fake.edit(Query::Nodes, "State=DOWN", "State=IDLE");
     terminal.wait_for("Your job would start now");
     assert!(terminal.bytes().contains(&0x07));
 }
@@ -155,7 +155,7 @@ fn what_the_dashboard_logs_comes_back_in_trends_and_replay() {
     let logged =
         || fs::read_dir(fake.home.path().join("slurmfrag_logs")).map_or(0, Iterator::count);
     eventually("a log", || (logged() > 3).then_some(()));
-    fake.edit(Part::Nodes, "State=MIXED", "State=MIXED+DRAIN");
+    fake.edit(Query::Nodes, "State=MIXED", "State=MIXED+DRAIN");
     live.wait_for("0 of 26");
     let before = logged();
     eventually("a longer log", || (logged() > before + 1).then_some(()));
@@ -175,7 +175,7 @@ fn what_the_dashboard_logs_comes_back_in_trends_and_replay() {
 #[test]
 fn trends_leave_out_the_log_of_another_cluster() {
     let (fake, other) = (Fake::new(), Fake::new());
-    other.edit(Part::Config, "= lab", "= other");
+    other.edit(Query::Config, "= lab", "= other");
     let name = jiff::Timestamp::now()
         .strftime("slurmfrag_logs/cluster_%Y%m%d_%H%M%S.json")
         .to_string();

@@ -9,7 +9,7 @@ use std::{
 use regex::{Captures, Regex};
 use rustix::process::{Pid, test_kill_process};
 use serde_json::Value;
-pub use slurmfrag::model::Part;
+pub use slurmfrag::model::Query;
 
 use super::{Home, SMALL_CLUSTER, in_project};
 
@@ -74,9 +74,9 @@ impl Fake {
         let taken: jiff::Timestamp = manifest["time"].as_str().unwrap().parse().unwrap();
         let format: slurmfrag::slurm::queue::Format =
             serde_json::from_value(manifest["squeue"].clone()).unwrap();
-        for part in Part::ALL {
+        for part in Query::ALL {
             let mut text = read(&format!("{}.txt", part.name()));
-            if part == Part::Queue {
+            if part == Query::Queue {
                 let rows = text
                     .replace(&format.separator, "\x1f")
                     .replace(&format!("{}\n", format.terminator), "\x1e");
@@ -87,44 +87,44 @@ impl Fake {
         fake
     }
 
-    fn file(&self, part: Part, kind: &str) -> PathBuf {
+    fn file(&self, part: Query, kind: &str) -> PathBuf {
         self.home
             .path()
             .join(format!("slurm/{}.{kind}", part.name()))
     }
 
     /// Atomically, since a poll may be under way.
-    fn put(&self, part: Part, kind: &str, text: &str) {
+    fn put(&self, part: Query, kind: &str, text: &str) {
         fs::rename(self.home.write("slurm/next", text), self.file(part, kind)).unwrap();
     }
 
     /// Replaces `old` in what the command for `part` prints from now on.
     #[track_caller]
-    pub fn edit(&self, part: Part, old: &str, new: &str) {
+    pub fn edit(&self, part: Query, old: &str, new: &str) {
         let text = fs::read_to_string(self.file(part, "txt")).unwrap();
         assert!(text.contains(old), "no {old:?} in {text}");
         self.put(part, "txt", &text.replace(old, new));
     }
 
-    pub fn fail(&self, part: Part, fault: Fault) {
+    pub fn fail(&self, part: Query, fault: Fault) {
         self.put(part, "fault", &format!("{fault:?}"));
     }
 
     pub fn fail_all(&self, fault: Fault) {
-        Part::ALL
+        Query::ALL
             .into_iter()
             .for_each(|part| self.fail(part, fault));
     }
 
     /// Ends every fault. A command that already hangs goes on hanging.
     pub fn recover(&self) {
-        Part::ALL
+        Query::ALL
             .into_iter()
             .for_each(|part| self.put(part, "fault", ""));
     }
 
     /// The process id and the arguments of each call for `part` so far.
-    pub fn calls(&self, part: Part) -> Vec<(i32, String)> {
+    pub fn calls(&self, part: Query) -> Vec<(i32, String)> {
         let calls = fs::read_to_string(self.file(part, "calls")).unwrap_or_default();
         let calls = calls.lines().filter_map(|line| line.split_once(' '));
         calls
@@ -133,12 +133,12 @@ impl Fake {
     }
 
     /// What `env` printed in the last call for `part`.
-    pub fn environment(&self, part: Part) -> String {
+    pub fn environment(&self, part: Query) -> String {
         fs::read_to_string(self.file(part, "env")).unwrap()
     }
 
     /// How many of the calls for `part` still run, or have not been reaped.
-    pub fn survivors(&self, part: Part) -> usize {
+    pub fn survivors(&self, part: Query) -> usize {
         self.calls(part)
             .iter()
             .filter(|(pid, _)| test_kill_process(Pid::from_raw(*pid).unwrap()).is_ok())

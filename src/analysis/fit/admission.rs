@@ -4,8 +4,8 @@ use super::{Bar, release::Release};
 use crate::{
     analysis::Analysis,
     model::{
-        Access, AccessList, GresAsk, MemoryAsk, Name, Partition, PartitionState, Per, Request,
-        Reservation, Viewer, constraint::Constraint, hostlist,
+        Access, AccessList, GresRequest, MemoryRequest, Name, Partition, PartitionState, Per,
+        Request, Reservation, Viewer, constraint::Constraint, hostlist,
     },
 };
 
@@ -120,7 +120,7 @@ fn contradiction(
             .iter()
             .any(|ask| ask.is_gpu() && ask.per == per)
     };
-    let wants_gpus = request.gres.iter().any(GresAsk::is_gpu);
+    let wants_gpus = request.gres.iter().any(GresRequest::is_gpu);
     let tasks_are_known = match request.min_nodes {
         _ if request.tasks.is_some() || gpus_per(Per::Job) => true,
         Some(min) => request.max_nodes == Some(min),
@@ -162,7 +162,7 @@ fn contradiction(
             "--gpus-per-task needs --ntasks, --gpus or one number of --nodes",
         ),
         (
-            !wants_gpus && matches!(request.memory, Some(MemoryAsk::Gpu(_))),
+            !wants_gpus && matches!(request.memory, Some(MemoryRequest::Gpu(_))),
             "--mem-per-gpu needs a request for GPUs",
         ),
         (

@@ -3,7 +3,7 @@
 use super::{Judgement, Verdict, judge::Prober, offer::largest};
 use crate::{
     analysis::Analysis,
-    model::{GresAsk, Limit, Mebibytes, MemoryAsk, Name, Request},
+    model::{GresRequest, Mebibytes, MemoryRequest, Name, Request, TimeLimit},
 };
 
 const MOST: usize = 5;
@@ -40,16 +40,16 @@ impl Dial {
     fn get(self, request: &Request) -> Option<u64> {
         match self {
             Self::Time => request.time.map(|time| {
-                if let Limit::Minutes(minutes) = time {
+                if let TimeLimit::Minutes(minutes) = time {
                     u64::from(minutes).div_ceil(5)
                 } else {
                     365 * 288
                 }
             }),
             Self::Memory => match request.memory? {
-                MemoryAsk::Node(each) | MemoryAsk::Gpu(each) => Some(each.0.div_ceil(1024)),
-                MemoryAsk::Cpu(each) => Some(each.0.div_ceil(100)),
-                MemoryAsk::WholeNode => Some(1 << 16),
+                MemoryRequest::Node(each) | MemoryRequest::Gpu(each) => Some(each.0.div_ceil(1024)),
+                MemoryRequest::Cpu(each) => Some(each.0.div_ceil(100)),
+                MemoryRequest::WholeNode => Some(1 << 16),
             },
             Self::Gpus => request
                 .gres
@@ -73,12 +73,14 @@ impl Dial {
         }
         let small = u32::try_from(value).ok();
         match self {
-            Self::Time => changed.time = small.map(|steps| Limit::Minutes(steps.saturating_mul(5))),
+            Self::Time => {
+                changed.time = small.map(|steps| TimeLimit::Minutes(steps.saturating_mul(5)))
+            }
             Self::Memory => {
                 changed.memory = request.memory.map(|ask| match ask {
-                    MemoryAsk::Cpu(_) => MemoryAsk::Cpu(Mebibytes(100) * value),
-                    MemoryAsk::Gpu(_) => MemoryAsk::Gpu(Mebibytes::from_gib(value)),
-                    _ => MemoryAsk::Node(Mebibytes::from_gib(value)),
+                    MemoryRequest::Cpu(_) => MemoryRequest::Cpu(Mebibytes(100) * value),
+                    MemoryRequest::Gpu(_) => MemoryRequest::Gpu(Mebibytes::from_gib(value)),
+                    _ => MemoryRequest::Node(Mebibytes::from_gib(value)),
                 });
             }
             Self::Gpus => changed
@@ -276,7 +278,7 @@ fn other_models<'a>(
     models
         .filter(move |figures| figures.model.as_ref() != named && figures.gpu.open() > 0)
         .map(|figures| {
-            let swap = |ask: &GresAsk| GresAsk {
+            let swap = |ask: &GresRequest| GresRequest {
                 model: if ask.is_gpu() {
                     &figures.model
                 } else {

@@ -3,7 +3,7 @@
 use super::{Judgement, Verdict};
 use crate::{
     analysis::Analysis,
-    model::{Access, Flag, Name, Part, PartitionState, Request},
+    model::{Access, Name, NodeFlag, PartitionState, Query, Request},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -183,14 +183,14 @@ pub fn of(
         (
             starts
                 && judgement.nodes.iter().any(|&node| {
-                    [Flag::PoweredDown, Flag::PoweringUp]
+                    [NodeFlag::PoweredDown, NodeFlag::PoweringUp]
                         .iter()
                         .any(|flag| snapshot.nodes[node].state.has(*flag))
                 }),
             Caveat::NodesAsleep,
         ),
         (
-            [Part::Nodes, Part::Queue].iter().any(|part| {
+            [Query::Nodes, Query::Queue].iter().any(|part| {
                 snapshot
                     .sources
                     .get(part)

@@ -8,8 +8,8 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::{Analysis, Closure},
-    model::{Flag, Name, Request},
+    analysis::{Analysis, UnavailableReason},
+    model::{Name, NodeFlag, Request},
 };
 
 /// A node that could take part in a job, its load aside.
@@ -32,7 +32,7 @@ impl Candidate {
         room: &Room,
     ) -> Result<Offer, Shortfall> {
         if self.held && !room.empty {
-            return Err(Shortfall::Closed(Closure::HeldForUser));
+            return Err(Shortfall::Closed(UnavailableReason::HeldForUser));
         }
         let cpus = room
             .cpus
@@ -47,7 +47,7 @@ pub struct Field {
     /// Open now, or once a reservation or the jobs on them end. In Slurm's order of preference.
     pub open: Vec<Candidate>,
     /// Down, drained and the like: nothing tells when they return.
-    pub closed: Vec<(Candidate, Closure)>,
+    pub closed: Vec<(Candidate, UnavailableReason)>,
     /// Ruled out by the request itself.
     pub unsuitable: Vec<(usize, Shortfall)>,
 }
@@ -147,7 +147,8 @@ impl Field {
                         && shared_with_others()),
             };
             // Without the list of reservations, nothing says when one ends.
-            let flagged = node.state.has(Flag::Reserved) || node.state.has(Flag::Maintenance);
+            let flagged =
+                node.state.has(NodeFlag::Reserved) || node.state.has(NodeFlag::Maintenance);
             match analysis.capacities[index].closed {
                 Some(cause)
                     if !cause.is_passing()
@@ -163,7 +164,7 @@ impl Field {
         field.open.sort_by_key(|candidate| {
             let node = &snapshot.nodes[candidate.node];
             (
-                node.state.has(Flag::PoweredDown),
+                node.state.has(NodeFlag::PoweredDown),
                 Reverse(shape.memory_unknown.then(|| node.idle_memory())),
                 node.weight,
             )

@@ -11,8 +11,8 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::{Analysis, Closure},
-    model::{Flag, Limit, Name, Partition, PartitionState, Request, Time},
+    analysis::{Analysis, UnavailableReason},
+    model::{Name, NodeFlag, Partition, PartitionState, Request, Time, TimeLimit},
 };
 
 /// Seconds allowed for reading the answer and submitting.
@@ -43,7 +43,7 @@ pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -
         nodes: Vec::new(),
         node_counts: 1..=1,
         has_choice: false,
-        time: request.time.unwrap_or(Limit::Unlimited),
+        time: request.time.unwrap_or(TimeLimit::Unlimited),
         safe_minutes: None,
         claim: None,
         expected_start: None,
@@ -166,7 +166,7 @@ impl Case<'_> {
         let longest = self.longest_stay(&openings);
         let max_end = limits
             .and_then(|partition| partition.max_time)
-            .unwrap_or(Limit::Unlimited)
+            .unwrap_or(TimeLimit::Unlimited)
             .end(now);
         if let Some(opening) = longest.filter(|opening| opening.until < max_end) {
             judgement.safe_minutes = u32::try_from(opening.until.since(now) / 60)
@@ -290,10 +290,13 @@ impl Case<'_> {
             return Err(Shortfall::Closed(
                 self.analysis.capacities[candidate.node]
                     .closed
-                    .unwrap_or(Closure::Reserved),
+                    .unwrap_or(UnavailableReason::Reserved),
             ));
-        } else if snapshot.nodes[candidate.node].state.has(Flag::Completing) {
-            return Err(Shortfall::Closed(Closure::Completing));
+        } else if snapshot.nodes[candidate.node]
+            .state
+            .has(NodeFlag::Completing)
+        {
+            return Err(Shortfall::Closed(UnavailableReason::Completing));
         }
         candidate.offer(self.analysis, &self.shape, room)
     }

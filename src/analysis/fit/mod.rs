@@ -25,7 +25,9 @@ pub use plan::{Claim, Claimant, Plan};
 use serde::Serialize;
 
 use super::{Analysis, NoSuchPartition};
-use crate::model::{Access, Limit, MemoryAsk, Name, PartitionState, Request, Reservation, Time};
+use crate::model::{
+    Access, MemoryRequest, Name, PartitionState, Request, Reservation, Time, TimeLimit,
+};
 
 /// Best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -45,10 +47,10 @@ pub enum Bar {
     NeedsReservation,
     NoSuchReservation(Name),
     NotInReservation(Name),
-    TimeLimit(Limit),
+    TimeLimit(TimeLimit),
     MaxNodes(u64),
     MinNodes(u64),
-    MemoryLimit(MemoryAsk),
+    MemoryLimit(MemoryRequest),
     NoSuchFeature(Name),
     NoSuchNode(Name),
     NotInPartition(Name),
@@ -70,7 +72,7 @@ pub struct Judgement {
     /// Other nodes have room for it too, and Slurm may prefer those.
     pub has_choice: bool,
     /// The limit that it would get.
-    pub time: Limit,
+    pub time: TimeLimit,
     /// The longest limit that starts now, where something ahead bounds that.
     pub safe_minutes: Option<u32>,
     /// What sets that bound.

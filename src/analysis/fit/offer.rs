@@ -6,14 +6,14 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::Closure,
-    model::{GresAsk, Mebibytes, MemoryAsk, Name, Node, Per},
+    analysis::UnavailableReason,
+    model::{GresRequest, Mebibytes, MemoryRequest, Name, Node, Per},
 };
 
 /// Why a node cannot take its part of a job.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Shortfall {
-    Closed(Closure),
+    Closed(UnavailableReason),
     Excluded,
     Feature,
     OutsideReservation,
@@ -72,7 +72,7 @@ pub struct Need {
 }
 
 impl Shape {
-    fn amount(ask: &GresAsk, tasks: u64, job_gpus: u64) -> u64 {
+    fn amount(ask: &GresRequest, tasks: u64, job_gpus: u64) -> u64 {
         match ask.per {
             Per::Node | Per::Socket => ask.count,
             Per::Task => ask.count.saturating_mul(tasks),
@@ -119,11 +119,11 @@ impl Shape {
             });
         let memory = match self.memory {
             None => Mebibytes::ZERO,
-            Some(MemoryAsk::Node(each)) => each,
-            Some(MemoryAsk::Cpu(each)) if self.by_cpu && !self.whole_nodes => each * asked,
-            Some(MemoryAsk::Cpu(each)) => each * (cpus / threads),
-            Some(MemoryAsk::Gpu(each)) => each * gpus,
-            Some(MemoryAsk::WholeNode) => node.schedulable_memory(),
+            Some(MemoryRequest::Node(each)) => each,
+            Some(MemoryRequest::Cpu(each)) if self.by_cpu && !self.whole_nodes => each * asked,
+            Some(MemoryRequest::Cpu(each)) => each * (cpus / threads),
+            Some(MemoryRequest::Gpu(each)) => each * gpus,
+            Some(MemoryRequest::WholeNode) => node.schedulable_memory(),
         };
         Need { gpus, cpus, memory }
     }
@@ -182,7 +182,7 @@ impl Shape {
     /// Before 23.02, Slurm rounds the CPUs that a node can give down to whole tasks, and then
     /// trims them by whole cores. From an odd number it so ends one short of an even need.
     fn trips_on_odd_cpus(&self, node: &Node, room: &Room) -> bool {
-        let Some(MemoryAsk::Cpu(each)) = self.memory else {
+        let Some(MemoryRequest::Cpu(each)) = self.memory else {
             return false;
         };
         let core = node.core_size();

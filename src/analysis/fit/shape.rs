@@ -4,7 +4,7 @@ use super::{Bar, release::Release};
 use crate::{
     analysis::Analysis,
     model::{
-        GresAsk, Limit, Mebibytes, MemoryAsk, Name, Node, Partition, Per, Request,
+        GresRequest, Mebibytes, MemoryRequest, Name, Node, Partition, Per, Request, TimeLimit,
         constraint::Constraint, hostlist,
     },
 };
@@ -17,9 +17,9 @@ pub struct Shape {
     pub tasks: Option<u64>,
     /// GPUs asked for the whole job, to be spread over its nodes; else 0.
     pub job_gpus: u64,
-    pub time: Limit,
+    pub time: TimeLimit,
     /// The shortest limit that it accepts.
-    pub min_time: Limit,
+    pub min_time: TimeLimit,
     pub required: Vec<usize>,
     /// `-w` names more nodes than the job may have, so it chooses among them.
     pub among_required: bool,
@@ -38,8 +38,8 @@ pub struct Shape {
     /// CPUs are allocated singly rather than by the core.
     pub by_cpu: bool,
     /// `None` where memory is not scheduled, or the amount is unknown.
-    pub memory: Option<MemoryAsk>,
-    pub gres: Vec<GresAsk>,
+    pub memory: Option<MemoryRequest>,
+    pub gres: Vec<GresRequest>,
     pub release: Release,
 }
 
@@ -61,22 +61,22 @@ impl Shape {
             own.or(settings.map(|s| &s.select_parameters))
                 .is_some_and(|set| set.iter().any(|parameter| parameter.starts_with(word)))
         };
-        let wants_gpus = request.gres.iter().any(GresAsk::is_gpu);
+        let wants_gpus = request.gres.iter().any(GresRequest::is_gpu);
         let per_gpu_default = defaults
             .memory_per_gpu
             .filter(|_| wants_gpus)
-            .map(MemoryAsk::Gpu);
+            .map(MemoryRequest::Gpu);
         let memory = request
             .memory
             .or(per_gpu_default)
             .or(defaults.memory)
-            .or(settings.map(|_| MemoryAsk::WholeNode));
+            .or(settings.map(|_| MemoryRequest::WholeNode));
         let default_cpus_per_gpu = defaults
             .cpus_per_gpu
             .filter(|_| request.cpus_per_task.is_none());
         let max_time = partition
             .and_then(|p| p.max_time)
-            .unwrap_or(Limit::Unlimited);
+            .unwrap_or(TimeLimit::Unlimited);
         let time = request
             .time
             .or(partition.and_then(|p| p.default_time))
@@ -248,13 +248,13 @@ impl Shape {
     /// request for a whole node by the partition's `first`.
     fn apply_memory_ceiling(
         &mut self,
-        ceiling: MemoryAsk,
+        ceiling: MemoryRequest,
         asked: bool,
         first: Option<&Node>,
     ) -> Result<(), Bar> {
         let memory = match (self.memory, first) {
-            (Some(MemoryAsk::WholeNode), Some(first)) if asked => {
-                Some(MemoryAsk::Node(first.schedulable_memory()))
+            (Some(MemoryRequest::WholeNode), Some(first)) if asked => {
+                Some(MemoryRequest::Node(first.schedulable_memory()))
             }
             (memory, _) => memory,
         };
@@ -265,22 +265,24 @@ impl Shape {
                 .saturating_mul(self.tasks_on_fullest_node()),
         };
         match (memory, ceiling) {
-            (Some(MemoryAsk::Cpu(each)), MemoryAsk::Cpu(most)) if each > most => {
+            (Some(MemoryRequest::Cpu(each)), MemoryRequest::Cpu(most)) if each > most => {
                 let factor = each.0.div_ceil(most.0.max(1));
                 self.cpus_per_task = self.cpus_per_task.saturating_mul(factor);
-                self.memory = Some(MemoryAsk::Cpu(Mebibytes(each.0.div_ceil(factor))));
+                self.memory = Some(MemoryRequest::Cpu(Mebibytes(each.0.div_ceil(factor))));
             }
-            (Some(MemoryAsk::Node(each)), MemoryAsk::Cpu(most)) => {
+            (Some(MemoryRequest::Node(each)), MemoryRequest::Cpu(most)) => {
                 self.min_cpus = self.min_cpus.max(each.0.div_ceil(most.0.max(1)))
             }
-            (Some(MemoryAsk::WholeNode), MemoryAsk::Node(most)) => {
-                self.memory = Some(MemoryAsk::Node(most))
+            (Some(MemoryRequest::WholeNode), MemoryRequest::Node(most)) => {
+                self.memory = Some(MemoryRequest::Node(most))
             }
-            (Some(MemoryAsk::Node(each)), MemoryAsk::Node(most)) if each > most && asked => {
-                return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
+            (Some(MemoryRequest::Node(each)), MemoryRequest::Node(most))
+                if each > most && asked =>
+            {
+                return Err(Bar::MemoryLimit(MemoryRequest::Node(most)));
             }
-            (Some(MemoryAsk::Cpu(each)), MemoryAsk::Node(most)) if each * cpus > most => {
-                return Err(Bar::MemoryLimit(MemoryAsk::Node(most)));
+            (Some(MemoryRequest::Cpu(each)), MemoryRequest::Node(most)) if each * cpus > most => {
+                return Err(Bar::MemoryLimit(MemoryRequest::Node(most)));
             }
             _ => {}
         }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{Error, Setting};
 use crate::{
     model::{
-        GPU, GresAsk, Limit, Mebibytes, MemoryAsk, Name, Per, Request, constraint::Constraint,
-        hostlist, text::excerpt,
+        GPU, GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, TimeLimit,
+        constraint::Constraint, hostlist, text::excerpt,
     },
     slurm::{gres, values},
 };
@@ -25,7 +25,7 @@ const MEMORY_OPTIONS: [&str; 3] = ["mem", "mem-per-cpu", "mem-per-gpu"];
 pub struct Draft {
     request: Request,
     /// By option, since each replaces only its own earlier value.
-    gres: BTreeMap<&'static str, Vec<GresAsk>>,
+    gres: BTreeMap<&'static str, Vec<GresRequest>>,
 }
 
 fn positive(value: &str) -> Result<u32, String> {
@@ -50,9 +50,9 @@ fn memory(value: &str) -> Result<Mebibytes, String> {
         .ok_or_else(|| "it must be a whole number with K, M, G or T, such as 64G".into())
 }
 
-fn time(value: &str) -> Result<Limit, String> {
+fn time(value: &str) -> Result<TimeLimit, String> {
     match values::limit(value) {
-        Some(Limit::Minutes(0)) => Ok(Limit::Unlimited),
+        Some(TimeLimit::Minutes(0)) => Ok(TimeLimit::Unlimited),
         limit => limit.ok_or_else(|| "it must be minutes, H:MM:SS or D-HH:MM:SS".into()),
     }
 }
@@ -64,7 +64,7 @@ fn nodes(value: &str) -> Result<Option<Name>, String> {
 }
 
 /// Reads `name[:type][:count]` entries, or with `gpus` the `[type:]count` of the GPU options.
-fn gres_list(value: &str, gpus: bool, per: Per) -> Result<Vec<GresAsk>, String> {
+fn gres_list(value: &str, gpus: bool, per: Per) -> Result<Vec<GresRequest>, String> {
     let mut asks = Vec::new();
     for entry in value
         .split(',')
@@ -151,10 +151,10 @@ impl Draft {
             "mincpus" => request.min_cpus_per_node = Some(positive(value)?),
             "mem" | "mem-per-cpu" | "mem-per-gpu" => {
                 request.memory = Some(match (name, memory(value)?) {
-                    (_, Mebibytes::ZERO) => MemoryAsk::WholeNode,
-                    ("mem", each) => MemoryAsk::Node(each),
-                    ("mem-per-cpu", each) => MemoryAsk::Cpu(each),
-                    (_, each) => MemoryAsk::Gpu(each),
+                    (_, Mebibytes::ZERO) => MemoryRequest::WholeNode,
+                    ("mem", each) => MemoryRequest::Node(each),
+                    ("mem-per-cpu", each) => MemoryRequest::Cpu(each),
+                    (_, each) => MemoryRequest::Gpu(each),
                 });
             }
             "gres" | "gpus-per-node" => drop(

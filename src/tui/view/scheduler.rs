@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Scene, canvas::Canvas};
 use crate::{
-    model::Part,
+    model::Query,
     report::{Line, Page, Tone, scheduler, words},
 };
 
@@ -78,7 +78,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, Scene { app, analysis, .. }: Scene)
         None => vec![Line::of(
             format!(
                 "unknown: {}",
-                snapshot.missing(Part::Sdiag).unwrap_or_default()
+                snapshot.missing(Query::Sdiag).unwrap_or_default()
             ),
             Tone::Warn,
         )],

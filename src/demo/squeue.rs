@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{cluster::Device, job::Job};
-use crate::{model::Limit, slurm::queue::Format};
+use crate::{model::TimeLimit, slurm::queue::Format};
 
 pub fn print(jobs: &[Job], format: &Format) -> String {
     let mut text = String::with_capacity(jobs.len() * 320);
@@ -45,7 +45,7 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
             None => out.write_str("N/A"),
         },
         "TimeLimit" if job.limit_minutes < 60 => write!(out, "{}:00", job.limit_minutes),
-        "TimeLimit" => write!(out, "{}", Limit::Minutes(job.limit_minutes)),
+        "TimeLimit" => write!(out, "{}", TimeLimit::Minutes(job.limit_minutes)),
         "NumNodes" | "NumTasks" => write!(out, "{nodes}"),
         "NumCPUs" => write!(out, "{}", job.cpus * nodes),
         "MinCpus" | "cpus-per-task" => write!(out, "{}", job.cpus),

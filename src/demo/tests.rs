@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{DAY, USER, output, queue_format};
 use crate::{
     config::GresPatterns,
-    model::{Job, Mebibytes, Node, Part, Scheduler, Time, Zone, hostlist},
+    model::{Job, Mebibytes, Node, Query, SchedulerStats, Time, Zone, hostlist},
     slurm::{Parsed, nodes, partitions, queue, reservations, sdiag, settings},
 };
 
@@ -22,7 +22,7 @@ fn whole<T>(parsed: Parsed<T>) -> Vec<T> {
 fn nodes_at(now: Time) -> Vec<Node> {
     whole(
         nodes::parse(
-            &output(Part::Nodes, now),
+            &output(Query::Nodes, now),
             &GresPatterns::default(),
             &Zone::default(),
         )
@@ -32,11 +32,18 @@ fn nodes_at(now: Time) -> Vec<Node> {
 }
 
 fn jobs_at(now: Time) -> Vec<Job> {
-    whole(queue::parse(&output(Part::Queue, now), &queue_format(), &Zone::default()).unwrap())
+    whole(
+        queue::parse(
+            &output(Query::Queue, now),
+            &queue_format(),
+            &Zone::default(),
+        )
+        .unwrap(),
+    )
 }
 
-fn sdiag_at(now: Time) -> Scheduler {
-    sdiag::parse(&output(Part::Sdiag, now), &Zone::default()).unwrap()
+fn sdiag_at(now: Time) -> SchedulerStats {
+    sdiag::parse(&output(Query::Sdiag, now), &Zone::default()).unwrap()
 }
 
 /// CPUs, MiB, and GPUs or shards.
@@ -55,11 +62,11 @@ fn every_part_parses_at_any_time() {
         assert_eq!(nodes_at(now).len(), 62);
         assert!(!jobs_at(now).is_empty());
         assert_eq!(
-            whole(partitions::parse(&output(Part::Partitions, now)).unwrap()).len(),
+            whole(partitions::parse(&output(Query::Partitions, now)).unwrap()).len(),
             6
         );
         assert_eq!(
-            settings::parse(&output(Part::Config, now))
+            settings::parse(&output(Query::Config, now))
                 .unwrap()
                 .cluster
                 .unwrap(),
@@ -67,7 +74,7 @@ fn every_part_parses_at_any_time() {
         );
         assert_eq!(sdiag_at(now).rpc_users.len(), 7);
         assert!(
-            Part::ALL
+            Query::ALL
                 .iter()
                 .all(|&part| output(part, now) == output(part, now))
         );
@@ -101,10 +108,10 @@ fn a_node_has_allocated_what_its_jobs_hold() {
 
 #[test]
 fn jobs_keep_to_their_limits_and_end_before_the_maintenance() {
-    let partitions = whole(partitions::parse(&output(Part::Partitions, Time::default())).unwrap());
+    let partitions = whole(partitions::parse(&output(Query::Partitions, Time::default())).unwrap());
     for now in moments() {
         let maintenance = whole(
-            reservations::parse(&output(Part::Reservations, now), &Zone::default(), now).unwrap(),
+            reservations::parse(&output(Query::Reservations, now), &Zone::default(), now).unwrap(),
         );
         for job in jobs_at(now) {
             let partition = partitions

@@ -12,7 +12,7 @@ mod tests;
 mod workload;
 
 use crate::{
-    model::{Part, Time},
+    model::{Query, Time},
     slurm::queue::Format,
 };
 
@@ -33,15 +33,15 @@ pub fn queue_format() -> Format {
 }
 
 /// What the command for `part` prints at `now`, with `SLURM_TIME_FORMAT=%s`.
-pub fn output(part: Part, now: Time) -> String {
+pub fn output(part: Query, now: Time) -> String {
     let now = now.epoch();
     match part {
-        Part::Nodes => scontrol::nodes(&workload::running(now), now),
-        Part::Queue => squeue::print(&queue(now), &queue_format()),
-        Part::Sdiag => sdiag::print(&queue(now), now),
-        Part::Partitions => scontrol::partitions(),
-        Part::Reservations => scontrol::reservations(now),
-        Part::Config => scontrol::config(now),
+        Query::Nodes => scontrol::nodes(&workload::running(now), now),
+        Query::Queue => squeue::print(&queue(now), &queue_format()),
+        Query::Sdiag => sdiag::print(&queue(now), now),
+        Query::Partitions => scontrol::partitions(),
+        Query::Reservations => scontrol::reservations(now),
+        Query::Config => scontrol::config(now),
     }
 }
 
