@@ -293,9 +293,9 @@ fn the_python_example_configs_colours_and_logging_keys_take_effect() {
         system: nowhere.path().into(),
     };
     let config = search.load(Some(&case(EXAMPLE_CONFIG))).unwrap();
-    let (look, logging) = (config.look, config.logging);
+    let (theme, logging) = (config.theme, config.logging);
     let escapes =
-        [look.idle, look.mixed, look.allocated, look.drain].map(|style| style.to_string());
+        [theme.idle, theme.mixed, theme.allocated, theme.drain].map(|style| style.to_string());
     assert_eq!(escapes, ["\x1b[32m", "\x1b[33m", "\x1b[31m", "\x1b[90m"]);
     assert_eq!(
         (

@@ -4,7 +4,7 @@ use std::{sync::Arc, thread, time::Duration};
 
 use slurmfrag::{
     analysis::Failure,
-    config::{Config, Look},
+    config::{Config, Theme},
     source::{Need, Source},
     tui::Event,
 };
@@ -96,7 +96,7 @@ async fn in_process() {
     }))
     .await
     .unwrap();
-    let mut rig = Rig::empty(Look::default(), None);
+    let mut rig = Rig::empty(Theme::default(), None);
     for polls in 1..=10_000 {
         stir(&fake, &mut random);
         match source.poll(Need::Everything).await {

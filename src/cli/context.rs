@@ -74,11 +74,11 @@ impl Context {
             ));
         }
         let is_dumb = variable("TERM").is_some_and(|term| term == "dumb");
-        config.look.color &= io::stdout().is_terminal()
+        config.theme.color &= io::stdout().is_terminal()
             && !flags.no_color
             && variable("NO_COLOR").is_none()
             && !is_dumb;
-        config.look.ascii |= flags.ascii || is_dumb || !locale_is_unicode();
+        config.theme.ascii |= flags.ascii || is_dumb || !locale_is_unicode();
         config.notices.iter().for_each(|notice| tell(notice));
         Ok(Self {
             config: Arc::new(config),
@@ -109,7 +109,7 @@ impl Context {
         &self,
         write: impl FnOnce(&mut Output) -> Outcome + Send + 'static,
     ) -> Outcome {
-        let mut output = Output::new(self.config.look.clone(), self.json);
+        let mut output = Output::new(self.config.theme.clone(), self.json);
         blocking(move || {
             let code = write(&mut output)?;
             match output.raw.flush().map_err(Failure::from) {

@@ -62,7 +62,7 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
             tell,
         ));
     }
-    let app = App::new(context.config.look.clone(), partition.as_deref(), now());
+    let app = App::new(context.config.theme.clone(), partition.as_deref(), now());
     let notices = context.config.notices.clone();
     let read_log = move |cluster: Option<&str>| {
         let range = Range {
@@ -108,7 +108,7 @@ pub async fn replay(context: Context, range: Range) -> Outcome {
     }
     let times: Vec<_> = points.iter().map(|point| point.at).collect();
     let app = App::new(
-        context.config.look.clone(),
+        context.config.theme.clone(),
         range.partition.as_deref(),
         now(),
     )

@@ -269,7 +269,7 @@ pub async fn run(context: Context, range: Range, csv: bool) -> Outcome {
                     format!("times in {}", zone.name().map_or_else(offset, String::from)).into()
                 }),
             ];
-            let charts = trends::charts(&series.points, zone, &output.look, output.width().min(160), 8);
+            let charts = trends::charts(&series.points, zone, &output.theme, output.width().min(160), 8);
             let title = vec![Line::join(title.into_iter().flatten(), " · ")];
             output.page(&[title, charts, trends::sums(series, zone)].join(&Line::default()))?;
         }

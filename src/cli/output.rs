@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Stdout, Write};
 use serde::Serialize;
 
 use crate::{
-    config::Look,
+    config::Theme,
     model::{Snapshot, text::printable},
     report::{self, Line, headline},
 };
@@ -24,15 +24,15 @@ pub fn warn(snapshot: &Snapshot) {
 
 pub struct Output {
     pub raw: BufWriter<Stdout>,
-    pub look: Look,
+    pub theme: Theme,
     pub wants_json: bool,
 }
 
 impl Output {
-    pub fn new(look: Look, wants_json: bool) -> Self {
+    pub fn new(theme: Theme, wants_json: bool) -> Self {
         Self {
             raw: BufWriter::with_capacity(64 << 10, io::stdout()),
-            look,
+            theme,
             wants_json,
         }
     }
@@ -45,7 +45,7 @@ impl Output {
     }
 
     pub fn page(&mut self, page: &[Line]) -> io::Result<()> {
-        report::print(page, &self.look, &mut self.raw)
+        report::print(page, &self.theme, &mut self.raw)
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {

@@ -14,7 +14,7 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
         if output.wants_json {
             Document::new(analysis, scope).write_pretty(&mut output.raw)?;
         } else {
-            output.page(&overview::page(analysis, scope, &output.look))?;
+            output.page(&overview::page(analysis, scope, &output.theme))?;
         }
         Ok(0)
     });

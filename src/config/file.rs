@@ -6,8 +6,8 @@ use anstyle::Style;
 use serde::Deserialize;
 
 use super::{
-    Config, ResourceLook,
-    look::canonical,
+    Config, ResourceTheme,
+    theme::canonical,
     values::{Days, Every, FromText, Pattern, Scalar, Symbol},
 };
 use crate::model::{Mebibytes, Name};
@@ -135,8 +135,8 @@ impl FromText for ResourceName {
 }
 
 impl Gres {
-    fn look(&mut self) -> ResourceLook {
-        ResourceLook {
+    fn theme(&mut self) -> ResourceTheme {
+        ResourceTheme {
             display_name: self.display_name.take().map(|name| name.0.into()),
             used_symbol: self.used_symbol.take().map(|symbol| symbol.0.0),
             free_symbol: self.free_symbol.take().map(|symbol| symbol.0.0),
@@ -242,15 +242,15 @@ impl File {
         set(&mut config.serve.expose_names, serve.expose_names, |on| on);
 
         self.lay_resources_over(config)?;
-        self.lay_look_over(config);
+        self.lay_theme_over(config);
         Ok(())
     }
 
     fn lay_resources_over(&mut self, config: &mut Config) -> Result<(), String> {
         for (ResourceName(name), gres) in self.gres_patterns.take().unwrap_or_default() {
             let mut gres = gres.unwrap_or_default();
-            let look = config.look.resources.entry(name.clone()).or_default();
-            *look = gres.look().or(look);
+            let theme = config.theme.resources.entry(name.clone()).or_default();
+            *theme = gres.theme().or(theme);
             match gres.pattern {
                 _ if is_scheduled_by_slurm_itself(&name) => {}
                 Some(Scalar(Pattern(regex))) => config.patterns.set(&name, regex),
@@ -268,20 +268,20 @@ impl File {
             }
             name => Ok(name),
         };
-        config.look.default_resource =
-            known(self.default_resource.take())?.or(config.look.default_resource.take());
+        config.theme.default_resource =
+            known(self.default_resource.take())?.or(config.theme.default_resource.take());
         for (partition, keys) in self.partitions.take().unwrap_or_default() {
             let keys = keys.unwrap_or_default();
             let mut gres = keys.gres.unwrap_or_default();
-            let (leading, look) = config
-                .look
+            let (leading, theme) = config
+                .theme
                 .partitions
                 .entry(partition.as_str().into())
                 .or_default();
             *leading = known(keys.resource_type)?.or(leading.take());
-            *look = gres.look().or(look);
+            *theme = gres.theme().or(theme);
             let name = config
-                .look
+                .theme
                 .leading_name(Some(&partition))
                 .map_or("gpu", Name::as_str);
             if let Some(Scalar(Pattern(regex))) =
@@ -293,26 +293,26 @@ impl File {
         Ok(())
     }
 
-    fn lay_look_over(self, config: &mut Config) {
-        let look = &mut config.look;
-        set(&mut look.ascii, self.ascii, |on| on);
+    fn lay_theme_over(self, config: &mut Config) {
+        let theme = &mut config.theme;
+        set(&mut theme.ascii, self.ascii, |on| on);
         for (target, key) in [
-            (&mut look.used_symbol, self.used_symbol),
-            (&mut look.free_symbol, self.free_symbol),
-            (&mut look.stranded_symbol, self.stranded_symbol),
-            (&mut look.unavailable_symbol, self.unavailable_symbol),
+            (&mut theme.used_symbol, self.used_symbol),
+            (&mut theme.free_symbol, self.free_symbol),
+            (&mut theme.stranded_symbol, self.stranded_symbol),
+            (&mut theme.unavailable_symbol, self.unavailable_symbol),
         ] {
             set(target, key, |symbol| symbol.0);
         }
         for (target, key) in [
-            (&mut look.used, self.color_used),
-            (&mut look.usable, self.color_usable),
-            (&mut look.stranded, self.color_stranded),
-            (&mut look.unavailable, self.color_unavailable),
-            (&mut look.idle, self.color_idle),
-            (&mut look.mixed, self.color_mixed),
-            (&mut look.allocated, self.color_allocated),
-            (&mut look.drain, self.color_drain),
+            (&mut theme.used, self.color_used),
+            (&mut theme.usable, self.color_usable),
+            (&mut theme.stranded, self.color_stranded),
+            (&mut theme.unavailable, self.color_unavailable),
+            (&mut theme.idle, self.color_idle),
+            (&mut theme.mixed, self.color_mixed),
+            (&mut theme.allocated, self.color_allocated),
+            (&mut theme.drain, self.color_drain),
         ] {
             set(target, key, |style| style);
         }

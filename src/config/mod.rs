@@ -1,16 +1,16 @@
 //! Settings from YAML: the site's defaults under the user's own file.
 
 mod file;
-mod look;
 mod patterns;
 mod search;
+mod theme;
 mod values;
 
 use std::{path::PathBuf, time::Duration};
 
-pub use look::{Look, ResourceLook};
 pub use patterns::GresPatterns;
 pub use search::{Error, SearchPath};
+pub use theme::{ResourceTheme, Theme};
 pub use values::{MAX_SECONDS, seconds};
 
 use crate::model::{Mebibytes, Name, Rules};
@@ -30,7 +30,7 @@ pub struct Config {
     pub from: Option<String>,
     pub stranded: Stranded,
     pub patterns: GresPatterns,
-    pub look: Look,
+    pub theme: Theme,
     pub logging: Logging,
     pub serve: Serve,
     /// Things in the files that had no effect, for the user to read.
@@ -76,7 +76,7 @@ impl Default for Config {
             from: None,
             stranded: Stranded::default(),
             patterns: GresPatterns::default(),
-            look: Look::default(),
+            theme: Theme::default(),
             logging: Logging {
                 enabled: false,
                 output_dir: "./slurmfrag_logs".into(),

@@ -3,7 +3,7 @@
 use super::{Line, Tone, words};
 use crate::{
     analysis::{Analysis, Scope, Tally},
-    config::Look,
+    config::Theme,
     model::{Mebibytes, Name, Resource},
 };
 
@@ -68,22 +68,22 @@ fn apportion(tally: Tally, cells: usize) -> [usize; 5] {
 pub struct Glyphs([Name; 5]);
 
 impl Glyphs {
-    pub fn plain(look: &Look) -> Self {
+    pub fn plain(theme: &Theme) -> Self {
         Self(
             [
-                &look.used_symbol,
-                &look.stranded_symbol,
-                &look.free_symbol,
-                &look.unavailable_symbol,
+                &theme.used_symbol,
+                &theme.stranded_symbol,
+                &theme.free_symbol,
+                &theme.unavailable_symbol,
                 &"?".into(),
             ]
             .map(Name::clone),
         )
     }
 
-    pub fn new(analysis: &Analysis, scope: &Scope, resource: Resource, look: &Look) -> Self {
-        let own = look.of(resource, scope.name.as_deref(), &analysis.snapshot.rules);
-        let Self([used, stranded, usable, unavailable, unknown]) = Self::plain(look);
+    pub fn new(analysis: &Analysis, scope: &Scope, resource: Resource, theme: &Theme) -> Self {
+        let own = theme.of(resource, scope.name.as_deref(), &analysis.snapshot.rules);
+        let Self([used, stranded, usable, unavailable, unknown]) = Self::plain(theme);
         Self([
             own.used_symbol.unwrap_or(used),
             stranded,
@@ -183,7 +183,7 @@ mod tests {
             ..Tally::default()
         };
         assert_eq!(
-            Glyphs::plain(&Look::default()).bar(tally, 6).text(),
+            Glyphs::plain(&Theme::default()).bar(tally, 6).text(),
             "████▒░"
         );
         assert_eq!(apportion(tally, 2).iter().sum::<usize>(), 2);

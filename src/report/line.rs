@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{Ansi256Color, AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::{config::Look, model::text::printable};
+use crate::{config::Theme, model::text::printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tone {
@@ -30,25 +30,25 @@ pub enum Tone {
 }
 
 impl Tone {
-    pub fn style(self, look: &Look) -> Style {
+    pub fn style(self, theme: &Theme) -> Style {
         let style = match self {
             Self::Plain => Style::new(),
             Self::Strong => Style::new().bold(),
             Self::Dim => Ansi256Color(244).on_default(),
-            Self::Used => look.used,
-            Self::Usable => look.usable,
-            Self::Stranded => look.stranded,
-            Self::Unavailable => look.unavailable,
-            Self::Good => look.usable.bold(),
-            Self::Warn => look.stranded.bold(),
+            Self::Used => theme.used,
+            Self::Usable => theme.usable,
+            Self::Stranded => theme.stranded,
+            Self::Unavailable => theme.unavailable,
+            Self::Good => theme.usable.bold(),
+            Self::Warn => theme.stranded.bold(),
             Self::Bad => AnsiColor::Red.on_default().bold(),
             Self::Accent => AnsiColor::Cyan.on_default().bold(),
-            Self::IdleNode => look.idle,
-            Self::MixedNode => look.mixed,
-            Self::AllocatedNode => look.allocated,
-            Self::ClosedNode => look.drain,
+            Self::IdleNode => theme.idle,
+            Self::MixedNode => theme.mixed,
+            Self::AllocatedNode => theme.allocated,
+            Self::ClosedNode => theme.drain,
         };
-        if look.color {
+        if theme.color {
             style
         } else {
             Style::new().effects(style.get_effects())
@@ -233,17 +233,17 @@ pub fn ascii(c: char) -> char {
     }
 }
 
-/// Writes `page` as text, with escapes only where `look` has colour.
-pub fn print(page: &[Line], look: &Look, out: &mut impl Write) -> io::Result<()> {
+/// Writes `page` as text, with escapes only where `theme` has colour.
+pub fn print(page: &[Line], theme: &Theme, out: &mut impl Write) -> io::Result<()> {
     for line in page {
         let mut written = String::new();
         for (text, tone) in line.spans() {
-            let style = if look.color {
-                tone.style(look)
+            let style = if theme.color {
+                tone.style(theme)
             } else {
                 Style::new()
             };
-            let text = if look.ascii {
+            let text = if theme.ascii {
                 text.chars().map(ascii).collect()
             } else {
                 text.to_owned()

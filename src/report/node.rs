@@ -7,13 +7,13 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Scope, fit::Claim},
-    config::Look,
+    config::Theme,
     model::{Job, Query, Time},
 };
 
 const PLANNED_SHOWN: usize = 8;
 
-pub fn page(analysis: &Analysis, scope: &Scope, index: usize, look: &Look) -> Page {
+pub fn page(analysis: &Analysis, scope: &Scope, index: usize, theme: &Theme) -> Page {
     let (snapshot, node, capacity) = (
         &analysis.snapshot,
         &analysis.snapshot.nodes[index],
@@ -52,10 +52,10 @@ pub fn page(analysis: &Analysis, scope: &Scope, index: usize, look: &Look) -> Pa
         page.push(Line::of(why, Tone::Warn).dim(by.unwrap_or_default()));
     }
     let mut table = Table::new(["", "", ">", ""]);
-    for resource in words::resources(analysis, scope, look) {
+    for resource in words::resources(analysis, scope, theme) {
         let (tally, glyphs) = (
             capacity.tally(resource, node, &snapshot.rules),
-            Glyphs::new(analysis, scope, resource, look),
+            Glyphs::new(analysis, scope, resource, theme),
         );
         let idle = [
             (tally.usable, "usable", Tone::Usable),
@@ -70,7 +70,7 @@ pub fn page(analysis: &Analysis, scope: &Scope, index: usize, look: &Look) -> Pa
             });
         if tally.total() > 0 {
             table.row([
-                words::resource_name(analysis, scope, resource, look).into(),
+                words::resource_name(analysis, scope, resource, theme).into(),
                 glyphs.bar(tally, 16),
                 bar::used_of_total(resource, tally).into(),
                 Line::join(idle, ", "),

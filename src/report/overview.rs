@@ -7,14 +7,14 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Scope, Tally},
-    config::Look,
+    config::Theme,
     model::Resource,
 };
 
 const BAR: usize = 20;
 const CULPRITS: usize = 10;
 
-pub fn page(analysis: &Analysis, scope: &Scope, look: &Look) -> Page {
+pub fn page(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Page {
     let mut page = vec![
         headline::title(&analysis.snapshot, Some(words::scope_name(scope))),
         headline::usable(scope),
@@ -58,9 +58,9 @@ pub fn page(analysis: &Analysis, scope: &Scope, look: &Look) -> Page {
                 .map(|rest| Line::of(format!("  and {} more", rest.len()), Tone::Dim)),
         );
     }
-    for resource in words::resources(analysis, scope, look) {
+    for resource in words::resources(analysis, scope, theme) {
         page.push(Line::default());
-        page.extend(resource_table(analysis, scope, resource, look));
+        page.extend(resource_table(analysis, scope, resource, theme));
     }
     page
 }
@@ -131,7 +131,7 @@ pub fn models(analysis: &Analysis, scope: &Scope) -> Page {
     table.lines()
 }
 
-fn resource_table(analysis: &Analysis, scope: &Scope, resource: Resource, look: &Look) -> Page {
+fn resource_table(analysis: &Analysis, scope: &Scope, resource: Resource, theme: &Theme) -> Page {
     let in_units = |tally: Tally| {
         if resource == Resource::Memory {
             tally.in_gib()
@@ -145,8 +145,8 @@ fn resource_table(analysis: &Analysis, scope: &Scope, resource: Resource, look: 
         scope.tally(resource)
     };
     let (glyphs, name) = (
-        Glyphs::new(analysis, scope, resource, look),
-        words::resource_name(analysis, scope, resource, look),
+        Glyphs::new(analysis, scope, resource, theme),
+        words::resource_name(analysis, scope, resource, theme),
     );
     let percent = |tally: Tally| {
         if tally.is_all_unknown() {

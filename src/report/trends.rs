@@ -10,7 +10,7 @@ use crate::{
         Figures, Tally, rounded,
         trend::{self, Point, Series},
     },
-    config::Look,
+    config::Theme,
     model::Zone,
 };
 
@@ -49,7 +49,7 @@ fn buckets(points: &[Point], width: usize) -> Vec<Vec<&Point>> {
 }
 
 /// The charts in `width` cells: the classes stacked `height` rows high, then a row for each series.
-pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: usize) -> Page {
+pub fn charts(points: &[Point], zone: &Zone, theme: &Theme, width: usize, height: usize) -> Page {
     let (Some(first), Some(last)) = (points.first(), points.last()) else {
         return Page::new();
     };
@@ -61,7 +61,7 @@ pub fn charts(points: &[Point], zone: &Zone, look: &Look, width: usize, height: 
             .max(1),
     );
     let main = move |point: &Point| if by_gpus { point.gpu } else { point.cpu };
-    let (buckets, glyphs) = (buckets(points, columns), Glyphs::plain(look));
+    let (buckets, glyphs) = (buckets(points, columns), Glyphs::plain(theme));
     let sum = |bucket: &Vec<&Point>| {
         let mut sum = Tally::default();
         bucket.iter().for_each(|point| sum += main(point));

@@ -3,7 +3,7 @@
 use super::{Line, Tone};
 use crate::{
     analysis::{Analysis, Capacity, Culprit, Demand, Lack, Scope, UnavailableReason},
-    config::Look,
+    config::Theme,
     model::{Job, Mebibytes, Node, NodeFlag, Resource, Snapshot, Time, TimeLimit, hostlist},
 };
 
@@ -95,7 +95,7 @@ pub fn resource_name(
     analysis: &Analysis,
     scope: &Scope,
     resource: Resource,
-    look: &Look,
+    theme: &Theme,
 ) -> String {
     let rules = &analysis.snapshot.rules;
     let usual = match resource {
@@ -103,7 +103,8 @@ pub fn resource_name(
         Resource::Memory => "Memory",
         Resource::Extra(index) => &rules.extras[index],
     };
-    look.of(resource, scope.name.as_deref(), rules)
+    theme
+        .of(resource, scope.name.as_deref(), rules)
         .display_name
         .as_deref()
         .unwrap_or(usual)
@@ -111,9 +112,9 @@ pub fn resource_name(
 }
 
 /// The resources of `scope` in the order that the user wants them.
-pub fn resources(analysis: &Analysis, scope: &Scope, look: &Look) -> Vec<Resource> {
+pub fn resources(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Vec<Resource> {
     let mut resources = scope.resources();
-    look.put_leading_first(
+    theme.put_leading_first(
         &mut resources,
         scope.name.as_deref(),
         &analysis.snapshot.rules,

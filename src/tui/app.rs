@@ -14,7 +14,7 @@ use crate::{
         trend::Point,
         why::{Cause, Why},
     },
-    config::Look,
+    config::Theme,
     model::{Name, Time},
     report::{self, Line, Page, Tone},
 };
@@ -72,7 +72,7 @@ pub struct App {
     pub drawn: Drawn,
     /// For the help page.
     pub notices: Vec<String>,
-    pub(super) look: Look,
+    pub(super) theme: Theme,
     pub(super) now: Time,
     pub(super) feed: Feed,
     pub(super) view: View,
@@ -104,9 +104,9 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(look: Look, partition: Option<&str>, now: Time) -> Self {
+    pub fn new(theme: Theme, partition: Option<&str>, now: Time) -> Self {
         Self {
-            look,
+            theme,
             partition: partition.map(Name::from),
             now,
             ..Self::default()
@@ -271,7 +271,7 @@ impl App {
         let page = match &self.overlay {
             Some(Overlay::Node(name)) => analysis
                 .node_index(name)
-                .map(|node| report::node::page(analysis, scope, node, &self.look)),
+                .map(|node| report::node::page(analysis, scope, node, &self.theme)),
             Some(Overlay::Job(id)) => {
                 let job = analysis
                     .snapshot

@@ -277,7 +277,10 @@ fn a_colour_is_a_name_a_number_or_an_escape() {
         ("''", ""),
     ] {
         assert_eq!(
-            loaded(format!("color_idle: {value}")).look.idle.to_string(),
+            loaded(format!("color_idle: {value}"))
+                .theme
+                .idle
+                .to_string(),
             escape,
             "{value}"
         );
@@ -348,16 +351,16 @@ fn the_shipped_example_loads_when_switched_on_and_shows_the_true_defaults() {
         (times(&config), &config.serve),
         (times(&default), &default.serve)
     );
-    let styles = |Config { look, .. }: &Config| {
+    let styles = |Config { theme, .. }: &Config| {
         [
-            look.used,
-            look.usable,
-            look.stranded,
-            look.unavailable,
-            look.idle,
-            look.mixed,
-            look.allocated,
-            look.drain,
+            theme.used,
+            theme.usable,
+            theme.stranded,
+            theme.unavailable,
+            theme.idle,
+            theme.mixed,
+            theme.allocated,
+            theme.drain,
         ]
     };
     assert_eq!(styles(&config), styles(&default));

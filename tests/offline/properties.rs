@@ -11,7 +11,7 @@ use proptest::{
 use regex::Regex;
 use slurmfrag::{
     analysis::{Analysis, Feed, Tally, rates::Recent},
-    config::{GresPatterns, Look},
+    config::{GresPatterns, Theme},
     document::{self, Document},
     model::{Partition, Pseudonyms, Query, Snapshot, Time, Zone, hostlist},
     report::{free::Free, metrics::Metrics, overview, scheduler},
@@ -148,7 +148,7 @@ fn report_on(snapshot: Snapshot) -> String {
                 .is_none_or(|figure| (0.0..=1.0).contains(&figure.value))
         );
     }
-    let mut page = overview::page(&analysis, analysis.whole(), &Look::default());
+    let mut page = overview::page(&analysis, analysis.whole(), &Theme::default());
     page.extend(Free::new(&analysis, Vec::new()).page());
     if let Some(stats) = &analysis.snapshot.scheduler {
         page.extend(scheduler::blocks(stats, &Recent::default(), &Zone::default(), 9, 9).concat());

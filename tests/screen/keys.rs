@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use slurmfrag::{
     analysis::{Analysis, trend::Point},
-    config::Look,
+    config::Theme,
     model::{Mebibytes, Snapshot, Time},
     tui::{App, Effect, Event, Logged, keys, run::effects},
 };
@@ -45,12 +45,12 @@ fn with_empty(node: &str) -> Snapshot {
 fn it_opens_on_the_default_partition_or_the_one_named() {
     assert_has(&Rig::new(small_cluster()).screen(), &["▸gpu "]);
     assert_has(
-        &Rig::empty(Look::default(), Some("cpu"))
+        &Rig::empty(Theme::default(), Some("cpu"))
             .poll(small_cluster())
             .screen(),
         &["▸cpu "],
     );
-    let mut rig = Rig::empty(Look::default(), Some("gpus"));
+    let mut rig = Rig::empty(Theme::default(), Some("gpus"));
     assert!(matches!(
         rig.poll(small_cluster()).effects[..],
         [Effect::Refuse(_)]
@@ -223,8 +223,8 @@ fn a_replay_steps_jumps_and_plays_to_its_end() {
         step: 1200.0,
         ..Point::default()
     });
-    let mut rig = Rig::empty(Look::default(), None);
-    rig.app = App::new(Look::default(), None, Time::from_epoch(time(20)))
+    let mut rig = Rig::empty(Theme::default(), None);
+    rig.app = App::new(Theme::default(), None, Time::from_epoch(time(20)))
         .replaying(points.collect(), Logged::default());
     let arrive = |rig: &mut Rig| {
         let Some(Effect::Seek(at)) = rig.effects.drain(..).next_back() else {
@@ -257,7 +257,7 @@ fn a_replay_steps_jumps_and_plays_to_its_end() {
 fn random_keys_sizes_and_snapshots_leave_it_answering() {
     let (mut random, mut rig) = (
         fastrand::Rng::with_seed(7),
-        Rig::empty(Look::default(), None),
+        Rig::empty(Theme::default(), None),
     );
     let snapshots = [
         small_cluster(),

@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use ratatui::style::Color;
 use slurmfrag::{
     analysis::Failure,
-    config::Look,
+    config::Theme,
     model::{Node, Snapshot},
     tui::Event,
 };
@@ -48,9 +48,9 @@ fn the_other_views_at_80x24() {
 
 #[test]
 fn ascii_without_colour_still_tells_the_classes_apart() {
-    let mut look = Look::default();
-    (look.ascii, look.color) = (true, false);
-    let mut rig = Rig::empty(look, None);
+    let mut theme = Theme::default();
+    (theme.ascii, theme.color) = (true, false);
+    let mut rig = Rig::empty(theme, None);
     assert_has(
         &rig.poll(small_cluster()).resize(80, 24).screen(),
         &["###!!!!! 3/8", "####.... 4/8", "xxxxxxxx"],

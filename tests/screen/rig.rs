@@ -6,7 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::{buffer::Buffer, layout::Rect};
 use slurmfrag::{
     analysis::{Analysis, Feed, Polling},
-    config::{Config, Look},
+    config::{Config, Theme},
     model::{Snapshot, Time, Zone},
     source::{Need, Source, demo_at},
     tui::{App, Effect, Event, draw, run::effects},
@@ -56,9 +56,9 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn empty(look: Look, partition: Option<&str>) -> Self {
+    pub fn empty(theme: Theme, partition: Option<&str>) -> Self {
         let mut rig = Self {
-            app: App::new(look, partition, Time::default()),
+            app: App::new(theme, partition, Time::default()),
             feed: Feed::default(),
             effects: Vec::new(),
         };
@@ -67,7 +67,7 @@ impl Rig {
     }
 
     pub fn new(snapshot: Snapshot) -> Self {
-        let mut rig = Self::empty(Look::default(), None);
+        let mut rig = Self::empty(Theme::default(), None);
         rig.poll(snapshot);
         rig
     }

@@ -48,7 +48,7 @@ impl Theme {
                 let [r, g, b] = [36, 6, 1].map(|each| level((cube - 16) / each % 6));
                 format!("#{r:02x}{g:02x}{b:02x}")
             }
-            other => panic!("the default look has no {other}"),
+            other => panic!("the default theme has no {other}"),
         }
     }
 }

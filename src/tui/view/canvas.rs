@@ -10,14 +10,14 @@ use ratatui::{
 use tui_input::Input;
 
 use crate::{
-    config::Look,
+    config::Theme,
     report::{Line, Tone},
     tui::{App, app::Drawn},
 };
 
 pub struct Canvas<'a> {
     buffer: &'a mut Buffer,
-    look: &'a Look,
+    theme: &'a Theme,
     boxed: bool,
     pub drawn: Drawn,
 }
@@ -93,14 +93,14 @@ impl<'a> Canvas<'a> {
     pub fn new(buffer: &'a mut Buffer, app: &'a App) -> Self {
         Self {
             buffer,
-            look: &app.look,
+            theme: &app.theme,
             boxed: app.is_roomy(),
             drawn: Drawn::default(),
         }
     }
 
     pub fn style(&self, tone: Tone) -> Style {
-        let style = tone.style(self.look);
+        let style = tone.style(self.theme);
         let effects = [
             (Effects::BOLD, Modifier::BOLD),
             (Effects::DIMMED, Modifier::DIM),

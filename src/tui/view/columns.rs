@@ -86,7 +86,7 @@ impl Column {
         } else {
             0
         };
-        let glyphs = Glyphs::new(analysis, scope, resource, &app.look);
+        let glyphs = Glyphs::new(analysis, scope, resource, &app.theme);
         Self {
             resource,
             glyphs,
@@ -116,7 +116,7 @@ impl Column {
     ) -> [Line; 3] {
         let (tally, name) = (
             scope.tally(self.resource),
-            words::resource_name(analysis, scope, self.resource, &app.look),
+            words::resource_name(analysis, scope, self.resource, &app.theme),
         );
         let (figures, percent) = (
             bar::used_of_total(self.resource, tally),
@@ -182,7 +182,7 @@ pub fn lay_out(scene: Scene, width: usize, gap: usize) -> Vec<Column> {
             .model
             .max(models.saturating_sub(1).min(WIDEST_MODEL));
     }
-    let resources = words::resources(scene.analysis, scene.scope, &scene.app.look);
+    let resources = words::resources(scene.analysis, scene.scope, &scene.app.theme);
     let arrange = |detail: Detail| {
         let mut columns: Vec<_> = resources
             .iter()

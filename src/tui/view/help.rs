@@ -25,28 +25,28 @@ fn polling(app: &App) -> Option<Line> {
 }
 
 fn meanings(app: &App) -> Page {
-    let (look, mut table) = (&app.look, Table::new([""; 2]));
+    let (theme, mut table) = (&app.theme, Table::new([""; 2]));
     for (glyph, tone, class, meaning) in [
         (
-            look.used_symbol.as_str(),
+            theme.used_symbol.as_str(),
             Tone::Used,
             "used",
             "allocated to jobs",
         ),
         (
-            &look.stranded_symbol,
+            &theme.stranded_symbol,
             Tone::Stranded,
             "stranded",
             "idle, on a node without the CPUs or memory to use it",
         ),
         (
-            &look.free_symbol,
+            &theme.free_symbol,
             Tone::Usable,
             "usable",
             "idle, and a job can really have it",
         ),
         (
-            &look.unavailable_symbol,
+            &theme.unavailable_symbol,
             Tone::Unavailable,
             "unavailable",
             "idle, but down, drained or reserved",

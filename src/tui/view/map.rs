@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     analysis::Capacity,
-    config::Look,
+    config::Theme,
     model::Resource,
     report::{
         Line, Tone,
@@ -30,13 +30,13 @@ use crate::{
 const TILE_BAR: usize = 8;
 
 /// A node's glyph, tone and meaning, for each state that the map tells apart.
-fn classes(look: &Look) -> [(&str, Tone, &'static str); 6] {
+fn classes(theme: &Theme) -> [(&str, Tone, &'static str); 6] {
     [
         ("○", Tone::Good, "empty"),
-        (&look.free_symbol, Tone::Usable, "has room"),
-        (&look.stranded_symbol, Tone::Stranded, "stranded"),
-        (&look.used_symbol, Tone::Used, "full"),
-        (&look.unavailable_symbol, Tone::Unavailable, "closed"),
+        (&theme.free_symbol, Tone::Usable, "has room"),
+        (&theme.stranded_symbol, Tone::Stranded, "stranded"),
+        (&theme.used_symbol, Tone::Used, "full"),
+        (&theme.unavailable_symbol, Tone::Unavailable, "closed"),
         ("?", Tone::Warn, "unknown"),
     ]
 }
@@ -79,7 +79,7 @@ fn legend(
         .rows
         .iter()
         .for_each(|&node| counts[class(&analysis.capacity(scope, node))] += 1);
-    let present = classes(&app.look)
+    let present = classes(&app.theme)
         .into_iter()
         .zip(counts)
         .filter(|(_, count)| *count > 0);
@@ -102,11 +102,11 @@ fn status(scene: Scene, index: usize) -> Line {
         &analysis.snapshot.nodes[index],
         analysis.capacity(scope, index),
     );
-    let figures = words::resources(analysis, scope, &app.look)
+    let figures = words::resources(analysis, scope, &app.theme)
         .into_iter()
         .filter_map(|resource| {
             let tally = capacity.tally(resource, node, &analysis.snapshot.rules);
-            let name = words::resource_name(analysis, scope, resource, &app.look);
+            let name = words::resource_name(analysis, scope, resource, &app.theme);
             (tally.total() > 0).then(|| {
                 Line::of(name, Tone::Dim).plain(format!(" {}", bar::used_of_total(resource, tally)))
             })
@@ -156,7 +156,7 @@ fn tile(canvas: &mut Canvas, area: Rect, scene: Scene, place: usize) {
         &analysis.snapshot.nodes[index],
         &analysis.snapshot.rules,
     );
-    let bar = Glyphs::new(analysis, scope, resource, &app.look).bar(tally, TILE_BAR);
+    let bar = Glyphs::new(analysis, scope, resource, &app.theme).bar(tally, TILE_BAR);
     let lit = scene
         .has_focus(Pane::Main)
         .then_some(name_width.saturating_sub(1));
@@ -207,7 +207,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let (each, spaced) = forms.into_iter().find(fits).unwrap_or((1, false));
     canvas.drawn.map_columns = width / each;
     let legend = if each == tile_width {
-        Glyphs::plain(&app.look).legend(None, false)
+        Glyphs::plain(&app.theme).legend(None, false)
     } else {
         legend(scene)
     };
@@ -217,7 +217,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
         .iter()
         .position(|row| matches!(row, Row::Cells(places) if places.contains(&app.map.at)));
 
-    let glyphs = classes(&app.look).map(|(glyph, tone, _)| (glyph, canvas.style(tone)));
+    let glyphs = classes(&app.theme).map(|(glyph, tone, _)| (glyph, canvas.style(tone)));
     let accent = canvas.style(Tone::Accent);
     for (y, row) in (inner.y..).zip(&rows[window(at.unwrap_or(0), rows.len(), height)]) {
         let mut line = Rect {

@@ -107,7 +107,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) -> Drawn {
     for cell in buffer
         .content
         .iter_mut()
-        .filter(|cell| app.look.ascii && !cell.symbol().is_ascii())
+        .filter(|cell| app.theme.ascii && !cell.symbol().is_ascii())
     {
         cell.set_char(cell.symbol().chars().next().map_or('?', ascii));
     }

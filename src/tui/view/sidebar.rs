@@ -69,7 +69,7 @@ fn models(
     width: usize,
     height: usize,
 ) -> Page {
-    let glyphs = Glyphs::new(analysis, scope, Resource::Gpu, &app.look);
+    let glyphs = Glyphs::new(analysis, scope, Resource::Gpu, &app.theme);
     let each = (height / scope.models.len().max(1)).clamp(1, 3);
     let lines = scope.models.iter().flat_map(|model| {
         let figures = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));

@@ -52,7 +52,7 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, scene: Scene, with_models: boo
     let resource = scope.main_resource();
     let (tally, glyphs) = (
         scope.tally(resource),
-        Glyphs::new(analysis, scope, resource, &app.look),
+        Glyphs::new(analysis, scope, resource, &app.theme),
     );
     if !app.is_roomy() {
         let lines = compact(scene, glyphs.bar(tally, area.width.into()), *area);

@@ -32,7 +32,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let height = usize::from(area.height)
         .saturating_sub(if area.height >= 40 { 30 } else { 25 })
         .clamp(4, 14);
-    let mut page = trends::charts(&series.points, zone, &app.look, width, height);
+    let mut page = trends::charts(&series.points, zone, &app.theme, width, height);
     page.push(Line::default());
     if std::ptr::eq(series, &live) {
         page.push(Line::of(

@@ -7,7 +7,7 @@ use anstyle::{Ansi256Color, AnsiColor, Style};
 use crate::model::{Name, Resource, Rules};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Look {
+pub struct Theme {
     pub color: bool,
     pub ascii: bool,
     pub used_symbol: Name,
@@ -25,19 +25,19 @@ pub struct Look {
     pub allocated: Style,
     pub drain: Style,
     pub(super) default_resource: Option<Name>,
-    pub(super) resources: BTreeMap<Name, ResourceLook>,
+    pub(super) resources: BTreeMap<Name, ResourceTheme>,
     /// The resource that leads in a partition, and its look there.
-    pub(super) partitions: BTreeMap<Name, (Option<Name>, ResourceLook)>,
+    pub(super) partitions: BTreeMap<Name, (Option<Name>, ResourceTheme)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ResourceLook {
+pub struct ResourceTheme {
     pub display_name: Option<Name>,
     pub used_symbol: Option<Name>,
     pub free_symbol: Option<Name>,
 }
 
-impl ResourceLook {
+impl ResourceTheme {
     pub(super) fn or(self, fallback: &Self) -> Self {
         Self {
             display_name: self.display_name.or_else(|| fallback.display_name.clone()),
@@ -47,7 +47,7 @@ impl ResourceLook {
     }
 }
 
-impl Default for Look {
+impl Default for Theme {
     /// The terminal's own palette, and mid-tones elsewhere, so that it reads on dark and light.
     fn default() -> Self {
         let grey = Ansi256Color(244).on_default();
@@ -91,7 +91,7 @@ fn key(resource: Resource, rules: &Rules) -> &str {
     }
 }
 
-impl Look {
+impl Theme {
     pub(super) fn leading_name(&self, partition: Option<&str>) -> Option<&Name> {
         let local = partition.and_then(|name| self.partitions.get(name)?.0.as_ref());
         local.or(self.default_resource.as_ref())
@@ -110,13 +110,13 @@ impl Look {
     }
 
     /// What the user chose for `resource` in `partition`.
-    pub fn of(&self, resource: Resource, partition: Option<&str>, rules: &Rules) -> ResourceLook {
+    pub fn of(&self, resource: Resource, partition: Option<&str>, rules: &Rules) -> ResourceTheme {
         let key = key(resource, rules);
         let leads = self.leading_name(partition).map_or("gpu", Name::as_str) == key;
         let local = partition
             .and_then(|name| self.partitions.get(name))
             .filter(|_| leads);
-        let local = local.map(|(_, look)| look.clone()).unwrap_or_default();
+        let local = local.map(|(_, theme)| theme.clone()).unwrap_or_default();
         self.resources
             .get(key)
             .map_or_else(|| local.clone(), |general| local.clone().or(general))
