@@ -2,103 +2,170 @@
 
 use super::Name;
 
+/// How deeply groups may be nested.
 const MAX_DEPTH: usize = 16;
 const OPERATORS: [char; 7] = ['&', ',', '|', '(', ')', '[', ']'];
 
-/// Slurm has no precedence between `&` and `|`: it folds terms from left to right.
+/// A parsed feature expression, such as `nvlink&(amd|intel)`.
+///
+/// Slurm gives `&` no precedence over `|`: it combines the terms from left to right.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constraint {
-    terms: Vec<(Join, Term)>,
-    /// Counts (`a*2`) and brackets (`[a|b]`) bind the job's nodes together, not each node alone.
+    terms: Vec<Term>,
     spans_nodes: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Term {
+    /// How this term combines with the result of the terms before it.
+    operator: Operator,
+    operand: Operand,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Join {
+enum Operator {
     And,
     Or,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Term {
+enum Operand {
     Feature(Name),
-    Group(Constraint),
+    /// The terms inside a pair of parentheses or brackets.
+    Group(Vec<Term>),
 }
 
 impl Constraint {
+    /// Returns `None` if `text` is not a well-formed expression.
     pub fn parse(text: &str) -> Option<Self> {
-        let mut rest = text.trim();
-        let mut constraint = Self::sequence(&mut rest, 0, text.contains('*'))?;
-        constraint.spans_nodes = text.contains(['*', '[']);
-        rest.is_empty().then_some(constraint)
-    }
-
-    /// With counts, `a*2&b*1` asks for some nodes of each kind, so any of them may serve.
-    fn sequence(rest: &mut &str, depth: usize, counted: bool) -> Option<Self> {
-        let (mut terms, mut join) = (Vec::new(), Join::And);
-        loop {
-            let term = match rest.chars().next()? {
-                open @ ('(' | '[') if depth < MAX_DEPTH => {
-                    *rest = &rest[1..];
-                    let group = Self::sequence(rest, depth + 1, counted && open == '[')?;
-                    *rest = rest.strip_prefix(if open == '(' { ')' } else { ']' })?;
-                    if let Some(count) = rest.strip_prefix('*') {
-                        *rest = count.trim_start_matches(|c: char| c.is_ascii_digit());
-                    }
-                    Term::Group(group)
-                }
-                _ => {
-                    let (word, tail) = rest.split_at(rest.find(OPERATORS).unwrap_or(rest.len()));
-                    let name = word
-                        .split('*')
-                        .next()
-                        .filter(|name| !name.is_empty() && !name.contains(' '))?;
-                    *rest = tail;
-                    Term::Feature(name.into())
-                }
-            };
-            terms.push((join, term));
-            join = match rest.chars().next() {
-                Some('&' | ',') if !counted => Join::And,
-                Some('&' | ',' | '|') => Join::Or,
-                _ => {
-                    return Some(Self {
-                        terms,
-                        spans_nodes: false,
-                    });
-                }
-            };
-            *rest = &rest[1..];
+        let mut parser = Parser { rest: text.trim() };
+        let terms = parser.terms(0, text.contains('*'))?;
+        if !parser.rest.is_empty() {
+            return None;
         }
-    }
-
-    pub fn holds(&self, features: &[Name]) -> bool {
-        self.terms.iter().fold(true, |so_far, (join, term)| {
-            let holds = match term {
-                Term::Feature(name) => features.contains(name),
-                Term::Group(group) => group.holds(features),
-            };
-            if *join == Join::And {
-                so_far && holds
-            } else {
-                so_far || holds
-            }
+        Some(Self {
+            terms,
+            spans_nodes: text.contains(['*', '[']),
         })
     }
 
+    /// Whether a node that has `features` may serve a job with this constraint.
+    pub fn holds(&self, features: &[Name]) -> bool {
+        evaluate(&self.terms, features)
+    }
+
+    /// Whether the expression has counts (`a*2`) or brackets (`[a|b]`). Those apply to the job's
+    /// nodes together, so [`Self::holds`], which sees one node, cannot check them.
     pub fn spans_nodes(&self) -> bool {
         self.spans_nodes
     }
 
     /// Every feature that the expression names.
     pub fn features(&self) -> Vec<&Name> {
-        self.terms
-            .iter()
-            .flat_map(|(_, term)| match term {
-                Term::Feature(name) => vec![name],
-                Term::Group(group) => group.features(),
-            })
-            .collect()
+        features_in(&self.terms)
+    }
+}
+
+fn evaluate(terms: &[Term], features: &[Name]) -> bool {
+    let mut result = true;
+    for term in terms {
+        let holds = match &term.operand {
+            Operand::Feature(name) => features.contains(name),
+            Operand::Group(terms) => evaluate(terms, features),
+        };
+        result = match term.operator {
+            Operator::And => result && holds,
+            Operator::Or => result || holds,
+        };
+    }
+    result
+}
+
+fn features_in(terms: &[Term]) -> Vec<&Name> {
+    let mut names = Vec::new();
+    for term in terms {
+        match &term.operand {
+            Operand::Feature(name) => names.push(name),
+            Operand::Group(terms) => names.extend(features_in(terms)),
+        }
+    }
+    names
+}
+
+struct Parser<'a> {
+    /// The part of the expression that has not been read yet.
+    rest: &'a str,
+}
+
+impl Parser<'_> {
+    /// Skips `symbol` if it comes next, and says whether it did.
+    fn skip(&mut self, symbol: char) -> bool {
+        let Some(rest) = self.rest.strip_prefix(symbol) else {
+            return false;
+        };
+        self.rest = rest;
+        true
+    }
+
+    /// Reads terms up to the end of the text or of the enclosing group.
+    ///
+    /// In an expression that has counts, `a*2&b*1` asks for some nodes of each kind. A node of
+    /// either kind may then serve, so `&` is read as `|`.
+    fn terms(&mut self, depth: usize, has_counts: bool) -> Option<Vec<Term>> {
+        let mut terms = Vec::new();
+        let mut operator = Operator::And;
+        loop {
+            let operand = self.operand(depth, has_counts)?;
+            terms.push(Term { operator, operand });
+            if self.skip('|') {
+                operator = Operator::Or;
+            } else if self.skip('&') || self.skip(',') {
+                operator = if has_counts {
+                    Operator::Or
+                } else {
+                    Operator::And
+                };
+            } else {
+                return Some(terms);
+            }
+        }
+    }
+
+    fn operand(&mut self, depth: usize, has_counts: bool) -> Option<Operand> {
+        if self.skip('(') {
+            // One node must have all that is in parentheses, even where they carry a count.
+            self.group(')', depth + 1, false)
+        } else if self.skip('[') {
+            self.group(']', depth + 1, has_counts)
+        } else {
+            self.feature()
+        }
+    }
+
+    /// Reads a group's terms, its `closing` symbol, and the count that may follow.
+    fn group(&mut self, closing: char, depth: usize, has_counts: bool) -> Option<Operand> {
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        let terms = self.terms(depth, has_counts)?;
+        if !self.skip(closing) {
+            return None;
+        }
+        if self.skip('*') {
+            self.rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        }
+        Some(Operand::Group(terms))
+    }
+
+    /// Reads a feature's name and the count that may follow.
+    fn feature(&mut self) -> Option<Operand> {
+        let end = self.rest.find(OPERATORS).unwrap_or(self.rest.len());
+        let name = self.rest[..end].split('*').next()?;
+        if name.is_empty() || name.contains(' ') {
+            return None;
+        }
+        self.rest = &self.rest[end..];
+        Some(Operand::Feature(name.into()))
     }
 }
 
@@ -108,18 +175,18 @@ mod tests {
 
     #[test]
     fn folds_from_left_to_right() {
-        let holds = |text| {
-            Constraint::parse(text)
-                .unwrap()
-                .holds(&["nvlink".into(), "amd".into()])
-        };
-        assert!(
-            holds("nvlink&amd")
-                && holds("intel|amd")
-                && holds("nvlink,(intel|amd)")
-                && holds("[amd*1&intel*1]")
-        );
-        assert!(!holds("nvlink&intel") && !holds("amd|nvlink&intel"));
+        let features = ["nvlink".into(), "amd".into()];
+        for (text, expected) in [
+            ("nvlink&amd", true),
+            ("intel|amd", true),
+            ("nvlink,(intel|amd)", true),
+            ("[amd*1&intel*1]", true),
+            ("nvlink&intel", false),
+            ("amd|nvlink&intel", false),
+        ] {
+            let constraint = Constraint::parse(text).unwrap();
+            assert_eq!(constraint.holds(&features), expected, "{text}");
+        }
     }
 
     #[test]

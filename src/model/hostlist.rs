@@ -1,13 +1,16 @@
 //! Slurm's compressed lists of node names, such as `gpu[01-04,07],login`.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use super::Name;
 
 /// The most names that one list may stand for.
 pub const MAX_HOSTS: u64 = 1_000_000;
 const MAX_NAME_BYTES: usize = 255;
+/// A number of this many digits, plus one, always fits in a `u64`.
+const MAX_DIGITS: usize = 18;
 
+/// Why a list was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("it is not a list of nodes, such as gpu[01-04,07]")]
@@ -16,76 +19,103 @@ pub enum Error {
     TooMany,
 }
 
+/// The numbers of `01-04`.
 struct Range {
     first: u64,
     last: u64,
-    /// The first number's length, which Slurm pads the others to.
+    /// The length of the first number as written. Slurm pads the others to it with zeros.
     width: usize,
 }
 
-/// A name as literal text and the ranges that follow each piece of it.
-type Pattern<'a> = Vec<(&'a str, Vec<Range>)>;
+/// Literal text and the bracket that follows it. `r[1-2]n[1,3].ib` has three segments. The last
+/// segment of a name never has a bracket.
+struct Segment<'a> {
+    literal: &'a str,
+    ranges: Vec<Range>,
+}
 
-/// Splits at the commas and spaces that are outside brackets.
+impl Segment<'_> {
+    /// How many different texts this segment stands for.
+    fn count(&self) -> u64 {
+        let sizes = self.ranges.iter().map(|range| range.last - range.first + 1);
+        sizes.fold(0, u64::saturating_add).max(1)
+    }
+}
+
+/// Splits `list` at the commas and spaces that are outside brackets.
 fn entries(list: &str) -> impl Iterator<Item = &str> {
-    let mut inside = false;
+    let mut in_brackets = false;
     let is_separator = move |c: char| {
-        inside = c == '[' || (inside && c != ']');
-        !inside && (c == ',' || c.is_whitespace())
+        match c {
+            '[' => in_brackets = true,
+            ']' => in_brackets = false,
+            _ => {}
+        }
+        !in_brackets && (c == ',' || c.is_whitespace())
     };
     list.split(is_separator).filter(|entry| !entry.is_empty())
 }
 
-fn range(text: &str) -> Result<Range, Error> {
-    let number = |digits: &str| match digits {
-        _ if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) => {
-            Err(Error::Malformed)
-        }
-        _ if digits.len() > 18 => Err(Error::TooMany),
-        _ => digits.parse::<u64>().map_err(|_| Error::Malformed),
-    };
-    let (low, high) = text.split_once('-').unwrap_or((text, text));
-    let (first, last) = (number(low)?, number(high)?);
-    if first > last {
+fn parse_number(digits: &str) -> Result<u64, Error> {
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(Error::Malformed);
     }
-    Ok(Range {
-        first,
-        last,
-        width: low.len(),
-    })
+    if digits.len() > MAX_DIGITS {
+        return Err(Error::TooMany);
+    }
+    digits.parse().map_err(|_| Error::Malformed)
 }
 
-fn pattern(mut entry: &str) -> Result<Pattern<'_>, Error> {
-    let mut pieces = Vec::new();
-    while let Some((literal, rest)) = entry.split_once('[') {
-        let (ranges, rest) = rest.split_once(']').ok_or(Error::Malformed)?;
-        pieces.push((
-            literal,
-            ranges.split(',').map(range).collect::<Result<_, _>>()?,
-        ));
-        entry = rest;
-    }
-    pieces.push((entry, Vec::new()));
-    let length: usize = pieces.iter().map(|(literal, _)| literal.len() + 1).sum();
-    if length > MAX_NAME_BYTES || pieces.iter().any(|(literal, _)| literal.contains(']')) {
+fn parse_range(text: &str) -> Result<Range, Error> {
+    let (low, high) = text.split_once('-').unwrap_or((text, text));
+    let range = Range {
+        first: parse_number(low)?,
+        last: parse_number(high)?,
+        width: low.len(),
+    };
+    if range.first > range.last {
         return Err(Error::Malformed);
     }
-    Ok(pieces)
+    Ok(range)
+}
+
+fn parse_entry(entry: &str) -> Result<Vec<Segment<'_>>, Error> {
+    let mut segments = Vec::new();
+    let mut rest = entry;
+    while let Some((literal, after_opening)) = rest.split_once('[') {
+        let (inside, after_closing) = after_opening.split_once(']').ok_or(Error::Malformed)?;
+        let ranges = inside
+            .split(',')
+            .map(parse_range)
+            .collect::<Result<_, _>>()?;
+        segments.push(Segment { literal, ranges });
+        rest = after_closing;
+    }
+    segments.push(Segment {
+        literal: rest,
+        ranges: Vec::new(),
+    });
+
+    let length: usize = segments
+        .iter()
+        .map(|segment| segment.literal.len() + 1)
+        .sum();
+    let has_stray_bracket = segments.iter().any(|segment| segment.literal.contains(']'));
+    if length > MAX_NAME_BYTES || has_stray_bracket {
+        return Err(Error::Malformed);
+    }
+    Ok(segments)
 }
 
 /// How many names `list` stands for, without building them.
 pub fn count(list: &str) -> Result<u64, Error> {
     let mut total = 0u64;
     for entry in entries(list) {
-        let size = |ranges: &[Range]| {
-            ranges
-                .iter()
-                .fold(0u64, |n, r| n.saturating_add(r.last - r.first + 1))
-        };
-        let names = pattern(entry)?
+        let segments = parse_entry(entry)?;
+        let names = segments
             .iter()
-            .fold(1u64, |n, (_, ranges)| n.saturating_mul(size(ranges).max(1)));
+            .map(Segment::count)
+            .fold(1, u64::saturating_mul);
         total = total.saturating_add(names);
         if total > MAX_HOSTS {
             return Err(Error::TooMany);
@@ -94,83 +124,134 @@ pub fn count(list: &str) -> Result<u64, Error> {
     Ok(total)
 }
 
-fn visit(pieces: &[(&str, Vec<Range>)], name: &mut String, each: &mut dyn FnMut(&str)) {
-    let Some(((literal, ranges), rest)) = pieces.split_first() else {
+/// Calls `each` with every name that starts with `name` and goes on as `segments` say.
+fn visit(segments: &[Segment], name: &mut String, each: &mut dyn FnMut(&str)) {
+    let Some((segment, later_segments)) = segments.split_first() else {
         return;
     };
-    name.push_str(literal);
-    if ranges.is_empty() {
-        return each(name);
+    name.push_str(segment.literal);
+    if segment.ranges.is_empty() {
+        each(name);
+        return;
     }
-    let stem = name.len();
-    for &Range { first, last, width } in ranges {
+    let stem_length = name.len();
+    for &Range { first, last, width } in &segment.ranges {
         for number in first..=last {
-            name.truncate(stem);
+            name.truncate(stem_length);
+            // Writing to a string cannot fail.
             let _ = write!(name, "{number:0width$}");
-            visit(rest, name, each);
+            visit(later_segments, name, each);
         }
     }
 }
 
-/// Calls `each` with every name in `list`, in order; with none if the list is refused.
+/// Calls `each` with every name in `list`, in order. If the list is refused, it is never called.
 pub fn for_each(list: &str, mut each: impl FnMut(&str)) -> Result<(), Error> {
     count(list)?;
     for entry in entries(list) {
-        visit(&pattern(entry)?, &mut String::new(), &mut each);
+        visit(&parse_entry(entry)?, &mut String::new(), &mut each);
     }
     Ok(())
 }
 
+/// Every name in `list`, in order.
 pub fn expand(list: &str) -> Result<Vec<Name>, Error> {
     let mut names = Vec::new();
     for_each(list, |name| names.push(name.into()))?;
     Ok(names)
 }
 
-/// A name as its stem and the digits that end it.
-fn split_number(name: &str) -> (&str, &str) {
-    let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
-    name.split_at(name.len() - if digits > 18 { 0 } else { digits })
-}
-
 /// The shortest list that expands to `names` in their order.
 pub fn fold<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut groups: Vec<(&str, Vec<(&str, &str)>)> = Vec::new();
-    for (stem, digits) in names.into_iter().map(split_number) {
-        let joinable =
-            |runs: &[(&str, &str)]| !digits.is_empty() && runs.iter().all(|run| !run.0.is_empty());
+    let mut groups: Vec<Group> = Vec::new();
+    for name in names {
+        let (stem, digits) = split_number(name);
         match groups.last_mut() {
-            Some((last_stem, runs)) if *last_stem == stem && joinable(&runs[..1]) => {
-                match runs.last_mut() {
-                    Some((first, last)) if follows(last, first.len(), digits) => *last = digits,
-                    _ => runs.push((digits, digits)),
-                }
-            }
-            _ => groups.push((stem, vec![(digits, digits)])),
+            Some(group) if group.accepts(stem, digits) => group.push(digits),
+            _ => groups.push(Group {
+                stem,
+                runs: vec![Run::single(digits)],
+            }),
         }
     }
-    let group = |(stem, runs): &(&str, Vec<(&str, &str)>)| {
-        let run = |&(first, last): &(&str, &str)| {
-            if first == last {
-                first.into()
-            } else {
-                format!("{first}-{last}")
-            }
-        };
-        match runs[..] {
-            [(first, last)] if first == last => format!("{stem}{first}"),
-            _ => format!(
-                "{stem}[{}]",
-                runs.iter().map(run).collect::<Vec<_>>().join(",")
-            ),
-        }
-    };
-    groups.iter().map(group).collect::<Vec<_>>().join(",")
+    let entries: Vec<String> = groups.iter().map(Group::to_string).collect();
+    entries.join(",")
 }
 
-fn follows(last: &str, width: usize, next: &str) -> bool {
-    last.parse::<u64>()
-        .is_ok_and(|last| format!("{:0width$}", last + 1) == next)
+/// Splits a name into its stem and the digits that end it.
+fn split_number(name: &str) -> (&str, &str) {
+    let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+    if digits > MAX_DIGITS {
+        return (name, "");
+    }
+    name.split_at(name.len() - digits)
+}
+
+/// Neighbouring names that differ only in their last number: one entry of a folded list.
+struct Group<'a> {
+    stem: &'a str,
+    runs: Vec<Run<'a>>,
+}
+
+impl<'a> Group<'a> {
+    /// Whether the name that is `stem` followed by `digits` can join this group.
+    fn accepts(&self, stem: &str, digits: &str) -> bool {
+        let is_numbered = self.runs.first().is_some_and(|run| !run.first.is_empty());
+        self.stem == stem && is_numbered && !digits.is_empty()
+    }
+
+    fn push(&mut self, digits: &'a str) {
+        match self.runs.last_mut() {
+            Some(run) if run.continues_with(digits) => run.last = digits,
+            _ => self.runs.push(Run::single(digits)),
+        }
+    }
+}
+
+impl fmt::Display for Group<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [run] = &self.runs[..]
+            && run.first == run.last
+        {
+            return write!(f, "{}{run}", self.stem);
+        }
+        let runs: Vec<String> = self.runs.iter().map(Run::to_string).collect();
+        write!(f, "{}[{}]", self.stem, runs.join(","))
+    }
+}
+
+/// Consecutive numbers, as they are written in the names.
+struct Run<'a> {
+    first: &'a str,
+    last: &'a str,
+}
+
+impl<'a> Run<'a> {
+    fn single(digits: &'a str) -> Self {
+        Self {
+            first: digits,
+            last: digits,
+        }
+    }
+
+    /// Whether `digits` is the next number, padded as Slurm would pad it in this run.
+    fn continues_with(&self, digits: &str) -> bool {
+        let Ok(last) = self.last.parse::<u64>() else {
+            return false;
+        };
+        let width = self.first.len();
+        format!("{:0width$}", last + 1) == digits
+    }
+}
+
+impl fmt::Display for Run<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.first == self.last {
+            f.write_str(self.first)
+        } else {
+            write!(f, "{}-{}", self.first, self.last)
+        }
+    }
 }
 
 #[cfg(test)]

@@ -6,9 +6,11 @@ use smol_str::format_smolstr;
 
 use super::{
     GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit, is_default,
+    text::index_ranges,
 };
 
-/// How squeue words the reason Resources while the partition's nodes are held for another's queue.
+/// The start of the sentence that squeue prints in place of `Resources` when the job's nodes are
+/// down, drained or held for a partition with a higher priority.
 const RESOURCES_IN_PROSE: &str = "Nodes required for job are";
 
 /// The most tasks that one array may have. Slurm's own ceiling is 4,000,001.
@@ -95,12 +97,16 @@ pub struct ArrayTasks {
 impl ArrayTasks {
     /// Whether task number `task` is among these.
     pub fn has(&self, task: u64) -> bool {
-        let list = self.indexes.split('%').next().unwrap_or_default();
-        super::text::index_ranges(list)
-            .flatten()
-            .any(|(first, last, step)| {
-                (first..=last).contains(&task) && (task - first).is_multiple_of(step)
-            })
+        for (first, last, step) in index_ranges(self.indexes_without_throttle()).flatten() {
+            if (first..=last).contains(&task) && (task - first).is_multiple_of(step) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn indexes_without_throttle(&self) -> &str {
+        self.indexes.split('%').next().unwrap_or_default()
     }
 }
 
@@ -120,7 +126,7 @@ impl Job {
         self.state.0 == "RUNNING"
     }
 
-    /// Whether its nodes count its CPUs as allocated.
+    /// Whether the job's nodes count its CPUs as allocated.
     pub fn holds_resources(&self) -> bool {
         matches!(
             self.state.0.as_str(),
@@ -128,21 +134,22 @@ impl Job {
         )
     }
 
-    /// It has given up its CPUs, but keeps its GPUs and memory.
+    /// A suspended job has given up its CPUs, but keeps its GPUs and memory.
     pub fn is_suspended(&self) -> bool {
         self.state.0 == "SUSPENDED"
     }
 
-    /// Whether its GPUs depend on how many sockets it got, which squeue does not tell.
+    /// Whether the number of the job's GPUs is a guess. With `--gpus-per-socket` it depends on how
+    /// many sockets the job got, which squeue does not tell.
     pub fn gpus_are_inferred(&self) -> bool {
-        let per_socket = self
-            .gres
-            .iter()
-            .any(|ask| ask.is_gpu() && ask.per == Per::Socket);
-        per_socket
-            && self.tres_gpus.is_none()
-            && !self.exclusive
-            && (self.holds_resources() || self.is_suspended())
+        let asks_per_socket = self.gpu_requests().any(|ask| ask.per == Per::Socket);
+        let count_is_known = self.tres_gpus.is_some() || self.exclusive;
+        let holds_gpus = self.holds_resources() || self.is_suspended();
+        asks_per_socket && holds_gpus && !count_is_known
+    }
+
+    fn gpu_requests(&self) -> impl Iterator<Item = &GresRequest> {
+        self.gres.iter().filter(|ask| ask.is_gpu())
     }
 
     /// The reason's first token: `ReqNodeNotAvail` of `ReqNodeNotAvail, UnavailableNodes:n1`.
@@ -154,23 +161,29 @@ impl Job {
         reason.split([',', ' ']).next().unwrap_or(reason)
     }
 
-    /// Whether only busy nodes or the jobs ahead keep it from starting.
+    /// Whether only busy nodes or the jobs ahead keep this job from starting.
     pub fn waits_for_resources(&self) -> bool {
+        if !self.is_pending() {
+            return false;
+        }
         // squeue joins the reasons of the array tasks that it folds into one row.
-        let mut reasons = self.reason.iter().flat_map(|reason| reason.split(','));
-        self.is_pending()
-            && reasons.any(|reason| {
-                matches!(reason, "Resources" | "Priority") || reason.starts_with(RESOURCES_IN_PROSE)
-            })
+        let mut reasons = self.reason.as_deref().unwrap_or_default().split(',');
+        reasons.any(|reason| {
+            matches!(reason, "Resources" | "Priority") || reason.starts_with(RESOURCES_IN_PROSE)
+        })
     }
 
-    /// Whether the scheduler looks for a place for it. Holds, limits and dependencies keep it out.
+    /// Whether the scheduler looks for a place for this job. It does not while a hold, a limit or
+    /// a dependency keeps the job waiting.
     pub fn is_planned_by_backfill(&self) -> bool {
-        let undecided = matches!(
+        if self.waits_for_resources() {
+            return true;
+        }
+        let is_undecided = matches!(
             self.reason_code(),
             "None" | "SchedDefer" | "ReqNodeNotAvail"
         );
-        self.waits_for_resources() || (self.is_pending() && undecided && self.priority > 0)
+        self.is_pending() && is_undecided && self.priority > 0
     }
 
     /// How many jobs this row stands for.
@@ -178,6 +191,7 @@ impl Job {
         self.array.as_ref().map_or(1, |array| array.count.into())
     }
 
+    /// The partition that the job runs in, or all those that it waits in.
     pub fn partitions(&self) -> impl Iterator<Item = &str> {
         self.partition.split(',')
     }
@@ -186,82 +200,83 @@ impl Job {
         self.partitions().any(|name| name == partition)
     }
 
-    /// The number that users know it by: the array's or heterogeneous job's, else its own.
+    /// The number that users know the job by: its array's or heterogeneous job's, else its own.
     pub fn family_id(&self) -> u32 {
-        self.array
-            .as_ref()
-            .map(|array| array.job_id)
-            .or(self.het.map(|het| het.0))
-            .unwrap_or(self.id)
-    }
-
-    /// `12`, `12_3`, `12+1`; the folded tasks of an array go by the array's number.
-    pub fn label(&self) -> Name {
-        match (&self.array, self.het) {
-            (Some(array), _) if array.count == 1 => {
-                format_smolstr!(
-                    "{}_{}",
-                    array.job_id,
-                    array.indexes.split('%').next().unwrap_or_default()
-                )
-            }
-            (_, Some((job, offset))) => format_smolstr!("{job}+{offset}"),
-            _ => format_smolstr!("{}", self.family_id()),
+        if let Some(array) = &self.array {
+            return array.job_id;
         }
+        if let Some((het_job_id, _)) = self.het {
+            return het_job_id;
+        }
+        self.id
     }
 
-    /// When its limit runs out, if it has one and a start.
+    /// The job's id as users write it: `12`, `12_3` or `12+1`. A row of several array tasks goes
+    /// by the array's number.
+    pub fn label(&self) -> Name {
+        if let Some(array) = &self.array
+            && array.count == 1
+        {
+            return format_smolstr!("{}_{}", array.job_id, array.indexes_without_throttle());
+        }
+        if let Some((het_job_id, offset)) = self.het {
+            return format_smolstr!("{het_job_id}+{offset}");
+        }
+        format_smolstr!("{}", self.family_id())
+    }
+
+    /// When the job's time limit runs out, or `None` if it has no limit or no start.
     pub fn end(&self) -> Option<Time> {
-        Some(self.time_limit?.end(self.start?)).filter(|end| *end < Time::NEVER)
+        let end = self.time_limit?.end(self.start?);
+        if end < Time::NEVER { Some(end) } else { None }
     }
 
-    /// How many of `ask` the job wants in all.
+    /// How many of `ask` the job wants over all its nodes.
     pub fn total_of(&self, ask: &GresRequest) -> u64 {
         let nodes = u64::from(self.node_count.max(1));
-        ask.count.saturating_mul(match ask.per {
+        let times = match ask.per {
             Per::Job => 1,
             Per::Node => nodes,
             Per::Task => self.tasks.max(1).into(),
             Per::Socket => nodes * u64::from(self.sockets_per_node.unwrap_or(1)),
-        })
-    }
-
-    /// The GPUs that it asked for, or that accounting says it has.
-    pub fn gpus(&self) -> u64 {
-        // The spellings describe the same GPUs (`-G 4 --gpus-per-task 1`); models add up.
-        let spelled = |per| {
-            let asks = self
-                .gres
-                .iter()
-                .filter(|ask| ask.is_gpu() && ask.per == per);
-            asks.fold(0u64, |sum, ask| sum.saturating_add(self.total_of(ask)))
         };
-        let asked = [Per::Node, Per::Job, Per::Task, Per::Socket]
-            .map(spelled)
-            .into_iter()
-            .max();
-        asked
-            .unwrap_or(0)
-            .max(self.tres_gpus.unwrap_or(0).into())
-            .min(u32::MAX.into())
+        ask.count.saturating_mul(times)
     }
 
+    /// How many GPUs the job asked for, or how many accounting says it has if that is more.
+    pub fn gpus(&self) -> u64 {
+        // Requests for different models add up. Different options do not: `-G 4` and
+        // `--gpus-per-task 1` describe the same GPUs.
+        let mut gpus = u64::from(self.tres_gpus.unwrap_or(0));
+        for per in [Per::Node, Per::Job, Per::Task, Per::Socket] {
+            let asks = self.gpu_requests().filter(|ask| ask.per == per);
+            let total = asks
+                .map(|ask| self.total_of(ask))
+                .fold(0, u64::saturating_add);
+            gpus = gpus.max(total);
+        }
+        gpus.min(u32::MAX.into())
+    }
+
+    /// The first GPU model that the job asks for by name.
     pub fn gpu_model(&self) -> Option<&Name> {
-        self.gres
-            .iter()
-            .filter(|ask| ask.is_gpu())
-            .find_map(|ask| ask.model.as_ref())
+        self.gpu_requests().find_map(|ask| ask.model.as_ref())
     }
 
-    /// Its memory over all nodes. A pending job's TRES is only a lower bound.
+    /// The job's memory over all its nodes.
     pub fn memory(&self) -> Mebibytes {
+        if let Some(allocated) = self.tres_memory
+            && !self.is_pending()
+        {
+            return allocated;
+        }
         let asked = match self.memory_request {
-            _ if !self.is_pending() && self.tres_memory.is_some() => Mebibytes::ZERO,
             Some(MemoryRequest::Node(each)) => each * self.node_count.into(),
             Some(MemoryRequest::Cpu(each)) => each * self.cpus.into(),
             Some(MemoryRequest::Gpu(each)) => each * self.gpus(),
             Some(MemoryRequest::WholeNode) | None => Mebibytes::ZERO,
         };
+        // A pending job's TRES is only a lower bound.
         asked.max(self.tres_memory.unwrap_or_default())
     }
 
@@ -269,25 +284,13 @@ impl Job {
     pub fn request(&self) -> Request {
         let nodes = self.node_count.max(1);
         let tasks = self.tasks.max(nodes);
-        let spreads = self.gres.iter().any(|ask| ask.per == Per::Job) || tasks > nodes;
-        let per_node = |ask: &GresRequest| match ask.per {
-            Per::Socket => GresRequest {
-                per: Per::Node,
-                count: self.total_of(ask) / u64::from(nodes),
-                ..ask.clone()
-            },
-            _ => ask.clone(),
-        };
-        Request {
+        let mut request = Request {
             partitions: self.partitions().map(Name::from).collect(),
             min_nodes: Some(nodes),
-            // The count of a pending job is an estimate that can be too low.
-            max_nodes: (!spreads).then_some(nodes),
-            tasks: (tasks > nodes).then_some(tasks),
             cpus_per_task: Some((self.cpus / tasks).max(1)),
             min_cpus_per_node: Some(self.min_cpus_per_node),
             memory: self.memory_request,
-            gres: self.gres.iter().map(per_node).collect(),
+            gres: self.gres.clone(),
             time: self.time_limit,
             constraint: self.constraint.clone(),
             required_nodes: self.required_nodes.clone(),
@@ -295,6 +298,21 @@ impl Job {
             exclusive: self.exclusive,
             reservation: self.reservation.clone(),
             ..Request::default()
+        };
+        if tasks > nodes {
+            request.tasks = Some(tasks);
         }
+        // For a job that Slurm may spread over more nodes, squeue's count is only an estimate.
+        let may_spread = tasks > nodes || self.gres.iter().any(|ask| ask.per == Per::Job);
+        if !may_spread {
+            request.max_nodes = Some(nodes);
+        }
+        for ask in &mut request.gres {
+            if ask.per == Per::Socket {
+                ask.count = self.total_of(ask) / u64::from(nodes);
+                ask.per = Per::Node;
+            }
+        }
+        request
     }
 }

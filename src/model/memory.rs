@@ -5,6 +5,13 @@ use std::{fmt, iter::Sum, ops, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+const GIB: u64 = 1 << 10;
+const TIB: u64 = 1 << 20;
+const PIB: u64 = 1 << 30;
+
+/// The largest amount that text may stand for.
+const MAX_PARSED: u64 = 1 << 50;
+
 /// Memory in MiB. Arithmetic saturates, so no input makes it wrap or go negative.
 #[derive(
     Clone,
@@ -27,19 +34,19 @@ impl Mebibytes {
     pub const ZERO: Self = Self(0);
 
     pub const fn from_gib(gib: u64) -> Self {
-        Self(gib.saturating_mul(1024))
+        Self(gib.saturating_mul(GIB))
     }
 
     /// Whole GiB, rounded down.
     pub const fn gib(self) -> u64 {
-        self.0 / 1024
+        self.0 / GIB
     }
 
     /// The exact amount as sbatch takes it: `400G` or `4000M`.
     pub fn exact(self) -> String {
         match self.0 {
             0 => "0".into(),
-            mib if mib % 1024 == 0 => format!("{}G", mib / 1024),
+            mib if mib % GIB == 0 => format!("{}G", mib / GIB),
             mib => format!("{mib}M"),
         }
     }
@@ -49,61 +56,75 @@ impl Mebibytes {
 /// `{:#}` rounds to the nearest, for amounts that are not on offer.
 impl fmt::Display for Mebibytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 < 1024 {
-            let unit = if self.0 == 0 { "" } else { "M" };
-            return f.pad(&format!("{}{unit}", self.0));
-        }
-        let (size, unit) = match self.0 {
-            mib if mib < 2 << 20 => (1 << 10, 'G'),
-            mib if mib < 1 << 30 => (1 << 20, 'T'),
-            _ => (1 << 30, 'P'),
+        let (unit_size, unit) = match self.0 {
+            0 => return f.pad("0"),
+            mib if mib < GIB => return f.pad(&format!("{mib}M")),
+            // Nodes are known by sizes such as 1500G, so T starts at 2T.
+            mib if mib < 2 * TIB => (GIB, 'G'),
+            mib if mib < PIB => (TIB, 'T'),
+            _ => (PIB, 'P'),
         };
-        let shown = self
-            .0
-            .saturating_add(if f.alternate() { size / 20 } else { 0 });
-        let (whole, tenth) = (shown / size, shown % size * 10 / size);
-        if whole >= if unit == 'G' { 10 } else { 100 } || tenth == 0 {
-            f.pad(&format!("{whole}{unit}"))
+        let mut mib = self.0;
+        if f.alternate() {
+            let half_a_tenth = unit_size / 20;
+            mib = mib.saturating_add(half_a_tenth);
+        }
+        let whole = mib / unit_size;
+        let tenths = mib % unit_size * 10 / unit_size;
+        let show_tenths_below = if unit_size == GIB { 10 } else { 100 };
+        if tenths > 0 && whole < show_tenths_below {
+            f.pad(&format!("{whole}.{tenths}{unit}"))
         } else {
-            f.pad(&format!("{whole}.{tenth}{unit}"))
+            f.pad(&format!("{whole}{unit}"))
         }
     }
 }
 
+/// Text that is not an amount of memory.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{text}` is not an amount of memory, such as 4G or 512M")]
+pub struct ParseMemoryError {
+    text: String,
+}
+
 /// Reads `4000`, `125.50G`, `4 GiB` or `512mb`. A bare number is MiB; units are powers of 1024.
 impl FromStr for Mebibytes {
-    type Err = String;
+    type Err = ParseMemoryError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let wrong = || format!("`{text}` is not an amount of memory, such as 4G or 512M");
-        let text = text.trim();
-        let digits = text
-            .bytes()
-            .take_while(|b| b.is_ascii_digit() || *b == b'.')
-            .count();
-        let (number, unit) = text.split_at(digits);
-        let mut unit = unit.trim_start().bytes().map(|b| b.to_ascii_uppercase());
-        let scale = match unit.next() {
-            Some(b'K') => 1.0 / 1024.0,
-            Some(b'M') | None => 1.0,
-            Some(b'G') => 1024.0,
-            Some(b'T') => 1024.0 * 1024.0,
-            Some(b'P') => 1024.0 * 1024.0 * 1024.0,
-            Some(_) => return Err(wrong()),
-        };
-        let tail = (unit.next(), unit.next(), unit.next());
-        if !matches!(
-            tail,
-            (None, ..) | (Some(b'B'), None, _) | (Some(b'I'), Some(b'B'), None)
-        ) {
-            return Err(wrong());
-        }
-        let mib = (number.parse::<f64>().map_err(|_| wrong())? * scale).ceil();
-        if mib > (1u64 << 50) as f64 {
-            Err(wrong())
-        } else {
-            Ok(Self(mib as u64))
-        }
+    fn from_str(text: &str) -> Result<Self, ParseMemoryError> {
+        parse_amount(text.trim()).ok_or_else(|| ParseMemoryError { text: text.into() })
+    }
+}
+
+fn parse_amount(text: &str) -> Option<Mebibytes> {
+    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let number: f64 = text[..text.len() - unit.len()].parse().ok()?;
+    let mib = (number * mebibytes_in(unit.trim_start())?).ceil();
+    if mib > MAX_PARSED as f64 {
+        return None;
+    }
+    Some(Mebibytes(mib as u64))
+}
+
+/// How many MiB one `unit` is. `G`, `GB` and `GiB` are the same, in any letter case.
+fn mebibytes_in(unit: &str) -> Option<f64> {
+    if unit.is_empty() {
+        return Some(1.0);
+    }
+    let (prefix, suffix) = unit.split_at_checked(1)?;
+    if !["", "B", "iB"]
+        .iter()
+        .any(|known| suffix.eq_ignore_ascii_case(known))
+    {
+        return None;
+    }
+    match prefix {
+        "K" | "k" => Some(1.0 / 1024.0),
+        "M" | "m" => Some(1.0),
+        "G" | "g" => Some(GIB as f64),
+        "T" | "t" => Some(TIB as f64),
+        "P" | "p" => Some(PIB as f64),
+        _ => None,
     }
 }
 

@@ -3,10 +3,12 @@
 //! The serde names of these types are part of the JSON document: a field may be added, never
 //! renamed or removed.
 
+mod access;
 pub mod constraint;
 pub mod hostlist;
 mod job;
 mod memory;
+mod name;
 mod node;
 mod partition;
 mod pseudonyms;
@@ -14,16 +16,20 @@ mod request;
 mod reservation;
 mod rules;
 mod scheduler;
+mod serde_support;
 mod settings;
 mod snapshot;
 mod state;
 pub mod text;
 mod time;
+mod viewer;
 
+pub use access::Access;
 pub use job::{ArrayTasks, Job, JobState, MAX_ARRAY_TASKS};
-pub use memory::Mebibytes;
+pub use memory::{Mebibytes, ParseMemoryError};
+pub use name::Name;
 pub use node::{GPU, Gres, MAX_PER_NODE, Node};
-pub use partition::{Access, AccessList, Partition, PartitionState, Viewer};
+pub use partition::{AccessList, Partition, PartitionState};
 pub use pseudonyms::Pseudonyms;
 pub use request::{GresRequest, MemoryRequest, Per, Request};
 pub use reservation::Reservation;
@@ -33,10 +39,6 @@ pub use settings::{Backfill, JobDefaults, Settings};
 pub use snapshot::{LoggedQueue, Origin, Query, Skipped, Snapshot, SourceStatus};
 pub use state::{BaseState, NodeFlag, NodeState};
 pub use time::{Time, TimeLimit, Zone};
+pub use viewer::Viewer;
 
-/// A short string that is stored inline: a snapshot holds hundreds of thousands of them.
-pub type Name = smol_str::SmolStr;
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
+use serde_support::is_default;

@@ -11,6 +11,9 @@ pub const GPU: &str = "gpu";
 /// The most CPUs or GPUs that one node may have. Slurm itself keeps CPU counts in 16 bits.
 pub const MAX_PER_NODE: u32 = 65_535;
 
+/// The most memory that one node may have: an exbibyte.
+const MAX_MEMORY: Mebibytes = Mebibytes(1 << 40);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Node {
     /// `NodeName`: what sbatch and squeue call it.
@@ -89,7 +92,7 @@ impl Gres {
 }
 
 impl Node {
-    /// An idle node with nothing on it.
+    /// A node that has no resources yet. The caller fills them in.
     pub fn new(name: Name, state: NodeState) -> Self {
         Self {
             name,
@@ -116,15 +119,18 @@ impl Node {
         }
     }
 
+    /// The node's GPUs, with one entry for each model.
     pub fn gpus(&self) -> impl Iterator<Item = &Gres> {
         self.gres.iter().filter(|gres| gres.is_gpu())
     }
 
     pub fn gpu_count(&self) -> u64 {
         self.gpus()
-            .fold(0, |sum, gres| sum.saturating_add(gres.total))
+            .map(|gres| gres.total)
+            .fold(0, u64::saturating_add)
     }
 
+    /// The CPUs that jobs may use: all but those of specialized cores.
     pub fn schedulable_cpus(&self) -> u64 {
         self.cpus.saturating_sub(self.cpus_specialized).into()
     }
@@ -134,10 +140,12 @@ impl Node {
             .saturating_sub(self.cpus_allocated.into())
     }
 
+    /// How many CPUs one core has. It is never 0.
     pub fn core_size(&self) -> u64 {
         self.cpus_per_core.max(1).into()
     }
 
+    /// The memory that jobs may use: all but `MemSpecLimit`.
     pub fn schedulable_memory(&self) -> Mebibytes {
         self.memory - self.memory_specialized
     }
@@ -146,18 +154,21 @@ impl Node {
         self.schedulable_memory() - self.memory_allocated
     }
 
-    /// `None` when Slurm's output does not tell.
+    /// How many GPUs no job holds, or `None` if Slurm's output does not tell.
     pub fn idle_gpus(&self) -> Option<u64> {
-        self.gpus_used
-            .map(|used| self.gpu_count().saturating_sub(used.into()))
+        let used = self.gpus_used?;
+        Some(self.gpu_count().saturating_sub(used.into()))
     }
 
-    /// How many of `gres`, one of this node's own, are idle for certain.
+    /// How many of `gres`, which is one of this node's own entries, are idle for certain.
     pub fn surely_idle(&self, gres: &Gres) -> u64 {
-        let used = gres
-            .used
-            .or(self.gpus_used.filter(|_| gres.is_gpu()).map(u64::from));
-        used.map_or(0, |used| gres.total.saturating_sub(used))
+        let most_used = match (gres.used, self.gpus_used) {
+            (Some(used), _) => used,
+            // The use of each model is unknown, so every GPU in use could be of this one.
+            (None, Some(gpus_used)) if gres.is_gpu() => gpus_used.into(),
+            (None, _) => gres.total,
+        };
+        gres.total.saturating_sub(most_used)
     }
 
     pub fn is_in(&self, partition: &str) -> bool {
@@ -169,7 +180,9 @@ impl Node {
         if self.cpus > MAX_PER_NODE || self.gpu_count() > MAX_PER_NODE.into() {
             return Some(format!("more than {MAX_PER_NODE} CPUs or GPUs on one node"));
         }
-        (self.memory > Mebibytes(1 << 40))
-            .then(|| "more than an exbibyte of memory on one node".into())
+        if self.memory > MAX_MEMORY {
+            return Some("more than an exbibyte of memory on one node".into());
+        }
+        None
     }
 }

@@ -1,9 +1,11 @@
-//! A partition, and who may submit to it.
+//! A partition as Slurm reports it.
+
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobDefaults, Name, TimeLimit, is_default};
+use super::{JobDefaults, Name, Node, TimeLimit, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -74,10 +76,12 @@ pub enum PartitionState {
 }
 
 impl PartitionState {
+    /// Whether the partition both accepts and starts jobs.
     pub fn is_open(self) -> bool {
         matches!(self, Self::Up | Self::Unknown)
     }
 
+    /// The state as it reads after "the partition is".
     pub fn word(self) -> &'static str {
         match self {
             Self::Up => "up",
@@ -99,6 +103,7 @@ pub enum AccessList {
 }
 
 impl AccessList {
+    /// Whether the list lets in the group, account or QOS called `name`.
     pub fn admits(&self, name: &str) -> bool {
         match self {
             Self::All => true,
@@ -106,111 +111,21 @@ impl AccessList {
             Self::AllBut(names) => !names.iter().any(|listed| listed == name),
         }
     }
-
-    /// Whether someone with the names `held` gets in; `None` when those are not known.
-    fn admits_any(&self, held: Option<&[Name]>) -> Option<bool> {
-        match self {
-            Self::All => Some(true),
-            _ => held.map(|held| held.iter().any(|name| self.admits(name))),
-        }
-    }
-}
-
-/// The user on whose behalf Slurm was asked.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Viewer {
-    pub user: Name,
-    pub groups: Option<Vec<Name>>,
-    /// The user's accounts and those above them, which a partition's list also admits.
-    pub accounts: Option<Vec<Name>>,
-    pub qos: Option<Vec<Name>>,
-}
-
-impl Viewer {
-    pub fn is_root(&self) -> bool {
-        self.user == "root"
-    }
-}
-
-/// Whether the viewer may submit to a partition; if not or not surely, who may.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Access {
-    Open,
-    Unsure(String),
-    Denied(String),
-}
-
-impl Access {
-    /// `None` when it is not known.
-    pub fn is_open(&self) -> Option<bool> {
-        (!matches!(self, Self::Unsure(_))).then_some(*self == Self::Open)
-    }
 }
 
 impl Partition {
-    /// The partitions that `nodes` name, in the order first met, with nothing else known of them.
-    pub fn named_by(nodes: &[super::Node]) -> Vec<Self> {
-        let mut seen = std::collections::HashSet::new();
-        let names = nodes
-            .iter()
-            .flat_map(|node| &node.partitions)
-            .filter(|name| seen.insert(*name));
-        names
-            .map(|name| Self {
-                name: name.clone(),
-                ..Self::default()
-            })
-            .collect()
-    }
-
-    pub fn access(&self, viewer: Option<&Viewer>) -> Access {
-        let root = viewer.map(Viewer::is_root);
-        let held = |pick: fn(&Viewer) -> &Option<Vec<Name>>| {
-            viewer.and_then(|viewer| pick(viewer).as_deref())
-        };
-        let who = |kind: &str, list: &AccessList| match list {
-            AccessList::All => String::new(),
-            AccessList::Only(names) => format!("only for {kind} {}", names.join(", ")),
-            AccessList::AllBut(names) => format!("not for {kind} {}", names.join(", ")),
-        };
-        // A denied account shuts out those below it too, so one match among them all proves nothing.
-        let accounts = match (&self.accounts, held(|v| &v.accounts)) {
-            (AccessList::AllBut(_), Some(held))
-                if !held.iter().all(|name| self.accounts.admits(name)) =>
-            {
-                let own = held.iter().filter(|name| *name != "root");
-                own.clone()
-                    .all(|name| !self.accounts.admits(name))
-                    .then_some(false)
+    /// The partitions that `nodes` belong to, in the order first met. Only their names are filled in.
+    pub fn named_by(nodes: &[Node]) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        let mut partitions = Vec::new();
+        for name in nodes.iter().flat_map(|node| &node.partitions) {
+            if seen.insert(name) {
+                partitions.push(Self {
+                    name: name.clone(),
+                    ..Self::default()
+                });
             }
-            (list, held) => list.admits_any(held),
-        };
-        let groups = if root == Some(true) {
-            Some(true)
-        } else {
-            self.groups.admits_any(held(|v| &v.groups))
-        };
-        let tests = [
-            (
-                if self.root_only { root } else { Some(true) },
-                "only for root".into(),
-            ),
-            (groups, who("group", &self.groups)),
-            (accounts, who("account", &self.accounts)),
-            (
-                self.qos_names.admits_any(held(|v| &v.qos)),
-                who("QOS", &self.qos_names),
-            ),
-        ];
-        let first = |outcome| {
-            tests
-                .iter()
-                .find(|test| test.0 == outcome)
-                .map(|test| test.1.clone())
-        };
-        (first(Some(false)).map(Access::Denied))
-            .or(first(None).map(Access::Unsure))
-            .unwrap_or(Access::Open)
+        }
+        partitions
     }
 }

@@ -28,6 +28,7 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    /// Whether `Flags` lists `flag`, as scontrol spells it: `MAINT`, for example.
     pub fn has_flag(&self, flag: &str) -> bool {
         self.flags.iter().any(|set| set == flag)
     }

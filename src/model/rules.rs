@@ -1,4 +1,5 @@
-//! The site's say in how observations become figures.
+//! The settings that turn observations into figures: what counts as stranded, and which generic
+//! resources are counted.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -40,47 +41,53 @@ pub struct Rules {
     pub aliases: Aliases,
 }
 
+/// The keys that the JSON document's nodes and summary already have.
+const RESERVED_NAMES: [&str; 21] = [
+    "gpu",
+    "cpu",
+    "mem",
+    "memory",
+    "memory_gb",
+    "memory_mib",
+    "name",
+    "hostname",
+    "state",
+    "state_normalized",
+    "reason",
+    "closed",
+    "stranded_by",
+    "culprits",
+    "observed",
+    "nodes_by_state",
+    "gpu_models",
+    "largest",
+    "ladder",
+    "fragmentation",
+    "fragmentation_basis",
+];
+
 impl Rules {
-    /// An extra's name becomes a key of the document's nodes and summary, so it must be new there.
+    /// Whether `name` may be one of [`Self::extras`]. An extra's name becomes a key of the JSON
+    /// document's nodes and summary, so it must be a plain word that is not a key there yet.
     pub fn may_be_extra(name: &str) -> bool {
-        const TAKEN: [&str; 21] = [
-            "gpu",
-            "cpu",
-            "mem",
-            "memory",
-            "memory_gb",
-            "memory_mib",
-            "name",
-            "hostname",
-            "state",
-            "state_normalized",
-            "reason",
-            "closed",
-            "stranded_by",
-            "culprits",
-            "observed",
-            "nodes_by_state",
-            "gpu_models",
-            "largest",
-            "ladder",
-            "fragmentation",
-            "fragmentation_basis",
-        ];
-        let plain = name
+        let is_plain = name
             .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.'));
-        plain && !name.is_empty() && !TAKEN.contains(&name)
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'));
+        is_plain && !name.is_empty() && !RESERVED_NAMES.contains(&name)
     }
 
-    /// The name that `slurm_name` is counted under.
+    /// The name that the resource which Slurm calls `slurm_name` is counted under.
     pub fn counted_as<'a>(&'a self, slurm_name: &'a Name) -> &'a Name {
-        self.aliases
-            .iter()
-            .find(|alias| alias.0 == *slurm_name)
-            .map_or(slurm_name, |alias| &alias.1)
+        for (original, alias) in &self.aliases {
+            if original == slurm_name {
+                return alias;
+            }
+        }
+        slurm_name
     }
 }
 
+/// A resource that is split into the classes used, stranded, usable and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Resource {
     Gpu,

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Name, Time};
 
+/// One answer of sdiag.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SchedulerStats {
-    /// sdiag's own clock.
+    /// When sdiag says that it took these figures.
     pub at: Option<Time>,
     /// When the job and cycle counters were last reset.
     pub since: Option<Time>,
@@ -17,13 +18,14 @@ pub struct SchedulerStats {
     pub figures: BTreeMap<Name, u64>,
     pub rpc_types: Vec<RpcCount>,
     pub rpc_users: Vec<RpcCount>,
-    /// `None` on releases that do not report them.
+    /// The messages that the controller has yet to deliver, on releases that report them.
     pub pending_rpcs: Option<Vec<PendingRpc>>,
     /// How long sdiag took to answer.
     pub query_seconds: Option<f64>,
 }
 
 impl SchedulerStats {
+    /// The figure called `key`, if this release reports it.
     pub fn get(&self, key: &str) -> Option<u64> {
         self.figures.get(key).copied()
     }
@@ -31,57 +33,59 @@ impl SchedulerStats {
     /// Every count under the key that the collectd and Diamond collectors gave it. A key holds
     /// only letters, digits, `_` and `-`, so that it is one step of a Graphite path.
     pub fn flat(&self) -> Vec<(String, u64)> {
-        let plain =
-            |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let mut flat: Vec<(String, u64)> = self
-            .figures
-            .iter()
-            .map(|(key, value)| (plain(key), *value))
-            .collect();
-        let mut add = |prefix: String, rpc: &RpcCount| {
-            flat.extend(
-                [("count", rpc.count), ("total_time", rpc.total_time)]
-                    .map(|(key, value)| (format!("{prefix}{key}"), value)),
-            );
-            flat.extend((rpc.count > 0).then(|| (format!("{prefix}ave_time"), rpc.ave_time)));
-            flat.extend(
-                rpc.queue
-                    .iter()
-                    .map(|(key, value)| (format!("{prefix}{}", plain(key)), *value)),
-            );
-        };
-        self.rpc_types
-            .iter()
-            .for_each(|rpc| add(format!("rpc_type_{}-", plain(&rpc.name)), rpc));
-        let (mut taken, mut everyone) = (BTreeSet::from(["users".to_owned()]), RpcCount::default());
+        let mut flat = Vec::new();
+        for (key, value) in &self.figures {
+            flat.push((plain_key(key), *value));
+        }
+        for rpc in &self.rpc_types {
+            flat.extend(rpc.flat(&format!("rpc_type_{}-", plain_key(&rpc.name))));
+        }
+        flat.extend(self.flat_users());
+        flat.extend(self.flat_pending());
+        flat
+    }
+
+    /// Each user's RPC counts, and under the name `users` the sum over all ordinary users.
+    fn flat_users(&self) -> Vec<(String, u64)> {
+        let mut flat = Vec::new();
+        let mut taken_names = BTreeSet::from(["users".to_owned()]);
+        let mut ordinary_users = RpcCount::default();
         for user in &self.rpc_users {
-            let mut name = plain(&user.name);
-            while !taken.insert(name.clone()) {
+            // Different names, such as `a.b` and `a_b`, can give the same key.
+            let mut name = plain_key(&user.name);
+            while !taken_names.insert(name.clone()) {
                 name.push('_');
             }
-            add(format!("rpc_user_{name}_"), user);
+            flat.extend(user.flat(&format!("rpc_user_{name}_")));
             if !matches!(user.name.as_str(), "root" | "slurm") {
-                everyone.absorb(user);
+                ordinary_users.absorb(user);
             }
         }
         if !self.rpc_users.is_empty() {
-            add("rpc_user_users_".into(), &everyone);
-        }
-        if let Some(pending) = &self.pending_rpcs {
-            flat.extend(
-                pending
-                    .iter()
-                    .map(|rpc| (format!("rpc_pending_{}", plain(&rpc.name)), rpc.count)),
-            );
-            flat.push((
-                "rpc_pending_global".into(),
-                pending
-                    .iter()
-                    .fold(0, |sum, rpc| sum.saturating_add(rpc.count)),
-            ));
+            flat.extend(ordinary_users.flat("rpc_user_users_"));
         }
         flat
     }
+
+    /// The count of each type of pending message, and under the name `global` their sum.
+    fn flat_pending(&self) -> Vec<(String, u64)> {
+        let Some(pending) = &self.pending_rpcs else {
+            return Vec::new();
+        };
+        let mut flat = Vec::new();
+        let mut total = 0u64;
+        for rpc in pending {
+            flat.push((format!("rpc_pending_{}", plain_key(&rpc.name)), rpc.count));
+            total = total.saturating_add(rpc.count);
+        }
+        flat.push(("rpc_pending_global".into(), total));
+        flat
+    }
+}
+
+/// `name` with `_` in place of every character that a key may not hold.
+fn plain_key(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -98,6 +102,22 @@ pub struct RpcCount {
 }
 
 impl RpcCount {
+    /// These counts, each under a key that starts with `prefix`.
+    fn flat(&self, prefix: &str) -> Vec<(String, u64)> {
+        let mut flat = vec![
+            (format!("{prefix}count"), self.count),
+            (format!("{prefix}total_time"), self.total_time),
+        ];
+        if self.count > 0 {
+            flat.push((format!("{prefix}ave_time"), self.ave_time));
+        }
+        for (key, value) in &self.queue {
+            flat.push((format!("{prefix}{}", plain_key(key)), *value));
+        }
+        flat
+    }
+
+    /// Adds the calls of `other` to these.
     pub fn absorb(&mut self, other: &Self) {
         self.count = self.count.saturating_add(other.count);
         self.total_time = self.total_time.saturating_add(other.total_time);

@@ -42,6 +42,7 @@ pub struct JobDefaults {
 }
 
 impl JobDefaults {
+    /// These values, with those of `fallback` for the ones that are not set.
     pub fn or(self, fallback: Self) -> Self {
         Self {
             memory: self.memory.or(fallback.memory),
@@ -76,16 +77,19 @@ impl Default for Backfill {
 }
 
 impl Settings {
+    /// Whether Slurm counts memory when it places jobs, as it does with `CR_CORE_MEMORY`.
     pub fn schedules_memory(&self) -> bool {
-        let named =
-            |parameter: &Name| parameter.starts_with("CR_") && parameter.ends_with("MEMORY");
-        self.select_parameters.iter().any(named)
+        self.select_parameters
+            .iter()
+            .any(|parameter| parameter.starts_with("CR_") && parameter.ends_with("MEMORY"))
     }
 
+    /// Whether every job gets whole nodes, in every partition.
     pub fn gives_whole_nodes(&self) -> bool {
         self.select_type.as_deref() == Some("select/linear")
     }
 
+    /// Whether `PrivateData` lists `what`, such as `jobs`.
     pub fn hides(&self, what: &str) -> bool {
         self.private_data.iter().any(|hidden| hidden == what)
     }

@@ -2,9 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smol_str::{StrExt, format_smolstr};
 
 use super::Name;
 
+/// The first word of a node's state: `MIXED` in `MIXED+DRAIN`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BaseState {
     Idle,
@@ -16,6 +18,7 @@ pub enum BaseState {
     Other,
 }
 
+/// A word that follows the base state: `DRAIN` in `MIXED+DRAIN`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeFlag {
     Blocked,
@@ -47,6 +50,18 @@ const MARKS: [(char, NodeFlag); 8] = [
     ('*', NodeFlag::NotResponding),
 ];
 
+/// Flags that Slurm prints and that do not affect whether a node takes jobs.
+const HARMLESS_FLAGS: [&str; 8] = [
+    "CLOUD",
+    "DYNAMIC",
+    "DYNAMIC_FUTURE",
+    "DYNAMIC_NORM",
+    "EXTERNAL",
+    "PERFCTRS",
+    "POWER_UP",
+    "RESUME",
+];
+
 /// The state as printed, such as `MIXED+DRAIN`. Unknown flags stay in the text and mean nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Name", into = "Name")]
@@ -56,7 +71,13 @@ pub struct NodeState {
     flags: u16,
 }
 
-fn flag(word: &str) -> Option<NodeFlag> {
+impl NodeFlag {
+    fn bit(self) -> u16 {
+        1 << self as u16
+    }
+}
+
+fn parse_flag(word: &str) -> Option<NodeFlag> {
     Some(match word {
         "BLOCKED" => NodeFlag::Blocked,
         "COMPLETING" => NodeFlag::Completing,
@@ -77,33 +98,47 @@ fn flag(word: &str) -> Option<NodeFlag> {
     })
 }
 
+fn parse_base(word: &str) -> BaseState {
+    match word {
+        "IDLE" | "PERFCTRS" => BaseState::Idle,
+        "MIXED" | "DRAINING" | "FAILING" => BaseState::Mixed,
+        "ALLOCATED" => BaseState::Allocated,
+        "DOWN" => BaseState::Down,
+        "FUTURE" => BaseState::Future,
+        // For an idle node that has a flag, sinfo prints the flag alone.
+        _ if parse_flag(word).is_some() => BaseState::Idle,
+        _ => BaseState::Other,
+    }
+}
+
 impl From<Name> for NodeState {
     fn from(text: Name) -> Self {
-        let upper = smol_str::StrExt::to_ascii_uppercase_smolstr(text.as_str());
+        let upper = text.to_ascii_uppercase_smolstr();
         let mut words = upper.split('+');
-        let first = words.next().unwrap_or_default();
-        let word = first.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-        let marks = &first[word.len()..];
-        let base = match word {
-            "IDLE" | "PERFCTRS" => BaseState::Idle,
-            "MIXED" | "DRAINING" | "FAILING" => BaseState::Mixed,
-            "ALLOCATED" => BaseState::Allocated,
-            "DOWN" => BaseState::Down,
-            "FUTURE" => BaseState::Future,
-            _ if flag(word).is_some() => BaseState::Idle,
-            _ => BaseState::Other,
-        };
-        let flags = (words.chain([word]).filter_map(flag))
-            .chain(
-                MARKS
-                    .iter()
-                    .filter(|(mark, _)| marks.contains(*mark))
-                    .map(|&(_, flag)| flag),
-            )
-            .chain(marks.contains('-').then_some(NodeFlag::Planned))
-            .chain(upper.ends_with('+').then_some(NodeFlag::Completing))
-            .fold(0, |bits, flag| bits | 1 << flag as u16);
-        Self { text, base, flags }
+        let marked_word = words.next().unwrap_or_default();
+        let base_word = marked_word.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+        let marks = &marked_word[base_word.len()..];
+
+        let mut flags = 0;
+        for flag in words.chain([base_word]).filter_map(parse_flag) {
+            flags |= flag.bit();
+        }
+        for (mark, flag) in MARKS {
+            if marks.contains(mark) {
+                flags |= flag.bit();
+            }
+        }
+        if marks.contains('-') {
+            flags |= NodeFlag::Planned.bit();
+        }
+        if upper.ends_with('+') {
+            flags |= NodeFlag::Completing.bit();
+        }
+        Self {
+            base: parse_base(base_word),
+            text,
+            flags,
+        }
     }
 }
 
@@ -123,92 +158,113 @@ impl NodeState {
     }
 
     pub fn has(&self, flag: NodeFlag) -> bool {
-        self.flags & 1 << flag as u16 != 0
+        self.flags & flag.bit() != 0
     }
 
-    /// The first flag that no release known to us prints.
+    /// The first flag that no known release of Slurm prints.
     pub fn unknown_flag(&self) -> Option<&str> {
-        const HARMLESS: [&str; 8] = [
-            "CLOUD",
-            "DYNAMIC",
-            "DYNAMIC_FUTURE",
-            "DYNAMIC_NORM",
-            "EXTERNAL",
-            "PERFCTRS",
-            "POWER_UP",
-            "RESUME",
-        ];
-        self.text
-            .split('+')
-            .skip(1)
-            .find(|word| !word.is_empty() && flag(word).is_none() && !HARMLESS.contains(word))
+        let mut flags = self.text.split('+').skip(1);
+        flags.find(|word| {
+            !word.is_empty() && parse_flag(word).is_none() && !HARMLESS_FLAGS.contains(word)
+        })
     }
 
-    /// The word that `sinfo -O StateLong` prints for this state, with its mark.
+    /// The word that `sinfo -O StateLong` prints for this state, with its mark. The order of the
+    /// tests follows Slurm's `node_state_string`.
     pub fn long_word(&self) -> Name {
-        use NodeFlag::*;
-        if self.text.starts_with(|c: char| c.is_ascii_lowercase()) {
-            return self.text.clone(); // It came from sinfo.
+        let came_from_sinfo = self.text.starts_with(|c: char| c.is_ascii_lowercase());
+        if came_from_sinfo {
+            return self.text.clone();
         }
-        let busy = matches!(self.base, BaseState::Mixed | BaseState::Allocated);
-        let marked = |word: &str, marks: &str, otherwise: &str| match MARKS
-            .iter()
-            .find(|(mark, flag)| marks.contains(*mark) && self.has(*flag))
-        {
-            Some((mark, _)) => smol_str::format_smolstr!("{word}{mark}"),
-            None => smol_str::format_smolstr!("{word}{otherwise}"),
-        };
-        let word = |word: &str| marked(word, "$^@#%~!*", "");
-        let working = busy || self.has(Completing);
+        self.out_of_service_word()
+            .unwrap_or_else(|| self.base_word())
+    }
+
+    /// sinfo's word for a node with a flag that takes it out of service and so hides its base state.
+    fn out_of_service_word(&self) -> Option<Name> {
+        let has_jobs = matches!(self.base, BaseState::Mixed | BaseState::Allocated);
+        let is_working = has_jobs || self.has(NodeFlag::Completing);
+        let is_down_or_drained = self.base == BaseState::Down || self.has(NodeFlag::Drain);
+        let reboots = self.has(NodeFlag::RebootIssued) || self.has(NodeFlag::RebootRequested);
+
+        if self.has(NodeFlag::Invalid) {
+            return Some("inval".into());
+        }
+        if self.has(NodeFlag::Maintenance) && !has_jobs && !is_down_or_drained {
+            return Some(self.with_mark_among("maint", "*"));
+        }
+        if reboots && !has_jobs {
+            return Some(self.with_mark_among("reboot", "^*"));
+        }
+        if self.has(NodeFlag::Drain) {
+            let word = if is_working { "draining" } else { "drained" };
+            return Some(self.with_mark(word));
+        }
+        if self.has(NodeFlag::Fail) {
+            let word = if is_working { "failing" } else { "fail" };
+            return Some(self.with_mark_among(word, "*"));
+        }
+        None
+    }
+
+    /// sinfo's word for a node that no flag takes out of service.
+    fn base_word(&self) -> Name {
+        let is_completing = self.has(NodeFlag::Completing);
+        let is_planned = self.has(NodeFlag::Planned);
+        let has_no_mark = self.marks().next().is_none();
         match self.base {
-            _ if self.has(Invalid) => "inval".into(),
-            base if self.has(Maintenance)
-                && !busy
-                && base != BaseState::Down
-                && !self.has(Drain) =>
-            {
-                marked("maint", "*", "")
-            }
-            _ if (self.has(RebootIssued) || self.has(RebootRequested)) && !busy => {
-                marked("reboot", "^*", "")
-            }
-            _ if self.has(Drain) => word(if working { "draining" } else { "drained" }),
-            _ if self.has(Fail) => marked(if working { "failing" } else { "fail" }, "*", ""),
-            BaseState::Down => word("down"),
-            BaseState::Allocated => marked(
-                "allocated",
-                "$^@#%~!*",
-                if self.has(Completing) { "+" } else { "" },
-            ),
-            _ if self.has(Completing) => word("completing"),
-            BaseState::Idle if word("idle") != "idle" => word("idle"),
-            BaseState::Idle if self.has(Blocked) => "blocked".into(),
-            BaseState::Idle if self.has(Reserved) => "reserved".into(),
-            BaseState::Idle if self.has(Planned) => "planned".into(),
-            BaseState::Idle => "idle".into(),
-            BaseState::Mixed => marked(
-                "mixed",
-                "$^@#%~!*",
-                if self.has(Planned) { "-" } else { "" },
-            ),
-            BaseState::Future => word("future"),
+            BaseState::Down => self.with_mark("down"),
+            BaseState::Allocated if has_no_mark && is_completing => "allocated+".into(),
+            BaseState::Allocated => self.with_mark("allocated"),
+            _ if is_completing => self.with_mark("completing"),
+            BaseState::Idle if has_no_mark && self.has(NodeFlag::Blocked) => "blocked".into(),
+            BaseState::Idle if has_no_mark && self.has(NodeFlag::Reserved) => "reserved".into(),
+            BaseState::Idle if has_no_mark && is_planned => "planned".into(),
+            BaseState::Idle => self.with_mark("idle"),
+            BaseState::Mixed if has_no_mark && is_planned => "mixed-".into(),
+            BaseState::Mixed => self.with_mark("mixed"),
+            BaseState::Future => self.with_mark("future"),
             BaseState::Other => {
-                let base = self
-                    .text
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .next();
-                word(&base.unwrap_or_default().to_lowercase())
+                let mut words = self.text.split(|c: char| !c.is_alphanumeric() && c != '_');
+                self.with_mark(&words.next().unwrap_or_default().to_lowercase())
             }
         }
+    }
+
+    /// The marks of the flags that are set, strongest first.
+    fn marks(&self) -> impl Iterator<Item = char> {
+        MARKS
+            .into_iter()
+            .filter(|(_, flag)| self.has(*flag))
+            .map(|(mark, _)| mark)
+    }
+
+    /// `word`, followed by the strongest mark if there is one.
+    fn with_mark(&self, word: &str) -> Name {
+        append_mark(word, self.marks().next())
+    }
+
+    /// As [`Self::with_mark`], for a word after which sinfo prints only the `allowed` marks.
+    fn with_mark_among(&self, word: &str, allowed: &str) -> Name {
+        append_mark(word, self.marks().find(|mark| allowed.contains(*mark)))
     }
 
     /// `idle`, `mixed`, `allocated`, `drain` or `down`, else the long word itself.
     pub fn normalized(&self) -> Name {
         let word = self.long_word();
-        ["idle", "mixed", "allocated", "drain", "down"]
-            .into_iter()
-            .find(|class| word.starts_with(class))
-            .map_or(word, Name::new_static)
+        for class in ["idle", "mixed", "allocated", "drain", "down"] {
+            if word.starts_with(class) {
+                return Name::new_static(class);
+            }
+        }
+        word
+    }
+}
+
+fn append_mark(word: &str, mark: Option<char>) -> Name {
+    match mark {
+        Some(mark) => format_smolstr!("{word}{mark}"),
+        None => word.into(),
     }
 }
 
@@ -246,11 +302,9 @@ mod tests {
     #[test]
     fn reads_sinfos_marks() {
         let has = |text: &str, flag| NodeState::from(Name::from(text)).has(flag);
-        assert!(
-            has("idle*", NodeFlag::NotResponding)
-                && has("mixed-", NodeFlag::Planned)
-                && has("idle~", NodeFlag::PoweredDown)
-        );
+        assert!(has("idle*", NodeFlag::NotResponding));
+        assert!(has("mixed-", NodeFlag::Planned));
+        assert!(has("idle~", NodeFlag::PoweredDown));
         assert!(!has("mixed", NodeFlag::Planned));
     }
 }

@@ -19,6 +19,7 @@ impl Time {
     /// Later than anything that happens.
     pub const NEVER: Self = Self(253_370_764_800);
 
+    /// A value outside the range of a `Time` becomes the nearest one inside it.
     pub fn from_epoch(seconds: i64) -> Self {
         Self(seconds.clamp(0, Self::NEVER.0))
     }
@@ -27,6 +28,7 @@ impl Time {
         self.0
     }
 
+    /// The moment `seconds` later, or earlier if `seconds` is negative.
     pub fn plus(self, seconds: i64) -> Self {
         Self::from_epoch(self.0.saturating_add(seconds))
     }
@@ -87,13 +89,19 @@ impl TimeLimit {
     }
 }
 
-/// As sbatch takes it: `5:00:00`, `2-00:00:00`, `UNLIMITED`.
+/// Prints the limit as sbatch takes it: `5:00:00`, `2-00:00:00` or `UNLIMITED`.
 impl fmt::Display for TimeLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Unlimited => f.write_str("UNLIMITED"),
-            Self::Minutes(m) if m < 1440 => write!(f, "{}:{:02}:00", m / 60, m % 60),
-            Self::Minutes(m) => write!(f, "{}-{:02}:{:02}:00", m / 1440, m % 1440 / 60, m % 60),
+        let Self::Minutes(total) = *self else {
+            return f.write_str("UNLIMITED");
+        };
+        let days = total / (24 * 60);
+        let hours = total / 60 % 24;
+        let minutes = total % 60;
+        if days == 0 {
+            write!(f, "{hours}:{minutes:02}:00")
+        } else {
+            write!(f, "{days}-{hours:02}:{minutes:02}:00")
         }
     }
 }
@@ -146,27 +154,33 @@ impl Default for Zone {
 }
 
 impl Zone {
+    /// The time zone of this machine.
     pub fn local() -> Self {
         Self(TimeZone::system())
     }
 
     /// The zone called `name` if this machine knows it, else a fixed offset from UTC.
     pub fn new(name: Option<&str>, offset_seconds: i32) -> Self {
-        let fixed = || TimeZone::fixed(Offset::from_seconds(offset_seconds).unwrap_or(Offset::UTC));
-        Self(
-            name.and_then(|name| TimeZone::get(name).ok())
-                .unwrap_or_else(fixed),
-        )
+        if let Some(name) = name
+            && let Ok(zone) = TimeZone::get(name)
+        {
+            return Self(zone);
+        }
+        let offset = Offset::from_seconds(offset_seconds).unwrap_or(Offset::UTC);
+        Self(TimeZone::fixed(offset))
     }
 
+    /// The zone's IANA name, such as `Europe/Zurich`. A fixed offset has none.
     pub fn name(&self) -> Option<&str> {
         self.0.iana_name()
     }
 
+    /// How far this zone's clocks are ahead of UTC at `time`.
     pub fn offset_seconds(&self, time: Time) -> i32 {
         self.0.to_offset(time.timestamp()).seconds()
     }
 
+    /// What calendars and clocks in this zone show at `time`.
     pub fn at(&self, time: Time) -> ZonedDateTime {
         time.timestamp().to_zoned_datetime(self.0.clone())
     }
@@ -176,7 +190,7 @@ impl Zone {
         self.0.to_timestamp(clock).ok().map(Time::from)
     }
 
-    /// RFC 3339 with this zone's offset.
+    /// `time` as RFC 3339 text, with this zone's offset.
     pub fn rfc3339(&self, time: Time) -> String {
         let timestamp = time.timestamp();
         timestamp
@@ -184,6 +198,7 @@ impl Zone {
             .to_string()
     }
 
+    /// `time` in this zone, written by a `strftime` pattern.
     pub fn format(&self, time: Time, pattern: &str) -> String {
         self.at(time).strftime(pattern).to_string()
     }
