@@ -312,11 +312,11 @@ impl Args {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    config::seconds(text, 1.0)
+    config::seconds(text, 1.0).map_err(|error| error.to_string())
 }
 
 fn minutes(text: &str) -> Result<Duration, String> {
-    config::seconds(text, 60.0)
+    config::seconds(text, 60.0).map_err(|error| error.to_string())
 }
 
 fn interval(text: &str) -> Result<Duration, String> {

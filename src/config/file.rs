@@ -1,4 +1,4 @@
-//! The keys of one config file, and how they are laid over what is set so far.
+//! The keys of one config file, and how they override what is set so far.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -6,12 +6,14 @@ use anstyle::Style;
 use serde::Deserialize;
 
 use super::{
-    Config, ResourceTheme,
+    Config, ResourceTheme, Theme, ValueError,
+    error::UnknownResource,
     theme::canonical,
-    values::{Days, Every, FromText, Pattern, Scalar, Symbol},
+    values::{Days, FromText, Minutes, Pattern, Scalar, Seconds, Symbol},
 };
-use crate::model::{Mebibytes, Name};
+use crate::model::{Mebibytes, Name, Rules};
 
+/// A key that a file may leave out.
 type Key<T> = Option<Scalar<T>>;
 
 #[derive(Debug, Default, Deserialize)]
@@ -20,9 +22,9 @@ type Key<T> = Option<Scalar<T>>;
     expecting = "keys and values, such as `interval: 15`"
 )]
 pub struct File {
-    interval: Key<Every<1>>,
-    min_interval: Key<Every<1>>,
-    timeout: Key<Every<1>>,
+    interval: Key<Seconds>,
+    min_interval: Key<Seconds>,
+    timeout: Key<Seconds>,
     slurm_bin_dir: Key<PathBuf>,
     ssh: Key<String>,
     cluster: Key<String>,
@@ -92,7 +94,7 @@ struct Partition {
 struct Logging {
     enabled: Key<bool>,
     output_dir: Key<PathBuf>,
-    interval_minutes: Key<Every<60>>,
+    interval_minutes: Key<Minutes>,
     compress: Key<bool>,
     keep_days: Key<Days>,
     retention_days: Key<f64>,
@@ -122,45 +124,54 @@ impl From<Scalar<Self>> for ResourceName {
 }
 
 impl FromText for ResourceName {
-    fn from_text(text: &str) -> Result<Self, String> {
-        if crate::model::Rules::may_be_extra(text)
-            || matches!(&*canonical(text), "gpu" | "cpu" | "mem")
-        {
-            return Ok(Self(canonical(text)));
+    fn from_text(text: &str) -> Result<Self, ValueError> {
+        let name = canonical(text);
+        if !is_built_in(&name) && !Rules::may_be_extra(text) {
+            return Err(ValueError::NotAResourceName(text.into()));
         }
-        Err(format!(
-            "`{text}` cannot name a resource; use the GRES name, such as fpga"
-        ))
+        Ok(Self(name))
     }
 }
 
-impl Gres {
-    fn theme(&mut self) -> ResourceTheme {
-        ResourceTheme {
-            display_name: self.display_name.take().map(|name| name.0.into()),
-            used_symbol: self.used_symbol.take().map(|symbol| symbol.0.0),
-            free_symbol: self.free_symbol.take().map(|symbol| symbol.0.0),
-        }
-    }
+fn is_built_in(resource: &str) -> bool {
+    matches!(resource, "gpu" | "cpu" | "mem")
 }
 
-fn set<T, U>(target: &mut T, key: Key<U>, convert: impl FnOnce(U) -> T) {
+/// CPUs and memory are not generic resources, so a GRES pattern for them means nothing.
+fn is_gres(resource: &str) -> bool {
+    !matches!(resource, "cpu" | "mem")
+}
+
+/// Overwrites `target` if the file has the key.
+fn set<T>(target: &mut T, key: Key<T>) {
     if let Some(Scalar(value)) = key {
-        *target = convert(value);
+        *target = value;
     }
 }
 
-fn is_scheduled_by_slurm_itself(name: &str) -> bool {
-    matches!(name, "cpu" | "mem")
+/// As [`set`], for a setting that has no default.
+fn set_optional<T>(target: &mut Option<T>, key: Key<T>) {
+    if let Some(Scalar(value)) = key {
+        *target = Some(value);
+    }
+}
+
+/// As [`set_optional`], where an empty value turns an earlier file's choice off.
+fn set_or_clear(target: &mut Option<String>, key: Key<String>) {
+    match key {
+        Some(Scalar(text)) if text.is_empty() => *target = None,
+        key => set_optional(target, key),
+    }
 }
 
 impl File {
-    /// Drops the keys that choose a program, a host, what is published or what is deleted, and
-    /// returns their names. Anyone who can write to a folder can leave a file in it.
-    pub fn distrust(&mut self) -> Vec<&'static str> {
+    /// Removes the keys that choose a program, a host, what is published or what is deleted.
+    /// Returns the names of those that were set.
+    pub fn remove_sensitive_keys(&mut self) -> Vec<&'static str> {
         let logging = self.logging.get_or_insert_default();
         let serve = self.serve.get_or_insert_default();
-        let dropped = [
+        let mut removed = Vec::new();
+        for (name, was_set) in [
             ("slurm_bin_dir", self.slurm_bin_dir.take().is_some()),
             ("ssh", self.ssh.take().is_some()),
             ("cluster", self.cluster.take().is_some()),
@@ -168,153 +179,181 @@ impl File {
             ("logging.keep_days", logging.keep_days.take().is_some()),
             ("serve.listen", serve.listen.take().is_some()),
             ("serve.expose_names", serve.expose_names.take().is_some()),
-        ];
-        dropped
-            .into_iter()
-            .filter_map(|(name, was_set)| was_set.then_some(name))
-            .collect()
+        ] {
+            if was_set {
+                removed.push(name);
+            }
+        }
+        removed
     }
 
+    /// Whether the file sets `logging.output_dir`.
     pub fn moves_the_log(&self) -> bool {
         self.logging
             .as_ref()
             .is_some_and(|logging| logging.output_dir.is_some())
     }
 
-    /// Fails with a resource's name that is neither built in nor under `gres_patterns`.
-    pub fn lay_over(mut self, config: &mut Config) -> Result<(), String> {
-        set(&mut config.interval, self.interval.take(), |every| every.0);
-        set(&mut config.timeout, self.timeout.take(), |every| every.0);
-        let floor = config.min_interval;
-        set(
-            &mut config.min_interval,
-            self.min_interval.take(),
-            |every| every.0.max(floor),
-        );
-        set(&mut config.slurm_bin_dir, self.slurm_bin_dir.take(), Some);
-        // An empty value turns the site's choice off.
-        let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
-        set(&mut config.ssh, self.ssh.take(), unless_empty);
-        set(&mut config.cluster, self.cluster.take(), unless_empty);
-        set(&mut config.from, self.from.take(), unless_empty);
-
-        let stranded = self.stranded.take().unwrap_or_default();
-        set(
-            &mut config.stranded.cores_per_gpu,
-            stranded.cores_per_gpu,
-            Some,
-        );
-        set(
-            &mut config.stranded.memory_per_gpu,
-            stranded.memory_per_gpu,
-            Some,
-        );
-        set(
-            &mut config.stranded.memory_per_cpu,
-            stranded.memory_per_cpu,
-            Some,
-        );
-
-        let logging = self.logging.take().unwrap_or_default();
-        set(&mut config.logging.enabled, logging.enabled, |on| on);
-        set(&mut config.logging.output_dir, logging.output_dir, |dir| {
-            dir
-        });
-        set(
-            &mut config.logging.interval,
-            logging.interval_minutes,
-            |every| every.0,
-        );
-        set(&mut config.logging.compress, logging.compress, |on| on);
-        set(&mut config.logging.keep_days, logging.keep_days, |days| {
-            Some(days.0)
-        });
-        set(
-            &mut config.logging.has_retention_days,
-            logging.retention_days,
-            |_| true,
-        );
-
-        let serve = self.serve.take().unwrap_or_default();
-        set(&mut config.serve.listen, serve.listen, |address| address);
-        set(&mut config.serve.per_node, serve.per_node, |on| on);
-        set(&mut config.serve.per_user, serve.per_user, |on| on);
-        set(&mut config.serve.expose_names, serve.expose_names, |on| on);
-
-        self.lay_resources_over(config)?;
-        self.lay_theme_over(config);
-        Ok(())
-    }
-
-    fn lay_resources_over(&mut self, config: &mut Config) -> Result<(), String> {
+    /// Overrides in `config` every setting that this file has a key for.
+    pub fn apply_to(mut self, config: &mut Config) -> Result<(), UnknownResource> {
+        self.apply_source_keys(config);
+        if let Some(stranded) = self.stranded.take() {
+            stranded.apply_to(config);
+        }
+        if let Some(logging) = self.logging.take() {
+            logging.apply_to(config);
+        }
+        if let Some(serve) = self.serve.take() {
+            serve.apply_to(config);
+        }
+        // The keys that follow `gres_patterns` may name the resources that it declares.
         for (ResourceName(name), gres) in self.gres_patterns.take().unwrap_or_default() {
-            let mut gres = gres.unwrap_or_default();
-            let theme = config.theme.resources.entry(name.clone()).or_default();
-            *theme = gres.theme().or(theme);
-            match gres.pattern {
-                _ if is_scheduled_by_slurm_itself(&name) => {}
-                Some(Scalar(Pattern(regex))) => config.patterns.set(&name, regex),
-                None => config.patterns.declare(&name),
-            }
+            gres.unwrap_or_default().apply_to(config, name);
         }
-        let extras: Vec<Name> = config.patterns.extras().cloned().collect();
-        let known = |key: Key<String>| match key.map(|name| canonical(&name.0)) {
-            Some(name)
-                if name != "gpu"
-                    && !is_scheduled_by_slurm_itself(&name)
-                    && !extras.contains(&name) =>
-            {
-                Err(name.to_string())
-            }
-            name => Ok(name),
-        };
-        config.theme.default_resource =
-            known(self.default_resource.take())?.or(config.theme.default_resource.take());
-        for (partition, keys) in self.partitions.take().unwrap_or_default() {
-            let keys = keys.unwrap_or_default();
-            let mut gres = keys.gres.unwrap_or_default();
-            let (leading, theme) = config
-                .theme
-                .partitions
-                .entry(partition.as_str().into())
-                .or_default();
-            *leading = known(keys.resource_type)?.or(leading.take());
-            *theme = gres.theme().or(theme);
-            let name = config
-                .theme
-                .leading_name(Some(&partition))
-                .map_or("gpu", Name::as_str);
-            if let Some(Scalar(Pattern(regex))) =
-                gres.pattern.filter(|_| !is_scheduled_by_slurm_itself(name))
-            {
-                config.patterns.set_for(&partition, name, regex);
-            }
+        if let Some(Scalar(name)) = self.default_resource.take() {
+            config.theme.default_resource = Some(known_resource(&name, config)?);
         }
+        for (name, partition) in self.partitions.take().unwrap_or_default() {
+            partition.unwrap_or_default().apply_to(config, &name)?;
+        }
+        self.apply_theme_keys(&mut config.theme);
         Ok(())
     }
 
-    fn lay_theme_over(self, config: &mut Config) {
-        let theme = &mut config.theme;
-        set(&mut theme.ascii, self.ascii, |on| on);
+    /// Applies the keys that say where the data comes from, and how often.
+    fn apply_source_keys(&mut self, config: &mut Config) {
+        if let Some(Scalar(Seconds(interval))) = self.interval.take() {
+            config.interval = interval;
+        }
+        if let Some(Scalar(Seconds(floor))) = self.min_interval.take() {
+            config.min_interval = config.min_interval.max(floor);
+        }
+        if let Some(Scalar(Seconds(timeout))) = self.timeout.take() {
+            config.timeout = timeout;
+        }
+        set_optional(&mut config.slurm_bin_dir, self.slurm_bin_dir.take());
+        set_or_clear(&mut config.ssh, self.ssh.take());
+        set_or_clear(&mut config.cluster, self.cluster.take());
+        set_or_clear(&mut config.from, self.from.take());
+    }
+
+    fn apply_theme_keys(self, theme: &mut Theme) {
+        set(&mut theme.ascii, self.ascii);
         for (target, key) in [
             (&mut theme.used_symbol, self.used_symbol),
             (&mut theme.free_symbol, self.free_symbol),
             (&mut theme.stranded_symbol, self.stranded_symbol),
             (&mut theme.unavailable_symbol, self.unavailable_symbol),
         ] {
-            set(target, key, |symbol| symbol.0);
+            if let Some(Scalar(Symbol(symbol))) = key {
+                *target = symbol;
+            }
         }
-        for (target, key) in [
-            (&mut theme.used, self.color_used),
-            (&mut theme.usable, self.color_usable),
-            (&mut theme.stranded, self.color_stranded),
-            (&mut theme.unavailable, self.color_unavailable),
-            (&mut theme.idle, self.color_idle),
-            (&mut theme.mixed, self.color_mixed),
-            (&mut theme.allocated, self.color_allocated),
-            (&mut theme.drain, self.color_drain),
-        ] {
-            set(target, key, |style| style);
+        set(&mut theme.used, self.color_used);
+        set(&mut theme.usable, self.color_usable);
+        set(&mut theme.stranded, self.color_stranded);
+        set(&mut theme.unavailable, self.color_unavailable);
+        set(&mut theme.idle, self.color_idle);
+        set(&mut theme.mixed, self.color_mixed);
+        set(&mut theme.allocated, self.color_allocated);
+        set(&mut theme.drain, self.color_drain);
+    }
+}
+
+impl Stranded {
+    fn apply_to(self, config: &mut Config) {
+        set_optional(&mut config.stranded.cores_per_gpu, self.cores_per_gpu);
+        set_optional(&mut config.stranded.memory_per_gpu, self.memory_per_gpu);
+        set_optional(&mut config.stranded.memory_per_cpu, self.memory_per_cpu);
+    }
+}
+
+impl Logging {
+    fn apply_to(self, config: &mut Config) {
+        let logging = &mut config.logging;
+        set(&mut logging.enabled, self.enabled);
+        set(&mut logging.output_dir, self.output_dir);
+        set(&mut logging.compress, self.compress);
+        if let Some(Scalar(Minutes(interval))) = self.interval_minutes {
+            logging.interval = interval;
+        }
+        if let Some(Scalar(Days(days))) = self.keep_days {
+            logging.keep_days = Some(days);
+        }
+        if self.retention_days.is_some() {
+            logging.has_retention_days = true;
         }
     }
+}
+
+impl Serve {
+    fn apply_to(self, config: &mut Config) {
+        set(&mut config.serve.listen, self.listen);
+        set(&mut config.serve.per_node, self.per_node);
+        set(&mut config.serve.per_user, self.per_user);
+        set(&mut config.serve.expose_names, self.expose_names);
+    }
+}
+
+impl Gres {
+    /// Applies the keys under `gres_patterns.RESOURCE`.
+    fn apply_to(mut self, config: &mut Config, resource: Name) {
+        self.apply_theme_keys(config.theme.resources.entry(resource.clone()).or_default());
+        if !is_gres(&resource) {
+            return;
+        }
+        match self.pattern {
+            Some(Scalar(Pattern(regex))) => config.patterns.set(&resource, regex),
+            None => config.patterns.declare(&resource),
+        }
+    }
+
+    fn apply_theme_keys(&mut self, theme: &mut ResourceTheme) {
+        if let Some(Scalar(name)) = self.display_name.take() {
+            theme.display_name = Some(name.into());
+        }
+        if let Some(Scalar(Symbol(symbol))) = self.used_symbol.take() {
+            theme.used_symbol = Some(symbol);
+        }
+        if let Some(Scalar(Symbol(symbol))) = self.free_symbol.take() {
+            theme.free_symbol = Some(symbol);
+        }
+    }
+}
+
+impl Partition {
+    /// Applies the keys under `partitions.PARTITION`.
+    fn apply_to(self, config: &mut Config, partition: &str) -> Result<(), UnknownResource> {
+        let leading_resource = match self.resource_type {
+            Some(Scalar(name)) => Some(known_resource(&name, config)?),
+            None => None,
+        };
+        let theme = config.theme.partitions.entry(partition.into()).or_default();
+        if leading_resource.is_some() {
+            theme.leading_resource = leading_resource;
+        }
+        let mut gres = self.gres.unwrap_or_default();
+        gres.apply_theme_keys(&mut theme.leading_theme);
+
+        let resource = config
+            .theme
+            .leading_name(Some(partition))
+            .map_or("gpu", Name::as_str);
+        if let Some(Scalar(Pattern(regex))) = gres.pattern
+            && is_gres(resource)
+        {
+            config.patterns.set_for(partition, resource, regex);
+        }
+        Ok(())
+    }
+}
+
+/// The resource that `name` refers to. It must be built in, or declared under `gres_patterns`.
+fn known_resource(name: &str, config: &Config) -> Result<Name, UnknownResource> {
+    let name = canonical(name);
+    let is_declared = config.patterns.extras().any(|extra| *extra == name);
+    if !is_built_in(&name) && !is_declared {
+        return Err(UnknownResource { name });
+    }
+    Ok(name)
 }

@@ -1,64 +1,100 @@
 //! A site's own rules for which GRES entries count as what.
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::model::{GPU, Name};
 
+/// The config's `gres_patterns`, and the patterns under `partitions`.
 #[derive(Clone, Debug, Default)]
 pub struct GresPatterns {
-    /// By the name that matches are counted under. Without a regex, the name itself matches.
-    named: Vec<(Name, Option<Regex>)>,
-    /// Partition, name and regex. These come first on that partition's nodes.
-    by_partition: Vec<(Name, Name, Regex)>,
+    general: Vec<GeneralPattern>,
+    /// On a partition's nodes, these are tried before the general ones.
+    by_partition: Vec<PartitionPattern>,
+}
+
+#[derive(Clone, Debug)]
+struct GeneralPattern {
+    /// The name that matching entries are counted under.
+    resource: Name,
+    /// Without a regex, the entries match that Slurm itself calls `resource`.
+    regex: Option<Regex>,
+}
+
+#[derive(Clone, Debug)]
+struct PartitionPattern {
+    partition: Name,
+    resource: Name,
+    regex: Regex,
 }
 
 impl GresPatterns {
-    pub(super) fn set(&mut self, name: &str, regex: Option<Regex>) {
-        self.named.retain(|(known, _)| known != name);
-        self.named.push((name.into(), regex));
+    /// Gives `resource` this pattern in place of any that it had.
+    pub(super) fn set(&mut self, resource: &str, regex: Option<Regex>) {
+        self.general.retain(|pattern| pattern.resource != resource);
+        self.general.push(GeneralPattern {
+            resource: resource.into(),
+            regex,
+        });
     }
 
-    pub(super) fn declare(&mut self, name: &str) {
-        if !self.named.iter().any(|(known, _)| known == name) {
-            self.set(name, None);
+    /// Makes `resource` known, and keeps any pattern that an earlier file gave it.
+    pub(super) fn declare(&mut self, resource: &str) {
+        if !self
+            .general
+            .iter()
+            .any(|pattern| pattern.resource == resource)
+        {
+            self.set(resource, None);
         }
     }
 
-    pub(super) fn set_for(&mut self, partition: &str, name: &str, regex: Option<Regex>) {
-        self.by_partition.retain(|(known, ..)| known != partition);
+    /// Gives `partition` this pattern in place of any that it had. `None` leaves it with none.
+    pub(super) fn set_for(&mut self, partition: &str, resource: &str, regex: Option<Regex>) {
         self.by_partition
-            .extend(regex.map(|regex| (partition.into(), name.into(), regex)));
+            .retain(|pattern| pattern.partition != partition);
+        if let Some(regex) = regex {
+            self.by_partition.push(PartitionPattern {
+                partition: partition.into(),
+                resource: resource.into(),
+                regex,
+            });
+        }
     }
 
     /// The names other than `gpu` that get bars and figures.
     pub fn extras(&self) -> impl Iterator<Item = &Name> {
-        self.named
+        self.general
             .iter()
-            .map(|(name, _)| name)
+            .map(|pattern| &pattern.resource)
             .filter(|name| *name != GPU)
     }
 
-    /// What `entry`, less its parenthesised tail, counts as on a node in `partitions`, and the
-    /// count that the pattern captured. `None` leaves it to the built-in grammar.
+    /// Matches a GRES `entry`, without its tail in parentheses, of a node in `partitions`. Returns
+    /// the resource that the entry counts as, and the count if the pattern captured one. `None`
+    /// means that no pattern matches, and leaves the entry to the built-in grammar.
     pub fn claim(&self, entry: &str, partitions: &[Name]) -> Option<(&Name, Option<u64>)> {
-        let local = self
-            .by_partition
-            .iter()
-            .filter(|rule| partitions.contains(&rule.0))
-            .map(|rule| (&rule.1, &rule.2));
-        let general = self
-            .named
-            .iter()
-            .filter_map(|(name, regex)| Some((name, regex.as_ref()?)));
-        local.chain(general).find_map(|(name, regex)| {
-            let captures = regex.captures(entry)?;
-            let count = captures
-                .iter()
-                .skip(1)
-                .flatten()
-                .filter_map(|group| group.as_str().parse().ok())
-                .last();
-            Some((name, count))
-        })
+        for pattern in &self.by_partition {
+            if partitions.contains(&pattern.partition)
+                && let Some(captures) = pattern.regex.captures(entry)
+            {
+                return Some((&pattern.resource, last_number(&captures)));
+            }
+        }
+        for pattern in &self.general {
+            if let Some(regex) = &pattern.regex
+                && let Some(captures) = regex.captures(entry)
+            {
+                return Some((&pattern.resource, last_number(&captures)));
+            }
+        }
+        None
     }
+}
+
+/// The value of the last group that captured a number.
+fn last_number(captures: &Captures) -> Option<u64> {
+    let groups = captures.iter().skip(1).flatten();
+    groups
+        .filter_map(|group| group.as_str().parse().ok())
+        .last()
 }

@@ -1,190 +1,135 @@
-//! Finding and reading config files, and saying what is wrong with one.
+//! Finds the config files, and decides how far each is trusted.
 
-use std::{
-    fmt, fs,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
-use super::{Config, file::File};
-use crate::model::text;
-
-const MAX_BYTES: u64 = 1 << 20;
-/// The YAML scanner's time grows with the square of the nesting.
-const MAX_NESTING: usize = 64;
-
-#[derive(Debug, thiserror::Error)]
-pub struct Error {
-    path: PathBuf,
-    line: Option<usize>,
-    cause: String,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self
-            .line
-            .map(|line| format!(", line {line}"))
-            .unwrap_or_default();
-        write!(f, "{}{line}: {}", self.path.display(), self.cause)
-    }
-}
+use super::{Config, Error, error::Fault, file::File, yaml};
 
 /// The folders in which config files are looked for.
 #[derive(Clone, Debug)]
 pub struct SearchPath {
     pub current: PathBuf,
-    /// `$XDG_CONFIG_HOME`, then `~/.config`, which the Python tool read whatever the former said.
+    /// `$XDG_CONFIG_HOME`, then `~/.config`. The Python tool read only the second.
     pub user: Vec<PathBuf>,
     pub system: PathBuf,
 }
 
+/// A place where a config file may be.
+struct Location {
+    path: PathBuf,
+    /// A file that is merely found in the current folder is not trusted, because anyone who can
+    /// write to a folder can leave a file in it.
+    is_trusted: bool,
+}
+
+impl Location {
+    fn trusted(path: PathBuf) -> Self {
+        Self {
+            path,
+            is_trusted: true,
+        }
+    }
+
+    fn untrusted(path: PathBuf) -> Self {
+        Self {
+            path,
+            is_trusted: false,
+        }
+    }
+}
+
 impl SearchPath {
+    /// The current folder, the user's config folders and `/etc`.
     pub fn standard() -> Self {
-        let xdg = etcetera::base_strategy::Xdg::new();
-        let user = xdg.map(|xdg| vec![xdg.config_dir(), xdg.home_dir().join(".config")]);
+        let user = match etcetera::base_strategy::Xdg::new() {
+            Ok(xdg) => vec![xdg.config_dir(), xdg.home_dir().join(".config")],
+            Err(_) => Vec::new(),
+        };
         Self {
             current: ".".into(),
-            user: user.unwrap_or_default(),
+            user,
             system: "/etc".into(),
         }
     }
 
-    /// The user's own file, and whether it was merely found in the current folder.
-    fn find(&self) -> Option<(PathBuf, bool)> {
-        let here = |name: &str| (self.current.join(name), true);
-        let at_home = |name: &'static str| self.user.iter().map(move |dir| (dir.join(name), false));
-        ([here("slurmfrag.yaml")].into_iter())
-            .chain(at_home("slurmfrag/config.yaml"))
-            .chain([here("sfrag.yaml"), here("sfrag.yml")])
-            .chain(at_home("sfrag/config.yaml"))
-            .chain([(self.system.join("sfrag/config.yaml"), false)])
-            .find(|(path, _)| path.is_file())
-    }
-
-    /// The site's defaults under `explicit`, or else under the first file found.
+    /// Loads the site's file, and over it the user's own: `explicit` if it is given, or else the
+    /// first that is found. With no file at all, the result is the defaults.
     pub fn load(&self, explicit: Option<&Path>) -> Result<Config, Error> {
+        let mut locations = Vec::new();
+        let site_file = self.system.join("slurmfrag/config.yaml");
+        if site_file.is_file() {
+            locations.push(Location::trusted(site_file));
+        }
+        match explicit {
+            Some(path) => locations.push(Location::trusted(path.into())),
+            None => locations.extend(self.find_users_file()),
+        }
+
         let mut config = Config::default();
-        let site = Some((self.system.join("slurmfrag/config.yaml"), false))
-            .filter(|(path, _)| path.is_file());
-        let own = explicit
-            .map(|path| (path.to_owned(), false))
-            .or_else(|| self.find());
-        for (path, found_here) in site.into_iter().chain(own) {
-            let fail = |line, cause| Error {
-                path: path.clone(),
-                line,
-                cause,
-            };
-            let yaml = read(&path).map_err(|cause| fail(None, cause))?;
-            let mut file = parse(&yaml).map_err(|(line, cause)| fail(line, cause))?;
-            if found_here {
-                let mut dropped = file.distrust();
-                // Choosing the folder that the site's `keep_days` prunes is choosing what is deleted.
-                if file.moves_the_log() && config.logging.keep_days.take().is_some() {
-                    dropped.push("the site's logging.keep_days");
-                }
-                if !dropped.is_empty() {
-                    config.notices.push(format!(
-                        "{0}: ignoring {1}, since the file was only found in the current folder; pass --config {0} to trust it",
-                        path.display(),
-                        dropped.join(", "),
-                    ));
-                }
+        for location in locations {
+            if let Err(fault) = apply_file(&location, &mut config) {
+                return Err(Error {
+                    path: location.path,
+                    fault,
+                });
             }
-            file.lay_over(&mut config).map_err(|name| {
-                let names = |line: &str| {
-                    line.contains("resource")
-                        && line.contains(&name)
-                        && !line.trim().starts_with('#')
-                };
-                let hint = text::suggestion(&name, ["gpu", "cpu", "mem"]);
-                let cause =
-                    format!("`{name}` is not gpu, cpu, mem or a name under gres_patterns{hint}");
-                fail(yaml.lines().position(names).map(|index| index + 1), cause)
-            })?;
         }
         Ok(config)
     }
-}
 
-fn read(path: &Path) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    match fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(
-            "no such config file; check the path, or leave out --config to use the defaults".into(),
-        ),
-        Err(error) => Err(format!("cannot read the config: {error}")),
-        Ok(length) if length as u64 > MAX_BYTES => {
-            Err("larger than 1 MiB, the limit for a config file".into())
+    /// The first file that exists, by this program's names and then by the Python tool's.
+    fn find_users_file(&self) -> Option<Location> {
+        let mut locations = vec![Location::untrusted(self.current.join("slurmfrag.yaml"))];
+        for dir in &self.user {
+            locations.push(Location::trusted(dir.join("slurmfrag/config.yaml")));
         }
-        Ok(_) => Ok(text::with_plain_spaces(text::decode_saved(bytes))),
+        locations.push(Location::untrusted(self.current.join("sfrag.yaml")));
+        locations.push(Location::untrusted(self.current.join("sfrag.yml")));
+        for dir in self.user.iter().chain([&self.system]) {
+            locations.push(Location::trusted(dir.join("sfrag/config.yaml")));
+        }
+        locations
+            .into_iter()
+            .find(|location| location.path.is_file())
     }
 }
 
-fn parse(yaml: &str) -> Result<File, (Option<usize>, String)> {
-    let nest = |depth: &mut usize, c| {
-        *depth = match c {
-            '[' | '{' => *depth + 1,
-            ']' | '}' => depth.saturating_sub(1),
-            _ => *depth,
-        };
-        Some(*depth)
-    };
-    let code = yaml
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .flat_map(str::chars);
-    if code.scan(0, nest).any(|depth| depth > MAX_NESTING) {
-        return Err((
-            None,
-            format!("nested more than {MAX_NESTING} deep, which is past the limit"),
-        ));
+fn apply_file(location: &Location, config: &mut Config) -> Result<(), Fault> {
+    let text = yaml::read(&location.path)?;
+    let mut file = yaml::parse(&text)?;
+    if !location.is_trusted {
+        restrict(&mut file, &location.path, config);
     }
-    let merged = with_merges_applied(yaml);
-    let file = serde_yaml::from_str::<Option<File>>(merged.as_deref().unwrap_or(yaml)).map_err(
-        |error| {
-            let line = error
-                .location()
-                .filter(|_| merged.is_none())
-                .map(|location| location.line());
-            let source = line
-                .and_then(|line| yaml.lines().nth(line.saturating_sub(1)))
-                .unwrap_or_default();
-            (line, explain(&error.to_string(), source))
-        },
-    )?;
-    Ok(file.unwrap_or_default())
+    file.apply_to(config)
+        .map_err(|resource| Fault::UnknownResource {
+            line: line_naming_resource(&text, &resource.name),
+            resource,
+        })
 }
 
-/// `yaml` with each `<<: *anchor` written out, if it has any. Its lines are then no longer the file's.
-fn with_merges_applied(yaml: &str) -> Option<String> {
-    let mut value: serde_yaml::Value =
-        serde_yaml::from_str(Some(yaml).filter(|yaml| yaml.contains("<<:"))?).ok()?;
-    value.apply_merge().ok()?;
-    serde_yaml::to_string(&value).ok()
+/// Takes from an untrusted `file` what it may not decide, and leaves a notice that says so.
+fn restrict(file: &mut File, path: &Path, config: &mut Config) {
+    let mut ignored = file.remove_sensitive_keys();
+    // To choose the folder that the site's `keep_days` prunes is to choose what is deleted.
+    if file.moves_the_log() && config.logging.keep_days.is_some() {
+        config.logging.keep_days = None;
+        ignored.push("the site's logging.keep_days");
+    }
+    if ignored.is_empty() {
+        return;
+    }
+    let path = path.display();
+    let ignored = ignored.join(", ");
+    config.notices.push(format!(
+        "{path}: ignoring {ignored}, since the file was only found in the current folder; pass --config {path} to trust it"
+    ));
 }
 
-/// Rewords the YAML reader's `message` about the line `source`.
-fn explain(message: &str, source: &str) -> String {
-    let message = message.split(" at line ").next().unwrap_or(message);
-    if let Some((section, rest)) = message.split_once("unknown field ") {
-        let mut names = rest.split('`').skip(1).step_by(2);
-        let (key, known) = (names.next().unwrap_or_default(), names.collect::<Vec<_>>());
-        let is_threshold = matches!(key, "cores_per_gpu" | "memory_per_gpu" | "memory_per_cpu");
-        let hint = match text::suggestion(key, known.iter().copied()) {
-            _ if is_threshold => "; it belongs under `stranded:`, indented".into(),
-            none if none.is_empty() => format!("; the keys here are {}", known.join(", ")),
-            hint => hint,
-        };
-        return format!("{section}unknown key `{key}`{hint}");
-    }
-    let hint = match () {
-        () if source.starts_with('\t') => "; indent with spaces, not tabs",
-        () if message.contains("unknown escape") => "; put text with backslashes in single quotes",
-        () => "",
-    };
-    format!("{message}{hint}")
+/// The number of the first line that gives `name` as a `default_resource` or `resource_type`.
+fn line_naming_resource(yaml: &str, name: &str) -> Option<usize> {
+    let index = yaml.lines().position(|line| {
+        line.contains("resource") && line.contains(name) && !line.trim().starts_with('#')
+    })?;
+    Some(index + 1)
 }

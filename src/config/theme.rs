@@ -26,10 +26,17 @@ pub struct Theme {
     pub drain: Style,
     pub(super) default_resource: Option<Name>,
     pub(super) resources: BTreeMap<Name, ResourceTheme>,
-    /// The resource that leads in a partition, and its look there.
-    pub(super) partitions: BTreeMap<Name, (Option<Name>, ResourceTheme)>,
+    pub(super) partitions: BTreeMap<Name, PartitionTheme>,
 }
 
+/// The resource that is shown first in a partition, and how it is shown there.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct PartitionTheme {
+    pub leading_resource: Option<Name>,
+    pub leading_theme: ResourceTheme,
+}
+
+/// The name and symbols that the user chose for one resource.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ResourceTheme {
     pub display_name: Option<Name>,
@@ -38,6 +45,7 @@ pub struct ResourceTheme {
 }
 
 impl ResourceTheme {
+    /// These choices, with those of `fallback` for the ones that are not made.
     pub(super) fn or(self, fallback: &Self) -> Self {
         Self {
             display_name: self.display_name.or_else(|| fallback.display_name.clone()),
@@ -92,8 +100,15 @@ fn key(resource: Resource, rules: &Rules) -> &str {
 }
 
 impl Theme {
+    fn for_partition(&self, partition: Option<&str>) -> Option<&PartitionTheme> {
+        self.partitions.get(partition?)
+    }
+
+    /// The name of the resource that the user wants first in `partition`, if they chose one.
     pub(super) fn leading_name(&self, partition: Option<&str>) -> Option<&Name> {
-        let local = partition.and_then(|name| self.partitions.get(name)?.0.as_ref());
+        let local = self
+            .for_partition(partition)
+            .and_then(|theme| theme.leading_resource.as_ref());
         local.or(self.default_resource.as_ref())
     }
 
@@ -104,21 +119,19 @@ impl Theme {
         partition: Option<&str>,
         rules: &Rules,
     ) {
-        let wanted = self.leading_name(partition);
-        resources
-            .sort_by_key(|resource| wanted.is_none_or(|wanted| wanted != key(*resource, rules)));
+        if let Some(leading) = self.leading_name(partition) {
+            resources.sort_by_key(|resource| key(*resource, rules) != leading);
+        }
     }
 
     /// What the user chose for `resource` in `partition`.
     pub fn of(&self, resource: Resource, partition: Option<&str>, rules: &Rules) -> ResourceTheme {
         let key = key(resource, rules);
-        let leads = self.leading_name(partition).map_or("gpu", Name::as_str) == key;
-        let local = partition
-            .and_then(|name| self.partitions.get(name))
-            .filter(|_| leads);
-        let local = local.map(|(_, theme)| theme.clone()).unwrap_or_default();
-        self.resources
-            .get(key)
-            .map_or_else(|| local.clone(), |general| local.clone().or(general))
+        let general = self.resources.get(key).cloned().unwrap_or_default();
+        let is_leading = self.leading_name(partition).map_or("gpu", Name::as_str) == key;
+        match self.for_partition(partition) {
+            Some(local) if is_leading => local.leading_theme.clone().or(&general),
+            _ => general,
+        }
     }
 }
