@@ -11,7 +11,7 @@ use regex::Regex;
 use crate::support::in_project;
 
 /// The first row whose path starts a file's decides.
-const MAY_USE: [(&str, &str); 12] = [
+const MAY_USE: [(&str, &str); 14] = [
     ("model", ""),
     ("config", "model"),
     ("slurm", "model config"),
