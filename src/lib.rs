@@ -4,6 +4,7 @@
 //! stable interface is the command line, the config file, the JSON document and the metric names.
 
 pub mod analysis;
+pub mod capacity;
 pub mod cli;
 pub mod cluster;
 pub mod config;

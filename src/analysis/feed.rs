@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Analysis, rates::Recent, trend::Trends};
-use crate::model::Time;
+use super::{owner::Analysis, rates::Recent};
+use crate::{capacity::trend::Trends, model::Time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Feed {

@@ -1,11 +1,14 @@
 //! Why a job waits: what is ahead of it, and whether capacity is short or in pieces.
 
 use super::{
-    Analysis, Demand, Scope,
+    Analysis,
     fit::{Claim, Claimant},
-    fragmentation::{Idle, PerNode},
 };
-use crate::model::{Job, Name, Time};
+use crate::{
+    capacity::{IdleResources, PerNodeNeed, Scope},
+    cluster::{Demand, JobIndex, NodeIndex},
+    model::{Job, Name, Time},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -37,9 +40,9 @@ pub enum Cause {
 
 #[derive(Clone, Debug)]
 pub struct Why {
-    pub job: usize,
+    pub job: JobIndex,
     /// The waiting jobs that the scheduler tries first and that could take its nodes, in order.
-    pub ahead: Vec<usize>,
+    pub ahead: Vec<JobIndex>,
     pub demand_ahead: Demand,
 
     /// `None` for a job that waits for something other than resources.
@@ -47,8 +50,7 @@ pub struct Why {
 }
 
 /// The rows that `id` names: `12`, `12_3` or `12+1`. Pending rows come first.
-pub fn find(analysis: &Analysis, id: &str) -> Vec<usize> {
-    let jobs = analysis.snapshot.known_jobs();
+pub fn find(analysis: &Analysis, id: &str) -> Vec<JobIndex> {
     let (number, rest) = id.split_at(id.find(['_', '+']).unwrap_or(id.len()));
     let Ok(number) = number.parse::<u32>() else {
         return Vec::new();
@@ -64,15 +66,18 @@ pub fn find(analysis: &Analysis, id: &str) -> Vec<usize> {
         }
         _ => false,
     };
-    let mut rows: Vec<usize> = (0..jobs.len())
-        .filter(|&index| matches(&jobs[index]))
+    let mut rows: Vec<JobIndex> = analysis
+        .cluster
+        .jobs()
+        .map(|(index, _)| index)
+        .filter(|&index| matches(analysis.job(index)))
         .collect();
-    rows.sort_by_key(|&index| !jobs[index].is_pending());
+    rows.sort_by_key(|&index| !analysis.job(index).is_pending());
     rows
 }
 
 /// When it is to start, and whether that is Slurm's own forecast rather than ours.
-pub fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> {
+pub fn planned_start(analysis: &Analysis, index: JobIndex) -> Option<(Time, bool)> {
     let job = analysis.job(index);
     if let Some(start) = job.start.filter(|_| job.is_pending() && job.count() == 1) {
         return Some((start, true));
@@ -89,32 +94,37 @@ pub fn planned_start(analysis: &Analysis, index: usize) -> Option<(Time, bool)> 
 }
 
 impl Why {
-    pub fn new(analysis: &Analysis, index: usize) -> Self {
+    pub fn new(analysis: &Analysis, index: JobIndex) -> Self {
         let job = analysis.job(index);
         let scopes: Vec<&Scope> = job
             .partitions()
             .filter_map(|name| analysis.scope(Some(name)).ok())
             .collect();
-        let mut own = vec![false; analysis.snapshot.nodes.len()];
-        scopes
-            .iter()
-            .flat_map(|scope| &scope.nodes)
-            .for_each(|&node| own[node] = true);
-        let overlaps = |at: &usize| analysis.members[*at].iter().any(|&node| own[node]);
-        let rivals: Vec<&str> = (0..analysis.members.len())
-            .filter(overlaps)
-            .map(|at| analysis.snapshot.partitions[at].name.as_str())
+        let own: std::collections::HashSet<&NodeIndex> =
+            scopes.iter().flat_map(|scope| &scope.nodes).collect();
+        let rivals: Vec<&str> = analysis
+            .cluster
+            .partitions()
+            .filter(|(at, _)| {
+                analysis
+                    .cluster
+                    .nodes_of(Some(*at))
+                    .iter()
+                    .any(|node| own.contains(node))
+            })
+            .map(|(_, partition)| partition.name.as_str())
             .collect();
         let competes = |other: &Job| {
             other.waits_for_resources() && other.partitions().any(|name| rivals.contains(&name))
         };
         let waits = job.is_pending() && job.is_planned_by_backfill();
         let earlier = analysis
+            .cluster
             .queue_order()
             .iter()
             .copied()
             .take_while(|other| waits && *other != index);
-        let ahead: Vec<usize> = earlier
+        let ahead: Vec<JobIndex> = earlier
             .filter(|&other| competes(analysis.job(other)))
             .collect();
         let mut demand_ahead = Demand::default();
@@ -144,7 +154,7 @@ impl Why {
 
 impl Cause {
     pub fn of(analysis: &Analysis, scope: &Scope, job: &Job) -> Self {
-        let shape = PerNode::of(job, scope.most_gpus_on_a_node);
+        let shape = PerNodeNeed::of(job, scope.most_gpus_on_a_node);
         let (needs, needs_per_node) = if shape.gpus > 0 {
             (job.gpus(), shape.gpus)
         } else {
@@ -157,13 +167,10 @@ impl Cause {
             .constraint
             .as_deref()
             .and_then(crate::model::constraint::Constraint::parse);
-        let schedules_memory = analysis.snapshot.schedules_memory();
+        let schedules_memory = analysis.snapshot().schedules_memory();
         let (mut usable, mut stranded, mut nodes_with_count, mut with_room) = (0, 0, 0, Vec::new());
         for &index in &scope.nodes {
-            let (node, capacity) = (
-                &analysis.snapshot.nodes[index],
-                analysis.capacity(scope, index),
-            );
+            let (node, capacity) = (analysis.node(index), analysis.capacity(scope, index));
             if capacity.closed.is_some()
                 || constraint
                     .as_ref()
@@ -185,7 +192,9 @@ impl Cause {
             usable += tally.usable;
             stranded += tally.stranded;
             nodes_with_count += u64::from(tally.usable >= needs_per_node);
-            if tally.open() >= needs_per_node && shape.fits(&Idle::of(node, schedules_memory)) {
+            if tally.open() >= needs_per_node
+                && shape.fits(&IdleResources::of(node, schedules_memory))
+            {
                 with_room.push(index);
             }
         }
@@ -216,10 +225,10 @@ impl Cause {
     fn reservation(
         analysis: &Analysis,
         job: &Job,
-        with_room: &[usize],
+        with_room: &[NodeIndex],
         spare: u64,
     ) -> Option<Self> {
-        let snapshot = &analysis.snapshot;
+        let snapshot = analysis.snapshot();
         let (end, reservations) = (
             job.time_limit?.end(snapshot.taken),
             snapshot.reservations.as_ref()?,
@@ -238,7 +247,7 @@ impl Cause {
             .collect();
         taken.sort_unstable();
         let (start, node, name) = *taken.get(usize::try_from(spare).ok()?)?;
-        let node = snapshot.nodes[node].name.clone();
+        let node = analysis.node(node).name.clone();
         Some(Self::Reservation {
             name: name.clone(),
             node,

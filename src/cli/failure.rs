@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::{analysis::NoSuchPartition, config, slurm::sbatch, source};
+use crate::{cluster::NoSuchPartition, config, slurm::sbatch, source};
 
 /// The exit code of a command that ran to its end.
 pub type Outcome = Result<u8, Failure>;

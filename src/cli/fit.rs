@@ -102,8 +102,8 @@ pub async fn run(context: Context, args: Fit, partition: Option<String>) -> Outc
     };
     let report = context.report_on(snapshot, move |analysis, output| {
         let answer = fit::answer(analysis, &request)?;
-        let label = report::headline::cluster(&analysis.snapshot)
-            .filter(|_| analysis.snapshot.origin == crate::model::Origin::Demo);
+        let label = report::headline::cluster(analysis.snapshot())
+            .filter(|_| analysis.snapshot().origin == crate::model::Origin::Demo);
         let page = || {
             report::fit::page(analysis, &request, &answer)
                 .into_iter()
@@ -145,7 +145,7 @@ async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
                 let judgement = fit::answer(&analysis, request)?.judgement;
                 // Saved output never changes, so there is nothing to wait for.
                 if matches!(judgement.verdict, Verdict::Now | Verdict::Never) || polling.is_none() {
-                    return Ok(analysis.snapshot.clone());
+                    return Ok(analysis.snapshot().clone());
                 }
                 (
                     Some(judgement.verdict),

@@ -1,7 +1,7 @@
 //! `slurmfrag free`.
 
 use super::{Context, Outcome};
-use crate::{analysis::Scope, report::free::Free, source::Need};
+use crate::{capacity::Scope, report::free::Free, source::Need};
 
 /// Each of `lists` is partitions joined by commas.
 pub async fn run(context: Context, lists: Vec<String>) -> Outcome {

@@ -4,7 +4,7 @@ use super::{
     Context, Failure, Outcome,
     args::{self, Jobs},
 };
-use crate::{analysis::usage::By, model::Snapshot, report::jobs, source::Need};
+use crate::{capacity::usage::GroupBy, model::Snapshot, report::jobs, source::Need};
 
 const NAMELESS: &str = "this source hides who is who; try --by user";
 
@@ -29,11 +29,11 @@ pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Out
             analysis.scope(args.partition.or(partition).as_deref())?,
             args.user.as_deref(),
         );
-        user.map_or(Ok(()), |user| check_user(&analysis.snapshot, user))?;
+        user.map_or(Ok(()), |user| check_user(analysis.snapshot(), user))?;
         if let Some(by) = args.by {
             let by = match by {
-                args::By::User => By::User,
-                args::By::Account => By::Account,
+                args::By::User => GroupBy::User,
+                args::By::Account => GroupBy::Account,
             };
             output.either(
                 || jobs::usage_page(analysis, scope, by, user),
@@ -42,7 +42,7 @@ pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Out
             return Ok(0);
         }
         let user = user.or(analysis
-            .snapshot
+            .snapshot()
             .viewer
             .as_ref()
             .map(|viewer| viewer.user.as_str()));

@@ -161,7 +161,7 @@ pub async fn follow(
             .interval
             .saturating_sub(polling.interval / 2)
             .as_secs_f64();
-        let taken = analysis.snapshot.taken;
+        let taken = analysis.snapshot().taken;
         if polling.busy
             || last.is_some_and(|last| taken == last || (taken.since(last).abs() as f64) < due)
         {

@@ -10,7 +10,7 @@ use crate::{
 
 pub async fn run(context: Context, graphite: Option<String>) -> Outcome {
     let report = context.report(Need::Scheduler, move |analysis, output| {
-        let (snapshot, recent) = (&analysis.snapshot, Recent::default());
+        let (snapshot, recent) = (analysis.snapshot(), Recent::default());
         let stats = snapshot
             .scheduler
             .as_ref()

@@ -56,7 +56,7 @@ async fn narrate(mut feed: watch::Receiver<Feed>, options: Serve) {
             );
         }
         let hides =
-            analysis.is_some_and(|analysis| !serve::may_name_people(&analysis.snapshot, &options));
+            analysis.is_some_and(|analysis| !serve::may_name_people(analysis.snapshot(), &options));
         if hides && !hiding {
             tell(
                 "PrivateData is set or unknown, so no user or job names are served; --expose-names serves them",

@@ -22,7 +22,7 @@ pub async fn run(context: Context, id: String) -> Outcome {
     }
     let report = context.report(Need::Queue, move |analysis, output| {
         let Some(&job) = why::find(analysis, &id).first() else {
-            let hidden = if analysis.snapshot.queue_is_partial {
+            let hidden = if analysis.snapshot().queue_is_partial {
                 ", or PrivateData hides it"
             } else {
                 ""

@@ -4,6 +4,7 @@
 mod demand;
 mod holdings;
 mod index;
+mod members;
 mod queue_order;
 mod unavailable;
 
@@ -12,6 +13,7 @@ use std::{collections::HashMap, sync::OnceLock};
 pub use demand::Demand;
 pub use holdings::Holding;
 pub use index::{JobIndex, NodeIndex, PartitionIndex, PerNode, ReservationIndex};
+use members::JobsByPartition;
 pub use unavailable::UnavailableReason;
 
 use crate::model::{Job, Name, Node, Partition, Reservation, Snapshot, Time, hostlist, text};
@@ -26,7 +28,8 @@ pub struct Cluster {
     nodes_by_partition: Vec<Vec<NodeIndex>>,
     unavailable: PerNode<Option<UnavailableReason>>,
     holdings: OnceLock<PerNode<Vec<Holding>>>,
-    queue_order: OnceLock<Vec<JobIndex>>,
+    started_jobs: OnceLock<JobsByPartition>,
+    pending_jobs: OnceLock<JobsByPartition>,
 }
 
 /// The user named a partition that the snapshot does not have.
@@ -80,7 +83,8 @@ impl Cluster {
             all_nodes,
             nodes_by_partition,
             holdings: OnceLock::new(),
-            queue_order: OnceLock::new(),
+            started_jobs: OnceLock::new(),
+            pending_jobs: OnceLock::new(),
         }
     }
 
@@ -205,8 +209,29 @@ impl Cluster {
 
     /// The pending jobs in the order that the scheduler tries them.
     pub fn queue_order(&self) -> &[JobIndex] {
-        self.queue_order
-            .get_or_init(|| queue_order::of(&self.snapshot))
+        self.pending_in(None)
+    }
+
+    /// The pending jobs of a partition, or of the whole cluster for `None`, in the order that the
+    /// scheduler tries them.
+    pub fn pending_in(&self, partition: Option<PartitionIndex>) -> &[JobIndex] {
+        self.pending_jobs
+            .get_or_init(|| self.divide_by_partition(queue_order::of(&self.snapshot)))
+            .get(partition)
+    }
+
+    /// The jobs of a partition that are not pending, or those of the whole cluster for `None`.
+    pub fn started_in(&self, partition: Option<PartitionIndex>) -> &[JobIndex] {
+        let started_jobs = self.started_jobs.get_or_init(|| {
+            let started = self.jobs().filter(|(_, job)| !job.is_pending());
+            self.divide_by_partition(started.map(|(index, _)| index).collect())
+        });
+        started_jobs.get(partition)
+    }
+
+    fn divide_by_partition(&self, jobs: Vec<JobIndex>) -> JobsByPartition {
+        let partitions_of = |job| self.partitions_of(self.job(job));
+        JobsByPartition::new(jobs, self.snapshot.partitions.len(), partitions_of)
     }
 
     /// What a job holds or asks for, over all its nodes and array tasks.

@@ -3,6 +3,7 @@
 //! It holds what was observed beside the figures derived from it. A reader takes the observations
 //! alone and derives again, so a corrected definition also corrects old logs.
 
+mod figures;
 mod indent;
 mod python;
 mod read;
@@ -10,6 +11,7 @@ mod scheduler;
 pub mod store;
 mod write;
 
+pub use figures::{DemandFigures, Figures, rounded};
 pub use read::{MAX_BYTES, Stored, gunzip, parse};
 pub use scheduler::SchedulerJson;
 pub use write::Document;

@@ -8,12 +8,14 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{SCHEMA_VERSION, SchedulerJson};
+use super::{
+    SCHEMA_VERSION, SchedulerJson,
+    figures::{DemandFigures, Figures, rounded},
+};
 use crate::{
-    analysis::{
-        Analysis, Basis, Culprit, DemandFigures, Figures, Lack, Ladder, Largest, Scope, Tally,
-        UnavailableReason, rounded,
-    },
+    analysis::Analysis,
+    capacity::{Basis, Culprit, Lack, Ladder, Largest, Scope, Tally},
+    cluster::{JobIndex, NodeIndex, UnavailableReason},
     model::{
         Job, Name, Node, Origin, Partition, Query, Reservation, Resource, Rules, Settings,
         SourceStatus, Viewer,
@@ -182,7 +184,7 @@ struct JobJson<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(analysis: &'a Analysis, scope: &'a Scope) -> Self {
-        let snapshot = &analysis.snapshot;
+        let snapshot = analysis.snapshot();
         let mut hosts: HashMap<&Name, u32> = HashMap::new();
         if snapshot.nodes.iter().any(|node| node.host.is_some()) {
             snapshot.nodes.iter().for_each(|node| {
@@ -195,7 +197,7 @@ impl<'a> Document<'a> {
             Some(_) => vec![scope],
             None => analysis.partition_scopes().collect(),
         };
-        let job = |index: usize| JobJson::new(analysis, index);
+        let job = |index: JobIndex| JobJson::new(analysis, index);
         Self {
             schema_version: SCHEMA_VERSION,
             generator: concat!("slurmfrag ", env!("CARGO_PKG_VERSION")),
@@ -270,26 +272,29 @@ impl<'a> Document<'a> {
     }
 }
 
-fn neighbors(analysis: &Analysis, scope: &Scope) -> BTreeSet<usize> {
+fn neighbors(analysis: &Analysis, scope: &Scope) -> BTreeSet<JobIndex> {
     let Some(name) = &scope.name else {
         return BTreeSet::new();
     };
     let running = scope
         .nodes
         .iter()
-        .flat_map(|&node| analysis.holdings_with_suspended(node))
+        .flat_map(|&node| analysis.cluster.holdings_with_suspended(node))
         .map(|holding| holding.job);
-    let is_foreign = |index: &usize| !analysis.job(*index).is_in(name);
-    let planned_here = |index: &usize| {
-        let nodes = analysis.nodes_in(analysis.job(*index).planned_nodes.as_ref());
+    let is_foreign = |index: &JobIndex| !analysis.job(*index).is_in(name);
+    let planned_here = |index: &JobIndex| {
+        let nodes = analysis
+            .cluster
+            .nodes_in(analysis.job(*index).planned_nodes.as_ref());
         nodes
             .into_iter()
-            .any(|node| analysis.snapshot.nodes[node].is_in(name))
+            .any(|node| analysis.node(node).is_in(name))
     };
     running
         .filter(is_foreign)
         .chain(
             analysis
+                .cluster
                 .queue_order()
                 .iter()
                 .copied()
@@ -301,7 +306,7 @@ fn neighbors(analysis: &Analysis, scope: &Scope) -> BTreeSet<usize> {
 
 impl<'a> QueueJson<'a> {
     fn new(analysis: &'a Analysis, scope: &'a Scope) -> Option<Self> {
-        let logged = analysis.snapshot.logged_queue.map(|logged| Self {
+        let logged = analysis.snapshot().logged_queue.map(|logged| Self {
             running_jobs: logged.running_jobs,
             pending_jobs: logged.pending_jobs,
             pending_resources: PendingResources {
@@ -327,7 +332,7 @@ impl<'a> QueueJson<'a> {
                     .map(|(reason, demand)| (reason, (*demand).into()))
                     .collect(),
             ),
-            partial: analysis.snapshot.queue_is_partial,
+            partial: analysis.snapshot().queue_is_partial,
         });
         counted.or(logged)
     }
@@ -373,7 +378,7 @@ impl<'a> Summary<'a> {
                      cpus,
                      memory,
                  }| LargestJson {
-                    node: &analysis.snapshot.nodes[*node].name,
+                    node: &analysis.node(*node).name,
                     gpus: *gpus,
                     model: model.as_ref(),
                     cpus: *cpus,
@@ -389,7 +394,7 @@ impl<'a> Summary<'a> {
         });
         Self {
             resources: Resources::new(
-                &analysis.snapshot.rules,
+                &analysis.snapshot().rules,
                 |resource| scope.tally(resource),
                 scope.memory_gib,
                 Figures::of_sum,
@@ -429,8 +434,8 @@ impl<'a> CulpritJson<'a> {
             stranded_gpus: rounded(culprit.gpus, 2),
             stranded_by: culprit.cause,
             estimated: culprit.estimated,
-            proportional_cpus: culprit.proportional.map(|(cpus, _)| cpus),
-            proportional_memory_mib: culprit.proportional.map(|(_, memory)| memory.0),
+            proportional_cpus: culprit.proportional.map(|share| share.cpus),
+            proportional_memory_mib: culprit.proportional.map(|share| share.memory.0),
         }
     }
 }
@@ -439,13 +444,13 @@ impl<'a> NodeJson<'a> {
     fn new(
         analysis: &'a Analysis,
         scope: &Scope,
-        index: usize,
+        index: NodeIndex,
         hosts: &HashMap<&Name, u32>,
     ) -> Self {
         let (node, capacity, rules) = (
-            &analysis.snapshot.nodes[index],
+            analysis.node(index),
             analysis.capacity(scope, index),
-            &analysis.snapshot.rules,
+            &analysis.snapshot().rules,
         );
         Self {
             hostname: node
@@ -473,7 +478,9 @@ impl<'a> NodeJson<'a> {
 impl<'a> PartitionJson<'a> {
     fn new(analysis: &'a Analysis, scope: &'a Scope) -> Option<Self> {
         let observed = analysis.partition_of(scope)?;
-        let may_submit = observed.access(analysis.snapshot.viewer.as_ref()).is_open();
+        let may_submit = observed
+            .access(analysis.snapshot().viewer.as_ref())
+            .is_open();
         Some(Self {
             observed,
             may_submit,
@@ -484,12 +491,12 @@ impl<'a> PartitionJson<'a> {
 }
 
 impl<'a> JobJson<'a> {
-    fn new(analysis: &'a Analysis, index: usize) -> Self {
+    fn new(analysis: &'a Analysis, index: JobIndex) -> Self {
         let job = analysis.job(index);
         Self {
             job: job.label(),
             count: job.count(),
-            gpus: analysis.size_of(job).gpus / job.count().max(1),
+            gpus: analysis.cluster.size_of(job).gpus / job.count().max(1),
             gpus_estimated: job.gpus_are_inferred(),
             memory_mib: job.memory().0,
             stranded_gpus: analysis

@@ -13,10 +13,8 @@ use super::{
     names,
 };
 use crate::{
-    analysis::{
-        Analysis,
-        trend::{Point, Series, Strander},
-    },
+    analysis::Analysis,
+    capacity::trend::{Point, Series, Strander},
     document::store,
     model::{Name, Origin, Rules, Time, Zone},
 };

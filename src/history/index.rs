@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::names::Listed;
 use crate::{
-    analysis::{Analysis, trend::Point},
+    analysis::Analysis,
+    capacity::trend::Point,
     document::store,
     model::{Name, Origin},
 };
@@ -65,7 +66,7 @@ impl JobTable {
 impl Digest {
     /// A `step` of 0 means that the document does not say when the next was due.
     pub fn of(analysis: &Analysis, step: f64, table: &mut JobTable) -> Self {
-        let snapshot = &analysis.snapshot;
+        let snapshot = analysis.snapshot();
         let scopes = analysis.scopes().map(|scope| {
             let culprits = scope.culprits.iter().map(|culprit| {
                 let job = analysis.job(culprit.job);
@@ -76,7 +77,7 @@ impl Digest {
             });
             ScopeDigest {
                 partition: scope.name.clone(),
-                point: Point::of(analysis, scope, step),
+                point: Point::of(snapshot, scope, step),
                 culprits: culprits.collect(),
             }
         });

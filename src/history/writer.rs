@@ -11,7 +11,8 @@ use flate2::{Compression, write::GzEncoder};
 
 use super::prune;
 use crate::{
-    analysis::{Analysis, Scope},
+    analysis::Analysis,
+    capacity::Scope,
     document::{Document, store},
     model::Time,
 };
@@ -66,7 +67,7 @@ impl Logger {
         }
         fs::create_dir_all(&self.dir)?;
         let document = Document::new(analysis, scope).logged_every(self.interval.as_secs_f64());
-        let stem = store::stem(&analysis.snapshot, scope.name.as_ref());
+        let stem = store::stem(analysis.snapshot(), scope.name.as_ref());
         let path = match self.compress {
             false => store::create(&self.dir, &stem, "json", |out| document.write_compact(out))?,
             true => store::create(&self.dir, &stem, "json.gz", |out| {

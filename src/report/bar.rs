@@ -2,7 +2,8 @@
 
 use super::{Line, Tone, words};
 use crate::{
-    analysis::{Analysis, Scope, Tally},
+    analysis::Analysis,
+    capacity::{Scope, Tally},
     config::Theme,
     model::{Mebibytes, Name, Resource},
 };
@@ -82,7 +83,7 @@ impl Glyphs {
     }
 
     pub fn new(analysis: &Analysis, scope: &Scope, resource: Resource, theme: &Theme) -> Self {
-        let own = theme.of(resource, scope.name.as_deref(), &analysis.snapshot.rules);
+        let own = theme.of(resource, scope.name.as_deref(), &analysis.snapshot().rules);
         let Self([used, stranded, usable, unavailable, unknown]) = Self::plain(theme);
         Self([
             own.used_symbol.unwrap_or(used),

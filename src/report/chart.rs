@@ -1,7 +1,7 @@
 //! Sparklines and small charts. A missing value is a blank column.
 
 use super::{Line, Page, Tone, bar::Glyphs};
-use crate::analysis::Tally;
+use crate::capacity::Tally;
 
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 

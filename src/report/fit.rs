@@ -8,6 +8,7 @@ use crate::{
         Analysis,
         fit::{Alternative, Answer, Bar, Caveat, Claim, Claimant, Judgement, Shortfall, Verdict},
     },
+    cluster::NodeIndex,
     model::{GPU, MemoryRequest, Name, Per, Request, Rules, TimeLimit, hostlist},
 };
 
@@ -27,7 +28,7 @@ pub fn claimant(analysis: &Analysis, claim: &Claim) -> String {
             format!(
                 "reservation {}",
                 analysis
-                    .snapshot
+                    .snapshot()
                     .reservations
                     .as_ref()
                     .map_or("", |all| &all[index].name)
@@ -122,7 +123,7 @@ fn too_small(judgement: &Judgement) -> String {
 }
 
 /// For a request that is ruled out, this speaks of what a node has at all rather than of what it has free.
-fn shortfall(shortfall: Option<&Shortfall>, nodes: &[usize], judgement: &Judgement) -> String {
+fn shortfall(shortfall: Option<&Shortfall>, nodes: &[NodeIndex], judgement: &Judgement) -> String {
     let (when_empty, least) = (judgement.bar.is_some(), *judgement.node_counts.start());
     let has = |amount: String| match (when_empty, nodes.len()) {
         (true, 1) => format!("has {amount}"),
@@ -207,7 +208,7 @@ fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) -> Str
                 .unwrap_or_default();
             format!(
                 "expected to start {}{proviso}",
-                words::when(&analysis.snapshot, start)
+                words::when(analysis.snapshot(), start)
             )
         }
         None => "when it would start is unknown".into(),
@@ -233,17 +234,17 @@ fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) -> Str
             "the partition is down: it takes the job but starts nothing".into()
         }
         (_, _, Some(claim)) => {
-            let node = &analysis.snapshot.nodes[claim.node].name;
+            let node = &analysis.node(claim.node).name;
             let verb = match claim.by {
                 Claimant::Reservation(_) => "takes",
                 Claimant::Job(_) if claim.is_estimate(analysis) => "is estimated to take",
                 Claimant::Job(_) => "is planned on",
             };
-            let first = match claim.start.since(analysis.snapshot.taken) {
+            let first = match claim.start.since(analysis.snapshot().taken) {
                 ..=0 => "goes first".into(),
                 _ => format!(
                     "{verb} {node} {}",
-                    words::within(&analysis.snapshot, claim.start)
+                    words::within(analysis.snapshot(), claim.start)
                 ),
             };
             format!(
@@ -364,7 +365,7 @@ fn options(request: &Request, rules: &Rules) -> Vec<String> {
 
 /// The whole request, with what differs from `asked` standing out.
 fn alternative(analysis: &Analysis, asked: &Request, alternative: &Alternative) -> Line {
-    let before = options(asked, &analysis.snapshot.rules);
+    let before = options(asked, &analysis.snapshot().rules);
     let option = |option: String| {
         Line::of(
             &option,
@@ -376,7 +377,7 @@ fn alternative(analysis: &Analysis, asked: &Request, alternative: &Alternative) 
         )
     };
     Line::join(
-        options(&alternative.request, &analysis.snapshot.rules)
+        options(&alternative.request, &analysis.snapshot().rules)
             .into_iter()
             .map(option),
         " ",
@@ -498,15 +499,15 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
 }
 
 fn judgement_json(analysis: &Analysis, request: &Request, judgement: &Judgement) -> Value {
-    let snapshot = &analysis.snapshot;
-    let names = |nodes: &[usize]| {
+    let snapshot = analysis.snapshot();
+    let names = |nodes: &[NodeIndex]| {
         nodes
             .iter()
-            .map(|&node| snapshot.nodes[node].name.as_str())
+            .map(|&node| analysis.node(node).name.as_str())
             .collect::<Vec<_>>()
     };
     let idle_now = matches!(judgement.verdict, Verdict::Now | Verdict::BehindQueue);
-    let group = |(lack, nodes): &(Option<Shortfall>, Vec<usize>)| {
+    let group = |(lack, nodes): &(Option<Shortfall>, Vec<NodeIndex>)| {
         let lacks = lack
             .as_ref()
             .map(|lack| shortfall(Some(lack), nodes, judgement));
@@ -521,7 +522,7 @@ fn judgement_json(analysis: &Analysis, request: &Request, judgement: &Judgement)
             ),
         };
         let (node, start) = (
-            &snapshot.nodes[claim.node].name,
+            &analysis.node(claim.node).name,
             snapshot.zone.rfc3339(claim.start),
         );
         json!({"job": job, "reservation": reservation, "node": node, "start": start})
@@ -539,12 +540,12 @@ fn judgement_json(analysis: &Analysis, request: &Request, judgement: &Judgement)
 }
 
 pub fn json(analysis: &Analysis, request: &Request, answer: &Answer) -> Value {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     let suggestion = |other: &Alternative| {
         let nodes: Vec<&Name> = other
             .nodes
             .iter()
-            .map(|&node| &snapshot.nodes[node].name)
+            .map(|&node| &analysis.node(node).name)
             .collect();
         let options = options(&other.request, &snapshot.rules).join(" ");
         json!({"options": options, "nodes": nodes, "without": dropped(request, &other.request)})

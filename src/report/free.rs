@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 
 use super::{Line, Page, Table, Tone, headline, words};
 use crate::{
-    analysis::{Analysis, Capacity, Figures, Scope, Tally, UnavailableReason},
+    analysis::Analysis,
+    capacity::{Capacity, Scope, Tally},
+    cluster::{NodeIndex, UnavailableReason},
+    document::Figures,
     model::{Access, Mebibytes, Name, Node, Partition, Reservation},
 };
 
@@ -19,10 +22,10 @@ pub struct Free<'a> {
     /// The partitions that are not up, or that the viewer may not submit to.
     shut: HashSet<&'a Name>,
     /// The active reservation of each node that is in one.
-    reserved: HashMap<usize, &'a Reservation>,
+    reserved: HashMap<NodeIndex, &'a Reservation>,
     /// Roomiest first.
-    with_room: Vec<(usize, Capacity)>,
-    blocked: Vec<(usize, Capacity, Vec<&'static str>)>,
+    with_room: Vec<(NodeIndex, Capacity)>,
+    blocked: Vec<(NodeIndex, Capacity, Vec<&'static str>)>,
 }
 
 /// What keeps any further job off an open node, or a GPU job off a GPU node.
@@ -53,7 +56,7 @@ impl<'a> Free<'a> {
     pub fn new(analysis: &'a Analysis, mut scopes: Vec<&'a Scope>) -> Self {
         let everything = [analysis.whole()];
         // A node counts as open if it is so in any of the partitions.
-        let mut nodes: BTreeMap<usize, Capacity> = BTreeMap::new();
+        let mut nodes: BTreeMap<NodeIndex, Capacity> = BTreeMap::new();
         for scope in if scopes.is_empty() {
             &everything[..]
         } else {
@@ -74,7 +77,7 @@ impl<'a> Free<'a> {
             }
         }
         if scopes.is_empty() {
-            scopes = if analysis.snapshot.partitions.is_empty() {
+            scopes = if analysis.snapshot().partitions.is_empty() {
                 everything.into()
             } else {
                 analysis.partition_scopes().collect()
@@ -99,19 +102,19 @@ impl<'a> Free<'a> {
         let is_shut = |partition: &&Partition| {
             !partition.state.is_open()
                 || partition
-                    .access(analysis.snapshot.viewer.as_ref())
+                    .access(analysis.snapshot().viewer.as_ref())
                     .is_open()
                     == Some(false)
         };
         let shut = analysis
-            .snapshot
+            .snapshot()
             .partitions
             .iter()
             .filter(is_shut)
             .map(|partition| &partition.name)
             .collect();
         let active = analysis
-            .snapshot
+            .snapshot()
             .reservations
             .iter()
             .flatten()
@@ -123,6 +126,7 @@ impl<'a> Free<'a> {
             .into_iter()
             .flat_map(|one| {
                 analysis
+                    .cluster
                     .nodes_in(one.nodes.as_ref())
                     .into_iter()
                     .map(move |node| (node, one))
@@ -138,12 +142,12 @@ impl<'a> Free<'a> {
         }
     }
 
-    fn cause(&self, node: usize, capacity: &Capacity, lacks: &[&str]) -> String {
-        let snapshot = &self.analysis.snapshot;
+    fn cause(&self, node: NodeIndex, capacity: &Capacity, lacks: &[&str]) -> String {
+        let snapshot = self.analysis.snapshot();
         let Some(cause) = capacity.closed else {
             return format!("no free {}", lacks.join(", no free "));
         };
-        let why = words::why_closed(&snapshot.nodes[node], cause);
+        let why = words::why_closed(self.analysis.node(node), cause);
         match self.reserved.get(&node).filter(|_| {
             matches!(
                 cause,
@@ -159,14 +163,14 @@ impl<'a> Free<'a> {
     }
 
     /// Whether every partition that offers `node` is one that the viewer may not submit to.
-    fn is_off_limits(&self, node: usize) -> bool {
-        let partitions = &self.analysis.snapshot.nodes[node].partitions;
+    fn is_off_limits(&self, node: NodeIndex) -> bool {
+        let partitions = &self.analysis.node(node).partitions;
         !partitions.is_empty() && partitions.iter().all(|name| self.shut.contains(name))
     }
 
     pub fn page(&self) -> Page {
         let mut page = vec![
-            headline::title(&self.analysis.snapshot, None),
+            headline::title(self.analysis.snapshot(), None),
             Line::default(),
         ];
         page.extend(self.partitions());
@@ -178,11 +182,8 @@ impl<'a> Free<'a> {
             let barred = self
                 .is_off_limits(*node)
                 .then(|| Line::of("not open to you", Tone::Warn));
-            let note = Some(words::node_note(
-                &self.analysis.snapshot.nodes[*node],
-                capacity,
-            ))
-            .filter(|note| note.width() > 0);
+            let note = Some(words::node_note(self.analysis.node(*node), capacity))
+                .filter(|note| note.width() > 0);
             (
                 *node,
                 capacity,
@@ -194,7 +195,7 @@ impl<'a> Free<'a> {
             self.with_room.len()
         )));
         page.extend(self.nodes(with_room, "", |tally| tally.usable));
-        let cause = |node: usize, capacity, lacks| {
+        let cause = |node: NodeIndex, capacity, lacks| {
             Line::of(self.cause(node, capacity, lacks), Tone::Stranded)
         };
         page.extend(headline::section(format!(
@@ -217,7 +218,7 @@ impl<'a> Free<'a> {
     fn on_open_nodes(&self, scope: &Scope, pick: impl Fn(&Node, &Capacity) -> u64) -> u64 {
         let nodes = scope.nodes.iter().map(|&node| {
             (
-                &self.analysis.snapshot.nodes[node],
+                self.analysis.node(node),
                 self.analysis.capacity(scope, node),
             )
         });
@@ -323,12 +324,12 @@ impl<'a> Free<'a> {
     /// Neighbouring nodes that read the same share a row.
     fn nodes<'c>(
         &self,
-        nodes: impl Iterator<Item = (usize, &'c Capacity, Line)>,
+        nodes: impl Iterator<Item = (NodeIndex, &'c Capacity, Line)>,
         last: &str,
         count: fn(Tally) -> u64,
     ) -> Page {
-        let row = |(index, capacity, note): (usize, &Capacity, Line)| {
-            let node = &self.analysis.snapshot.nodes[index];
+        let row = |(index, capacity, note): (NodeIndex, &Capacity, Line)| {
+            let node = self.analysis.node(index);
             let gpus = match capacity.gpu {
                 gpu if gpu.total() == 0 => "-".into(),
                 gpu if gpu.unknown > 0 => "?".into(),
@@ -354,7 +355,7 @@ impl<'a> Free<'a> {
                     .collect::<Vec<_>>(),
             )
         };
-        let rows: Vec<(usize, Vec<Line>)> = nodes.map(row).collect();
+        let rows: Vec<(NodeIndex, Vec<Line>)> = nodes.map(row).collect();
         let mut table = Table::new([
             "NODE",
             ">GPUS",
@@ -367,7 +368,7 @@ impl<'a> Free<'a> {
         for alike in rows.chunk_by(|a, b| a.1 == b.1) {
             // A few names are easier to read, and to search for, than a hostlist.
             for group in alike.chunks(if rows.len() > 50 { alike.len() } else { 1 }) {
-                let nodes: Vec<usize> = group.iter().map(|row| row.0).collect();
+                let nodes: Vec<NodeIndex> = group.iter().map(|row| row.0).collect();
                 table.row(
                     [words::node_list(self.analysis, &nodes).into()]
                         .into_iter()
@@ -383,7 +384,7 @@ impl<'a> Free<'a> {
     }
 
     pub fn json(&self) -> Value {
-        let snapshot = &self.analysis.snapshot;
+        let snapshot = self.analysis.snapshot();
         let figures = |tally: Tally, total: u64| {
             let mut figures = json!(Figures::of_sum(tally));
             (
@@ -394,7 +395,7 @@ impl<'a> Free<'a> {
         };
         let partition = |scope: &&Scope| {
             let partition = self.analysis.partition_of(scope);
-            let model = |model: &crate::analysis::ModelFigures| {
+            let model = |model: &crate::capacity::ModelFigures| {
                 let total = self.on_open_nodes(scope, |node, _| {
                     node.gpus()
                         .filter(|gres| gres.model == model.model)
@@ -416,8 +417,8 @@ impl<'a> Free<'a> {
                 "nodes_with_a_free_cpu": scope.nodes_with_a_free_cpu,
             })
         };
-        let node = |index: usize, capacity: &Capacity| {
-            let node = &snapshot.nodes[index];
+        let node = |index: NodeIndex, capacity: &Capacity| {
+            let node = self.analysis.node(index);
             json!({
                 "name": node.name,
                 "partitions": node.partitions,

@@ -2,7 +2,8 @@
 
 use super::{Line, Page, Tone, words};
 use crate::{
-    analysis::{Analysis, Basis, Ladder, Largest, Scope, Tally},
+    analysis::Analysis,
+    capacity::{Basis, Ladder, Largest, Scope, Tally},
     model::{Access, Mebibytes, Origin, Query, Snapshot},
 };
 
@@ -83,10 +84,7 @@ pub fn largest(
     else {
         return nothing.into();
     };
-    let (node, cpus) = (
-        &analysis.snapshot.nodes[*node].name,
-        words::count(*cpus, "CPU"),
-    );
+    let (node, cpus) = (&analysis.node(*node).name, words::count(*cpus, "CPU"));
     let gpus = (*gpus > 0).then(|| {
         model.as_ref().map_or_else(
             || words::count(*gpus, "GPU"),
@@ -165,7 +163,7 @@ pub fn fragmentation_note(scope: &Scope) -> String {
 /// Why the viewer cannot simply submit to this partition.
 pub fn restriction(analysis: &Analysis, scope: &Scope) -> Option<String> {
     let partition = analysis.partition_of(scope)?;
-    match partition.access(analysis.snapshot.viewer.as_ref()) {
+    match partition.access(analysis.snapshot().viewer.as_ref()) {
         _ if !partition.state.is_open() => {
             Some(format!("the partition is {}", partition.state.word()))
         }
@@ -179,7 +177,7 @@ pub fn restriction(analysis: &Analysis, scope: &Scope) -> Option<String> {
 
 /// `5 running · 23 pending · waiting for 136 GPUs, 224 CPUs, 2.2T`.
 pub fn queue(analysis: &Analysis, scope: &Scope) -> Line {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     let (running, pending, wanted) = match (&scope.queue, snapshot.logged_queue) {
         (Some(queue), _) => (
             queue.running_jobs,

@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 
 use super::{Line, Page, Table, Tone, headline, words};
 use crate::{
-    analysis::{
-        Analysis, DemandFigures, Scope, rounded,
-        usage::{self, By},
+    analysis::Analysis,
+    capacity::{
+        Scope,
+        usage::{self, GroupBy},
     },
+    document::{DemandFigures, rounded},
     model::JobState,
 };
 
@@ -20,12 +22,12 @@ pub fn by_name_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
         .map(|name| format!(" in {name}"))
         .unwrap_or_default();
     let mut page = vec![
-        headline::title(&analysis.snapshot, Some(&format!("jobs of {user}{place}"))),
+        headline::title(analysis.snapshot(), Some(&format!("jobs of {user}{place}"))),
         Line::default(),
     ];
-    let counts = usage::by_name(analysis, scope, user);
+    let counts = usage::count_by_name(&analysis.cluster, scope, user);
     if counts.is_empty() {
-        let seen = if analysis.snapshot.queue_is_partial {
+        let seen = if analysis.snapshot().queue_is_partial {
             " that can be seen from here"
         } else {
             ""
@@ -83,7 +85,7 @@ pub fn by_name_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
 }
 
 fn with_context(analysis: &Analysis, scope: &Scope, mut json: Value) -> Value {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     json["timestamp"] = snapshot.zone.rfc3339(snapshot.taken).into();
     json["origin"] = json!(snapshot.origin);
     json["partition"] = json!(scope.name);
@@ -92,7 +94,7 @@ fn with_context(analysis: &Analysis, scope: &Scope, mut json: Value) -> Value {
 }
 
 pub fn by_name_json(analysis: &Analysis, scope: &Scope, user: &str) -> Value {
-    let counts = usage::by_name(analysis, scope, user);
+    let counts = usage::count_by_name(&analysis.cluster, scope, user);
     let names = counts
         .iter()
         .map(|(name, states)| json!({"name": name, "states": states, "total": states.values().sum::<u64>()}));
@@ -104,11 +106,15 @@ pub fn by_name_json(analysis: &Analysis, scope: &Scope, user: &str) -> Value {
     )
 }
 
-fn noun(by: By) -> &'static str {
-    if by == By::User { "user" } else { "account" }
+fn noun(by: GroupBy) -> &'static str {
+    if by == GroupBy::User {
+        "user"
+    } else {
+        "account"
+    }
 }
 
-pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>) -> Page {
+pub fn usage_page(analysis: &Analysis, scope: &Scope, by: GroupBy, user: Option<&str>) -> Page {
     let mut table = Table::new([
         &*noun(by).to_uppercase(),
         ">RUNNING",
@@ -119,7 +125,7 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
         ">PENDING",
         "WAITS FOR",
     ]);
-    for row in usage::by(analysis, scope, by, user) {
+    for row in usage::sum(&analysis.cluster, analysis.blame(), scope, by, user) {
         let holds = [
             row.holds.jobs.to_string(),
             words::marked(row.holds.gpus, row.gpus_estimated),
@@ -127,7 +133,7 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
             row.holds.memory.to_string(),
         ];
         let strands = Line::of(
-            words::stranded_gpus(row.stranded_gpus, row.estimated),
+            words::stranded_gpus(row.stranded_gpus, row.stranded_gpus_estimated),
             if row.stranded_gpus > 0.0 {
                 Tone::Stranded
             } else {
@@ -160,7 +166,7 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
     );
     [
         vec![
-            headline::title(&analysis.snapshot, Some(&subject)),
+            headline::title(analysis.snapshot(), Some(&subject)),
             Line::default(),
         ],
         table.lines(),
@@ -169,18 +175,20 @@ pub fn usage_page(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>
     .concat()
 }
 
-pub fn usage_json(analysis: &Analysis, scope: &Scope, by: By, user: Option<&str>) -> Value {
-    let rows = usage::by(analysis, scope, by, user).into_iter().map(|row| {
-        json!({
-            "name": row.name,
-            "holds": DemandFigures::from(row.holds),
-            "gpus_estimated": row.gpus_estimated,
-            "waits_for": DemandFigures::from(row.waits_for),
-            "pending_jobs": row.pending_jobs,
-            "stranded_gpus": rounded(row.stranded_gpus, 2),
-            "estimated": row.estimated,
-        })
-    });
+pub fn usage_json(analysis: &Analysis, scope: &Scope, by: GroupBy, user: Option<&str>) -> Value {
+    let rows = usage::sum(&analysis.cluster, analysis.blame(), scope, by, user)
+        .into_iter()
+        .map(|row| {
+            json!({
+                "name": row.name,
+                "holds": DemandFigures::from(row.holds),
+                "gpus_estimated": row.gpus_estimated,
+                "waits_for": DemandFigures::from(row.waits_for),
+                "pending_jobs": row.pending_jobs,
+                "stranded_gpus": rounded(row.stranded_gpus, 2),
+                "estimated": row.stranded_gpus_estimated,
+            })
+        });
     with_context(
         analysis,
         scope,

@@ -9,9 +9,10 @@ use prometheus::{
 use serde_json::{Value, json};
 
 use crate::{
-    analysis::{
-        Analysis, Feed, Scope, Tally,
-        usage::{self, By},
+    analysis::{Analysis, Feed},
+    capacity::{
+        Scope, Tally,
+        usage::{self, GroupBy},
     },
     model::{Query, RpcCount, SchedulerStats, Time},
 };
@@ -58,7 +59,7 @@ impl Metrics {
         // A failed poll tells of the node list alone; how the other commands fared is unknown.
         let sources = match feed.analysis.as_ref().filter(|_| feed.failure.is_none()) {
             Some(analysis) => analysis
-                .snapshot
+                .snapshot()
                 .sources
                 .iter()
                 .map(|(part, status)| (*part, status.ok))
@@ -76,7 +77,7 @@ impl Metrics {
         let Some(analysis) = &feed.analysis else {
             return metrics;
         };
-        let snapshot = &analysis.snapshot;
+        let snapshot = analysis.snapshot();
         metrics.gauge(
             "snapshot_age_seconds",
             "Age of the data behind the other metrics.",
@@ -275,7 +276,7 @@ impl Metrics {
                 1.0,
             );
         }
-        for (gres, tally) in analysis.snapshot.rules.extras.iter().zip(&scope.extras) {
+        for (gres, tally) in analysis.snapshot().rules.extras.iter().zip(&scope.extras) {
             self.classes(
                 &name("gres"),
                 "Other generic resources by class.",
@@ -519,10 +520,7 @@ impl Metrics {
     fn nodes(&mut self, analysis: &Analysis) {
         let whole = analysis.whole();
         for &index in &whole.nodes {
-            let (node, capacity) = (
-                &analysis.snapshot.nodes[index],
-                analysis.capacity(whole, index),
-            );
+            let (node, capacity) = (analysis.node(index), analysis.capacity(whole, index));
             let own = [("node", node.name.as_str())];
             if capacity.gpu.total() > 0 {
                 self.classes(
@@ -557,7 +555,13 @@ impl Metrics {
     }
 
     fn users(&mut self, analysis: &Analysis) {
-        for row in usage::by(analysis, analysis.whole(), By::User, None) {
+        for row in usage::sum(
+            &analysis.cluster,
+            analysis.blame(),
+            analysis.whole(),
+            GroupBy::User,
+            None,
+        ) {
             let own = [("user", row.name.as_deref().unwrap_or_default())];
             self.gauge(
                 "user_gpus",

@@ -6,17 +6,19 @@ use super::{
     headline, words,
 };
 use crate::{
-    analysis::{Analysis, Scope, fit::Claim},
+    analysis::{Analysis, fit::Claim},
+    capacity::Scope,
+    cluster::NodeIndex,
     config::Theme,
     model::{Job, Query, Time},
 };
 
 const PLANNED_SHOWN: usize = 8;
 
-pub fn page(analysis: &Analysis, scope: &Scope, index: usize, theme: &Theme) -> Page {
+pub fn page(analysis: &Analysis, scope: &Scope, index: NodeIndex, theme: &Theme) -> Page {
     let (snapshot, node, capacity) = (
-        &analysis.snapshot,
-        &analysis.snapshot.nodes[index],
+        analysis.snapshot(),
+        analysis.node(index),
         analysis.capacity(scope, index),
     );
     let mut facts = vec![
@@ -120,9 +122,9 @@ pub fn page(analysis: &Analysis, scope: &Scope, index: usize, theme: &Theme) -> 
 }
 
 /// In the order that they end, with what is free after each.
-fn jobs(analysis: &Analysis, index: usize) -> Page {
-    let (snapshot, node) = (&analysis.snapshot, &analysis.snapshot.nodes[index]);
-    let mut holdings = analysis.holdings_with_suspended(index).to_vec();
+fn jobs(analysis: &Analysis, index: NodeIndex) -> Page {
+    let (snapshot, node) = (analysis.snapshot(), analysis.node(index));
+    let mut holdings = analysis.cluster.holdings_with_suspended(index).to_vec();
     // A suspended job's clock stands still, so its end is not known.
     let end = |job: &Job| job.end().filter(|_| !job.is_suspended());
     holdings.sort_by_key(|holding| end(analysis.job(holding.job)).unwrap_or(Time::NEVER));
@@ -158,7 +160,7 @@ fn jobs(analysis: &Analysis, index: usize) -> Page {
             .into(),
             |end| words::within(snapshot, end),
         );
-        let free = words::demand(crate::analysis::Demand {
+        let free = words::demand(crate::cluster::Demand {
             jobs: 0,
             gpus: gpus.unwrap_or(0),
             cpus,
@@ -198,7 +200,7 @@ fn jobs(analysis: &Analysis, index: usize) -> Page {
 }
 
 fn planned(analysis: &Analysis, claim: &Claim) -> Line {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     let from = words::when(snapshot, claim.start);
     let length = if claim.end < Time::NEVER {
         format!(" for {}", words::duration(claim.end.since(claim.start)))

@@ -6,7 +6,8 @@ use super::{
     headline, words,
 };
 use crate::{
-    analysis::{Analysis, Scope, Tally},
+    analysis::Analysis,
+    capacity::{Scope, Tally},
     config::Theme,
     model::Resource,
 };
@@ -16,7 +17,7 @@ const CULPRITS: usize = 10;
 
 pub fn page(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Page {
     let mut page = vec![
-        headline::title(&analysis.snapshot, Some(words::scope_name(scope))),
+        headline::title(analysis.snapshot(), Some(words::scope_name(scope))),
         headline::usable(scope),
     ];
     page.extend(
@@ -177,11 +178,8 @@ fn resource_table(analysis: &Analysis, scope: &Scope, resource: Resource, theme:
     }
     let mut table = Table::new(["NODE", ">USED", ">TOTAL", ">USE%", "", ""]);
     for &index in &scope.nodes {
-        let (node, capacity) = (
-            &analysis.snapshot.nodes[index],
-            analysis.capacity(scope, index),
-        );
-        let tally = in_units(capacity.tally(resource, node, &analysis.snapshot.rules));
+        let (node, capacity) = (analysis.node(index), analysis.capacity(scope, index));
+        let tally = in_units(capacity.tally(resource, node, &analysis.snapshot().rules));
         if tally.total() > 0 || resource == Resource::Cpu {
             let used = if tally.unknown > 0 {
                 "?".into()

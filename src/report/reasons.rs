@@ -6,6 +6,7 @@ use crate::{
         Analysis,
         why::{Cause, planned_start},
     },
+    cluster::JobIndex,
     model::Job,
 };
 
@@ -147,7 +148,7 @@ pub fn plain(job: &Job) -> String {
 }
 
 /// The reason and Slurm's forecast, for a row of the queue.
-pub fn with_forecast(analysis: &Analysis, index: usize) -> String {
+pub fn with_forecast(analysis: &Analysis, index: JobIndex) -> String {
     let job = analysis.job(index);
     let plain = match job.reason_code() {
         "Resources" => "next in line".into(),
@@ -158,7 +159,7 @@ pub fn with_forecast(analysis: &Analysis, index: usize) -> String {
         Some((start, by_slurm)) => format!(
             "{plain}; {} {}",
             if by_slurm { "planned" } else { "estimated" },
-            words::within(&analysis.snapshot, start)
+            words::within(analysis.snapshot(), start)
         ),
         None => plain,
     }

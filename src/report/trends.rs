@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use super::{Line, Page, Table, Tone, bar::Glyphs, chart, headline, words};
 use crate::{
-    analysis::{
-        Figures, Tally, rounded,
+    capacity::{
+        Tally,
         trend::{self, Point, Series},
     },
     config::Theme,
+    document::{Figures, rounded},
     model::Zone,
 };
 

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::{Line, Page, Table, Tone, reasons, words};
 use crate::{
     analysis::{
-        Analysis, DemandFigures,
+        Analysis,
         why::{Cause, Why, planned_start},
     },
+    document::DemandFigures,
     model::Job,
 };
 
@@ -23,7 +24,7 @@ fn cause_name(cause: &Cause) -> &'static str {
 }
 
 fn size(analysis: &Analysis, job: &Job) -> String {
-    let mut one = analysis.size_of(&Job {
+    let mut one = analysis.cluster.size_of(&Job {
         array: None,
         ..job.clone()
     });
@@ -49,7 +50,7 @@ fn size(analysis: &Analysis, job: &Job) -> String {
 }
 
 pub fn page(analysis: &Analysis, why: &Why) -> Page {
-    let (snapshot, job) = (&analysis.snapshot, analysis.job(why.job));
+    let (snapshot, job) = (analysis.snapshot(), analysis.job(why.job));
     let state = if job.is_pending() {
         "waits".into()
     } else {
@@ -200,7 +201,7 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
 }
 
 pub fn json(analysis: &Analysis, why: &Why) -> Value {
-    let (snapshot, job) = (&analysis.snapshot, analysis.job(why.job));
+    let (snapshot, job) = (analysis.snapshot(), analysis.job(why.job));
     let start = planned_start(analysis, why.job);
     json!({
         "timestamp": snapshot.zone.rfc3339(snapshot.taken),
@@ -221,7 +222,7 @@ pub fn json(analysis: &Analysis, why: &Why) -> Value {
         "planned_nodes": job.planned_nodes.as_ref().filter(|_| start.is_some_and(|(_, by_slurm)| by_slurm)),
         "jobs_ahead": why.ahead.iter().map(|&index| analysis.job(index).label()).collect::<Vec<_>>(),
         "demand_ahead": DemandFigures::from(why.demand_ahead),
-        "stranded_gpus": analysis.blame().of_job(why.job).map_or(0.0, |culprit| crate::analysis::rounded(culprit.gpus, 2)),
+        "stranded_gpus": analysis.blame().of_job(why.job).map_or(0.0, |culprit| crate::document::rounded(culprit.gpus, 2)),
         "partial": snapshot.queue_is_partial,
     })
 }

@@ -2,7 +2,9 @@
 
 use super::{Line, Tone};
 use crate::{
-    analysis::{Analysis, Capacity, Culprit, Demand, Lack, Scope, UnavailableReason},
+    analysis::Analysis,
+    capacity::{Capacity, Culprit, Lack, Scope},
+    cluster::{Demand, NodeIndex, UnavailableReason},
     config::Theme,
     model::{Job, Mebibytes, Node, NodeFlag, Resource, Snapshot, Time, TimeLimit, hostlist},
 };
@@ -97,7 +99,7 @@ pub fn resource_name(
     resource: Resource,
     theme: &Theme,
 ) -> String {
-    let rules = &analysis.snapshot.rules;
+    let rules = &analysis.snapshot().rules;
     let usual = match resource {
         Resource::Gpu | Resource::Cpu => unit(resource),
         Resource::Memory => "Memory",
@@ -117,7 +119,7 @@ pub fn resources(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Vec<Resou
     theme.put_leading_first(
         &mut resources,
         scope.name.as_deref(),
-        &analysis.snapshot.rules,
+        &analysis.snapshot().rules,
     );
     resources
 }
@@ -127,13 +129,9 @@ pub fn scope_name(scope: &Scope) -> &str {
 }
 
 /// A hostlist of `nodes`, which ends in a count where it would run long.
-pub fn node_list(analysis: &Analysis, nodes: &[usize]) -> String {
-    let fold = |nodes: &[usize]| {
-        hostlist::fold(
-            nodes
-                .iter()
-                .map(|&node| analysis.snapshot.nodes[node].name.as_str()),
-        )
+pub fn node_list(analysis: &Analysis, nodes: &[NodeIndex]) -> String {
+    let fold = |nodes: &[NodeIndex]| {
+        hostlist::fold(nodes.iter().map(|&node| analysis.node(node).name.as_str()))
     };
     let mut shown = nodes.len();
     loop {
@@ -304,8 +302,8 @@ pub fn stranded_gpus(gpus: f64, estimated: bool) -> String {
 /// What a culprit would ask for on each node, were it to take only its GPUs' share.
 pub fn proportional(culprit: &Culprit) -> String {
     match (culprit.proportional, culprit.cause) {
-        (Some((cpus, _)), Lack::Cpu) => count(cpus, "CPU"),
-        (Some((_, memory)), Lack::Memory) => format!("--mem={}", memory.exact()),
+        (Some(share), Lack::Cpu) => count(share.cpus, "CPU"),
+        (Some(share), Lack::Memory) => format!("--mem={}", share.memory.exact()),
         (None, _) => "a node without GPUs".into(),
     }
 }
@@ -317,11 +315,11 @@ pub fn culprit(analysis: &Analysis, culprit: &Culprit) -> Line {
     let until = job.end().map(|end| {
         format!(
             " for up to {}",
-            duration(end.since(analysis.snapshot.taken))
+            duration(end.since(analysis.snapshot().taken))
         )
     });
     Line::from(format!("job {} (", job.label()))
-        .then(owner(&analysis.snapshot, job))
+        .then(owner(analysis.snapshot(), job))
         .plain(") strands ")
         .with(
             format!("{gpus} GPU{}", if gpus == "1" { "" } else { "s" }),

@@ -47,7 +47,7 @@ struct Encoded {
 impl Encoded {
     fn new(analysis: &Arc<Analysis>, with_names: bool) -> io::Result<Self> {
         let nameless = (!with_names).then(|| {
-            let mut snapshot = analysis.snapshot.clone();
+            let mut snapshot = analysis.snapshot().clone();
             Pseudonyms::default().apply(&mut snapshot);
             Analysis::new(snapshot)
         });
@@ -180,7 +180,7 @@ impl Routes {
         let named = feed
             .analysis
             .as_ref()
-            .is_some_and(|analysis| may_name_people(&analysis.snapshot, &self.options));
+            .is_some_and(|analysis| may_name_people(analysis.snapshot(), &self.options));
         let opt_in = OptIn {
             per_node: self.options.per_node,
             per_user: self.options.per_user && named,
@@ -199,7 +199,7 @@ impl Routes {
             return Ok(kept.insert(encoded).clone());
         }
         *kept = None;
-        let with_names = may_name_people(&analysis.snapshot, &self.options);
+        let with_names = may_name_people(analysis.snapshot(), &self.options);
         Ok(kept
             .insert(blocking(move || Encoded::new(&analysis, with_names)).await?)
             .clone())

@@ -61,13 +61,13 @@ fn advance(mut feed: Feed, snapshot: Snapshot, step: f64) -> Feed {
     let is_new = feed
         .analysis
         .as_ref()
-        .is_none_or(|last| last.snapshot.taken != snapshot.taken);
+        .is_none_or(|last| last.snapshot().taken != snapshot.taken);
     let analysis = Analysis::new(snapshot);
     analysis.warm();
     if is_new {
-        Arc::make_mut(&mut feed.trends).record(&analysis, step);
+        Arc::make_mut(&mut feed.trends).record(analysis.snapshot(), analysis.scopes(), step);
     }
-    if let Some(stats) = &analysis.snapshot.scheduler {
+    if let Some(stats) = &analysis.snapshot().scheduler {
         Arc::make_mut(&mut feed.scheduler).record(stats);
     }
     Feed {

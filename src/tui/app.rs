@@ -10,10 +10,11 @@ use super::{
 };
 use crate::{
     analysis::{
-        Analysis, Feed, Scope,
-        trend::Point,
+        Analysis, Feed,
         why::{Cause, Why},
     },
+    capacity::{Scope, trend::Point},
+    cluster::{JobIndex, NodeIndex},
     config::Theme,
     model::{Name, Time},
     report::{self, Line, Page, Tone},
@@ -79,12 +80,12 @@ pub struct App {
     pub(super) focus: Pane,
     /// `None` is the whole cluster; before the first snapshot, the default partition.
     pub(super) partition: Option<Name>,
-    pub(super) nodes: List<Name>,
-    pub(super) map: List<Name>,
+    pub(super) nodes: List<Name, NodeIndex>,
+    pub(super) map: List<Name, NodeIndex>,
     pub(super) groups: Vec<hardware::Group>,
-    pub(super) queue: List<u32>,
-    pub(super) causes: HashMap<usize, Cause>,
-    pub(super) jobs: List<u32>,
+    pub(super) queue: List<u32, JobIndex>,
+    pub(super) causes: HashMap<JobIndex, Cause>,
+    pub(super) jobs: List<u32, JobIndex>,
     pub(super) node_arrangement: Arrangement,
     pub(super) job_arrangement: Arrangement,
     pub(super) only_mine: bool,
@@ -222,7 +223,7 @@ impl App {
             .scope(self.partition.as_deref())
             .unwrap_or_else(|_| analysis.whole());
         let (name, id) = (
-            |node: usize| analysis.snapshot.nodes[node].name.clone(),
+            |node: NodeIndex| analysis.node(node).name.clone(),
             |job| analysis.job(job).id,
         );
         match self.view {
@@ -242,7 +243,7 @@ impl App {
                 let explained =
                     waiting.take((CAUSE_VISITS / scope.nodes.len().max(1)).min(MOST_CAUSES));
                 // In the job's own partition. One that waits in several has its cause in its detail.
-                let own = |job: usize| analysis.scope(Some(&analysis.job(job).partition)).ok();
+                let own = |job: JobIndex| analysis.scope(Some(&analysis.job(job).partition)).ok();
                 self.causes = explained
                     .filter_map(|job| {
                         Some((job, Cause::of(&analysis, own(job)?, analysis.job(job))))
@@ -270,15 +271,12 @@ impl App {
         };
         let page = match &self.overlay {
             Some(Overlay::Node(name)) => analysis
-                .node_index(name)
+                .cluster
+                .node_named(name)
                 .map(|node| report::node::page(analysis, scope, node, &self.theme)),
             Some(Overlay::Job(id)) => {
-                let job = analysis
-                    .snapshot
-                    .known_jobs()
-                    .iter()
-                    .position(|job| job.id == *id);
-                job.map(|job| report::why::page(analysis, &Why::new(analysis, job)))
+                let job = analysis.cluster.jobs().find(|(_, job)| job.id == *id);
+                job.map(|(job, _)| report::why::page(analysis, &Why::new(analysis, job)))
             }
             Some(Overlay::Help) | None => return,
         };

@@ -5,7 +5,9 @@ use std::{collections::HashMap, sync::Arc};
 use crossterm::event::KeyEvent;
 
 use crate::{
-    analysis::{Analysis, Feed, NoSuchPartition, fit::Verdict, trend::Series},
+    analysis::{Analysis, Feed, fit::Verdict},
+    capacity::trend::Series,
+    cluster::NoSuchPartition,
     model::{Name, Time, Zone},
     report::{Line, Page},
 };

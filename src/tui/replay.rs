@@ -1,7 +1,7 @@
 //! The place in the log that a replay is at.
 
 use super::Effect;
-use crate::{analysis::trend::Point, model::Time};
+use crate::{capacity::trend::Point, model::Time};
 
 #[derive(Debug)]
 pub struct Replay {

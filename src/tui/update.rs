@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Feed},
+    cluster::NodeIndex,
     report::{Line, Tone},
 };
 
@@ -61,7 +62,7 @@ impl App {
             && let Some((analysis, _)) = self.shown()
         {
             effects.push(Effect::ReadLog(
-                analysis.snapshot.cluster_name().map(Into::into),
+                analysis.snapshot().cluster_name().map(Into::into),
             ));
             self.log_asked = Some((self.now, true));
         }
@@ -83,7 +84,7 @@ impl App {
             (Ok(scope), None) if self.partition.is_some() => self.partition = scope.name.clone(),
             (_, None) => {
                 self.partition = analysis
-                    .snapshot
+                    .snapshot()
                     .default_partition()
                     .map(|default| default.name.clone())
             }
@@ -109,7 +110,7 @@ impl App {
                 } else {
                     Arc::default()
                 };
-                if let Some(stats) = &analysis.snapshot.scheduler {
+                if let Some(stats) = &analysis.snapshot().scheduler {
                     Arc::make_mut(&mut scheduler).record(stats);
                 }
                 self.take_in(Feed {
@@ -249,7 +250,7 @@ impl App {
 
     fn under_cursor(&self) -> Option<Overlay> {
         let (analysis, _) = self.shown()?;
-        let node = |node: usize| Overlay::Node(analysis.snapshot.nodes[node].name.clone());
+        let node = |node: NodeIndex| Overlay::Node(analysis.node(node).name.clone());
         let job = |job| Overlay::Job(analysis.job(job).id);
         match (self.view, self.focused()) {
             (View::Nodes, Pane::Queue) => self.queue.selected().map(job),
@@ -355,7 +356,7 @@ impl App {
             return;
         };
         let (name, id) = (
-            |node: usize| analysis.snapshot.nodes[node].name.clone(),
+            |node: NodeIndex| analysis.node(node).name.clone(),
             |job| analysis.job(job).id,
         );
         match (self.view, self.focused()) {

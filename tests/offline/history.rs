@@ -321,7 +321,7 @@ fn a_python_log_has_the_queues_totals_but_no_jobs() {
 
 #[test]
 fn narrow_charts_keep_the_maximum() {
-    use slurmfrag::{analysis::trend::Point, report::trends::charts};
+    use slurmfrag::{capacity::trend::Point, report::trends::charts};
     let point = Point {
         pending_jobs: Some(23),
         ..Point::default()

@@ -10,7 +10,8 @@ use proptest::{
 };
 use regex::Regex;
 use slurmfrag::{
-    analysis::{Analysis, Feed, Tally, rates::Recent},
+    analysis::{Analysis, Feed, rates::Recent},
+    capacity::Tally,
     config::{GresPatterns, Theme},
     document::{self, Document},
     model::{Partition, Pseudonyms, Query, Snapshot, Time, Zone, hostlist},
@@ -116,12 +117,7 @@ fn report_on(snapshot: Snapshot) -> String {
                    unknown,
                }| used + usable + stranded + unavailable + unknown;
     for scope in analysis.scopes() {
-        let nodes = || {
-            scope
-                .nodes
-                .iter()
-                .map(|&node| &analysis.snapshot.nodes[node])
-        };
+        let nodes = || scope.nodes.iter().map(|&node| analysis.node(node));
         assert_eq!(
             sum(scope.gpu),
             nodes().map(|node| node.gpu_count()).sum::<u64>()
@@ -150,7 +146,7 @@ fn report_on(snapshot: Snapshot) -> String {
     }
     let mut page = overview::page(&analysis, analysis.whole(), &Theme::default());
     page.extend(Free::new(&analysis, Vec::new()).page());
-    if let Some(stats) = &analysis.snapshot.scheduler {
+    if let Some(stats) = &analysis.snapshot().scheduler {
         page.extend(scheduler::blocks(stats, &Recent::default(), &Zone::default(), 9, 9).concat());
         scheduler::graphite(stats, "x", Time::default(), &mut io::sink()).unwrap();
     }

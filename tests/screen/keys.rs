@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use slurmfrag::{
-    analysis::{Analysis, trend::Point},
+    analysis::Analysis,
+    capacity::trend::Point,
     config::Theme,
     model::{Mebibytes, Snapshot, Time},
     tui::{App, Effect, Event, Logged, keys, run::effects},

@@ -89,9 +89,9 @@ impl Rig {
             snapshot.taken,
             Analysis::new(snapshot),
         );
-        Arc::make_mut(&mut self.feed.trends).record(&analysis, 15.0);
+        Arc::make_mut(&mut self.feed.trends).record(analysis.snapshot(), analysis.scopes(), 15.0);
         analysis
-            .snapshot
+            .snapshot()
             .scheduler
             .iter()
             .for_each(|stats| Arc::make_mut(&mut self.feed.scheduler).record(stats));

@@ -37,7 +37,7 @@ pub fn check(
     request: &Request,
     partition: Option<&Partition>,
 ) -> Result<(), Bar> {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     if let Some(partition) = partition {
         let refused =
             |list: &AccessList, name: &Option<Name>| name.clone().filter(|name| !list.admits(name));
@@ -76,7 +76,7 @@ pub fn check(
         let _ = hostlist::for_each(
             request.excluded_nodes.as_deref().unwrap_or_default(),
             |name| {
-                if analysis.node_index(name).is_none() {
+                if analysis.cluster.node_named(name).is_none() {
                     stranger.get_or_insert_with(|| Name::from(name));
                 }
             },

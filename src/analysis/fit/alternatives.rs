@@ -3,6 +3,7 @@
 use super::{Judgement, Verdict, judge::Prober, offer::largest};
 use crate::{
     analysis::Analysis,
+    cluster::{NodeIndex, PartitionIndex},
     model::{GresRequest, Mebibytes, MemoryRequest, Name, Request, TimeLimit},
 };
 
@@ -12,7 +13,7 @@ const MOST: usize = 5;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alternative {
     pub request: Request,
-    pub nodes: Vec<usize>,
+    pub nodes: Vec<NodeIndex>,
 }
 
 /// One figure of a request that can be lowered.
@@ -142,9 +143,9 @@ pub fn find(
     let partition = judgement
         .partition
         .as_ref()
-        .and_then(|name| analysis.partition_index(name).ok());
+        .and_then(|name| analysis.cluster.find_partition(name).ok());
     let prober = Prober::new(analysis, partition);
-    let max_time = partition.and_then(|index| analysis.snapshot.partitions[index].max_time);
+    let max_time = partition.and_then(|index| analysis.cluster.partition(index).max_time);
     let timed = Request {
         time: request.time.or(Some(judgement.time)).or(max_time),
         ..request.clone()
@@ -265,7 +266,7 @@ pub fn find(
 fn other_models<'a>(
     analysis: &'a Analysis,
     request: &'a Request,
-    partition: Option<usize>,
+    partition: Option<PartitionIndex>,
 ) -> impl Iterator<Item = Request> {
     let named: Option<&Name> = request
         .gres

@@ -69,7 +69,7 @@ pub fn of(
     judgement: &Judgement,
     guessed_partition: bool,
 ) -> Vec<Caveat> {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     let settings = snapshot.settings.as_ref();
     let partition = judgement
         .partition
@@ -185,7 +185,7 @@ pub fn of(
                 && judgement.nodes.iter().any(|&node| {
                     [NodeFlag::PoweredDown, NodeFlag::PoweringUp]
                         .iter()
-                        .any(|flag| snapshot.nodes[node].state.has(*flag))
+                        .any(|flag| analysis.node(node).state.has(*flag))
                 }),
             Caveat::NodesAsleep,
         ),

@@ -8,14 +8,15 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::{Analysis, UnavailableReason},
+    analysis::Analysis,
+    cluster::{NodeIndex, PartitionIndex, UnavailableReason},
     model::{Name, NodeFlag, Request},
 };
 
 /// A node that could take part in a job, its load aside.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
-    pub node: usize,
+    pub node: NodeIndex,
     /// CPUs that the job may not have although they are idle.
     pub withheld_cpus: u64,
     /// The most CPUs that it may have there.
@@ -38,7 +39,7 @@ impl Candidate {
             .cpus
             .saturating_sub(if room.empty { 0 } else { self.withheld_cpus })
             .min(self.max_cpus);
-        shape.offer(&analysis.snapshot.nodes[self.node], &Room { cpus, ..*room })
+        shape.offer(analysis.node(self.node), &Room { cpus, ..*room })
     }
 }
 
@@ -49,7 +50,7 @@ pub struct Field {
     /// Down, drained and the like: nothing tells when they return.
     pub closed: Vec<(Candidate, UnavailableReason)>,
     /// Ruled out by the request itself.
-    pub unsuitable: Vec<(usize, Shortfall)>,
+    pub unsuitable: Vec<(NodeIndex, Shortfall)>,
 }
 
 impl Field {
@@ -57,29 +58,24 @@ impl Field {
         analysis: &Analysis,
         shape: &Shape,
         request: &Request,
-        partition: Option<usize>,
+        partition: Option<PartitionIndex>,
         user: Option<&Name>,
     ) -> Self {
-        let snapshot = &analysis.snapshot;
+        let snapshot = analysis.snapshot();
         let reservations = || snapshot.reservations.iter().flatten();
         let own = analysis.reservation_of(request);
         let confines = own.filter(|own| !own.has_flag("FLEX") && !own.has_flag("ANY_NODES"));
-        let mut inside = confines.map(|own| analysis.nodes_in(own.nodes.as_ref()));
+        let mut inside = confines.map(|own| analysis.cluster.nodes_in(own.nodes.as_ref()));
         inside.iter_mut().for_each(|nodes| nodes.sort_unstable());
         let others_cores = reservations()
             .filter(|other| other.active && Some(&other.name) != request.reservation.as_ref());
         let reserved_cores: Vec<&(Name, u32)> =
             others_cores.flat_map(|other| &other.cores).collect();
-        let limits = partition.map(|index| &snapshot.partitions[index]);
+        let limits = partition.map(|index| analysis.cluster.partition(index));
 
         let mut field = Self::default();
-        let everything: Vec<usize> = if partition.is_none() {
-            (0..snapshot.nodes.len()).collect()
-        } else {
-            Vec::new()
-        };
-        for &index in partition.map_or(&everything, |partition| &analysis.members[partition]) {
-            let node = &snapshot.nodes[index];
+        for &index in analysis.cluster.nodes_of(partition) {
+            let node = analysis.node(index);
             let unlisted = shape.required.binary_search(&index).is_err()
                 && shape.required.len() as u64 >= shape.max_nodes;
             let unsuitable = match () {
@@ -122,6 +118,7 @@ impl Field {
             // The cap is on all of the partition's jobs together.
             let left_under_cap = limits.filter(|_| cap < u64::MAX).map_or(cap, |limits| {
                 let own = analysis
+                    .cluster
                     .holdings(index)
                     .iter()
                     .filter(|holding| analysis.job(holding.job).is_in(&limits.name));
@@ -129,6 +126,7 @@ impl Field {
             });
             let shared_with_others = || {
                 analysis
+                    .cluster
                     .holdings(index)
                     .iter()
                     .any(|holding| Some(&analysis.job(holding.job).user) != user)
@@ -149,9 +147,9 @@ impl Field {
             // Without the list of reservations, nothing says when one ends.
             let flagged =
                 node.state.has(NodeFlag::Reserved) || node.state.has(NodeFlag::Maintenance);
-            match analysis.capacities[index].closed {
+            match analysis.cluster.unavailable_reason(index) {
                 Some(cause)
-                    if !cause.is_passing()
+                    if !cause.is_temporary()
                         || (flagged && !reservations().any(|known| known.active)) =>
                 {
                     field.closed.push((candidate, cause))
@@ -162,7 +160,7 @@ impl Field {
         // Slurm takes light nodes first, and boots a sleeping one only when it must. A job of unknown
         // memory is likeliest to fit where most is idle.
         field.open.sort_by_key(|candidate| {
-            let node = &snapshot.nodes[candidate.node];
+            let node = analysis.node(candidate.node);
             (
                 node.state.has(NodeFlag::PoweredDown),
                 Reverse(shape.memory_unknown.then(|| node.idle_memory())),

@@ -11,7 +11,8 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::{Analysis, UnavailableReason},
+    analysis::Analysis,
+    cluster::{JobIndex, NodeIndex, PartitionIndex, UnavailableReason},
     model::{Name, NodeFlag, Partition, PartitionState, Request, Time, TimeLimit},
 };
 
@@ -21,7 +22,7 @@ const HANDLING: i64 = 30;
 /// A node that has room now, until when it is left alone, and by what after that.
 #[derive(Clone, Copy)]
 struct Opening {
-    node: usize,
+    node: NodeIndex,
     offer: Offer,
     until: Time,
     claim: Option<Claim>,
@@ -35,8 +36,12 @@ struct Case<'a> {
 }
 
 /// `None` judges all nodes as one partition without limits.
-pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -> Judgement {
-    let limits = partition.map(|index| &analysis.snapshot.partitions[index]);
+pub fn judge(
+    analysis: &Analysis,
+    request: &Request,
+    partition: Option<PartitionIndex>,
+) -> Judgement {
+    let limits = partition.map(|index| analysis.cluster.partition(index));
     let mut judgement = Judgement {
         partition: limits.map(|partition| partition.name.clone()),
         verdict: Verdict::Never,
@@ -70,13 +75,13 @@ pub fn judge(analysis: &Analysis, request: &Request, partition: Option<usize>) -
 /// Asks of many requests in one partition only whether they start now, which costs less than a verdict.
 pub struct Prober<'a> {
     analysis: &'a Analysis,
-    partition: Option<usize>,
+    partition: Option<PartitionIndex>,
     /// By constraint, for the requests that name no nodes. They all name the same reservation.
     fields: RefCell<HashMap<Option<Name>, Rc<Field>>>,
 }
 
 impl<'a> Prober<'a> {
-    pub fn new(analysis: &'a Analysis, partition: Option<usize>) -> Self {
+    pub fn new(analysis: &'a Analysis, partition: Option<PartitionIndex>) -> Self {
         Self {
             analysis,
             partition,
@@ -85,14 +90,14 @@ impl<'a> Prober<'a> {
     }
 
     /// The nodes on which `request` starts at once, if it does.
-    pub fn starts_now(&self, request: &Request) -> Option<Vec<usize>> {
+    pub fn starts_now(&self, request: &Request) -> Option<Vec<NodeIndex>> {
         let Self {
             analysis,
             partition,
             ..
         } = *self;
         let is_open =
-            partition.is_none_or(|index| analysis.snapshot.partitions[index].state.is_open());
+            partition.is_none_or(|index| analysis.cluster.partition(index).state.is_open());
         let shape = admitted(analysis, request, partition)
             .ok()
             .filter(|_| is_open)?;
@@ -112,7 +117,7 @@ impl<'a> Prober<'a> {
             shape,
             field,
         };
-        let end = case.shape.min_time.end(analysis.snapshot.taken);
+        let end = case.shape.min_time.end(analysis.snapshot().taken);
         let (mut rest, mut found) = (
             case.openings()
                 .filter(|opening| opening.until >= end)
@@ -136,9 +141,9 @@ impl<'a> Prober<'a> {
 fn admitted(
     analysis: &Analysis,
     request: &Request,
-    partition: Option<usize>,
+    partition: Option<PartitionIndex>,
 ) -> Result<Shape, Bar> {
-    let limits = partition.map(|index| &analysis.snapshot.partitions[index]);
+    let limits = partition.map(|index| analysis.cluster.partition(index));
     admission::check(analysis, request, limits)?;
     Shape::new(analysis, request, limits)
 }
@@ -147,15 +152,19 @@ fn field_for(
     analysis: &Analysis,
     request: &Request,
     shape: &Shape,
-    partition: Option<usize>,
+    partition: Option<PartitionIndex>,
 ) -> Rc<Field> {
-    let user = analysis.snapshot.viewer.as_ref().map(|viewer| &viewer.user);
+    let user = analysis
+        .snapshot()
+        .viewer
+        .as_ref()
+        .map(|viewer| &viewer.user);
     Field::new(analysis, shape, request, partition, user).into()
 }
 
 impl Case<'_> {
     fn decide(&self, limits: Option<&Partition>, judgement: &mut Judgement) {
-        let (now, plan) = (self.analysis.snapshot.taken, self.analysis.plan());
+        let (now, plan) = (self.analysis.snapshot().taken, self.analysis.plan());
         judgement.time = self.shape.time;
         judgement.node_counts = self.shape.min_nodes..=self.shape.max_nodes;
         let openings = if judgement.partition_down {
@@ -197,7 +206,7 @@ impl Case<'_> {
             candidate.offer(
                 self.analysis,
                 &self.shape,
-                &Room::when_empty(&self.analysis.snapshot.nodes[candidate.node]),
+                &Room::when_empty(self.analysis.node(candidate.node)),
             )
         };
         if self.place(everyone(), when_empty).is_none() {
@@ -209,10 +218,7 @@ impl Case<'_> {
 
         // The room may be there, but about to go to a job that starts in the next cycle.
         let as_observed = |candidate: &Candidate| {
-            self.offer_now(
-                candidate,
-                &Room::now(&self.analysis.snapshot.nodes[candidate.node]),
-            )
+            self.offer_now(candidate, &Room::now(self.analysis.node(candidate.node)))
         };
         let idle = match longest {
             _ if judgement.partition_down => None,
@@ -271,7 +277,7 @@ impl Case<'_> {
         &self,
         candidates: impl Iterator<Item = &'c Candidate>,
         offer: impl Fn(&Candidate) -> Result<Offer, Shortfall>,
-    ) -> Option<Vec<usize>> {
+    ) -> Option<Vec<NodeIndex>> {
         let offers: Vec<_> = candidates
             .filter_map(|candidate| Some((candidate.node, offer(candidate).ok()?)))
             .collect();
@@ -279,7 +285,7 @@ impl Case<'_> {
     }
 
     fn offer_now(&self, candidate: &Candidate, room: &Room) -> Result<Offer, Shortfall> {
-        let snapshot = &self.analysis.snapshot;
+        let snapshot = self.analysis.snapshot();
         let mut claims =
             self.analysis
                 .plan()
@@ -288,11 +294,14 @@ impl Case<'_> {
             matches!(claim.by, Claimant::Reservation(_)) && claim.start <= snapshot.taken
         }) {
             return Err(Shortfall::Closed(
-                self.analysis.capacities[candidate.node]
-                    .closed
+                self.analysis
+                    .cluster
+                    .unavailable_reason(candidate.node)
                     .unwrap_or(UnavailableReason::Reserved),
             ));
-        } else if snapshot.nodes[candidate.node]
+        } else if self
+            .analysis
+            .node(candidate.node)
             .state
             .has(NodeFlag::Completing)
         {
@@ -302,7 +311,7 @@ impl Case<'_> {
     }
 
     fn openings(&self) -> impl Iterator<Item = Opening> {
-        let (snapshot, plan) = (&self.analysis.snapshot, self.analysis.plan());
+        let (snapshot, plan) = (self.analysis.snapshot(), self.analysis.plan());
         let backfill = snapshot
             .settings
             .as_ref()
@@ -356,21 +365,25 @@ impl Case<'_> {
     }
 
     /// Without backfill, the first job that cannot start holds back all its partition's nodes.
-    fn first_in_line(&self) -> Option<usize> {
-        let nodes = &self.analysis.snapshot.nodes;
-        self.analysis.queue_order().iter().copied().find(|&index| {
-            let job = self.analysis.job(index);
-            job.waits_for_resources()
-                && job.partitions().any(|name| {
-                    self.field
-                        .open
-                        .iter()
-                        .any(|candidate| nodes[candidate.node].is_in(name))
-                })
-        })
+    fn first_in_line(&self) -> Option<JobIndex> {
+        self.analysis
+            .cluster
+            .queue_order()
+            .iter()
+            .copied()
+            .find(|&index| {
+                let job = self.analysis.job(index);
+                job.waits_for_resources()
+                    && job.partitions().any(|name| {
+                        self.field
+                            .open
+                            .iter()
+                            .any(|candidate| self.analysis.node(candidate.node).is_in(name))
+                    })
+            })
     }
 
-    fn choose(&self, openings: &[Opening], end: Time) -> Option<Vec<usize>> {
+    fn choose(&self, openings: &[Opening], end: Time) -> Option<Vec<NodeIndex>> {
         let offers: Vec<_> = openings
             .iter()
             .filter(|opening| opening.until >= end)
@@ -398,9 +411,9 @@ impl Case<'_> {
     /// One group for each kind of shortfall, which stands for the node that comes closest.
     fn group(
         &self,
-        nodes: impl Iterator<Item = (usize, Option<Shortfall>)>,
-    ) -> Vec<(Option<Shortfall>, Vec<usize>)> {
-        let mut groups: Vec<(Option<Shortfall>, Vec<usize>)> = Vec::new();
+        nodes: impl Iterator<Item = (NodeIndex, Option<Shortfall>)>,
+    ) -> Vec<(Option<Shortfall>, Vec<NodeIndex>)> {
+        let mut groups: Vec<(Option<Shortfall>, Vec<NodeIndex>)> = Vec::new();
         let unsuitable = self
             .field
             .unsuitable

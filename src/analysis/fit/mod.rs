@@ -24,9 +24,10 @@ pub use offer::Shortfall;
 pub use plan::{Claim, Claimant, Plan};
 use serde::Serialize;
 
-use super::{Analysis, NoSuchPartition};
-use crate::model::{
-    Access, MemoryRequest, Name, PartitionState, Request, Reservation, Time, TimeLimit,
+use super::Analysis;
+use crate::{
+    cluster::{NoSuchPartition, NodeIndex, PartitionIndex},
+    model::{Access, MemoryRequest, Name, PartitionState, Request, Reservation, Time, TimeLimit},
 };
 
 /// Best first.
@@ -66,7 +67,7 @@ pub struct Judgement {
     pub partition: Option<Name>,
     pub verdict: Verdict,
     /// Where the resources are idle; for [`Verdict::Later`], where it would run at the expected start.
-    pub nodes: Vec<usize>,
+    pub nodes: Vec<NodeIndex>,
     /// How many nodes it may have.
     pub node_counts: RangeInclusive<u64>,
     /// Other nodes have room for it too, and Slurm may prefer those.
@@ -79,7 +80,7 @@ pub struct Judgement {
     pub claim: Option<Claim>,
     pub expected_start: Option<Time>,
     /// Nodes grouped by what they lack, largest group first. Those that lack nothing are `None`.
-    pub shortfalls: Vec<(Option<Shortfall>, Vec<usize>)>,
+    pub shortfalls: Vec<(Option<Shortfall>, Vec<NodeIndex>)>,
     pub bar: Option<Bar>,
     /// The partition is down: it takes the job but starts nothing.
     pub partition_down: bool,
@@ -98,7 +99,7 @@ pub struct Answer {
 impl Analysis {
     /// The reservation that `request` names, if it is known.
     fn reservation_of(&self, request: &Request) -> Option<&Reservation> {
-        self.snapshot
+        self.snapshot()
             .reservations
             .iter()
             .flatten()
@@ -107,7 +108,7 @@ impl Analysis {
 }
 
 pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPartition> {
-    let snapshot = &analysis.snapshot;
+    let snapshot = analysis.snapshot();
     let mut request = request.clone();
     for ask in &mut request.gres {
         ask.name = snapshot.rules.counted_as(&ask.name).clone();
@@ -121,20 +122,23 @@ pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPa
     } else {
         request.partitions.iter().collect()
     };
-    let asked: Vec<usize> = named
+    let asked: Vec<PartitionIndex> = named
         .iter()
-        .map(|name| analysis.partition_index(name))
+        .map(|name| analysis.cluster.find_partition(name))
         .collect::<Result<_, _>>()?;
 
     let viewer = snapshot.viewer.as_ref();
-    let may_suggest = |index: &usize| {
-        let partition = &snapshot.partitions[*index];
+    let may_suggest = |index: &PartitionIndex| {
+        let partition = analysis.cluster.partition(*index);
         partition.access(viewer) == Access::Open
             && !partition.hidden
             && !partition.needs_reservation
             && partition.state.is_open()
     };
-    let others = (0..snapshot.partitions.len())
+    let others = analysis
+        .cluster
+        .partitions()
+        .map(|(index, _)| index)
         .filter(|index| !asked.contains(index))
         .filter(may_suggest);
     let judge = |partition| judge::judge(analysis, &request, partition);
@@ -150,7 +154,7 @@ pub fn answer(analysis: &Analysis, request: &Request) -> Result<Answer, NoSuchPa
         // No default is known, so the best partition stands in; with none, all nodes as one.
         None => match (0..elsewhere.len()).min_by_key(|&index| rank(&elsewhere[index])) {
             Some(best) => elsewhere.remove(best),
-            None => judge((!snapshot.partitions.is_empty()).then_some(0)),
+            None => judge(analysis.cluster.partitions().next().map(|(index, _)| index)),
         },
     };
     let alternatives = alternatives::find(analysis, &request, &judgement, &elsewhere);

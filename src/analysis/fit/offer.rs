@@ -6,7 +6,7 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::UnavailableReason,
+    cluster::UnavailableReason,
     model::{GresRequest, Mebibytes, MemoryRequest, Name, Node, Per},
 };
 

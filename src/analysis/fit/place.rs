@@ -1,13 +1,14 @@
 //! Chooses a job's nodes from the offers that they make.
 
+use crate::cluster::NodeIndex;
 use std::cmp::Reverse;
 
 use super::{offer::Offer, shape::Shape};
 
 /// The nodes, from `offers` in Slurm's order of preference, or `None` if no choice will do.
-pub fn choose(shape: &Shape, offers: &[(usize, Offer)]) -> Option<Vec<usize>> {
+pub fn choose(shape: &Shape, offers: &[(NodeIndex, Offer)]) -> Option<Vec<NodeIndex>> {
     let is_required =
-        |node: &usize| !shape.among_required && shape.required.binary_search(node).is_ok();
+        |node: &NodeIndex| !shape.among_required && shape.required.binary_search(node).is_ok();
     let (required, mut optional): (Vec<_>, Vec<_>) = offers
         .iter()
         .copied()
@@ -17,7 +18,7 @@ pub fn choose(shape: &Shape, offers: &[(usize, Offer)]) -> Option<Vec<usize>> {
     {
         return None;
     }
-    let fill = |optional: &[(usize, Offer)]| {
+    let fill = |optional: &[(NodeIndex, Offer)]| {
         let (mut nodes, mut tasks, mut gpus) = (Vec::new(), 0u64, 0u64);
         let enough = |count: usize, tasks, gpus| {
             count as u64 >= shape.min_nodes

@@ -15,7 +15,8 @@ use super::{
     shape::Shape,
 };
 use crate::{
-    analysis::{Analysis, Holding},
+    analysis::Analysis,
+    cluster::{Holding, JobIndex, NodeIndex},
     model::{Backfill, Job, Mebibytes, Name, PartitionState, Request, Time},
 };
 
@@ -24,14 +25,14 @@ const EFFORT: usize = 60_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claimant {
-    Job(usize),
+    Job(JobIndex),
     Reservation(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claim {
     pub by: Claimant,
-    pub node: usize,
+    pub node: NodeIndex,
     pub start: Time,
     pub end: Time,
     /// A job that backfill has not planned, or only beyond `bf_window`, keeps nobody off its nodes.
@@ -46,8 +47,9 @@ impl Claim {
         };
         let job = analysis.job(index);
         job.start
-            .is_none_or(|start| start.max(analysis.snapshot.taken) != self.start)
+            .is_none_or(|start| start.max(analysis.snapshot().taken) != self.start)
             || !analysis
+                .cluster
                 .nodes_in(job.planned_nodes.as_ref())
                 .contains(&self.node)
     }
@@ -70,7 +72,7 @@ struct Timeline {
     /// Its jobs account for all that is allocated, so it is empty after the last release.
     accounted_for: bool,
     /// The first of the waiting jobs that start on it in the next cycle.
-    imminent: Option<usize>,
+    imminent: Option<JobIndex>,
 }
 
 /// Which claims a search keeps clear of.
@@ -92,18 +94,20 @@ pub struct Plan {
     now: Time,
     /// Where backfill's table of claims ends.
     horizon: Time,
-    timelines: Vec<Timeline>,
+    timelines: crate::cluster::PerNode<Timeline>,
     /// When each waiting job that was placed starts; for an array, its first task.
-    starts: BTreeMap<usize, Time>,
+    starts: BTreeMap<JobIndex, Time>,
     /// The queue is deeper than backfill or this replay looks.
     pub cut_short: bool,
 }
 
 impl Plan {
     pub(in crate::analysis) fn new(analysis: &Analysis) -> Self {
-        let snapshot = &analysis.snapshot;
-        let timelines = (0..snapshot.nodes.len())
-            .map(|node| Timeline::new(analysis, node))
+        let snapshot = analysis.snapshot();
+        let timelines = analysis
+            .cluster
+            .nodes()
+            .map(|(node, _)| Timeline::new(analysis, node))
             .collect();
         let backfill = snapshot
             .settings
@@ -136,7 +140,7 @@ impl Plan {
                 reservation.start.filter(|start| *start > plan.now)
             };
             if let Some(start) = start {
-                let nodes = analysis.nodes_in(reservation.nodes.as_ref());
+                let nodes = analysis.cluster.nodes_in(reservation.nodes.as_ref());
                 plan.claim(
                     Claimant::Reservation(index),
                     &nodes,
@@ -147,6 +151,7 @@ impl Plan {
             }
         }
         let waiting = analysis
+            .cluster
             .queue_order()
             .iter()
             .copied()
@@ -184,7 +189,7 @@ impl Plan {
     fn add(
         &mut self,
         analysis: &Analysis,
-        index: usize,
+        index: JobIndex,
         backfill: Backfill,
         may_bind: bool,
         budget: &mut Budget,
@@ -200,7 +205,7 @@ impl Plan {
             .min(backfill.max_array_tasks.min(throttle).max(1).into());
         let published = job.start.filter(|_| job.planned_nodes.is_some());
         if let Some(start) = published {
-            let nodes = analysis.nodes_in(job.planned_nodes.as_ref());
+            let nodes = analysis.cluster.nodes_in(job.planned_nodes.as_ref());
             let start = start.max(self.now);
             self.claim(
                 Claimant::Job(index),
@@ -261,7 +266,7 @@ impl Plan {
         }
     }
 
-    fn claim(&mut self, by: Claimant, nodes: &[usize], start: Time, end: Time, binding: bool) {
+    fn claim(&mut self, by: Claimant, nodes: &[NodeIndex], start: Time, end: Time, binding: bool) {
         for &node in nodes {
             let claims = &mut self.timelines[node].claims;
             claims.insert(
@@ -278,7 +283,13 @@ impl Plan {
     }
 
     /// A waiting job that fits now starts in the next cycle, and holds only what it asked for.
-    fn start_now(&mut self, analysis: &Analysis, job: usize, shape: &Shape, nodes: &[usize]) {
+    fn start_now(
+        &mut self,
+        analysis: &Analysis,
+        job: JobIndex,
+        shape: &Shape,
+        nodes: &[NodeIndex],
+    ) {
         let count = nodes.len().max(1) as u64;
         let (tasks, gpus) = (
             shape
@@ -289,7 +300,7 @@ impl Plan {
             shape.job_gpus.div_ceil(count),
         );
         for &index in nodes {
-            let (node, timeline) = (&analysis.snapshot.nodes[index], &mut self.timelines[index]);
+            let (node, timeline) = (analysis.node(index), &mut self.timelines[index]);
             let need = shape.need(node, tasks, gpus);
             timeline.imminent.get_or_insert(job);
             timeline.room.take(node, need.gpus, need.cpus, need.memory);
@@ -304,22 +315,22 @@ impl Plan {
     }
 
     /// What is free on `node` once the jobs that can start at once have.
-    pub(super) fn room(&self, node: usize) -> &Room {
+    pub(super) fn room(&self, node: NodeIndex) -> &Room {
         &self.timelines[node].room
     }
 
     /// What is planned on `node`, in order of time.
-    pub fn claims(&self, node: usize) -> &[Claim] {
+    pub fn claims(&self, node: NodeIndex) -> &[Claim] {
         &self.timelines[node].claims
     }
 
     /// When this replay starts a waiting job.
-    pub fn start_of(&self, job: usize) -> Option<Time> {
+    pub fn start_of(&self, job: JobIndex) -> Option<Time> {
         self.starts.get(&job).copied()
     }
 
     /// A waiting job that this replay starts on `node` at once.
-    pub(super) fn imminent(&self, node: usize) -> Option<Claim> {
+    pub(super) fn imminent(&self, node: NodeIndex) -> Option<Claim> {
         let by = Claimant::Job(self.timelines[node].imminent?);
         Some(Claim {
             by,
@@ -334,7 +345,7 @@ impl Plan {
     pub(super) fn claims_against<'a>(
         &'a self,
         analysis: &'a Analysis,
-        node: usize,
+        node: NodeIndex,
         request: &'a Request,
     ) -> impl Iterator<Item = &'a Claim> {
         let own: Option<&Name> = request.reservation.as_ref();
@@ -343,7 +354,7 @@ impl Plan {
             .filter(move |claim| match claim.by {
                 Claimant::Reservation(index) => {
                     analysis
-                        .snapshot
+                        .snapshot()
                         .reservations
                         .as_ref()
                         .map(|all| &all[index].name)
@@ -364,7 +375,7 @@ impl Plan {
         shape: &Shape,
         candidates: &[Candidate],
         request: &Request,
-    ) -> Option<(Time, Vec<usize>)> {
+    ) -> Option<(Time, Vec<NodeIndex>)> {
         let earliest = |sight| self.earliest(analysis, shape, candidates, request, sight);
         let behind_all = earliest(Sight::All);
         if behind_all
@@ -387,7 +398,7 @@ impl Plan {
         candidates: &[Candidate],
         request: &Request,
         sight: Sight,
-    ) -> Option<(Time, Vec<usize>)> {
+    ) -> Option<(Time, Vec<NodeIndex>)> {
         let from = analysis
             .reservation_of(request)
             .and_then(|reservation| reservation.start)
@@ -398,7 +409,7 @@ impl Plan {
         let (mut moments, mut claims) = (Vec::new(), Vec::new());
         for (slot, candidate) in candidates.iter().enumerate() {
             let (node, timeline) = (
-                &analysis.snapshot.nodes[candidate.node],
+                analysis.node(candidate.node),
                 &self.timelines[candidate.node],
             );
             claims.clear();
@@ -519,8 +530,8 @@ impl Largest {
 /// A waiting job's shape and candidates in each partition that could start it.
 fn options(analysis: &Analysis, job: &Job, request: &Request) -> Vec<(Shape, Vec<Candidate>)> {
     let option = |name| {
-        let index = analysis.partition_index(name).ok()?;
-        let partition = &analysis.snapshot.partitions[index];
+        let index = analysis.cluster.find_partition(name).ok()?;
+        let partition = analysis.cluster.partition(index);
         let starts_jobs = partition.state.is_open() || partition.state == PartitionState::Drain;
         let shape = Shape::new(analysis, request, Some(partition))
             .ok()
@@ -532,10 +543,10 @@ fn options(analysis: &Analysis, job: &Job, request: &Request) -> Vec<(Shape, Vec
 }
 
 impl Timeline {
-    fn new(analysis: &Analysis, index: usize) -> Self {
-        let (node, holdings) = (&analysis.snapshot.nodes[index], analysis.holdings(index));
+    fn new(analysis: &Analysis, index: NodeIndex) -> Self {
+        let (node, holdings) = (analysis.node(index), analysis.cluster.holdings(index));
         // A job that is past its limit is about to be ended.
-        let soon = analysis.snapshot.taken.plus(60);
+        let soon = analysis.snapshot().taken.plus(60);
         let release = |holding: &Holding| Release {
             at: analysis
                 .job(holding.job)
@@ -550,9 +561,9 @@ impl Timeline {
         releases.sort_by_key(|release| release.at);
         let seen: u64 = holdings.iter().map(|holding| holding.cpus).sum();
         // A suspended job keeps its GPUs and memory, and when it will end is unknown.
-        let has_suspended = analysis.holdings_with_suspended(index).len() > holdings.len();
+        let has_suspended = analysis.cluster.holdings_with_suspended(index).len() > holdings.len();
         let accounted_for = !has_suspended
-            && (!analysis.snapshot.queue_is_partial || seen >= node.cpus_allocated.into());
+            && (!analysis.snapshot().queue_is_partial || seen >= node.cpus_allocated.into());
         Self {
             room: Room::now(node),
             releases,

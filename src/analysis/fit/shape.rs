@@ -3,6 +3,7 @@
 use super::{Bar, release::Release};
 use crate::{
     analysis::Analysis,
+    cluster::NodeIndex,
     model::{
         GresRequest, Mebibytes, MemoryRequest, Name, Node, Partition, Per, Request, TimeLimit,
         constraint::Constraint, hostlist,
@@ -20,10 +21,10 @@ pub struct Shape {
     pub time: TimeLimit,
     /// The shortest limit that it accepts.
     pub min_time: TimeLimit,
-    pub required: Vec<usize>,
+    pub required: Vec<NodeIndex>,
     /// `-w` names more nodes than the job may have, so it chooses among them.
     pub among_required: bool,
-    pub excluded: Vec<usize>,
+    pub excluded: Vec<NodeIndex>,
     pub constraint: Option<Constraint>,
     pub whole_nodes: bool,
     /// It asks for no memory, and the cluster's default is unknown.
@@ -49,7 +50,7 @@ impl Shape {
         request: &Request,
         partition: Option<&Partition>,
     ) -> Result<Self, Bar> {
-        let settings = analysis.snapshot.settings.as_ref();
+        let settings = analysis.snapshot().settings.as_ref();
         let defaults = partition
             .map(|p| p.job_defaults)
             .unwrap_or_default()
@@ -98,7 +99,7 @@ impl Shape {
             min_time,
             required: required_nodes(analysis, request, partition)?,
             among_required: false,
-            excluded: analysis.nodes_in(request.excluded_nodes.as_ref()),
+            excluded: analysis.cluster.nodes_in(request.excluded_nodes.as_ref()),
             constraint: request.constraint.as_deref().and_then(Constraint::parse),
             whole_nodes: request.exclusive
                 || partition.is_some_and(|p| p.whole_nodes)
@@ -117,16 +118,16 @@ impl Shape {
                     && request.cpus_per_task.is_none_or(|cpus| cpus == 1)),
             by_socket: selects("CR_SOCKET"),
             by_cpu: selects("CR_CPU"),
-            memory: memory.filter(|_| analysis.snapshot.schedules_memory()),
+            memory: memory.filter(|_| analysis.snapshot().schedules_memory()),
             gres: request.gres.clone(),
-            release: Release::of(&analysis.snapshot),
+            release: Release::of(analysis.snapshot()),
         };
         shape.excluded.sort_unstable();
         shape.count_tasks_by_gpus()?;
         shape.count_nodes(request, partition)?;
         if let Some(ceiling) = defaults.max_memory {
             let first = analysis
-                .snapshot
+                .snapshot()
                 .nodes
                 .iter()
                 .find(|node| partition.is_none_or(|p| node.is_in(&p.name)));
@@ -315,17 +316,16 @@ fn required_nodes(
     analysis: &Analysis,
     request: &Request,
     partition: Option<&Partition>,
-) -> Result<Vec<usize>, Bar> {
+) -> Result<Vec<NodeIndex>, Bar> {
     let (mut nodes, mut stranger) = (Vec::new(), None);
     // The list was checked when it was read.
     let _ = hostlist::for_each(
         request.required_nodes.as_deref().unwrap_or_default(),
         |name| {
-            let belongs = |&node: &usize| {
-                partition
-                    .is_none_or(|partition| analysis.snapshot.nodes[node].is_in(&partition.name))
+            let belongs = |&node: &NodeIndex| {
+                partition.is_none_or(|partition| analysis.node(node).is_in(&partition.name))
             };
-            match analysis.node_index(name).filter(belongs) {
+            match analysis.cluster.node_named(name).filter(belongs) {
                 Some(node) => nodes.push(node),
                 None => _ = stranger.get_or_insert_with(|| Name::from(name)),
             }

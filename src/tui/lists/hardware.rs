@@ -3,7 +3,9 @@
 use std::{cmp::Reverse, collections::BTreeMap, ops::Range};
 
 use crate::{
-    analysis::{Analysis, Scope, Tally},
+    analysis::Analysis,
+    capacity::{Scope, Tally},
+    cluster::NodeIndex,
     model::Node,
     report::{Line, Tone, words},
 };
@@ -28,8 +30,8 @@ fn hardware(node: &Node) -> impl Ord {
     )
 }
 
-fn heading(analysis: &Analysis, scope: &Scope, nodes: &[usize]) -> Line {
-    let (first, mut sum) = (&analysis.snapshot.nodes[nodes[0]], Tally::default());
+fn heading(analysis: &Analysis, scope: &Scope, nodes: &[NodeIndex]) -> Line {
+    let (first, mut sum) = (analysis.node(nodes[0]), Tally::default());
     let has_gpus = first.gpu_count() > 0;
     for capacity in nodes.iter().map(|&node| analysis.capacity(scope, node)) {
         sum += if has_gpus { capacity.gpu } else { capacity.cpu };
@@ -71,11 +73,15 @@ fn heading(analysis: &Analysis, scope: &Scope, nodes: &[usize]) -> Line {
 }
 
 /// `nodes` in the map's order, and the groups that they fall into.
-pub fn group(analysis: &Analysis, scope: &Scope, nodes: &[usize]) -> (Vec<usize>, Vec<Group>) {
-    let mut alike = BTreeMap::<_, Vec<usize>>::new();
+pub fn group(
+    analysis: &Analysis,
+    scope: &Scope,
+    nodes: &[NodeIndex],
+) -> (Vec<NodeIndex>, Vec<Group>) {
+    let mut alike = BTreeMap::<_, Vec<NodeIndex>>::new();
     for &node in nodes {
         alike
-            .entry(hardware(&analysis.snapshot.nodes[node]))
+            .entry(hardware(analysis.node(node)))
             .or_default()
             .push(node);
     }

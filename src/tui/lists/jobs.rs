@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use super::{Arrangement, has};
 use crate::{
-    analysis::{Analysis, Scope},
+    analysis::Analysis,
+    capacity::Scope,
+    cluster::JobIndex,
     model::{Job, Snapshot, Time},
 };
 
@@ -40,11 +42,11 @@ fn matches(snapshot: &Snapshot, job: &Job, word: &str) -> bool {
 
 fn narrowed<'a>(
     analysis: &Analysis,
-    jobs: impl Iterator<Item = &'a usize>,
+    jobs: impl Iterator<Item = &'a JobIndex>,
     arrangement: &Arrangement,
     only_mine: bool,
-) -> Vec<usize> {
-    let (words, snapshot) = (arrangement.words(), &analysis.snapshot);
+) -> Vec<JobIndex> {
+    let (words, snapshot) = (arrangement.words(), analysis.snapshot());
     let passes = |job| {
         (!only_mine || snapshot.is_mine(job))
             && words.iter().all(|word| matches(snapshot, job, word))
@@ -60,7 +62,7 @@ pub fn pending(
     scope: &Scope,
     arrangement: &Arrangement,
     only_mine: bool,
-) -> Vec<usize> {
+) -> Vec<JobIndex> {
     narrowed(
         analysis,
         scope.queue.iter().flat_map(|queue| &queue.pending),
@@ -75,14 +77,14 @@ pub fn rows(
     scope: &Scope,
     arrangement: &Arrangement,
     only_mine: bool,
-) -> Vec<usize> {
+) -> Vec<JobIndex> {
     let all = scope
         .queue
         .iter()
         .flat_map(|queue| queue.started.iter().chain(&queue.pending));
     let (mut rows, job) = (
         narrowed(analysis, all, arrangement, only_mine),
-        |index: &usize| analysis.job(*index),
+        |index: &JobIndex| analysis.job(*index),
     );
     match arrangement.among(&SORTS).0 {
         // The bits of a positive float sort as the float does.

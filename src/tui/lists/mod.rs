@@ -9,21 +9,31 @@ use std::ops::Range;
 use tui_input::Input;
 
 /// Indexes into a snapshot's nodes or jobs. The cursor follows a `K`: a node's name or a job's id.
-#[derive(Debug, Default)]
-pub struct List<K> {
-    pub rows: Vec<usize>,
+#[derive(Debug)]
+pub struct List<K, R> {
+    pub rows: Vec<R>,
     pub at: usize,
     /// `None` until the user comes to the list. The cursor then stays on the first row.
     held: Option<K>,
 }
 
-impl<K: PartialEq> List<K> {
-    pub fn selected(&self) -> Option<usize> {
+impl<K, R> Default for List<K, R> {
+    fn default() -> Self {
+        Self {
+            rows: Vec::new(),
+            at: 0,
+            held: None,
+        }
+    }
+}
+
+impl<K: PartialEq, R: Copy> List<K, R> {
+    pub fn selected(&self) -> Option<R> {
         self.rows.get(self.at).copied()
     }
 
     /// Takes new rows. Where the held one is gone, the cursor keeps its place.
-    pub fn fill(&mut self, rows: Vec<usize>, key: impl Fn(usize) -> K) {
+    pub fn fill(&mut self, rows: Vec<R>, key: impl Fn(R) -> K) {
         let found = self
             .held
             .as_ref()
@@ -35,7 +45,7 @@ impl<K: PartialEq> List<K> {
         }
     }
 
-    pub fn go_to(&mut self, at: usize, key: impl Fn(usize) -> K) {
+    pub fn go_to(&mut self, at: usize, key: impl Fn(R) -> K) {
         self.at = at.min(self.rows.len().saturating_sub(1));
         self.held = self.selected().map(key);
     }
@@ -45,7 +55,7 @@ impl<K: PartialEq> List<K> {
     }
 
     /// The rows to draw in `height` lines, each with whether it has the cursor.
-    pub fn shown(&self, height: usize) -> impl Iterator<Item = (usize, bool)> + Clone {
+    pub fn shown(&self, height: usize) -> impl Iterator<Item = (R, bool)> + Clone {
         window(self.at, self.rows.len(), height).map(|at| (self.rows[at], at == self.at))
     }
 }
@@ -75,7 +85,7 @@ impl Arrangement {
         self.filter.value().split_whitespace().collect()
     }
 
-    fn finish(&self, mut rows: Vec<usize>) -> Vec<usize> {
+    fn finish<R>(&self, mut rows: Vec<R>) -> Vec<R> {
         if self.reversed {
             rows.reverse();
         }

@@ -3,10 +3,7 @@
 use std::{cmp::Reverse, collections::HashSet};
 
 use super::{Arrangement, has};
-use crate::{
-    analysis::{Analysis, Scope},
-    report::words,
-};
+use crate::{analysis::Analysis, capacity::Scope, cluster::NodeIndex, report::words};
 
 #[derive(Clone, Copy)]
 pub enum Sort {
@@ -28,18 +25,16 @@ pub const SORTS: [(Sort, &str); 6] = [
 ];
 
 /// The nodes that pass the filter, in Slurm's order. A word with a `[` or a comma is a hostlist.
-pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<usize> {
+pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<NodeIndex> {
     let mut rows = scope.nodes.clone();
     for word in arrangement.words() {
-        let listed: HashSet<usize> = analysis
+        let listed: HashSet<NodeIndex> = analysis
+            .cluster
             .nodes_in(word.contains(['[', ',']).then(|| word.into()).as_ref())
             .into_iter()
             .collect();
         rows.retain(|&index| {
-            let (node, capacity) = (
-                &analysis.snapshot.nodes[index],
-                analysis.capacity(scope, index),
-            );
+            let (node, capacity) = (analysis.node(index), analysis.capacity(scope, index));
             let main = if capacity.gpu.total() > 0 {
                 capacity.gpu
             } else {
@@ -55,6 +50,7 @@ pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -
                 .into_iter()
                 .chain(capacity.closed.map(words::closure));
             let users = analysis
+                .cluster
                 .holdings(index)
                 .iter()
                 .map(|holding| analysis.job(holding.job).user.as_str());
@@ -72,14 +68,15 @@ pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -
     rows
 }
 
-pub fn rows(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<usize> {
-    let (mut rows, of) = (filtered(analysis, scope, arrangement), |node: &usize| {
-        analysis.capacity(scope, *node)
-    });
+pub fn rows(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Vec<NodeIndex> {
+    let (mut rows, of) = (
+        filtered(analysis, scope, arrangement),
+        |node: &NodeIndex| analysis.capacity(scope, *node),
+    );
     match arrangement.among(&SORTS).0 {
         Sort::Room => rows.sort_by_cached_key(|node| Reverse(of(node).room())),
         Sort::Name => rows.sort_by_cached_key(|&node| {
-            let name = analysis.snapshot.nodes[node].name.as_str();
+            let name = analysis.node(node).name.as_str();
             let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
             (stem, name.len(), name)
         }),
@@ -90,11 +87,7 @@ pub fn rows(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -> Ve
         Sort::Memory => rows.sort_by_cached_key(|node| Reverse(of(node).memory.usable)),
         Sort::State => rows.sort_by_cached_key(|node| {
             let closed = of(node).closed;
-            (
-                closed.is_none(),
-                closed,
-                analysis.snapshot.nodes[*node].state.text(),
-            )
+            (closed.is_none(), closed, analysis.node(*node).state.text())
         }),
     }
     arrangement.finish(rows)

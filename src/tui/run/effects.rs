@@ -21,7 +21,7 @@ pub fn export(analysis: &Analysis, partition: Option<&str>) -> Event {
         .unwrap_or_else(|_| analysis.whole());
     let (document, stem) = (
         Document::new(analysis, scope),
-        store::stem(&analysis.snapshot, scope.name.as_ref()),
+        store::stem(analysis.snapshot(), scope.name.as_ref()),
     );
     let folder = std::env::current_dir()
         .map_or("the current folder".into(), |dir| dir.display().to_string());
@@ -67,7 +67,7 @@ fn reply(
     let (verdict, nodes) = (answer.judgement.verdict, answer.judgement.nodes.iter());
     let mut nodes: Vec<_> = nodes
         .filter(|_| verdict == Verdict::Now)
-        .map(|&node| analysis.snapshot.nodes[node].name.clone())
+        .map(|&node| analysis.node(node).name.clone())
         .collect();
     nodes.sort();
     let is_deferred = report::fit::preconditions(&request).is_some();

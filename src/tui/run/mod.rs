@@ -17,7 +17,7 @@ use workers::{Lane, Workers};
 
 use super::{App, Effect, Event, Logged};
 use crate::{
-    analysis::NoSuchPartition,
+    cluster::NoSuchPartition,
     model::Snapshot,
     report::{Line, Tone},
     source::{now, poller::Poller},

@@ -105,7 +105,7 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     }
     let warnings = app
         .shown()
-        .map(|(analysis, _)| headline::warnings(&analysis.snapshot))
+        .map(|(analysis, _)| headline::warnings(analysis.snapshot()))
         .unwrap_or_default();
     if let Some((first, rest)) = warnings.split_first() {
         let more = if rest.is_empty() {

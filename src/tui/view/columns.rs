@@ -2,7 +2,8 @@
 
 use super::Scene;
 use crate::{
-    analysis::Capacity,
+    capacity::Capacity,
+    cluster::NodeIndex,
     model::{Node, Resource},
     report::{
         Line, Tone,
@@ -58,14 +59,10 @@ impl Column {
             analysis,
             scope,
         } = scene;
-        let of_node = |&node: &usize| {
+        let of_node = |&node: &NodeIndex| {
             let capacity = analysis.capacity(scope, node);
             capacity
-                .tally(
-                    resource,
-                    &analysis.snapshot.nodes[node],
-                    &analysis.snapshot.rules,
-                )
+                .tally(resource, analysis.node(node), &analysis.snapshot().rules)
                 .total()
         };
         let most = match resource {
@@ -135,7 +132,7 @@ impl Column {
     }
 
     pub fn cell(&self, scene: Scene, node: &Node, capacity: &Capacity) -> Line {
-        let tally = capacity.tally(self.resource, node, &scene.analysis.snapshot.rules);
+        let tally = capacity.tally(self.resource, node, &scene.analysis.snapshot().rules);
         if tally.total() == 0 {
             return Line::default().left(self.width());
         }
@@ -170,7 +167,7 @@ pub fn lay_out(scene: Scene, width: usize, gap: usize) -> Vec<Column> {
         .scope
         .nodes
         .iter()
-        .map(|&node| &scene.analysis.snapshot.nodes[node])
+        .map(|&node| scene.analysis.node(node))
     {
         let models = node
             .gpus()

@@ -25,7 +25,7 @@ fn age(app: &App) -> Line {
             "loading…".into()
         };
     };
-    let seconds = app.now.since(analysis.snapshot.taken);
+    let seconds = app.now.since(analysis.snapshot().taken);
     let ago = format!("{} ago", words::duration(seconds));
     match app.feed.polling {
         _ if app.replay.is_some() => Line::of(format!("REPLAY, {ago}"), Tone::Warn),
@@ -39,7 +39,7 @@ fn age(app: &App) -> Line {
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
-    let snapshot = app.shown().map(|(analysis, _)| &analysis.snapshot);
+    let snapshot = app.shown().map(|(analysis, _)| analysis.snapshot());
     let name = Line::of(" slurmfrag", Tone::Strong);
     let cluster = snapshot
         .and_then(headline::cluster)

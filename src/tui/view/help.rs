@@ -98,7 +98,7 @@ fn meanings(app: &App) -> Page {
 }
 
 pub fn page(app: &App) -> Page {
-    let snapshot = app.shown().map(|(analysis, _)| &analysis.snapshot);
+    let snapshot = app.shown().map(|(analysis, _)| analysis.snapshot());
     let slurm = snapshot.and_then(|snapshot| snapshot.settings.as_ref()?.version.as_ref());
     let versions = format!("slurmfrag {}", env!("CARGO_PKG_VERSION"));
     let mut page = vec![

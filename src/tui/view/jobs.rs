@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     analysis::Analysis,
+    cluster::JobIndex,
     model::Job,
     report::{Line, Table, Tone, headline, reasons, words},
     tui::{app::Pane, lists::jobs::SORTS},
@@ -30,7 +31,7 @@ const COLUMNS: [(&str, usize); 11] = [
 ];
 
 /// The request that would have been proportional, the reason for waiting, or the nodes.
-fn note(analysis: &Analysis, index: usize, in_full: bool) -> Line {
+fn note(analysis: &Analysis, index: JobIndex, in_full: bool) -> Line {
     match (analysis.job(index), analysis.blame().of_job(index)) {
         (_, Some(culprit)) => Line::of(if in_full { "proportional: " } else { "→ " }, Tone::Dim)
             .plain(words::proportional(culprit)),
@@ -39,9 +40,9 @@ fn note(analysis: &Analysis, index: usize, in_full: bool) -> Line {
     }
 }
 
-fn cells(analysis: &Analysis, index: usize, width: usize) -> [Line; COLUMNS.len()] {
-    let (snapshot, job) = (&analysis.snapshot, analysis.job(index));
-    let size = analysis.size_of(&Job {
+fn cells(analysis: &Analysis, index: JobIndex, width: usize) -> [Line; COLUMNS.len()] {
+    let (snapshot, job) = (analysis.snapshot(), analysis.job(index));
+    let size = analysis.cluster.size_of(&Job {
         array: None,
         ..job.clone()
     });

@@ -13,7 +13,8 @@ use super::{
     list_status, nodes,
 };
 use crate::{
-    analysis::Capacity,
+    capacity::Capacity,
+    cluster::NodeIndex,
     config::Theme,
     model::Resource,
     report::{
@@ -92,20 +93,17 @@ fn legend(
 }
 
 /// The node under the cursor, in one line.
-fn status(scene: Scene, index: usize) -> Line {
+fn status(scene: Scene, index: NodeIndex) -> Line {
     let Scene {
         app,
         analysis,
         scope,
     } = scene;
-    let (node, capacity) = (
-        &analysis.snapshot.nodes[index],
-        analysis.capacity(scope, index),
-    );
+    let (node, capacity) = (analysis.node(index), analysis.capacity(scope, index));
     let figures = words::resources(analysis, scope, &app.theme)
         .into_iter()
         .filter_map(|resource| {
-            let tally = capacity.tally(resource, node, &analysis.snapshot.rules);
+            let tally = capacity.tally(resource, node, &analysis.snapshot().rules);
             let name = words::resource_name(analysis, scope, resource, &app.theme);
             (tally.total() > 0).then(|| {
                 Line::of(name, Tone::Dim).plain(format!(" {}", bar::used_of_total(resource, tally)))
@@ -151,11 +149,7 @@ fn tile(canvas: &mut Canvas, area: Rect, scene: Scene, place: usize) {
     );
     let capacity = analysis.capacity(scope, index);
     let resource = main_resource(&capacity);
-    let tally = capacity.tally(
-        resource,
-        &analysis.snapshot.nodes[index],
-        &analysis.snapshot.rules,
-    );
+    let tally = capacity.tally(resource, analysis.node(index), &analysis.snapshot().rules);
     let bar = Glyphs::new(analysis, scope, resource, &app.theme).bar(tally, TILE_BAR);
     let lit = scene
         .has_focus(Pane::Main)
@@ -194,7 +188,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
         .map
         .rows
         .iter()
-        .map(|&node| analysis.snapshot.nodes[node].name.len())
+        .map(|&node| analysis.node(node).name.len())
         .max()
         .unwrap_or(0);
     let tile_width = longest + TILE_BAR + 3;
@@ -237,9 +231,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
                 for (place, node) in places.clone().map(|place| (place, app.map.rows[place])) {
                     let (glyph, style) = match place == app.map.at {
                         true => ("@", accent.add_modifier(Modifier::REVERSED)),
-                        false if app.would_run_on(&analysis.snapshot.nodes[node].name) => {
-                            ("●", accent)
-                        }
+                        false if app.would_run_on(&analysis.node(node).name) => ("●", accent),
                         false => glyphs[class(&analysis.capacity(scope, node))],
                     };
                     let cell = take_left(&mut line, each);

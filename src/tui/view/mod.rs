@@ -29,7 +29,8 @@ use super::{
     lists::Arrangement,
 };
 use crate::{
-    analysis::{Analysis, Scope},
+    analysis::Analysis,
+    capacity::Scope,
     report::{Line, Tone, ascii, words},
 };
 

@@ -9,6 +9,7 @@ use super::{
     list_status,
 };
 use crate::{
+    cluster::NodeIndex,
     report::{Line, Tone, words},
     tui::{app::Pane, lists::nodes::SORTS},
 };
@@ -23,9 +24,9 @@ pub fn name(
         analysis,
         scope,
     }: Scene,
-    index: usize,
+    index: NodeIndex,
 ) -> Line {
-    let node = &analysis.snapshot.nodes[index];
+    let node = analysis.node(index);
     match app.would_run_on(&node.name) {
         true => Line::of(format!("{}●", node.name), Tone::Accent),
         false => words::node_name(node, &analysis.capacity(scope, index)),
@@ -37,7 +38,7 @@ pub fn remark(
     Scene {
         analysis, scope, ..
     }: Scene,
-    index: usize,
+    index: NodeIndex,
 ) -> Line {
     let capacity = analysis.capacity(scope, index);
     match analysis
@@ -47,7 +48,7 @@ pub fn remark(
         .filter(|_| capacity.gpu.stranded > 0)
     {
         Some(culprit) => words::culprit(analysis, culprit),
-        None => words::node_note(&analysis.snapshot.nodes[index], &capacity),
+        None => words::node_note(analysis.node(index), &capacity),
     }
 }
 
@@ -101,14 +102,11 @@ impl Rows<'_> {
         )
     }
 
-    fn node(&self, index: usize) -> Line {
+    fn node(&self, index: NodeIndex) -> Line {
         let Scene {
             analysis, scope, ..
         } = self.scene;
-        let (node, capacity) = (
-            &analysis.snapshot.nodes[index],
-            analysis.capacity(scope, index),
-        );
+        let (node, capacity) = (analysis.node(index), analysis.capacity(scope, index));
         let cells = self
             .columns
             .iter()
@@ -160,7 +158,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
     let longest = scope
         .nodes
         .iter()
-        .map(|&node| analysis.snapshot.nodes[node].name.len())
+        .map(|&node| analysis.node(node).name.len())
         .max()
         .unwrap_or(0);
     let (name_width, has_remarks) = (

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, why::Cause},
+    cluster::JobIndex,
     report::{Line, Table, Tone, headline, reasons, words},
     tui::app::Pane,
 };
@@ -38,7 +39,7 @@ fn title(
 }
 
 /// Why it waits, and the cause behind that if there is room for all of it.
-fn reason(Scene { app, analysis, .. }: Scene, index: usize, width: usize) -> Line {
+fn reason(Scene { app, analysis, .. }: Scene, index: JobIndex, width: usize) -> Line {
     let reason = reasons::with_forecast(analysis, index);
     let cause = app
         .causes
@@ -66,13 +67,13 @@ fn reason(Scene { app, analysis, .. }: Scene, index: usize, width: usize) -> Lin
 /// What each job is. `is_tight` leaves out other users' names.
 fn subjects(
     analysis: &Analysis,
-    shown: impl Iterator<Item = usize>,
+    shown: impl Iterator<Item = JobIndex>,
     width: usize,
     is_tight: bool,
 ) -> Vec<Line> {
     let mut table = Table::new([""; 5]);
     for job in shown.map(|index| analysis.job(index)) {
-        let is_mine = analysis.snapshot.is_mine(job);
+        let is_mine = analysis.snapshot().is_mine(job);
         table.row([
             Line::of(
                 words::job_id(job),
@@ -82,7 +83,7 @@ fn subjects(
             if is_tight && !is_mine {
                 Line::default()
             } else {
-                words::owner(&analysis.snapshot, job).cut(12)
+                words::owner(analysis.snapshot(), job).cut(12)
             },
             Line::from(words::job_size(job)).cut((width / 5).max(9)),
             Line::default(),
@@ -182,7 +183,7 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, scene: Scene) {
         () if !list.rows.is_empty() => return,
         () if scene.scope.queue.is_none() => " which jobs wait is unknown",
         () if !filter.is_empty() => " no waiting job matches",
-        () if app.only_mine || scene.analysis.snapshot.queue_is_partial => {
+        () if app.only_mine || scene.analysis.snapshot().queue_is_partial => {
             " none of your jobs waits"
         }
         () => " no job waits",

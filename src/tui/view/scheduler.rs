@@ -57,7 +57,7 @@ fn side_by_side(blocks: Vec<Page>, widths: &[usize]) -> Page {
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, Scene { app, analysis, .. }: Scene) {
-    let (snapshot, recent) = (&analysis.snapshot, &app.feed.scheduler);
+    let (snapshot, recent) = (analysis.snapshot(), &app.feed.scheduler);
     let width = usize::from(area.width).saturating_sub(if app.is_roomy() { 4 } else { 0 });
     let page = match &snapshot.scheduler {
         Some(stats) => {

@@ -7,7 +7,8 @@ use super::{
     canvas::{Canvas, spread, take_top},
 };
 use crate::{
-    analysis::{Analysis, Scope, Tally},
+    analysis::Analysis,
+    capacity::{Scope, Tally},
     model::{Access, Resource},
     report::{Line, Page, Tone, bar::Glyphs, headline, words},
     tui::{app::Pane, lists::window},
@@ -32,12 +33,12 @@ fn usable(tally: Tally) -> Line {
 /// The partition's name, marked where it is not for the viewer, and what is usable in it.
 fn entry(analysis: &Analysis, scope: &Scope) -> (Line, Line) {
     let partition = analysis.partition_of(scope);
-    let label = match partition.map(|partition| partition.access(analysis.snapshot.viewer.as_ref()))
-    {
-        Some(Access::Denied(_)) => Line::of(format!("× {}", name(scope)), Tone::Dim),
-        Some(Access::Unsure(_)) => Line::of("? ", Tone::Dim).plain(name(scope)),
-        _ => name(scope).into(),
-    };
+    let label =
+        match partition.map(|partition| partition.access(analysis.snapshot().viewer.as_ref())) {
+            Some(Access::Denied(_)) => Line::of(format!("× {}", name(scope)), Tone::Dim),
+            Some(Access::Unsure(_)) => Line::of("? ", Tone::Dim).plain(name(scope)),
+            _ => name(scope).into(),
+        };
     let resource = scope.main_resource();
     let figure = match partition.filter(|partition| !partition.state.is_open()) {
         Some(closed) => Line::of(closed.state.word(), Tone::Dim),
@@ -97,7 +98,7 @@ fn culprits(
     let lines = scope.culprits.iter().take(height).map(|culprit| {
         let job = analysis.job(culprit.job);
         let who =
-            Line::from(format!("{} ", job.label())).then(words::owner(&analysis.snapshot, job));
+            Line::from(format!("{} ", job.label())).then(words::owner(analysis.snapshot(), job));
         spread(
             who,
             Line::of(

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, take_top};
 use crate::{
-    analysis::trend,
+    capacity::trend,
     model::Time,
     report::{Line, Tone},
     tui::{App, replay::Replay},
@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     // The time is that of the figures on show, which lags while a snapshot loads.
     let shown = app
         .shown()
-        .map_or(replay.time(), |(analysis, _)| analysis.snapshot.taken);
+        .map_or(replay.time(), |(analysis, _)| analysis.snapshot().taken);
     let pattern = if area.width < 70 {
         " %a %-d %b %H:%M "
     } else {

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{Scene, canvas::Canvas};
 use crate::{
-    analysis::trend::Series,
+    capacity::trend::Series,
     report::{Line, Tone, trends},
     tui::app::Pane,
 };
@@ -24,9 +24,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
         match logged.and_then(|logged| Some((logged, logged.series.get(&scope.name)?))) {
             Some((logged, series)) => (series, &logged.zone, logged.place.as_str()),
             None if matches!(app.log_asked, Some((_, true))) => {
-                (&live, &analysis.snapshot.zone, "reading the log…")
+                (&live, &analysis.snapshot().zone, "reading the log…")
             }
-            None => (&live, &analysis.snapshot.zone, "since the dashboard opened"),
+            None => (
+                &live,
+                &analysis.snapshot().zone,
+                "since the dashboard opened",
+            ),
         };
     let width = usize::from(area.width).saturating_sub(if app.is_roomy() { 4 } else { 0 });
     let height = usize::from(area.height)

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Demand, Tally};
+use crate::{capacity::Tally, cluster::Demand};
 
 /// `total = used + usable + stranded + unavailable + unknown`.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]

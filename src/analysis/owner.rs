@@ -1,0 +1,102 @@
+//! The owner of one snapshot and of all that is derived from it.
+
+use std::sync::OnceLock;
+
+use super::fit::Plan;
+use crate::{
+    capacity::{Blame, Capacity, ClusterCapacity, Scope},
+    cluster::{Cluster, JobIndex, NoSuchPartition, NodeIndex, PartitionIndex},
+    model::{Job, Node, Partition, Snapshot},
+};
+
+/// A snapshot with its figures. The costlier figures are worked out when they are first asked
+/// for, and kept.
+#[derive(Debug)]
+pub struct Analysis {
+    pub cluster: Cluster,
+    capacity: ClusterCapacity,
+    plan: OnceLock<Plan>,
+}
+
+impl Analysis {
+    pub fn new(snapshot: Snapshot) -> Self {
+        let cluster = Cluster::new(snapshot);
+        Self {
+            capacity: ClusterCapacity::new(&cluster),
+            cluster,
+            plan: OnceLock::new(),
+        }
+    }
+
+    /// Works out now all that the screen shows unasked, so that no frame has to. This does not
+    /// include the [`Self::plan`].
+    pub fn warm(&self) {
+        self.blame();
+        self.scopes().for_each(drop);
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.cluster.snapshot
+    }
+
+    pub fn node(&self, index: NodeIndex) -> &Node {
+        self.cluster.node(index)
+    }
+
+    pub fn job(&self, index: JobIndex) -> &Job {
+        self.cluster.job(index)
+    }
+
+    /// The figures of `partition`, or of the whole cluster for `None`.
+    pub fn scope_at(&self, partition: Option<PartitionIndex>) -> &Scope {
+        self.capacity.scope(&self.cluster, partition)
+    }
+
+    /// The figures of all that the snapshot holds: the cluster, or the one partition of a
+    /// partition's document.
+    pub fn whole(&self) -> &Scope {
+        let only = self.snapshot().only.as_ref();
+        self.scope_at(only.and_then(|name| self.cluster.partition_named(name)))
+    }
+
+    /// The figures of the partition that a user has named, or the [`Self::whole`] for `None`.
+    pub fn scope(&self, partition: Option<&str>) -> Result<&Scope, NoSuchPartition> {
+        let Some(name) = partition else {
+            return Ok(self.whole());
+        };
+        Ok(self.scope_at(Some(self.cluster.find_partition(name)?)))
+    }
+
+    /// The figures of each partition, in Slurm's order.
+    pub fn partition_scopes(&self) -> impl Iterator<Item = &Scope> {
+        let partitions = self.cluster.partitions();
+        partitions.map(|(index, _)| self.scope_at(Some(index)))
+    }
+
+    /// The figures of the whole cluster, where the snapshot has it, and then of each partition.
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        let has_whole_cluster = self.snapshot().only.is_none();
+        let whole_cluster = has_whole_cluster.then(|| self.scope_at(None));
+        whole_cluster.into_iter().chain(self.partition_scopes())
+    }
+
+    /// `None` for the whole cluster.
+    pub fn partition_of(&self, scope: &Scope) -> Option<&Partition> {
+        scope.partition.map(|index| self.cluster.partition(index))
+    }
+
+    /// The classes of `node` as they count in `scope`.
+    pub fn capacity(&self, scope: &Scope, node: NodeIndex) -> Capacity {
+        self.capacity.of_node(&self.cluster, scope.partition, node)
+    }
+
+    /// Which jobs strand GPUs.
+    pub fn blame(&self) -> &Blame {
+        self.capacity.blame(&self.cluster)
+    }
+
+    /// The simulation of the backfill scheduler.
+    pub fn plan(&self) -> &Plan {
+        self.plan.get_or_init(|| Plan::new(self))
+    }
+}

@@ -1,0 +1,162 @@
+//! Which running jobs strand GPUs, and how many each.
+//!
+//! A job is to blame when it holds a larger share of a node's CPUs or memory than of its GPUs.
+//! The node's stranded GPUs are divided among such jobs in proportion to that excess.
+
+use std::collections::HashMap;
+
+use super::{node::Lack, nodes::NodeCapacities};
+use crate::{
+    cluster::{Cluster, Holding, JobIndex, NodeIndex},
+    model::{Mebibytes, Node},
+};
+
+/// An excess below this is a rounding error.
+const LEAST_EXCESS: f64 = 1e-9;
+
+/// A job's part in the stranded GPUs of one node, or of several nodes together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Culprit {
+    pub job: JobIndex,
+    pub gpus: f64,
+    pub cause: Lack,
+    pub estimated: bool,
+    /// `None` if the job has no GPU.
+    pub proportional: Option<ProportionalShare>,
+}
+
+/// The CPUs and memory on one node that match a job's share of that node's GPUs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProportionalShare {
+    pub cpus: u64,
+    pub memory: Mebibytes,
+}
+
+impl ProportionalShare {
+    fn of(node: &Node, gpus: u64) -> Option<Self> {
+        if gpus == 0 {
+            return None;
+        }
+        let all_gpus = node.gpu_count().max(1);
+        let mut memory = Mebibytes(node.schedulable_memory().0 * gpus / all_gpus);
+        if memory.gib() > 0 {
+            memory = Mebibytes::from_gib(memory.gib());
+        }
+        let cpus = (node.schedulable_cpus() * gpus / all_gpus).max(1);
+        Some(Self { cpus, memory })
+    }
+}
+
+/// The culprits of the whole cluster, by node and by job.
+#[derive(Debug, Default)]
+pub struct Blame {
+    by_node: HashMap<NodeIndex, Vec<Culprit>>,
+    by_job: HashMap<JobIndex, Culprit>,
+}
+
+impl Blame {
+    pub(super) fn new(cluster: &Cluster, capacities: &NodeCapacities) -> Self {
+        let mut blame = Self::default();
+        for &node in cluster.nodes_of(None) {
+            let capacity = capacities.get(cluster, None, node);
+            if let Some(cause) = capacity.gpus_lack {
+                let culprits = find_on_node(cluster, node, cause, capacity.gpu.stranded);
+                add_by_job(&mut blame.by_job, &culprits);
+                blame.by_node.insert(node, culprits);
+            }
+        }
+        blame
+    }
+
+    /// The jobs that strand GPUs on `node`, worst first.
+    pub fn on_node(&self, node: NodeIndex) -> &[Culprit] {
+        self.by_node.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    /// What `job` strands on all its nodes together.
+    pub fn of_job(&self, job: JobIndex) -> Option<&Culprit> {
+        self.by_job.get(&job)
+    }
+
+    /// The jobs that strand GPUs on any of `nodes`, worst first.
+    pub(super) fn on_nodes(&self, nodes: &[NodeIndex]) -> Vec<Culprit> {
+        let mut by_job = HashMap::new();
+        for &node in nodes {
+            add_by_job(&mut by_job, self.on_node(node));
+        }
+        worst_first(by_job.into_values().collect())
+    }
+}
+
+fn add_by_job(by_job: &mut HashMap<JobIndex, Culprit>, culprits: &[Culprit]) {
+    for culprit in culprits {
+        let sum = by_job.entry(culprit.job).or_insert(Culprit {
+            gpus: 0.0,
+            ..*culprit
+        });
+        sum.gpus += culprit.gpus;
+        sum.estimated |= culprit.estimated;
+    }
+}
+
+fn worst_first(mut culprits: Vec<Culprit>) -> Vec<Culprit> {
+    culprits.sort_by(|a, b| b.gpus.total_cmp(&a.gpus).then(a.job.cmp(&b.job)));
+    culprits
+}
+
+/// Divides the `stranded` GPUs of one node among the jobs on it.
+fn find_on_node(cluster: &Cluster, index: NodeIndex, cause: Lack, stranded: u64) -> Vec<Culprit> {
+    let node = cluster.node(index);
+    let holdings = cluster.holdings(index);
+    let excess_of = |held: &Holding| excess(node, cause, held.gpus, held.cpus, held.memory);
+
+    // Jobs that PrivateData hides take their part as one job, so that the visible ones do not get it.
+    let hidden_excess = if cluster.snapshot.queue_is_partial {
+        excess_of_hidden_jobs(node, cause, holdings)
+    } else {
+        0.0
+    };
+    let total_excess = holdings.iter().map(excess_of).sum::<f64>() + hidden_excess;
+    let estimated = hidden_excess > 0.0
+        || holdings
+            .iter()
+            .any(|holding| holding.estimated && excess_of(holding) > 0.0);
+
+    let mut culprits = Vec::new();
+    for holding in holdings {
+        let own_excess = excess_of(holding);
+        if own_excess > LEAST_EXCESS {
+            culprits.push(Culprit {
+                job: holding.job,
+                gpus: stranded as f64 * (own_excess / total_excess),
+                cause,
+                estimated,
+                proportional: ProportionalShare::of(node, holding.gpus),
+            });
+        }
+    }
+    worst_first(culprits)
+}
+
+/// By how much a share of the resource that `node` lacks exceeds the share of its GPUs, from 0 to 1.
+fn excess(node: &Node, cause: Lack, gpus: u64, cpus: u64, memory: Mebibytes) -> f64 {
+    let share = |held: u64, all: u64| held as f64 / all.max(1) as f64;
+    let share_of_lacking = match cause {
+        Lack::Cpu => share(cpus, node.schedulable_cpus()),
+        Lack::Memory => share(memory.0, node.schedulable_memory().0),
+    };
+    (share_of_lacking - share(gpus, node.gpu_count())).max(0.0)
+}
+
+/// The excess of what `node` reports as allocated and no visible job holds.
+fn excess_of_hidden_jobs(node: &Node, cause: Lack, visible: &[Holding]) -> f64 {
+    let mut gpus = u64::from(node.gpus_used.unwrap_or(0));
+    let mut cpus = u64::from(node.cpus_allocated);
+    let mut memory = node.memory_allocated;
+    for holding in visible {
+        gpus = gpus.saturating_sub(holding.gpus);
+        cpus = cpus.saturating_sub(holding.cpus);
+        memory = memory - holding.memory;
+    }
+    excess(node, cause, gpus, cpus, memory)
+}

@@ -1,0 +1,81 @@
+//! A rough test of whether a job's part would fit on one node, by counts alone.
+
+use crate::model::{Job, Mebibytes, Name, Node, Per};
+
+/// What a job needs on each of its nodes, if it is spread evenly.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PerNodeNeed<'a> {
+    pub gpus: u64,
+    pub model: Option<&'a Name>,
+    pub cpus: u64,
+    pub memory: Mebibytes,
+    /// The job needs the node to itself.
+    pub exclusive: bool,
+}
+
+impl<'a> PerNodeNeed<'a> {
+    /// The need of `job` in a partition whose largest node has `most_gpus_on_a_node`.
+    pub fn of(job: &'a Job, most_gpus_on_a_node: u64) -> Self {
+        let gpus = job.gpus();
+        let listed_nodes = u64::from(job.node_count.max(1));
+        // Slurm's node count for a pending job can ignore GPUs that were not asked for per node.
+        let may_spread = job
+            .gres
+            .iter()
+            .any(|request| request.is_gpu() && request.per != Per::Node);
+        let nodes = if may_spread {
+            listed_nodes.max(gpus.div_ceil(most_gpus_on_a_node.max(1)))
+        } else {
+            listed_nodes
+        };
+        Self {
+            gpus: gpus.div_ceil(nodes),
+            model: job.gpu_model(),
+            cpus: u64::from(job.cpus).div_ceil(nodes),
+            memory: Mebibytes(job.memory().0 / listed_nodes),
+            exclusive: job.exclusive,
+        }
+    }
+
+    pub fn fits(&self, idle: &IdleResources) -> bool {
+        self.cpus <= idle.cpus
+            && idle.memory.is_none_or(|memory| self.memory <= memory)
+            && self.gpus <= idle.gpus_of(self.model)
+            && (idle.node_is_empty || !self.exclusive)
+    }
+}
+
+/// What is idle on one node.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IdleResources<'a> {
+    gpus: u64,
+    cpus: u64,
+    /// `None` where memory is not scheduled.
+    memory: Option<Mebibytes>,
+    gpus_by_model: Vec<(Option<&'a Name>, u64)>,
+    node_is_empty: bool,
+}
+
+impl<'a> IdleResources<'a> {
+    pub fn of(node: &'a Node, schedules_memory: bool) -> Self {
+        Self {
+            gpus: node.idle_gpus().unwrap_or(0),
+            cpus: node.idle_cpus(),
+            memory: schedules_memory.then(|| node.idle_memory()),
+            gpus_by_model: node
+                .gpus()
+                .map(|gres| (gres.model.as_ref(), node.surely_idle(gres)))
+                .collect(),
+            node_is_empty: node.cpus_allocated == 0,
+        }
+    }
+
+    /// The idle GPUs of `model`, or of any model for `None`.
+    fn gpus_of(&self, model: Option<&Name>) -> u64 {
+        if model.is_none() {
+            return self.gpus;
+        }
+        let found = self.gpus_by_model.iter().find(|(own, _)| *own == model);
+        found.map_or(0, |(_, idle)| *idle)
+    }
+}

@@ -1,0 +1,167 @@
+//! Sorts one node's GPUs, CPUs and memory into used, usable, stranded, unavailable and unknown.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::tally::Tally;
+use crate::{
+    cluster::UnavailableReason,
+    model::{Gres, Mebibytes, Node, Resource, Rules, Thresholds},
+};
+
+/// Stands for a count that nothing limits.
+const UNLIMITED: u64 = u64::MAX;
+
+/// What a node has run out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    Cpu,
+    Memory,
+}
+
+/// One node's resources by class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    pub gpu: Tally,
+    pub cpu: Tally,
+    /// In MiB.
+    pub memory: Tally,
+    /// Why the node takes no new job, if it takes none.
+    pub closed: Option<UnavailableReason>,
+    /// What strands the node's GPUs, if any are stranded.
+    pub gpus_lack: Option<Lack>,
+}
+
+impl Capacity {
+    /// The classes of `node` while it takes jobs.
+    pub fn when_open(node: &Node, thresholds: Thresholds, schedules_memory: bool) -> Self {
+        let served_by_memory = |count: u64, each: Mebibytes| {
+            if !schedules_memory || node.memory_allocated == Mebibytes::ZERO {
+                return UNLIMITED;
+            }
+            let all_memory = node.schedulable_memory();
+            units_served(node.idle_memory().0, all_memory.0, count, each.0)
+        };
+        let gpus = node.gpu_count();
+        let idle_cores = node.idle_cpus() / node.core_size();
+        let gpus_by_cores = if node.cpus_allocated == 0 {
+            UNLIMITED
+        } else {
+            let all_cores = node.schedulable_cpus() / node.core_size();
+            units_served(idle_cores, all_cores, gpus, thresholds.cores_per_gpu.into())
+        };
+        let gpus_by_memory = served_by_memory(gpus, thresholds.memory_per_gpu);
+        let gpu = match node.gpus_used {
+            Some(used) => Tally::split(gpus, used.into(), gpus, gpus_by_cores.min(gpus_by_memory)),
+            None => Tally::all_unknown(gpus),
+        };
+        let gpus_lack = if gpu.stranded == 0 {
+            None
+        } else if gpus_by_cores <= gpus_by_memory {
+            Some(Lack::Cpu)
+        } else {
+            Some(Lack::Memory)
+        };
+
+        let cpu = Tally::split(
+            node.cpus.into(),
+            node.cpus_allocated.into(),
+            node.idle_cpus(),
+            served_by_memory(node.schedulable_cpus(), thresholds.memory_per_cpu),
+        );
+        let memory_is_stranded = schedules_memory && node.cpus_allocated > 0 && idle_cores == 0;
+        let memory = Tally::split(
+            node.memory.0,
+            node.memory_allocated.0,
+            node.idle_memory().0,
+            if memory_is_stranded { 0 } else { UNLIMITED },
+        );
+        Self {
+            gpu,
+            cpu,
+            memory,
+            closed: None,
+            gpus_lack,
+        }
+    }
+
+    /// These figures with nothing on offer. A node that was closed already keeps its first reason.
+    pub(super) fn closed_by(self, reason: UnavailableReason) -> Self {
+        Self {
+            gpu: self.gpu.made_unavailable(),
+            cpu: self.cpu.made_unavailable(),
+            memory: self.memory.made_unavailable(),
+            closed: self.closed.or(Some(reason)),
+            gpus_lack: None,
+        }
+    }
+
+    /// The classes of any one resource of `node`, which must be the node that this describes.
+    pub fn tally(&self, resource: Resource, node: &Node, rules: &Rules) -> Tally {
+        match resource {
+            Resource::Gpu => self.gpu,
+            Resource::Cpu => self.cpu,
+            Resource::Memory => self.memory,
+            Resource::Extra(index) => {
+                // Another generic resource is usable wherever a CPU is.
+                let usable = if self.cpu.usable > 0 { UNLIMITED } else { 0 };
+                let mut sum = Tally::default();
+                for gres in &node.gres {
+                    if rules.extras.get(index) == Some(&gres.name) {
+                        sum += self.of_gres(gres, usable);
+                    }
+                }
+                sum
+            }
+        }
+    }
+
+    /// The node's GPUs by model. Where only some are usable, the first models get them.
+    pub fn models<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (&'a Gres, Tally)> {
+        let mut usable = self.gpu.usable;
+        node.gpus().map(move |gres| {
+            let tally = self.of_gres(gres, usable);
+            usable -= tally.usable;
+            (gres, tally)
+        })
+    }
+
+    fn of_gres(&self, gres: &Gres, usable: u64) -> Tally {
+        let Some(used) = gres.used else {
+            return Tally::all_unknown(gres.total);
+        };
+        let open = if self.closed.is_some() { 0 } else { gres.total };
+        Tally::split(gres.total, used, open, usable)
+    }
+
+    /// Whether the node takes jobs and nothing runs on it.
+    pub fn is_wholly_free(&self) -> bool {
+        self.closed.is_none() && self.cpu.used == 0 && self.gpu.used == 0
+    }
+
+    /// A key that sorts nodes from least room to most.
+    pub fn room(&self) -> impl Ord + use<> {
+        (
+            self.closed.is_none(),
+            self.gpu.usable,
+            self.gpu.stranded,
+            self.cpu.usable,
+            self.memory.usable,
+        )
+    }
+}
+
+/// For how many of a node's `count` GPUs or CPUs the `idle` amount of another resource is enough,
+/// at `each` apiece. `each` is capped at an even share of `all` that the node has, so that an
+/// empty node strands nothing.
+fn units_served(idle: u64, all: u64, count: u64, each: u64) -> u64 {
+    if each == 0 {
+        return UNLIMITED;
+    }
+    if u128::from(each) * u128::from(count) <= u128::from(all) {
+        return idle / each;
+    }
+    let at_even_shares = u128::from(idle) * u128::from(count) / u128::from(all.max(1));
+    at_even_shares.try_into().unwrap_or(UNLIMITED)
+}
