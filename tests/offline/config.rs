@@ -108,7 +108,7 @@ fn a_file_in_the_current_folder_chooses_no_program_host_or_deletion() {
     assert!(
         fake.calls(Query::Nodes)
             .iter()
-            .all(|(_, arguments)| !arguments.contains("other"))
+            .all(|call| !call.arguments.contains("other"))
     );
     let config = found_in(&fake.home, None);
     assert_eq!(

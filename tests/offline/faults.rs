@@ -145,7 +145,7 @@ fn a_signal_during_a_poll_takes_the_commands_with_it() {
     let fake = Fake::new();
     fake.fail(Query::Nodes, Fault::Hangs);
     let running = Running::start(fake.home.command(BINARY, &["--json", "--timeout", "600"]));
-    let pid = eventually("scontrol", || Some(fake.calls(Query::Nodes).pop()?.0));
+    let pid = eventually("scontrol", || Some(fake.calls(Query::Nodes).pop()?.pid));
     assert_eq!(
         running.stop(Signal::TERM).code,
         None,
@@ -197,9 +197,9 @@ fn hidden_partitions_are_asked_for_and_the_counters_are_never_reset() {
     let fake = Fake::new();
     fake.home.run(&["--json"]).exits(0);
     for part in [Query::Nodes, Query::Queue, Query::Partitions] {
-        assert_has(&fake.calls(part)[0].1, &["--local -a "]);
+        assert_has(&fake.calls(part)[0].arguments, &["--local -a "]);
     }
-    assert_eq!(fake.calls(Query::Sdiag)[0].1, "");
+    assert_eq!(fake.calls(Query::Sdiag)[0].arguments, "");
 }
 
 #[test]
@@ -209,6 +209,6 @@ fn another_cluster_is_named_to_every_command() {
     assert!(
         Query::ALL
             .iter()
-            .all(|part| fake.calls(*part)[0].1.starts_with("-M other"))
+            .all(|part| fake.calls(*part)[0].arguments.starts_with("-M other"))
     );
 }

@@ -95,7 +95,7 @@ fn a_hanging_command_leaves_stale_figures_and_working_keys_until_it_recovers() {
     eventually("squeue to be killed", || {
         fake.calls(Query::Queue)
             .iter()
-            .all(|call| is_dead(call.0))
+            .all(|call| is_dead(call.pid))
             .then_some(())
     });
 }

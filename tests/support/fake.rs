@@ -1,4 +1,7 @@
-//! Stand-ins for scontrol, squeue and sdiag that serve a capture, and fail on request.
+//! Stand-ins for scontrol, squeue and sdiag that print a capture, and fail on request.
+//!
+//! The stand-ins are the script `fake-slurm` beside this file. For each query, the script and the
+//! test share four files in the home's `slurm` folder: `.txt`, `.fault`, `.calls` and `.env`.
 
 use std::{
     fs,
@@ -8,49 +11,67 @@ use std::{
 
 use regex::{Captures, Regex};
 use rustix::process::{Pid, test_kill_process};
-use serde_json::Value;
 pub use slurmfrag::model::Query;
+use slurmfrag::slurm::queue::Format;
 
-use super::{Home, SMALL_CLUSTER, in_project};
+use super::{Home, SMALL_CLUSTER, epoch, in_project, read_json};
 
+/// A way in which a Slurm command goes wrong.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
-    /// "Unable to contact slurm controller".
+    /// The command fails with "Unable to contact slurm controller".
     Down,
-    /// "Access/permission denied".
+    /// The command fails with "Access/permission denied".
     Denied,
+    /// The command prints nothing and does not end.
     Hangs,
-    /// Three whole lines, and then it is killed.
+    /// The command prints three whole lines and is then killed.
     DiesHalfway,
-    /// It exits 0 in the middle of a line.
+    /// The command exits with 0 in the middle of a line.
     StopsMidLine,
-    /// It never stops printing.
+    /// The command never stops printing.
     Floods,
 }
 
-/// A cluster that `home` has on its PATH.
+/// One run of a stand-in.
+#[derive(Debug)]
+pub struct Call {
+    pub pid: i32,
+    /// The arguments, joined by spaces.
+    pub arguments: String,
+}
+
+/// A cluster whose Slurm commands are on the PATH of `home`.
 pub struct Fake {
     pub home: Home,
 }
 
-/// `text` with the epoch times around `taken` moved so that `taken` is now. Otherwise the capture's
-/// jobs would run out, and its reservation begin, as the years go by.
-fn brought_forward(text: &str, taken: i64) -> String {
+/// Moves the epoch times in `text` so that the moment `taken` becomes now.
+/// Otherwise the capture's jobs would run out, and its reservation begin, as the years go by.
+fn shift_times_to_now(text: &str, taken: i64) -> String {
     let shift = jiff::Timestamp::now().as_second() - taken;
-    let moved = |number: &Captures| {
-        let number: i64 = number[0].parse().unwrap();
-        (number
-            + if (number - taken).abs() < 400 * 86_400 {
-                shift
-            } else {
-                0
-            })
-        .to_string()
+    let shifted = |found: &Captures| {
+        let number: i64 = found[0].parse().unwrap();
+        // Priorities have ten digits too, but are far from `taken`.
+        let is_a_time = (number - taken).abs() < 400 * 86_400;
+        if is_a_time {
+            (number + shift).to_string()
+        } else {
+            number.to_string()
+        }
     };
-    Regex::new(r"\b[0-9]{10}\b")
-        .unwrap()
-        .replace_all(text, moved)
-        .into()
+    let ten_digits = Regex::new(r"\b[0-9]{10}\b").unwrap();
+    ten_digits.replace_all(text, shifted).into()
+}
+
+/// A captured queue as the script reads it: a row of field names comes first,
+/// `\x1f` separates the fields and `\x1e` ends each row.
+fn queue_for_script(captured: &str, format: &Format) -> String {
+    let header = format.fields.join("\x1f");
+    let rows = captured
+        .replace(&format.separator, "\x1f")
+        .replace(&format!("{}\n", format.terminator), "\x1e");
+    format!("{header}\x1e{rows}")
 }
 
 impl Fake {
@@ -59,89 +80,90 @@ impl Fake {
         Self::serving(&in_project(SMALL_CLUSTER))
     }
 
+    /// The cluster in a capture folder, as if it had been captured just now.
     pub fn serving(capture: &Path) -> Self {
         let fake = Self { home: Home::new() };
-        fs::create_dir(fake.home.path().join("bin")).unwrap();
+        let bin = fake.home.path().join("bin");
+        fs::create_dir(&bin).unwrap();
         for program in ["scontrol", "squeue", "sdiag"] {
-            symlink(
-                in_project("tests/support/fake-slurm"),
-                fake.home.path().join("bin").join(program),
-            )
-            .unwrap();
+            symlink(in_project("tests/support/fake-slurm"), bin.join(program)).unwrap();
         }
-        let read = |name: &str| fs::read_to_string(capture.join(name)).unwrap();
-        let manifest: Value = serde_json::from_str(&read("manifest.json")).unwrap();
-        let taken: jiff::Timestamp = manifest["time"].as_str().unwrap().parse().unwrap();
-        let format: slurmfrag::slurm::queue::Format =
-            serde_json::from_value(manifest["squeue"].clone()).unwrap();
-        for part in Query::ALL {
-            let mut text = read(&format!("{}.txt", part.name()));
-            if part == Query::Queue {
-                let rows = text
-                    .replace(&format.separator, "\x1f")
-                    .replace(&format!("{}\n", format.terminator), "\x1e");
-                text = format!("{}\x1e{rows}", format.fields.join("\x1f"));
+
+        let manifest = read_json(capture.join("manifest.json"));
+        let taken = epoch(&manifest["time"]);
+        let format: Format = serde_json::from_value(manifest["squeue"].clone()).unwrap();
+        for query in Query::ALL {
+            let file = capture.join(format!("{}.txt", query.name()));
+            let mut text = fs::read_to_string(file).unwrap();
+            if query == Query::Queue {
+                text = queue_for_script(&text, &format);
             }
-            fake.put(part, "txt", &brought_forward(&text, taken.as_second()));
+            fake.write(query, "txt", &shift_times_to_now(&text, taken));
         }
         fake
     }
 
-    fn file(&self, part: Query, kind: &str) -> PathBuf {
-        self.home
-            .path()
-            .join(format!("slurm/{}.{kind}", part.name()))
+    fn file(&self, query: Query, extension: &str) -> PathBuf {
+        let name = format!("slurm/{}.{extension}", query.name());
+        self.home.path().join(name)
     }
 
-    /// Atomically, since a poll may be under way.
-    fn put(&self, part: Query, kind: &str, text: &str) {
-        fs::rename(self.home.write("slurm/next", text), self.file(part, kind)).unwrap();
+    /// Replaces one of the query's files atomically, since a poll may be reading it.
+    fn write(&self, query: Query, extension: &str, text: &str) {
+        let next = self.home.write("slurm/next", text);
+        fs::rename(next, self.file(query, extension)).unwrap();
     }
 
-    /// Replaces `old` in what the command for `part` prints from now on.
+    /// Replaces every `old` in what the command for `query` prints. Fails if there is none.
     #[track_caller]
-    pub fn edit(&self, part: Query, old: &str, new: &str) {
-        let text = fs::read_to_string(self.file(part, "txt")).unwrap();
+    pub fn edit(&self, query: Query, old: &str, new: &str) {
+        let text = fs::read_to_string(self.file(query, "txt")).unwrap();
         assert!(text.contains(old), "no {old:?} in {text}");
-        self.put(part, "txt", &text.replace(old, new));
+        self.write(query, "txt", &text.replace(old, new));
     }
 
-    pub fn fail(&self, part: Query, fault: Fault) {
-        self.put(part, "fault", &format!("{fault:?}"));
+    /// Makes the command for `query` go wrong until `recover` is called.
+    pub fn fail(&self, query: Query, fault: Fault) {
+        self.write(query, "fault", &format!("{fault:?}"));
     }
 
+    /// Makes every command go wrong until `recover` is called.
     pub fn fail_all(&self, fault: Fault) {
-        Query::ALL
-            .into_iter()
-            .for_each(|part| self.fail(part, fault));
+        for query in Query::ALL {
+            self.fail(query, fault);
+        }
     }
 
     /// Ends every fault. A command that already hangs goes on hanging.
     pub fn recover(&self) {
-        Query::ALL
-            .into_iter()
-            .for_each(|part| self.put(part, "fault", ""));
+        for query in Query::ALL {
+            self.write(query, "fault", "");
+        }
     }
 
-    /// The process id and the arguments of each call for `part` so far.
-    pub fn calls(&self, part: Query) -> Vec<(i32, String)> {
-        let calls = fs::read_to_string(self.file(part, "calls")).unwrap_or_default();
-        let calls = calls.lines().filter_map(|line| line.split_once(' '));
+    /// The runs of the command for `query` so far, oldest first.
+    pub fn calls(&self, query: Query) -> Vec<Call> {
+        let log = fs::read_to_string(self.file(query, "calls")).unwrap_or_default();
+        let mut calls = Vec::new();
+        for line in log.lines() {
+            if let Some((pid, arguments)) = line.split_once(' ') {
+                calls.push(Call {
+                    pid: pid.parse().unwrap(),
+                    arguments: arguments.into(),
+                });
+            }
+        }
         calls
-            .map(|(pid, arguments)| (pid.parse().unwrap(), arguments.into()))
-            .collect()
     }
 
-    /// What `env` printed in the last call for `part`.
-    pub fn environment(&self, part: Query) -> String {
-        fs::read_to_string(self.file(part, "env")).unwrap()
+    /// The environment of the last call for `query`, as `env` prints it.
+    pub fn environment(&self, query: Query) -> String {
+        fs::read_to_string(self.file(query, "env")).unwrap()
     }
 
-    /// How many of the calls for `part` still run, or have not been reaped.
-    pub fn survivors(&self, part: Query) -> usize {
-        self.calls(part)
-            .iter()
-            .filter(|(pid, _)| test_kill_process(Pid::from_raw(*pid).unwrap()).is_ok())
-            .count()
+    /// How many of the calls for `query` still run, or have not been reaped.
+    pub fn survivors(&self, query: Query) -> usize {
+        let exists = |call: &Call| test_kill_process(Pid::from_raw(call.pid).unwrap()).is_ok();
+        self.calls(query).into_iter().filter(exists).count()
     }
 }

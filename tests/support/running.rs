@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::{Ran, eventually};
 
-/// It is killed when this is dropped.
+/// A running program whose output goes to temporary files. Dropping it kills the program.
 pub struct Running {
     child: Child,
     stdout: NamedTempFile,
@@ -21,9 +21,18 @@ fn text_of(file: &NamedTempFile) -> String {
     String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned()
 }
 
+/// What follows the first `phrase` in `text` on its line, if that line is complete.
+fn rest_of_line<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
+    let (_, after) = text.split_once(phrase)?;
+    let (rest, _) = after.split_once('\n')?;
+    Some(rest)
+}
+
 impl Running {
+    /// Starts `command` with no input.
     pub fn start(mut command: Command) -> Self {
-        let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        let stdout = NamedTempFile::new().unwrap();
+        let stderr = NamedTempFile::new().unwrap();
         command
             .stdin(Stdio::null())
             .stdout(stdout.reopen().unwrap())
@@ -35,19 +44,20 @@ impl Running {
         }
     }
 
-    /// Waits for a whole line on standard error that has `words`, and gives the rest of it.
+    /// Waits for a whole line on standard error that contains `phrase`.
+    /// Returns what follows `phrase` on that line.
     #[track_caller]
-    pub fn says(&mut self, words: &str) -> String {
-        eventually(words, || {
-            let (has_ended, said) = (self.has_ended(), text_of(&self.stderr));
-            let rest = said
-                .split_once(words)
-                .and_then(|(_, rest)| rest.split_once('\n'));
+    pub fn says(&mut self, phrase: &str) -> String {
+        eventually(phrase, || {
+            // The end is checked first, so that the text read next has the program's last words.
+            let has_ended = self.has_ended();
+            let said = text_of(&self.stderr);
+            let rest = rest_of_line(&said, phrase);
             assert!(
                 rest.is_some() || !has_ended,
-                "it ended without saying {words:?}:\n{said}"
+                "the program ended without saying {phrase:?}:\n{said}"
             );
-            rest.map(|(rest, _)| rest.to_owned())
+            rest.map(String::from)
         })
     }
 
@@ -63,17 +73,17 @@ impl Running {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
-    /// Sends `signal` and waits for the end.
+    /// Sends `signal` and waits for the program to end.
     #[track_caller]
     pub fn stop(self, signal: Signal) -> Ran {
         self.signal(signal);
         self.finish()
     }
 
-    /// Waits for it to end by itself.
+    /// Waits for the program to end by itself.
     #[track_caller]
     pub fn finish(mut self) -> Ran {
-        let status = eventually("its end", || self.child.try_wait().unwrap());
+        let status = eventually("the program to end", || self.child.try_wait().unwrap());
         Ran {
             code: status.code(),
             stdout: text_of(&self.stdout),

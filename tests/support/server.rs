@@ -8,22 +8,36 @@ use std::{
 
 use super::{PATIENCE, eventually, running::Running};
 
+/// A running server. Dropping it kills the server.
 pub struct Server {
     pub running: Running,
+    /// The host and the port.
     pub address: String,
 }
 
+/// An HTTP response.
 pub struct Reply {
     pub status: u16,
+    /// The status line and the headers.
     pub head: String,
     pub body: Vec<u8>,
 }
 
 impl Reply {
+    fn parse(mut bytes: Vec<u8>) -> Self {
+        let blank_line = bytes.windows(4).position(|four| four == b"\r\n\r\n");
+        let body = bytes.split_off(blank_line.unwrap() + 4);
+        let head = String::from_utf8(bytes).unwrap();
+        let status = head.split(' ').nth(1).unwrap().parse().unwrap();
+        Self { status, head, body }
+    }
+
+    /// The body as text.
     pub fn text(&self) -> &str {
         str::from_utf8(&self.body).unwrap()
     }
 
+    /// The value of the header with this lowercase `name`.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.head
             .lines()
@@ -32,7 +46,7 @@ impl Reply {
 }
 
 impl Server {
-    /// `slurmfrag` has all its arguments but the address.
+    /// Starts the command `slurmfrag`, which lacks only `--listen`, and waits until it listens.
     pub fn start(mut slurmfrag: Command) -> Self {
         slurmfrag.args(["--listen", "0"]);
         let mut running = Running::start(slurmfrag);
@@ -46,49 +60,37 @@ impl Server {
         format!("http://{}", self.address)
     }
 
+    /// Opens a connection and sends nothing.
     pub fn connect(&self) -> TcpStream {
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream
     }
 
+    /// Sends a request such as `GET /metrics`. Each line of `headers` must end in `\r\n`.
     pub fn ask(&self, request: &str, headers: &str) -> Reply {
-        let (mut stream, mut bytes) = (self.connect(), Vec::new());
-        stream
-            .write_all(
-                format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n{headers}\r\n")
-                    .as_bytes(),
-            )
-            .unwrap();
+        let message =
+            format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n{headers}\r\n");
+        let mut stream = self.connect();
+        stream.write_all(message.as_bytes()).unwrap();
+        let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes).unwrap();
-        let body = bytes.split_off(
-            bytes
-                .windows(4)
-                .position(|four| four == b"\r\n\r\n")
-                .unwrap()
-                + 4,
-        );
-        let head = String::from_utf8(bytes).unwrap();
-        Reply {
-            status: head[9..12].parse().unwrap(),
-            head,
-            body,
-        }
+        Reply::parse(bytes)
     }
 
     pub fn get(&self, path: &str) -> Reply {
         self.ask(&format!("GET {path}"), "")
     }
 
-    /// The first scrape with a sample that has `words`.
+    /// Scrapes `/metrics` until a sample contains `phrase`, and returns that whole scrape.
     #[track_caller]
-    pub fn metrics_with(&self, words: &str) -> String {
-        let has = |text: &String| {
-            text.lines()
-                .any(|line| !line.starts_with('#') && line.contains(words))
-        };
-        eventually(words, || {
-            Some(self.get("/metrics").text().to_owned()).filter(has)
+    pub fn metrics_with(&self, phrase: &str) -> String {
+        eventually(phrase, || {
+            let scrape = self.get("/metrics").text().to_owned();
+            let is_found = scrape
+                .lines()
+                .any(|line| !line.starts_with('#') && line.contains(phrase));
+            is_found.then_some(scrape)
         })
     }
 }
