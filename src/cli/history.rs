@@ -11,7 +11,7 @@ use crate::{
     config::Config,
     document::store,
     history::{
-        Archive, Collector, Query, Track,
+        Archive, Collector, LogReader, Track,
         when::{self, Edge},
     },
     model::{Origin, Snapshot, Time, Zone, text::suggestion},
@@ -93,7 +93,7 @@ impl Log {
             .map(|base| base.cache_dir().join("slurmfrag"));
         let impose = &|rules: &mut _| self.config.impose(rules);
         let (cluster, place) = (self.cluster.as_deref(), dir.display());
-        let archive = Query {
+        let archive = LogReader {
             dir,
             since: self.since,
             until: self.until,

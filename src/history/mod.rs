@@ -1,11 +1,19 @@
-//! The log: a folder of documents. Writing it, pruning it, and summing it up.
+//! The log: a folder with one JSON document for each logged snapshot.
+//!
+//! [`Logger`] writes and prunes it. [`LogReader`] sums it up into an [`Archive`], which has a series
+//! of figures for each partition.
 
 mod archive;
-mod index;
-mod names;
+mod cache;
+mod collector;
+mod digest;
+mod listing;
 mod prune;
+mod reader;
 pub mod when;
 mod writer;
 
-pub use archive::{Archive, Collector, Query, Track};
+pub use archive::{Archive, Track};
+pub use collector::Collector;
+pub use reader::LogReader;
 pub use writer::{Logger, Written};

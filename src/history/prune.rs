@@ -11,11 +11,14 @@ use std::{
 
 use serde::Deserialize;
 
-use super::names;
-use crate::{
-    document::store::UNFINISHED,
-    model::{Time, Zone},
-};
+use super::listing;
+use crate::{document::store::UNFINISHED, model::Time};
+
+/// How much of a document is read to find the keys of [`Head`].
+const HEAD_BYTES: u64 = 1024;
+
+/// An unfinished file that has not changed for this many seconds has lost its writer.
+const ABANDONED_AFTER: i64 = 3600;
 
 /// The keys that open a logged document. Exports and the Python tool's logs lack some of them.
 #[derive(Deserialize)]
@@ -26,51 +29,61 @@ struct Head {
     timestamp: Time,
 }
 
-/// When the document at `path` was taken, if this program logged it.
-fn logged_at(path: &Path) -> Option<Time> {
-    let (file, mut head) = (File::open(path).ok()?, Vec::new());
-    let input: Box<dyn Read> = if path.extension()? == "gz" {
-        Box::new(flate2::read::GzDecoder::new(file))
-    } else {
-        Box::new(file)
+/// Deletes the documents in `dir` that this program logged before `cutoff`.
+pub fn delete_older_than(dir: &Path, cutoff: Time) {
+    let last_date = listing::latest_date_for(cutoff);
+    let Ok(files) = listing::list(dir, |date| date.is_some_and(|date| date <= last_date)) else {
+        return;
     };
-    input.take(1024).read_to_end(&mut head).ok()?;
-    let head = String::from_utf8_lossy(&head);
-    let before = head[..head.find("\"time_zone\"")?]
-        .trim_end()
-        .strip_suffix(',')?;
-    let head: Head = serde_json::from_str(&format!("{before}}}")).ok()?;
-    head.generator
-        .starts_with("slurmfrag ")
-        .then_some(head.timestamp)
-}
-
-pub fn older_than(dir: &Path, cutoff: Time) {
-    // Names are in the writer's zone, which is within a day of UTC.
-    let last_date = Zone::default().at(cutoff.plus(86_400)).date();
-    for file in
-        names::list(dir, |date| date.is_some_and(|date| date <= last_date)).unwrap_or_default()
-    {
+    for file in files {
         let path = dir.join(&file.name);
-        if !path.is_symlink() && logged_at(&path).is_some_and(|at| at < cutoff) {
+        if !path.is_symlink() && logged_at(&path).is_some_and(|time| time < cutoff) {
             let _ = fs::remove_file(path);
         }
     }
 }
 
-/// Deletes the unfinished files of loggers that were killed over an hour ago.
-pub fn leftovers(dir: &Path, now: Time) {
-    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let is_ours = entry
-            .file_name()
-            .to_str()
-            .is_some_and(|name| name.starts_with(UNFINISHED.0) && name.ends_with(UNFINISHED.1));
-        if is_ours
-            && entry
-                .metadata()
-                .is_ok_and(|metadata| metadata.mtime() < now.epoch() - 3600)
+/// When the document at `path` was taken, if this program logged it.
+fn logged_at(path: &Path) -> Option<Time> {
+    let start = read_start(path)?;
+    // `time_zone` follows the keys of `Head`. Closed there, the start is a whole JSON object.
+    let (before_time_zone, _) = start.split_once("\"time_zone\"")?;
+    let unclosed = before_time_zone.trim_end().strip_suffix(',')?;
+    let head: Head = serde_json::from_str(&format!("{unclosed}}}")).ok()?;
+    if !head.generator.starts_with("slurmfrag ") {
+        return None;
+    }
+    Some(head.timestamp)
+}
+
+fn read_start(path: &Path) -> Option<String> {
+    let file = File::open(path).ok()?;
+    let input: Box<dyn Read> = if path.extension()? == "gz" {
+        Box::new(flate2::read::GzDecoder::new(file))
+    } else {
+        Box::new(file)
+    };
+    let mut bytes = Vec::new();
+    input.take(HEAD_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Deletes the unfinished files that killed loggers have left in `dir`.
+pub fn delete_leftovers(dir: &Path, now: Time) {
+    let Ok(entries) = fs::read_dir(dir) else {
+        return;
+    };
+    for entry in entries.flatten() {
+        if entry.file_name().to_str().is_some_and(is_unfinished)
+            && let Ok(metadata) = entry.metadata()
+            && metadata.mtime() < now.epoch() - ABANDONED_AFTER
         {
             let _ = fs::remove_file(entry.path());
         }
     }
+}
+
+fn is_unfinished(name: &str) -> bool {
+    let (prefix, suffix) = UNFINISHED;
+    name.starts_with(prefix) && name.ends_with(suffix)
 }

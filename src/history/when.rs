@@ -4,41 +4,48 @@ use jiff::civil;
 
 use crate::model::{Time, Zone, text::excerpt};
 
-/// Which end of a day or minute a time without its smaller units stands for.
+const DAY_SECONDS: f64 = 86_400.0;
+const DATE_FORMATS: [&str; 3] = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d"];
+const CLOCK_FORMATS: [&str; 2] = ["%H:%M:%S", "%H:%M"];
+
+/// Which end of the day a date without a time stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
     Start,
     End,
 }
 
-/// Reads `24h`, `3 days ago`, `yesterday`, `yesterday 22:00`, `18:30`, `2026-12-24`, a date with
-/// a time, or RFC 3339. Clock times are in `zone`.
-pub fn parse(text: &str, now: Time, zone: &Zone, edge: Edge) -> Result<Time, String> {
-    if text
-        .split(|c: char| !c.is_alphabetic())
-        .any(|unit| unit == "M")
-    {
-        return Err(format!(
-            "`{}` could be minutes or months; write m or mo",
-            excerpt(text)
-        ));
-    }
-    let lower = text.trim().to_lowercase();
-    let time = match lower.as_str() {
-        "now" => Some(now),
-        lower => ago(lower, now)
-            .or_else(|| text.trim().parse::<jiff::Timestamp>().ok().map(Time::from))
-            .or_else(|| on_the_clock(lower, now, zone, edge)),
-    };
-    time.ok_or_else(|| {
-        format!(
-            "`{}` is not a time; try 24h, 7d, yesterday, 2026-12-24 or \"2026-12-24 18:00\"",
-            excerpt(text)
-        )
-    })
+/// Why typed text is not a time. Each variant holds the start of that text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` could be minutes or months; write m or mo")]
+    AmbiguousUnit(String),
+    #[error("`{0}` is not a time; try 24h, 7d, yesterday, 2026-12-24 or \"2026-12-24 18:00\"")]
+    NotATime(String),
 }
 
-fn ago(text: &str, now: Time) -> Option<Time> {
+/// Reads `24h`, `3 days ago`, `yesterday`, `yesterday 22:00`, `18:30`, `2026-12-24`, a date with
+/// a time, or RFC 3339. Clock times are in `zone`.
+pub fn parse(text: &str, now: Time, zone: &Zone, edge: Edge) -> Result<Time, Error> {
+    let mut words = text.split(|c: char| !c.is_alphabetic());
+    if words.any(|word| word == "M") {
+        return Err(Error::AmbiguousUnit(excerpt(text)));
+    }
+    let lower = text.trim().to_lowercase();
+    if lower == "now" {
+        return Ok(now);
+    }
+    if let Some(seconds) = seconds_ago(&lower) {
+        return Ok(now.plus(-seconds as i64));
+    }
+    if let Ok(timestamp) = text.trim().parse::<jiff::Timestamp>() {
+        return Ok(timestamp.into());
+    }
+    local_time(&lower, now, zone, edge).ok_or_else(|| Error::NotATime(excerpt(text)))
+}
+
+/// The length of `1h30m`, `3 days ago` or `now-2h`.
+fn seconds_ago(text: &str) -> Option<f64> {
     let mut rest = text
         .trim_start_matches("now")
         .trim_start_matches('-')
@@ -46,63 +53,77 @@ fn ago(text: &str, now: Time) -> Option<Time> {
         .trim();
     let mut seconds = 0.0;
     loop {
-        let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let tail = tail.trim_start();
-        let (unit, tail) = tail.split_at(
-            tail.find(|c: char| !c.is_alphabetic())
-                .unwrap_or(tail.len()),
-        );
-        let unit = match unit {
-            "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
-            "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
-            "h" | "hr" | "hrs" | "hour" | "hours" => 3600.0,
-            "d" | "day" | "days" => 86_400.0,
-            "w" | "week" | "weeks" => 7.0 * 86_400.0,
-            "mo" | "month" | "months" => 30.0 * 86_400.0,
-            "y" | "year" | "years" => 365.0 * 86_400.0,
-            _ => return None,
-        };
-        seconds += number.parse::<f64>().ok()? * unit;
-        rest = tail.trim_start();
+        let number = take_while(&mut rest, |c| c.is_ascii_digit() || c == '.');
+        let unit = take_while(&mut rest, char::is_alphabetic);
+        seconds += number.parse::<f64>().ok()? * seconds_in(unit)?;
         if rest.is_empty() {
-            return Some(now.plus(-seconds as i64));
+            return Some(seconds);
         }
     }
 }
 
-fn on_the_clock(text: &str, now: Time, zone: &Zone, edge: Edge) -> Option<Time> {
+/// Takes from the start of `rest` the characters that pass `test`, and drops the spaces after them.
+fn take_while<'a>(rest: &mut &'a str, test: impl Fn(char) -> bool) -> &'a str {
+    let end = rest.find(|c| !test(c)).unwrap_or(rest.len());
+    let (taken, after) = rest.split_at(end);
+    *rest = after.trim_start();
+    taken
+}
+
+fn seconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
+        "m" | "min" | "mins" | "minute" | "minutes" => Some(60.0),
+        "h" | "hr" | "hrs" | "hour" | "hours" => Some(3600.0),
+        "d" | "day" | "days" => Some(DAY_SECONDS),
+        "w" | "week" | "weeks" => Some(7.0 * DAY_SECONDS),
+        "mo" | "month" | "months" => Some(30.0 * DAY_SECONDS),
+        "y" | "year" | "years" => Some(365.0 * DAY_SECONDS),
+        _ => None,
+    }
+}
+
+/// Reads a date, a time of day, or both.
+fn local_time(text: &str, now: Time, zone: &Zone, edge: Edge) -> Option<Time> {
     let today = zone.at(now).date();
-    let date = |word: &str| match word {
-        "today" => Some(today),
-        "yesterday" => today.yesterday().ok(),
-        _ => ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d"]
-            .iter()
-            .find_map(|format| {
-                civil::Date::strptime(format, word)
-                    .ok()
-                    .filter(|date| date.year() >= 1970)
-            }),
-    };
-    let clock = |word: &str| {
-        ["%H:%M:%S", "%H:%M"]
-            .iter()
-            .find_map(|format| civil::Time::strptime(format, word).ok())
-    };
-    if let Some(date) = date(text) {
+    if let Some(date) = parse_date(text, today) {
         return match edge {
             Edge::Start => zone.resolve(date.at(0, 0, 0, 0)),
             Edge::End => zone.resolve(date.at(23, 59, 59, 0)),
         };
     }
-    if let Some(clock) = clock(text) {
-        // The last time that the clock showed it.
-        return zone
-            .resolve(today.to_datetime(clock))
-            .filter(|time| *time <= now)
-            .or_else(|| zone.resolve(today.yesterday().ok()?.to_datetime(clock)));
+    if let Some(clock) = parse_clock(text) {
+        // A time of day alone means the last time that the clock showed it.
+        return match zone.resolve(today.to_datetime(clock)) {
+            Some(time) if time <= now => Some(time),
+            _ => zone.resolve(today.yesterday().ok()?.to_datetime(clock)),
+        };
     }
-    let (day, time) = text.rsplit_once([' ', 't'])?;
-    zone.resolve(date(day.trim())?.to_datetime(clock(time)?))
+    let (date, clock) = text.rsplit_once([' ', 't'])?;
+    let date = parse_date(date.trim(), today)?;
+    zone.resolve(date.to_datetime(parse_clock(clock)?))
+}
+
+fn parse_date(word: &str, today: civil::Date) -> Option<civil::Date> {
+    match word {
+        "today" => return Some(today),
+        "yesterday" => return today.yesterday().ok(),
+        _ => {}
+    }
+    for format in DATE_FORMATS {
+        if let Ok(date) = civil::Date::strptime(format, word)
+            && date.year() >= 1970
+        {
+            return Some(date);
+        }
+    }
+    None
+}
+
+fn parse_clock(word: &str) -> Option<civil::Time> {
+    CLOCK_FORMATS
+        .iter()
+        .find_map(|format| civil::Time::strptime(format, word).ok())
 }
 
 #[cfg(test)]

@@ -17,18 +17,21 @@ use crate::{
     model::Time,
 };
 
-/// Seconds between looks for files to prune.
+/// The most seconds between two searches for files to prune.
 const PRUNE_EVERY: i64 = 3600;
 
+/// Writes snapshots into a log folder, and deletes those that have grown too old.
 #[derive(Clone, Debug)]
 pub struct Logger {
     pub dir: PathBuf,
+    /// How often the caller writes. Each document records it, so that a reader can see the gaps.
     pub interval: Duration,
     compress: bool,
     keep_days: Option<f64>,
-    pruned: Option<Time>,
+    last_pruned: Option<Time>,
 }
 
+/// A file that was added to the log.
 #[derive(Debug)]
 pub struct Written {
     pub path: PathBuf,
@@ -50,32 +53,22 @@ impl Logger {
             interval,
             compress,
             keep_days,
-            pruned: None,
+            last_pruned: None,
         })
     }
 
     /// Writes the document of `scope`. Old files go first, which may be what frees a full disk.
     pub fn write(&mut self, analysis: &Analysis, scope: &Scope, now: Time) -> io::Result<Written> {
-        if self.pruned.is_none_or(|last| {
-            now.since(last).abs() >= PRUNE_EVERY.min(self.keep_seconds().unwrap_or(i64::MAX))
-        }) {
-            self.pruned = Some(now);
-            prune::leftovers(&self.dir, now);
-            if let Some(seconds) = self.keep_seconds() {
-                prune::older_than(&self.dir, now.plus(-seconds));
-            }
-        }
+        self.prune_if_due(now);
         fs::create_dir_all(&self.dir)?;
         let document = Document::new(analysis, scope).logged_every(self.interval.as_secs_f64());
         let stem = store::stem(analysis.snapshot(), scope.name.as_ref());
-        let path = match self.compress {
-            false => store::create(&self.dir, &stem, "json", |out| document.write_compact(out))?,
-            true => store::create(&self.dir, &stem, "json.gz", |out| {
-                let mut gzip =
-                    BufWriter::with_capacity(64 << 10, GzEncoder::new(out, Compression::default()));
-                document.write_compact(&mut gzip)?;
-                gzip.into_inner()?.finish()?.flush()
-            })?,
+        let path = if self.compress {
+            store::create(&self.dir, &stem, "json.gz", |out| {
+                write_compressed(&document, out)
+            })?
+        } else {
+            store::create(&self.dir, &stem, "json", |out| document.write_compact(out))?
         };
         Ok(Written {
             bytes: path.metadata().map_or(0, |metadata| metadata.len()),
@@ -83,11 +76,32 @@ impl Logger {
         })
     }
 
-    fn keep_seconds(&self) -> Option<i64> {
-        self.keep_days.map(|days| (days * 86_400.0).ceil() as i64)
+    fn prune_if_due(&mut self, now: Time) {
+        let keep_seconds = self.keep_days.map(|days| (days * 86_400.0).ceil() as i64);
+        let period = keep_seconds.unwrap_or(PRUNE_EVERY).min(PRUNE_EVERY);
+        // The clock may have been set back, so the distance counts in both directions.
+        if self
+            .last_pruned
+            .is_some_and(|last| now.since(last).abs() < period)
+        {
+            return;
+        }
+        self.last_pruned = Some(now);
+        prune::delete_leftovers(&self.dir, now);
+        if let Some(seconds) = keep_seconds {
+            prune::delete_older_than(&self.dir, now.plus(-seconds));
+        }
     }
 
+    /// How fast the log grows if every document is as large as `written`.
     pub fn bytes_per_day(&self, written: &Written) -> u64 {
         (written.bytes as f64 * 86_400.0 / self.interval.as_secs_f64()) as u64
     }
+}
+
+fn write_compressed(document: &Document, out: impl Write) -> io::Result<()> {
+    let encoder = GzEncoder::new(out, Compression::default());
+    let mut buffered = BufWriter::with_capacity(64 << 10, encoder);
+    document.write_compact(&mut buffered)?;
+    buffered.into_inner()?.finish()?.flush()
 }
