@@ -2,21 +2,27 @@
 
 use std::sync::LazyLock;
 
-use super::{DAY, HOUR, MINUTE, USER, latest, seeded};
+use super::clock::{DAY, HOUR, MINUTE, latest, seeded};
 use crate::model::hostlist;
 
+/// The viewer, who always has some jobs running and some waiting.
+pub const USER: &str = "demo";
+
+/// One kind of node.
 pub struct Hardware {
+    /// What the names of these nodes start with.
     pub prefix: &'static str,
-    /// The first is where its long jobs go.
+    /// Long jobs go to the first of these, and short ones to the last.
     pub partitions: &'static [&'static str],
     pub features: &'static str,
     pub cpus: u32,
     pub memory_gib: u32,
     pub device: Device,
-    /// The shares that jobs take it in: GPUs, shards, or eighths of a CPU node. At most 8.
+    /// How many equal shares jobs take a node in: GPUs, shards, or eighths of a CPU node. At most 8.
     pub slots: u32,
 }
 
+/// What a node's slots are, with the GPU model.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Device {
     None,
@@ -26,6 +32,7 @@ pub enum Device {
 
 pub const SHARDS_PER_GPU: u32 = 4;
 
+/// The kind of work that a node gets.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// One user's whole-node jobs, back to back: the user, the job's name and its number of nodes.
@@ -34,7 +41,7 @@ pub enum Role {
     Shared,
     /// Always holds a job that strands GPUs.
     Hogged,
-    /// As `Shared`, and always has a usable slot.
+    /// As `Shared`, but one slot is always free and usable.
     Light,
     /// Mostly empty at night.
     Overflow,
@@ -49,7 +56,7 @@ pub enum Role {
 }
 
 /// A node, or the nodes of a campaign, whose jobs are planned together.
-pub struct Bay {
+pub struct NodeGroup {
     pub index: u32,
     pub hardware: &'static Hardware,
     pub role: Role,
@@ -57,7 +64,7 @@ pub struct Bay {
     pub hostlist: String,
 }
 
-/// A stretch of a bay's life that no job crosses.
+/// A node group's time is cut into shifts of equal length. Every job starts and ends within one.
 #[derive(Clone, Copy)]
 pub struct Shift {
     pub number: i64,
@@ -65,8 +72,10 @@ pub struct Shift {
     pub length: i64,
 }
 
+/// Why a node takes no jobs.
 pub struct Outage {
-    pub state: &'static str,
+    /// The node's whole state, or `None` if the node is draining and its jobs go on.
+    pub state: Option<&'static str>,
     pub reason: &'static str,
     pub since: i64,
 }
@@ -74,7 +83,8 @@ pub struct Outage {
 const GPU: &[&str] = &["gpu", "gpu-short"];
 const INTERACTIVE: &[&str] = &["interactive"];
 
-/// Fewer nodes of a kind can be empty than its campaign needs, so a campaign's next job never fits.
+/// Each kind of node, and how many node groups of it have each role. Fewer nodes of a kind can be
+/// empty than its campaign needs, so a campaign's next job never fits.
 #[rustfmt::skip]
 static RACKS: [(Hardware, &[(usize, Role)]); 9] = {
     use Role::*;
@@ -110,42 +120,56 @@ static RACKS: [(Hardware, &[(usize, Role)]); 9] = {
     ]
 };
 
-pub static BAYS: LazyLock<Vec<Bay>> = LazyLock::new(|| {
-    let mut bays = Vec::new();
+/// Every node of the cluster, in order.
+pub static NODE_GROUPS: LazyLock<Vec<NodeGroup>> = LazyLock::new(|| {
+    let mut groups = Vec::new();
     for (hardware, roles) in &RACKS {
-        let mut names = (1..).map(|number| format!("{}-{number:02}", hardware.prefix));
-        for role in roles
-            .iter()
-            .flat_map(|&(count, role)| std::iter::repeat_n(role, count))
-        {
-            let width = if let Role::Campaign(_, _, width) = role {
-                width
-            } else {
-                1
-            };
-            let names: Vec<String> = names.by_ref().take(width).collect();
-            let hostlist = hostlist::fold(names.iter().map(String::as_str));
-            bays.push(Bay {
-                index: bays.len() as u32,
-                hardware,
-                role,
-                names,
-                hostlist,
-            });
+        let mut unused_names = (1..).map(|number| format!("{}-{number:02}", hardware.prefix));
+        for &(count, role) in *roles {
+            for _ in 0..count {
+                let names: Vec<String> = unused_names.by_ref().take(role.node_count()).collect();
+                groups.push(NodeGroup {
+                    index: groups.len() as u32,
+                    hardware,
+                    role,
+                    hostlist: hostlist::fold(names.iter().map(String::as_str)),
+                    names,
+                });
+            }
         }
     }
-    bays
+    groups
 });
 
-impl Bay {
-    pub fn shift(&self, at: i64) -> Shift {
+impl Hardware {
+    pub fn is_interactive(&self) -> bool {
+        self.partitions == INTERACTIVE
+    }
+}
+
+impl Role {
+    fn node_count(self) -> usize {
+        match self {
+            Self::Campaign(_, _, nodes) => nodes,
+            _ => 1,
+        }
+    }
+
+    pub fn is_quick(self) -> bool {
+        matches!(self, Self::Quick(_))
+    }
+}
+
+impl NodeGroup {
+    /// The shift that `time` falls in.
+    pub fn shift(&self, time: i64) -> Shift {
         let mut rng = seeded(self.index.into(), -1);
         let length = match self.role {
             Role::Quick(_) | Role::Sweep => rng.i64(160..=180),
             Role::Campaign(..) => rng.i64(3..=6) * 2 * HOUR,
             _ => rng.i64(180..=360) * MINUTE,
         };
-        let start = latest(at, length, rng.i64(0..length));
+        let start = latest(time, length, rng.i64(0..length));
         Shift {
             number: start.div_euclid(length),
             start,
@@ -153,31 +177,42 @@ impl Bay {
         }
     }
 
+    /// Why these nodes take no jobs at `now`, if they take none.
     pub fn outage(&self, now: i64) -> Option<Outage> {
         match self.role {
             Role::Out(state, reason) => Some(Outage {
-                state,
+                state: Some(state),
                 reason,
                 since: latest(now - DAY, 7 * DAY, i64::from(self.index) * 7919),
             }),
-            Role::Flaky => {
-                // Jobs start in the first half of a shift, so none starts on the drained node.
-                let shift = self.shift(now);
-                let since = shift.start + shift.length / 2;
-                let outage = Outage {
-                    state: "DRAIN",
-                    reason: "NHC: /scratch is not mounted",
-                    since,
-                };
-                (shift.number % 2 == 0 && now >= since).then_some(outage)
-            }
+            Role::Flaky => self.flaky_outage(now),
             _ => None,
         }
     }
+
+    /// A flaky node drains in the second half of every other shift. Jobs start in the first half, so
+    /// none starts on the draining node.
+    fn flaky_outage(&self, now: i64) -> Option<Outage> {
+        let shift = self.shift(now);
+        if shift.number % 2 != 0 || now < shift.middle() {
+            return None;
+        }
+        Some(Outage {
+            state: None,
+            reason: "NHC: /scratch is not mounted",
+            since: shift.middle(),
+        })
+    }
 }
 
-/// Wednesday 06:00 UTC. It is put off by a week when it comes within two days, which no job's limit
-/// exceeds, so the demo is never caught with its nodes closed.
+impl Shift {
+    pub fn middle(self) -> i64 {
+        self.start + self.length / 2
+    }
+}
+
+/// The start of the next maintenance, a Wednesday at 06:00 UTC. It is put off by a week once it is
+/// two days away. No job has a longer limit, so the maintenance never keeps one from starting.
 pub fn next_maintenance(now: i64) -> i64 {
     latest(now + 9 * DAY, 7 * DAY, 6 * DAY + 6 * HOUR)
 }

@@ -1,8 +1,11 @@
 //! A simulated job, and how it gets an id without a counter.
 
-use super::cluster::{Bay, Device};
+use super::{
+    clock::latest,
+    cluster::{Device, NodeGroup},
+};
 
-/// Resources are per node.
+/// A job that runs or waits. Its resources are those of each of its nodes.
 #[derive(Clone)]
 pub struct Job {
     pub id: u32,
@@ -16,19 +19,21 @@ pub struct Job {
     pub memory_gib: u32,
     pub device: Device,
     pub slots: u32,
-    /// Whether it asks for its GPUs' model.
+    /// Whether the job names the GPU model in its request.
     pub names_model: bool,
-    /// Where it runs, or is planned to.
-    pub bay: Option<&'static Bay>,
+    /// Where the job runs, or is planned to run.
+    pub group: Option<&'static NodeGroup>,
     pub first_slot: u32,
     pub start: Option<i64>,
-    /// `None` once it runs.
+    /// Why the job waits, or `None` if it runs.
     pub reason: Option<&'static str>,
     pub priority: u32,
+    /// The id of the job that this one depends on.
     pub after: Option<u32>,
     pub array: Option<Array>,
 }
 
+/// The tasks of an array that one row of the queue stands for.
 #[derive(Clone)]
 pub struct Array {
     pub id: u32,
@@ -46,24 +51,34 @@ pub enum Lane {
     Slow(u32),
 }
 
+/// The id that a job got, and when.
+#[derive(Clone, Copy)]
+pub struct Submission {
+    pub id: u32,
+    pub time: i64,
+}
+
 impl Lane {
-    /// The id and time of the last turn up to `by`.
-    pub fn submit(self, by: i64) -> (u32, i64) {
-        let (lanes, offset) = match self {
-            Self::Quick(lane) => (40, 4 * lane),
-            Self::Slow(lane) => (512, 4 * lane + 2),
+    /// A submission on this lane's last turn up to `deadline`.
+    pub fn submit(self, deadline: i64) -> Submission {
+        // Quick and slow lanes take alternate ids, so each kind has a turn every four seconds.
+        let time = match self {
+            Self::Quick(lane) => latest(deadline, 4 * 40, (4 * lane).into()),
+            Self::Slow(lane) => latest(deadline, 4 * 512, (4 * lane + 2).into()),
         };
-        let at = super::latest(by, 4 * lanes, offset.into());
-        (1_000_000 + (at / 2).rem_euclid(9_000_000) as u32, at)
+        Submission {
+            id: 1_000_000 + (time / 2).rem_euclid(9_000_000) as u32,
+            time,
+        }
     }
 }
 
 impl Job {
-    /// A job for one CPU, of which the caller overrides what matters.
-    pub fn new((id, submitted): (u32, i64), user: &'static str, name: &'static str) -> Self {
+    /// A job for one CPU. The caller overrides the fields that matter to it.
+    pub fn new(submission: Submission, user: &'static str, name: &'static str) -> Self {
         Self {
-            id,
-            submitted,
+            id: submission.id,
+            submitted: submission.time,
             user,
             name,
             partition: "gpu",
@@ -74,14 +89,23 @@ impl Job {
             device: Device::None,
             slots: 0,
             names_model: false,
-            bay: None,
+            group: None,
             first_slot: 0,
             start: None,
             reason: None,
-            priority: 2000 + id.wrapping_mul(7919) % 3000,
+            priority: 2000 + submission.id.wrapping_mul(7919) % 3000,
             after: None,
             array: None,
         }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.reason.is_none()
+    }
+
+    /// How many jobs this row of the queue stands for.
+    pub fn task_count(&self) -> u32 {
+        self.array.as_ref().map_or(1, |array| array.tasks)
     }
 
     pub fn account(&self) -> &'static str {

@@ -1,6 +1,7 @@
 //! A simulated cluster that prints what Slurm would. It keeps no state: any moment, past or future,
 //! is computed from the clock alone.
 
+mod clock;
 mod cluster;
 mod job;
 mod pending;
@@ -16,12 +17,7 @@ use crate::{
     slurm::queue::Format,
 };
 
-/// The viewer, who always has some jobs running and some waiting.
-pub const USER: &str = "demo";
-
-const MINUTE: i64 = 60;
-const HOUR: i64 = 60 * MINUTE;
-const DAY: i64 = 24 * HOUR;
+pub use cluster::USER;
 
 /// How [`output`] prints the queue.
 pub fn queue_format() -> Format {
@@ -45,25 +41,10 @@ pub fn output(part: Query, now: Time) -> String {
     }
 }
 
+/// Every job that runs or waits at `now`, in order of id.
 fn queue(now: i64) -> Vec<job::Job> {
     let mut jobs = workload::running(now);
     jobs.extend(pending::jobs(now));
     jobs.sort_by_key(|job| job.id);
     jobs
-}
-
-/// The same numbers for the same `stream` and `step`.
-fn seeded(stream: i64, step: i64) -> fastrand::Rng {
-    fastrand::Rng::with_seed(((stream << 40) ^ step).cast_unsigned()).fork()
-}
-
-/// The last time, up to `now`, that is `offset` into a `period`.
-fn latest(now: i64, period: i64, offset: i64) -> i64 {
-    now - (now - offset).rem_euclid(period)
-}
-
-/// From 0 at 03:00 UTC to 1 at 15:00.
-fn daylight(at: i64) -> f64 {
-    let turn = (at - 3 * HOUR).rem_euclid(DAY) as f64 / DAY as f64;
-    0.5 - 0.5 * (turn * std::f64::consts::TAU).cos()
 }

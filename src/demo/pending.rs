@@ -1,99 +1,112 @@
 //! The jobs that wait: the campaigns' next ones, the rest of the array, and one for each other reason.
 
 use super::{
-    DAY, HOUR, USER,
-    cluster::{BAYS, Device, Role},
-    job::{Job, Lane},
-    latest,
-    workload::{campaign, sweep},
+    clock::{DAY, HOUR, latest},
+    cluster::{Device, NODE_GROUPS, Role, USER},
+    job::{Job, Lane, Submission},
+    workload::{campaign, waiting_sweep_tasks},
 };
 
-/// Past those of the bays.
+/// The first slow lane that no node group uses.
 const FIRST_LANE: u32 = 504;
 
+/// Every job that waits at `now`.
 pub fn jobs(now: i64) -> Vec<Job> {
     let mut jobs = planned(now);
-    jobs.extend(
-        BAYS.iter()
-            .filter(|bay| bay.role == Role::Sweep)
-            .map(|bay| sweep(bay, bay.shift(now)).1),
-    );
+    for group in NODE_GROUPS.iter() {
+        if group.role == Role::Sweep {
+            jobs.push(waiting_sweep_tasks(group, group.shift(now)));
+        }
+    }
     jobs.extend(evaluation(now));
-
-    let daily = |lane, hour, user, name, reason, slots| Job {
-        limit_minutes: 240,
-        cpus: 8 * slots,
-        memory_gib: 60 * slots,
-        device: Device::Gpu("h100"),
-        slots,
-        reason: Some(reason),
-        ..Job::new(
-            Lane::Slow(FIRST_LANE + lane).submit(latest(now, DAY, hour * HOUR)),
-            user,
-            name,
-        )
-    };
-    jobs.extend([
-        // More nodes than ever have a GPU to spare.
-        Job {
-            nodes: 16,
-            ..daily(0, 9, "gecko", "ddp-scaling", "Priority", 2)
-        },
-        Job {
-            nodes: 4,
-            names_model: true,
-            ..daily(1, 11, "otter", "pretrain-30b", "QOSMaxGRESPerUser", 8)
-        },
-        Job {
-            priority: 0,
-            ..daily(2, 16, "koala", "distill", "JobHeldUser", 4)
-        },
-        Job {
-            partition: "cpu",
-            device: Device::None,
-            start: Some(latest(now, DAY, 2 * HOUR) + DAY),
-            ..daily(3, 2, "puffin", "nightly-ingest", "BeginTime", 2)
-        },
-    ]);
+    jobs.extend(stuck(now));
     jobs
 }
 
-/// The campaigns' jobs that have been submitted, soonest first.
+/// Jobs that never start. Each is replaced once a day by one like it.
+fn stuck(now: i64) -> [Job; 4] {
+    let daily = |lane, hour| Lane::Slow(FIRST_LANE + lane).submit(latest(now, DAY, hour * HOUR));
+    let too_wide = Job {
+        // This is more nodes than ever have a GPU to spare.
+        nodes: 16,
+        reason: Some("Priority"),
+        ..h100_job(daily(0, 9), "gecko", "ddp-scaling", 2)
+    };
+    let over_a_limit = Job {
+        nodes: 4,
+        names_model: true,
+        reason: Some("QOSMaxGRESPerUser"),
+        ..h100_job(daily(1, 11), "otter", "pretrain-30b", 8)
+    };
+    let held = Job {
+        priority: 0,
+        reason: Some("JobHeldUser"),
+        ..h100_job(daily(2, 16), "koala", "distill", 4)
+    };
+    let deferred = Job {
+        partition: "cpu",
+        device: Device::None,
+        start: Some(latest(now, DAY, 2 * HOUR) + DAY),
+        reason: Some("BeginTime"),
+        ..h100_job(daily(3, 2), "puffin", "nightly-ingest", 2)
+    };
+    [too_wide, over_a_limit, held, deferred]
+}
+
+fn h100_job(submission: Submission, user: &'static str, name: &'static str, gpus: u32) -> Job {
+    Job {
+        limit_minutes: 240,
+        cpus: 8 * gpus,
+        memory_gib: 60 * gpus,
+        device: Device::Gpu("h100"),
+        slots: gpus,
+        ..Job::new(submission, user, name)
+    }
+}
+
+/// The campaigns' coming jobs that have been submitted, soonest first.
 fn planned(now: i64) -> Vec<Job> {
     let mut jobs = Vec::new();
-    for bay in BAYS.iter() {
-        let length = bay.shift(now).length;
-        let coming = (1..=3).filter_map(|ahead| campaign(bay, bay.shift(now + ahead * length)));
-        jobs.extend(coming.filter(|job| job.submitted <= now));
+    for group in NODE_GROUPS.iter() {
+        let length = group.shift(now).length;
+        for shifts_ahead in 1..=3 {
+            if let Some(job) = campaign(group, group.shift(now + shifts_ahead * length))
+                && job.submitted <= now
+            {
+                jobs.push(job);
+            }
+        }
     }
     jobs.sort_by_key(|job| job.start);
-    let mut led = Vec::new();
+
+    let mut partitions_seen = Vec::new();
     for job in &mut jobs {
-        job.priority = (12_000 - (job.start.unwrap_or(now) - now) / 20) as u32;
+        let wait = job.start.unwrap_or(now) - now;
+        job.priority = (12_000 - wait / 20) as u32;
         // Slurm says `Resources` only of the first in line in each partition.
-        job.reason = Some(if led.contains(&job.partition) {
-            "Priority"
+        if partitions_seen.contains(&job.partition) {
+            job.reason = Some("Priority");
         } else {
-            "Resources"
-        });
-        led.push(job.partition);
+            job.reason = Some("Resources");
+            partitions_seen.push(job.partition);
+        }
     }
     jobs
 }
 
-/// What follows the job that the viewer's campaign is running.
+/// The job that depends on the one that the viewer's campaign is running.
 fn evaluation(now: i64) -> Option<Job> {
-    let bay = BAYS
+    let group = NODE_GROUPS
         .iter()
-        .find(|bay| matches!(bay.role, Role::Campaign(USER, ..)))?;
-    let shift = bay.shift(now);
+        .find(|group| matches!(group.role, Role::Campaign(USER, ..)))?;
+    let shift = group.shift(now);
     Some(Job {
         cpus: 8,
         memory_gib: 64,
-        device: bay.hardware.device,
+        device: group.hardware.device,
         slots: 1,
         reason: Some("Dependency"),
-        after: Some(campaign(bay, shift)?.id),
+        after: Some(campaign(group, shift)?.id),
         ..Job::new(
             Lane::Slow(FIRST_LANE + 4).submit(shift.start),
             USER,

@@ -1,8 +1,10 @@
 //! The demo's nodes, partitions, reservation and settings as `scontrol -o` prints them.
 
 use super::{
-    HOUR,
-    cluster::{BAYS, Bay, Device, Hardware, SHARDS_PER_GPU, last_restart, next_maintenance},
+    clock::HOUR,
+    cluster::{
+        Device, Hardware, NODE_GROUPS, NodeGroup, SHARDS_PER_GPU, last_restart, next_maintenance,
+    },
     job::Job,
 };
 use crate::model::hostlist;
@@ -19,19 +21,78 @@ const PARTITIONS: [(&str, &str, &str, &str); 6] = [
     ("genomics", "7-00:00:00", "04:00:00", "genomics"),
 ];
 
+/// `scontrol -o show nodes`, given the jobs that run at `now`.
 pub fn nodes(running: &[Job], now: i64) -> String {
-    let mut lines = Vec::new();
-    for bay in BAYS.iter() {
-        let jobs: Vec<&Job> = running
-            .iter()
-            .filter(|job| job.bay.is_some_and(|own| own.index == bay.index))
-            .collect();
-        lines.extend(bay.names.iter().map(|name| node(name, bay, &jobs, now)));
+    let mut text = String::new();
+    for group in NODE_GROUPS.iter() {
+        let allocation = Allocation::on(group, running);
+        for name in &group.names {
+            text.push_str(&node(name, group, &allocation, now));
+        }
     }
-    lines.concat()
+    text
 }
 
-fn node(name: &str, bay: &Bay, jobs: &[&Job], now: i64) -> String {
+/// What jobs hold on each node of one node group.
+#[derive(Default)]
+struct Allocation {
+    cpus: u32,
+    memory_gib: u32,
+    slots: Vec<u32>,
+}
+
+impl Allocation {
+    fn on(group: &NodeGroup, running: &[Job]) -> Self {
+        let mut allocation = Self::default();
+        for job in running {
+            if job.group.is_some_and(|own| own.index == group.index) {
+                allocation.cpus += job.cpus;
+                allocation.memory_gib += job.memory_gib;
+                allocation
+                    .slots
+                    .extend(job.first_slot..job.first_slot + job.slots);
+            }
+        }
+        allocation
+    }
+
+    /// The value of `AllocTRES`. A GPU whose shards are in use is not counted there.
+    fn tres(&self, device: Device) -> String {
+        if self.cpus == 0 {
+            return String::new();
+        }
+        let gpus = match device {
+            Device::Gpu(_) => self.slots.len() as u32,
+            Device::None | Device::Shard(_) => 0,
+        };
+        format!(
+            "cpu={},mem={}G{}",
+            self.cpus,
+            self.memory_gib,
+            gpu_tres(gpus)
+        )
+    }
+
+    fn base_state(&self, hardware: &Hardware) -> &'static str {
+        if self.cpus == 0 {
+            "IDLE"
+        } else if self.cpus == hardware.cpus {
+            "ALLOCATED"
+        } else {
+            "MIXED"
+        }
+    }
+}
+
+/// The end of a TRES list that has `count` GPUs.
+fn gpu_tres(count: u32) -> String {
+    if count == 0 {
+        return String::new();
+    }
+    format!(",gres/gpu={count}")
+}
+
+fn node(name: &str, group: &NodeGroup, allocation: &Allocation, now: i64) -> String {
     let Hardware {
         cpus,
         memory_gib,
@@ -39,48 +100,21 @@ fn node(name: &str, bay: &Bay, jobs: &[&Job], now: i64) -> String {
         device,
         slots,
         ..
-    } = *bay.hardware;
-    let busy_cpus: u32 = jobs.iter().map(|job| job.cpus).sum();
-    let busy_gib: u32 = jobs.iter().map(|job| job.memory_gib).sum();
-    let busy_slots: Vec<u32> = jobs
-        .iter()
-        .flat_map(|job| job.first_slot..job.first_slot + job.slots)
-        .collect();
-    let (gres, gres_used) = gres(bay.hardware, &busy_slots);
-    let (gpus, busy_gpus) = match device {
-        Device::None => (0, 0),
-        Device::Gpu(_) => (slots, busy_slots.len() as u32),
-        Device::Shard(_) => (slots / SHARDS_PER_GPU, 0),
+    } = *group.hardware;
+    let gpus = match device {
+        Device::None => 0,
+        Device::Gpu(_) => slots,
+        Device::Shard(_) => slots / SHARDS_PER_GPU,
     };
-    let gpu_tres = |count| {
-        if count > 0 {
-            format!(",gres/gpu={count}")
-        } else {
-            String::new()
+    let mut state = allocation.base_state(group.hardware).to_owned();
+    let mut reason = String::new();
+    if let Some(outage) = group.outage(now) {
+        match outage.state {
+            Some(whole_state) => state = whole_state.into(),
+            None => state.push_str("+DRAIN"),
         }
-    };
-    let (base, allocated) = match busy_cpus {
-        0 => ("IDLE", String::new()),
-        _ => (
-            if busy_cpus == cpus {
-                "ALLOCATED"
-            } else {
-                "MIXED"
-            },
-            format!("cpu={busy_cpus},mem={busy_gib}G{}", gpu_tres(busy_gpus)),
-        ),
-    };
-    let (state, reason) = match bay.outage(now) {
-        Some(outage) => (
-            if outage.state == "DRAIN" {
-                format!("{base}+DRAIN")
-            } else {
-                outage.state.into()
-            },
-            format!(" Reason={} [root@{}]", outage.reason, outage.since),
-        ),
-        None => (base.into(), String::new()),
-    };
+        reason = format!(" Reason={} [root@{}]", outage.reason, outage.since);
+    }
     format!(
         "NodeName={name} Arch=x86_64 CoresPerSocket={cores} CPUAlloc={busy_cpus} CPUEfctv={cpus} CPUTot={cpus} \
          AvailableFeatures={features} ActiveFeatures={features} Gres={gres} GresDrain=N/A{gres_used} NodeAddr={name} \
@@ -90,87 +124,120 @@ fn node(name: &str, bay: &Bay, jobs: &[&Job], now: i64) -> String {
          CurrentWatts=0 AveWatts=0{reason}\n",
         cores = cpus / 2,
         memory = memory_gib * 1024,
-        busy_memory = busy_gib * 1024,
-        partitions = bay.hardware.partitions.join(","),
+        busy_cpus = allocation.cpus,
+        busy_memory = allocation.memory_gib * 1024,
+        allocated = allocation.tres(device),
+        gres = gres(group.hardware),
+        gres_used = gres_used(group.hardware, &allocation.slots),
+        partitions = group.hardware.partitions.join(","),
         boot = last_restart(now),
         gpus = gpu_tres(gpus),
     )
 }
 
-/// The value of `Gres`, and `GresUsed` with its key, which a node without any lacks.
-fn gres(hardware: &Hardware, busy: &[u32]) -> (String, String) {
-    let (slots, used) = (hardware.slots, busy.len());
+/// The value of `Gres`.
+fn gres(hardware: &Hardware) -> String {
+    let slots = hardware.slots;
     match hardware.device {
-        Device::None => ("(null)".into(), String::new()),
-        Device::Gpu(model) => {
-            let run = |run: &[u32]| match run {
-                [first, .., last] => format!("{first}-{last}"),
-                _ => run.iter().map(u32::to_string).collect(),
-            };
-            let runs: Vec<String> = busy.chunk_by(|a, b| a + 1 == *b).map(run).collect();
-            let indexes = if runs.is_empty() {
-                "N/A".into()
-            } else {
-                runs.join(",")
-            };
-            (
-                format!("gpu:{model}:{slots}(S:0-1)"),
-                format!(" GresUsed=gpu:{model}:{used}(IDX:{indexes})"),
-            )
-        }
+        Device::None => "(null)".into(),
+        Device::Gpu(model) => format!("gpu:{model}:{slots}(S:0-1)"),
         Device::Shard(model) => {
-            let gpus = slots / SHARDS_PER_GPU;
-            let on = |gpu| {
-                busy.iter()
-                    .filter(|slot| *slot / SHARDS_PER_GPU == gpu)
-                    .count()
-            };
-            let shares: Vec<String> = (0..gpus)
-                .map(|gpu| format!("{}/{SHARDS_PER_GPU}", on(gpu)))
-                .collect();
-            (
-                format!("gpu:{model}:{gpus},shard:{model}:{slots}"),
-                format!(
-                    " GresUsed=gpu:{model}:0(IDX:N/A),shard:{model}:{used}({})",
-                    shares.join(",")
-                ),
+            format!(
+                "gpu:{model}:{},shard:{model}:{slots}",
+                slots / SHARDS_PER_GPU
             )
         }
     }
 }
 
-/// The hostlist of the bays that `keep` accepts, and their numbers of nodes and of CPUs.
-fn extent(keep: impl Fn(&Bay) -> bool) -> (String, usize, u32) {
-    let nodes = || {
-        BAYS.iter()
-            .filter(|bay| keep(bay))
-            .flat_map(|bay| bay.names.iter().map(move |name| (name, bay)))
-    };
-    let cpus = nodes().map(|(_, bay)| bay.hardware.cpus).sum();
-    (
-        hostlist::fold(nodes().map(|(name, _)| name.as_str())),
-        nodes().count(),
-        cpus,
-    )
+/// `GresUsed` with its key. A node without generic resources lacks the key.
+fn gres_used(hardware: &Hardware, busy_slots: &[u32]) -> String {
+    let used = busy_slots.len();
+    match hardware.device {
+        Device::None => String::new(),
+        Device::Gpu(model) => {
+            format!(
+                " GresUsed=gpu:{model}:{used}(IDX:{})",
+                index_list(busy_slots)
+            )
+        }
+        Device::Shard(model) => {
+            let mut use_by_gpu = Vec::new();
+            for gpu in 0..hardware.slots / SHARDS_PER_GPU {
+                let on_this_gpu = busy_slots
+                    .iter()
+                    .filter(|slot| *slot / SHARDS_PER_GPU == gpu);
+                use_by_gpu.push(format!("{}/{SHARDS_PER_GPU}", on_this_gpu.count()));
+            }
+            let use_by_gpu = use_by_gpu.join(",");
+            format!(" GresUsed=gpu:{model}:0(IDX:N/A),shard:{model}:{used}({use_by_gpu})")
+        }
+    }
 }
 
+/// Rising `indexes` as Slurm folds them: `0-2,5`.
+fn index_list(indexes: &[u32]) -> String {
+    if indexes.is_empty() {
+        return "N/A".into();
+    }
+    let mut ranges = Vec::new();
+    for run in indexes.chunk_by(|a, b| a + 1 == *b) {
+        ranges.push(match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+    }
+    ranges.join(",")
+}
+
+/// The members of a partition or a reservation.
+struct Members {
+    /// A hostlist.
+    nodes: String,
+    count: usize,
+    cpus: u32,
+}
+
+impl Members {
+    fn of<'a>(groups: impl Iterator<Item = &'a NodeGroup>) -> Self {
+        let mut names = Vec::new();
+        let mut cpus = 0;
+        for group in groups {
+            names.extend(group.names.iter().map(String::as_str));
+            cpus += group.hardware.cpus * group.names.len() as u32;
+        }
+        Self {
+            count: names.len(),
+            nodes: hostlist::fold(names),
+            cpus,
+        }
+    }
+}
+
+/// `scontrol -o show partitions`.
 pub fn partitions() -> String {
-    let line = |(name, max_time, default_time, groups)| {
-        let (nodes, count, cpus) = extent(|bay| bay.hardware.partitions.contains(&name));
+    let mut text = String::new();
+    for (name, max_time, default_time, groups) in PARTITIONS {
+        let members = NODE_GROUPS
+            .iter()
+            .filter(|group| group.hardware.partitions.contains(&name));
+        let Members { nodes, count, cpus } = Members::of(members);
         let default = if name == PARTITIONS[0].0 { "YES" } else { "NO" };
-        format!(
+        text += &format!(
             "PartitionName={name} AllowGroups={groups} AllowAccounts=ALL AllowQos=ALL AllocNodes=ALL Default={default} \
              QoS=N/A DefaultTime={default_time} Exclusive=NO Hidden=NO MaxNodes=UNLIMITED MaxTime={max_time} \
              MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED Nodes={nodes} PriorityTier=1 RootOnly=NO ReqResv=NO \
              OverSubscribe=NO PreemptMode=OFF State=UP TotalCPUs={cpus} TotalNodes={count} SelectTypeParameters=NONE \
              JobDefaults=(null) DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED\n"
-        )
-    };
-    PARTITIONS.map(line).concat()
+        );
+    }
+    text
 }
 
+/// `scontrol -o show reservations`: the next maintenance.
 pub fn reservations(now: i64) -> String {
-    let (start, (nodes, count, cpus)) = (next_maintenance(now), extent(|_| true));
+    let start = next_maintenance(now);
+    let Members { nodes, count, cpus } = Members::of(NODE_GROUPS.iter());
     format!(
         "ReservationName=maintenance StartTime={start} EndTime={end} Duration=04:00:00 Nodes={nodes} NodeCnt={count} \
          CoreCnt={cpus} Features=(null) PartitionName=(null) Flags=MAINT,WEEKLY,SPEC_NODES,ALL_NODES TRES=cpu={cpus} \
@@ -179,6 +246,7 @@ pub fn reservations(now: i64) -> String {
     )
 }
 
+/// `scontrol show config`, with only the keys that matter here.
 pub fn config(now: i64) -> String {
     format!(
         "Configuration data as of {now}

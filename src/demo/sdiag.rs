@@ -2,7 +2,11 @@
 
 use std::f64::consts::TAU;
 
-use super::{DAY, HOUR, USER, cluster::last_restart, daylight, job::Job, latest, seeded};
+use super::{
+    clock::{DAY, HOUR, daylight, latest, seeded},
+    cluster::{USER, last_restart},
+    job::Job,
+};
 use crate::model::{Time, Zone};
 
 /// Name, number, calls per second and microseconds per call. Both tables add up to the same rate.
@@ -29,28 +33,42 @@ const RPC_USERS: [Rpc; 7] = [
     ("otter", 20342, 0.1, 760),
 ];
 
-/// The events between two times, at a rate that swings around `per_second` but never stops.
+/// How many events happen between two times, at a rate that swings around `per_second`. The rate
+/// never reaches 0, so the count never falls as `to` moves on.
 fn count(per_second: f64, from: i64, to: i64) -> u64 {
-    let swing = |at: i64, period: i64, depth: f64| {
-        depth * period as f64 / TAU * (at.rem_euclid(period) as f64 / period as f64 * TAU).sin()
-    };
-    // Busiest at 15:00, with ripples that differ from counter to counter.
-    let ripple = 200 + (per_second * 1000.0) as i64 % 170;
-    let lead = |at| {
-        swing(at - 15 * HOUR, DAY, 0.4) + swing(at, 23 * ripple, 0.15) + swing(at, ripple, 0.25)
-    };
-    (per_second * ((to - from) as f64 + lead(to) - lead(from))) as u64
+    let seconds = (to - from) as f64 + lead(per_second, to) - lead(per_second, from);
+    (per_second * seconds) as u64
 }
 
-fn rpc_table(rows: &[Rpc], width: usize, digits: usize, now: i64) -> String {
-    let line = |&(name, id, rate, each): &Rpc| {
-        let count = 1 + count(rate, last_restart(now), now);
-        format!(
-            "\t{name:<width$}({id:>digits$}) count:{count:<6} ave_time:{each:<6} total_time:{}\n",
-            count * each
-        )
-    };
-    rows.iter().map(line).collect()
+/// How many seconds a counter is ahead at `time` of one that rises evenly. It rises fastest at
+/// 15:00, with ripples whose length differs from counter to counter.
+fn lead(per_second: f64, time: i64) -> f64 {
+    let ripple = 200 + (per_second * 1000.0) as i64 % 170;
+    wave(time - 15 * HOUR, DAY, 0.4) + wave(time, 23 * ripple, 0.15) + wave(time, ripple, 0.25)
+}
+
+/// A sine wave whose steepest slope is `slope`.
+fn wave(time: i64, period: i64, slope: f64) -> f64 {
+    let angle = time.rem_euclid(period) as f64 / period as f64 * TAU;
+    slope * period as f64 / TAU * angle.sin()
+}
+
+/// How many microseconds the scheduler's cycle at `time` took, where the average is `mean`.
+fn cycle_length(mean: u64, time: i64) -> u64 {
+    let factor = 0.5 + 0.5 * daylight(time) + 0.6 * seeded(-1, time).f64();
+    (mean as f64 * factor) as u64
+}
+
+fn rpc_table(rows: &[Rpc], name_width: usize, id_width: usize, now: i64) -> String {
+    let mut table = String::new();
+    for &(name, id, rate, each) in rows {
+        let calls = 1 + count(rate, last_restart(now), now);
+        let total = calls * each;
+        table += &format!(
+            "\t{name:<name_width$}({id:>id_width$}) count:{calls:<6} ave_time:{each:<6} total_time:{total}\n"
+        );
+    }
+    table
 }
 
 /// `Fri Dec 25 03:03:12 2026 (1798167792)`: sdiag ignores `SLURM_TIME_FORMAT`.
@@ -61,22 +79,29 @@ fn date(epoch: i64) -> String {
     )
 }
 
+/// All that `sdiag` prints at `now`, when the queue holds `jobs`.
 pub fn print(jobs: &[Job], now: i64) -> String {
-    let midnight = latest(now, DAY, 0);
-    let (elapsed, today) = ((now - midnight) as u64, |rate| count(rate, midnight, now));
-    let waiting = || jobs.iter().filter(|job| job.reason.is_some());
-    let pending: u32 = waiting()
-        .map(|job| job.array.as_ref().map_or(1, |array| array.tasks))
-        .sum();
-    let rows = waiting().count();
+    let waiting_rows = jobs.iter().filter(|job| !job.is_running()).count();
+    let sections = [
+        header(now),
+        job_counts(jobs, now),
+        main_scheduler(waiting_rows, now),
+        backfill(waiting_rows, now),
+        rpcs(now),
+    ];
+    sections.concat()
+}
 
-    let (main_end, main_depth) = (1 + today(0.19), today(0.004));
-    let (bf_end, bf_changed) = (1 + elapsed / 30 - elapsed / 690, elapsed / 690);
-    let bf_when = latest(now, 30, 0);
-    let cycle = |mean: u64, at: i64| {
-        (mean as f64 * (0.5 + 0.5 * daylight(at) + 0.6 * seeded(-1, at).f64())) as u64
-    };
-    let (main_mean, bf_mean) = (2300 + elapsed / 200, 84_000 + elapsed / 5);
+/// Slurm resets most of its counters at midnight UTC.
+fn midnight(now: i64) -> i64 {
+    latest(now, DAY, 0)
+}
+
+fn count_today(per_second: f64, now: i64) -> u64 {
+    count(per_second, midnight(now), now)
+}
+
+fn header(now: i64) -> String {
     let mut rng = seeded(-2, now / 5);
     format!(
         "*******************************************************
@@ -90,7 +115,22 @@ Agent count:          {agents}
 Agent thread count:   {agent_threads}
 DBD Agent queue size: {dbd}
 
-Jobs submitted: {submitted}
+",
+        at = date(now),
+        since = date(midnight(now)),
+        threads = rng.u32(2..=6),
+        agents = now / 20 % 2,
+        agent_threads = now / 20 % 2 * 3,
+        dbd = rng.u32(0..=2),
+    )
+}
+
+fn job_counts(jobs: &[Job], now: i64) -> String {
+    let submitted = count_today(0.5, now);
+    let waiting = jobs.iter().filter(|job| !job.is_running());
+    let pending: u32 = waiting.map(Job::task_count).sum();
+    format!(
+        "Jobs submitted: {submitted}
 Jobs started:   {started}
 Jobs completed: {completed}
 Jobs canceled:  {canceled}
@@ -100,49 +140,97 @@ Job states ts:  {at}
 Jobs pending:   {pending}
 Jobs running:   {running}
 
-Main schedule statistics (microseconds):
-\tLast cycle:   {main_last}
-\tMax cycle:    {main_max}
-\tTotal cycles: {main_cycles}
-\tMean cycle:   {main_mean}
+",
+        started = submitted * 96 / 100,
+        completed = submitted * 92 / 100,
+        canceled = count_today(0.02, now),
+        failed = count_today(0.0005, now),
+        at = date(now),
+        running = jobs.iter().filter(|job| job.is_running()).count(),
+    )
+}
+
+fn main_scheduler(waiting_rows: usize, now: i64) -> String {
+    let elapsed = (now - midnight(now)) as u64;
+    let reached_end = 1 + count_today(0.19, now);
+    let hit_depth = count_today(0.004, now);
+    let cycles = reached_end + hit_depth;
+    let mean = 2300 + elapsed / 200;
+    let per_minute = match elapsed / 60 {
+        0 => String::new(),
+        minutes => format!("\tCycles per minute: {}\n", cycles / minutes),
+    };
+    format!(
+        "Main schedule statistics (microseconds):
+\tLast cycle:   {last}
+\tMax cycle:    {max}
+\tTotal cycles: {cycles}
+\tMean cycle:   {mean}
 \tMean depth cycle:  17
-{per_minute}\tLast queue length: {rows}
+{per_minute}\tLast queue length: {waiting_rows}
 
 Main scheduler exit:
-\tEnd of job queue:{main_end:2}
-\tHit default_queue_depth:{main_depth:2}
+\tEnd of job queue:{reached_end:2}
+\tHit default_queue_depth:{hit_depth:2}
 \tHit sched_max_job_start: 0
 \tBlocked on licenses: 0
 \tHit max_rpc_cnt: 0
 \tTimeout (max_sched_time): 0
 
-Backfilling stats
+",
+        last = cycle_length(mean, latest(now, 5, 0)),
+        max = 9000 + elapsed / 3600 * 1370,
+    )
+}
+
+fn backfill(waiting_rows: usize, now: i64) -> String {
+    let elapsed = (now - midnight(now)) as u64;
+    let cycles = 1 + elapsed / 30;
+    let interrupted = elapsed / 690;
+    let reached_end = cycles - interrupted;
+    let last_cycle_at = latest(now, 30, 0);
+    let mean = 84_000 + elapsed / 5;
+    format!(
+        "Backfilling stats
 \tTotal backfilled jobs (since last slurm start): {backfilled_ever}
 \tTotal backfilled jobs (since last stats cycle start): {backfilled}
 \tTotal backfilled heterogeneous job components: 0
-\tTotal cycles: {bf_cycles}
-\tLast cycle when: {bf_date}
-\tLast cycle: {bf_last}
-\tMax cycle:  {bf_max}
-\tMean cycle: {bf_mean}
-\tLast depth cycle: {rows}
+\tTotal cycles: {cycles}
+\tLast cycle when: {when}
+\tLast cycle: {last}
+\tMax cycle:  {max}
+\tMean cycle: {mean}
+\tLast depth cycle: {waiting_rows}
 \tLast depth cycle (try sched): {tried}
 \tDepth Mean: 17
 \tDepth Mean (try depth): 12
-\tLast queue length: {rows}
+\tLast queue length: {waiting_rows}
 \tQueue length mean: 17
 \tLast table size: {table}
 \tMean table size: 14
 
 Backfill exit
-\tEnd of job queue:{bf_end:2}
+\tEnd of job queue:{reached_end:2}
 \tHit bf_max_job_start: 0
 \tHit bf_max_job_test: 0
-\tSystem state changed:{bf_changed:2}
+\tSystem state changed:{interrupted:2}
 \tHit table size limit (bf_node_space_size): 0
 \tTimeout (bf_max_time): 0
 
-Latency for 1000 calls to gettimeofday(): 24 microseconds
+",
+        backfilled_ever = count(0.17, last_restart(now).min(midnight(now)), now),
+        backfilled = count_today(0.17, now),
+        when = date(last_cycle_at),
+        last = cycle_length(mean, last_cycle_at),
+        max = 190_000 + elapsed / 3600 * 9100,
+        tried = waiting_rows.saturating_sub(5),
+        table = waiting_rows.saturating_sub(3),
+    )
+}
+
+fn rpcs(now: i64) -> String {
+    format!(
+        "Latency for 1000 calls to gettimeofday(): 24 microseconds
 
 Remote Procedure Call statistics by message type
 {types}
@@ -151,36 +239,6 @@ Remote Procedure Call statistics by user
 Pending RPC statistics
 \tNo pending RPCs
 ",
-        at = date(now),
-        since = date(midnight),
-        threads = rng.u32(2..=6),
-        agents = now / 20 % 2,
-        agent_threads = now / 20 % 2 * 3,
-        dbd = rng.u32(0..=2),
-        submitted = today(0.5),
-        started = today(0.5) * 96 / 100,
-        completed = today(0.5) * 92 / 100,
-        canceled = today(0.02),
-        failed = today(0.0005),
-        running = jobs.len() - rows,
-        main_last = cycle(main_mean, latest(now, 5, 0)),
-        main_max = 9000 + elapsed / 3600 * 1370,
-        main_cycles = main_end + main_depth,
-        per_minute = match elapsed / 60 {
-            0 => String::new(),
-            minutes => format!(
-                "\tCycles per minute: {}\n",
-                (main_end + main_depth) / minutes
-            ),
-        },
-        backfilled_ever = count(0.17, last_restart(now).min(midnight), now),
-        backfilled = today(0.17),
-        bf_cycles = bf_end + bf_changed,
-        bf_date = date(bf_when),
-        bf_last = cycle(bf_mean, bf_when),
-        bf_max = 190_000 + elapsed / 3600 * 9100,
-        tried = rows.saturating_sub(5),
-        table = rows.saturating_sub(3),
         types = rpc_table(&RPC_TYPES, 40, 5, now),
         users = rpc_table(&RPC_USERS, 16, 8, now),
     )

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use super::{cluster::Device, job::Job};
 use crate::{model::TimeLimit, slurm::queue::Format};
 
+/// A row for each job, with the fields and separators of `format`.
 pub fn print(jobs: &[Job], format: &Format) -> String {
     let mut text = String::with_capacity(jobs.len() * 320);
     for job in jobs {
@@ -22,8 +23,7 @@ pub fn print(jobs: &[Job], format: &Format) -> String {
 }
 
 fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
-    let (nodes, is_running) = (job.nodes as u32, job.reason.is_none());
-    let hosts = job.bay.map(|bay| bay.hostlist.as_str());
+    let nodes = job.nodes as u32;
     match field {
         "JobID" => write!(out, "{}", job.id),
         "ArrayJobID" => write!(
@@ -36,7 +36,8 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
         "UserName" => out.write_str(job.user),
         "Account" => out.write_str(job.account()),
         "QOS" => out.write_str("normal"),
-        "State" => out.write_str(if is_running { "RUNNING" } else { "PENDING" }),
+        "State" if job.is_running() => out.write_str("RUNNING"),
+        "State" => out.write_str("PENDING"),
         "Reason" => out.write_str(job.reason.unwrap_or("None")),
         "PriorityLong" => write!(out, "{}", job.priority),
         "SubmitTime" => write!(out, "{}", job.submitted),
@@ -50,14 +51,7 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
         "NumCPUs" => write!(out, "{}", job.cpus * nodes),
         "MinCpus" | "cpus-per-task" => write!(out, "{}", job.cpus),
         "MinMemory" => write!(out, "{}M", job.memory_gib * 1024),
-        "tres-alloc" => {
-            let (cpus, memory) = (job.cpus * nodes, job.memory_gib * 1024 * nodes);
-            write!(out, "cpu={cpus},mem={memory}M,node={nodes},billing={cpus}")?;
-            match job.device {
-                Device::Gpu(_) => write!(out, ",gres/gpu={}", job.slots * nodes),
-                _ => Ok(()),
-            }
-        }
+        "tres-alloc" => write_tres(out, job),
         "tres-per-node" => match job.device {
             Device::Gpu(model) if job.names_model => write!(out, "gres/gpu:{model}:{}", job.slots),
             Device::Gpu(_) => write!(out, "gres/gpu:{}", job.slots),
@@ -69,8 +63,14 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
             Some(id) => write!(out, "afterany:{id}(unfulfilled)"),
             None => out.write_str("(null)"),
         },
-        "NodeList" => out.write_str(hosts.filter(|_| is_running).unwrap_or_default()),
-        "SchedNodes" => out.write_str(hosts.filter(|_| !is_running).unwrap_or("(null)")),
+        "NodeList" => match job.group {
+            Some(group) if job.is_running() => out.write_str(&group.hostlist),
+            _ => Ok(()),
+        },
+        "SchedNodes" => match job.group {
+            Some(group) if !job.is_running() => out.write_str(&group.hostlist),
+            _ => out.write_str("(null)"),
+        },
         "Name" => out.write_str(job.name),
         "Sockets" => out.write_str("*"),
         "OverSubscribe" | "Exclusive" => out.write_str("NO"),
@@ -78,4 +78,15 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
         "ReqNodes" | "ExcNodes" => Ok(()),
         _ => out.write_str("N/A"),
     }
+}
+
+fn write_tres(out: &mut String, job: &Job) -> fmt::Result {
+    let nodes = job.nodes as u32;
+    let cpus = job.cpus * nodes;
+    let memory = job.memory_gib * 1024 * nodes;
+    write!(out, "cpu={cpus},mem={memory}M,node={nodes},billing={cpus}")?;
+    if let Device::Gpu(_) = job.device {
+        write!(out, ",gres/gpu={}", job.slots * nodes)?;
+    }
+    Ok(())
 }

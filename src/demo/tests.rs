@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{DAY, USER, output, queue_format};
+use super::{USER, clock::DAY, output, queue_format};
 use crate::{
     config::GresPatterns,
     model::{Job, Mebibytes, Node, Query, SchedulerStats, Time, Zone, hostlist},
