@@ -1,78 +1,132 @@
-//! The `#SBATCH` lines of a batch script.
+//! A batch script, and its `#SBATCH` lines.
 
-use super::{Setting, options};
-use crate::model::text::excerpt;
+use std::{fs::File, io::Read};
 
-/// What sbatch would refuse the file for, before it reads any of its options.
-pub fn flaw(bytes: &[u8]) -> Option<&'static str> {
+use super::{
+    error::{Error, Fault},
+    setting::{Place, Setting},
+    words,
+};
+use crate::model::{Name, text};
+
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    name: Name,
+    text: String,
+    /// What sbatch would refuse the file for, before it reads any of its options.
+    pub flaw: Option<&'static str>,
+}
+
+impl Script {
+    /// Reads the file called `name`, however an editor saved it.
+    pub fn read(name: &str) -> Result<Self, Error> {
+        let bytes = read_bytes(name).map_err(|fault| fault.at(&Place::Script(name.into())))?;
+        Ok(Self {
+            name: name.into(),
+            flaw: flaw(&bytes),
+            text: text::decode_saved(bytes),
+        })
+    }
+
+    /// The settings of the `#SBATCH` lines. As in sbatch, those end at the first command.
+    pub fn settings(&self) -> Result<Vec<Setting>, Error> {
+        let mut settings = Vec::new();
+        for (index, line) in self.text.lines().enumerate() {
+            let place = Place::ScriptLine {
+                script: self.name.clone(),
+                line: index + 1,
+            };
+            let Some(directive) = line.strip_prefix("#SBATCH").or(line.strip_prefix("#SLURM"))
+            else {
+                if !is_command(line) {
+                    continue;
+                }
+                if index == 0 {
+                    return Err(Fault::NotAScript.at(&place));
+                }
+                break;
+            };
+            let words = split_directive(directive).map_err(|fault| fault.at(&place))?;
+            let scanned = words::scan(&words, &place)?;
+            settings.extend(scanned.settings);
+            if let Some(word) = scanned.operands.first() {
+                if !starts_next_component(word) {
+                    return Err(Fault::NotAnOption(text::excerpt(word)).at(&place));
+                }
+                settings.push(Setting {
+                    name: "hetjob",
+                    value: None,
+                    place,
+                });
+                break;
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn read_bytes(name: &str) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::new();
+    File::open(name)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Fault::UnreadableScript(error.to_string()))?;
+    if bytes.is_empty() {
+        return Err(Fault::EmptyScript);
+    }
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Fault::ScriptTooLarge {
+            limit_mib: MAX_BYTES >> 20,
+        });
+    }
+    Ok(bytes)
+}
+
+fn flaw(bytes: &[u8]) -> Option<&'static str> {
     if !bytes.starts_with(b"#!") {
         return Some("it does not start with #! (look for a byte order mark)");
     }
-    memchr::memmem::find(bytes, b"\r\n").map(|_| "it has DOS line breaks")
-}
-
-/// Each setting with its line. As in sbatch, they end at the first command.
-pub fn directives(script: &str) -> Result<Vec<(usize, Setting)>, String> {
-    let mut settings = Vec::new();
-    for (index, line) in script.lines().enumerate() {
-        let number = index + 1;
-        let Some(rest) = line
-            .strip_prefix("#SBATCH")
-            .or_else(|| line.strip_prefix("#SLURM"))
-        else {
-            if line.trim().is_empty() || line.trim_start().starts_with('#') {
-                continue;
-            }
-            if number == 1 {
-                return Err(
-                    "line 1: this is no batch script, which starts with #! and the path of a shell"
-                        .into(),
-                );
-            }
-            break;
-        };
-        let (read, others) = words(rest)
-            .and_then(|words| options::scan(&words))
-            .map_err(|cause| format!("line {number}: {cause}"))?;
-        settings.extend(read.into_iter().map(|setting| (number, setting)));
-        match others.first() {
-            Some(word) if ["hetjob", "packjob"].contains(&word.to_lowercase().as_str()) => {
-                settings.push((number, ("hetjob", None)));
-                break;
-            }
-            Some(word) => {
-                return Err(format!(
-                    "line {number}: `{}` is not an option",
-                    excerpt(word)
-                ));
-            }
-            None => {}
-        }
+    if memchr::memmem::find(bytes, b"\r\n").is_some() {
+        return Some("it has DOS line breaks");
     }
-    Ok(settings)
+    None
 }
 
-/// Unlike a shell, sbatch ends the line at a `#` in the middle of a word too.
-fn words(line: &str) -> Result<Vec<String>, String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    let mut chars = line.chars();
+fn is_command(line: &str) -> bool {
+    let line = line.trim_start();
+    !line.is_empty() && !line.starts_with('#')
+}
+
+/// Whether `word` separates the components of a heterogeneous job.
+fn starts_next_component(word: &str) -> bool {
+    word.eq_ignore_ascii_case("hetjob") || word.eq_ignore_ascii_case("packjob")
+}
+
+/// Splits what follows `#SBATCH` into words, as sbatch's `get_argument` does. Unlike a shell, it
+/// ends the line at a `#` in the middle of a word too.
+fn split_directive(directive: &str) -> Result<Vec<String>, Fault> {
+    let mut words = Vec::new();
+    // `None` between words. Empty quotes make a word that is `Some` and empty.
+    let mut word: Option<String> = None;
+    let mut open_quote = None;
+    let mut chars = directive.chars();
     while let Some(c) = chars.next() {
-        match (c, quote) {
+        match (c, open_quote) {
             ('\\', _) => word.get_or_insert_default().extend(chars.next()),
-            (c, Some(open)) if c == open => quote = None,
+            (c, Some(quote)) if c == quote => open_quote = None,
             ('"' | '\'', None) => {
                 word.get_or_insert_default();
-                quote = Some(c);
+                open_quote = Some(c);
             }
             ('#', None) => break,
             (c, None) if c.is_whitespace() => words.extend(word.take()),
             (c, _) => word.get_or_insert_default().push(c),
         }
     }
-    words.extend(word);
-    if quote.is_some() {
-        Err("a quote is not closed".into())
-    } else {
-        Ok(words)
+    if open_quote.is_some() {
+        return Err(Fault::UnclosedQuote);
     }
+    words.extend(word);
+    Ok(words)
 }
