@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use slurmfrag::{
     config::SearchPath,
     model::{Time, Zone},
-    slurm::{partitions, reservations},
+    slurm::queries::{partitions, reservations},
 };
 use support::{Home, Ran, SMALL_CLUSTER, assert_has, classes, in_project, named};
 

@@ -68,7 +68,7 @@ fn stir(fake: &Fake, random: &mut fastrand::Rng) {
     fake.recover();
     match random.u16(..1000) {
         ..100 => fake.fail(
-            random.choice(Query::ALL).unwrap(),
+            random.choice(Query::CORE).unwrap(),
             random.choice(FAULTS).unwrap(),
         ),
         100..103 => fake.fail(Query::Sdiag, Fault::Floods),

@@ -102,6 +102,9 @@ pub struct Global {
     /// Use this config file instead of searching for one
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub config: Option<PathBuf>,
+    /// Append each Slurm command and the grounds of each verdict to this private file
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub debug_log: Option<PathBuf>,
     /// Use no colour; NO_COLOR does the same
     #[arg(long, global = true)]
     pub no_color: bool,

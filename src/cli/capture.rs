@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use super::{Context, Outcome, output::tell};
-use crate::source::capture;
 
 pub async fn run(context: Context, dir: PathBuf, anonymize: bool) -> Outcome {
-    let failures = capture::save(&mut context.source().await?, &dir, anonymize).await?;
+    let failures = context
+        .source()
+        .await?
+        .save_capture(&dir, anonymize)
+        .await?;
     failures
         .iter()
         .for_each(|(part, cause)| tell(&format!("warning: {part} not captured: {cause}")));

@@ -73,7 +73,7 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
     // The folder comes first: a bad one is refused even where there is no Slurm.
     let mut logger = open(logging, logging.interval, tell)?;
     let mut source = context.checked_source().await?;
-    logger.interval = source.polite(logging.interval);
+    logger.interval = source.clamp_interval(logging.interval);
     if logger.interval > logging.interval {
         tell(&format!(
             "Slurm is not asked more often than every {:?}",
@@ -87,7 +87,7 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
         clock.tick().await;
         // Minutes have passed, so nothing is carried over from the last poll.
         if logger.interval.as_secs() >= 60 {
-            source.forget();
+            source.invalidate_cache();
         }
         let written = match source.poll(Need::Everything).await {
             Ok(snapshot) => {
@@ -132,7 +132,9 @@ pub fn beside(
     tell: impl Fn(&str),
 ) -> Result<Option<Logger>, Failure> {
     let logging = &context.config.logging;
-    let interval = logging.interval.max(source.polite(context.config.interval));
+    let interval = logging
+        .interval
+        .max(source.clamp_interval(context.config.interval));
     (logging.enabled && source.is_current() && !context.demo)
         .then(|| open(logging, interval, tell))
         .transpose()

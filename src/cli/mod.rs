@@ -4,6 +4,7 @@ mod args;
 mod capture;
 mod context;
 mod dashboard;
+mod debug_log;
 mod failure;
 mod fit;
 mod free;
@@ -94,6 +95,14 @@ async fn run(mut args: Args, has_screen: bool) -> Outcome {
         Some(Command::Man) => return manual::man(),
         Some(command) => args.check_fits(command)?,
         None => {}
+    }
+    if let Some(path) = &args.global.debug_log
+        && let Err(error) = debug_log::start(path)
+    {
+        let path = path.display();
+        return Err(Failure::usage(format!(
+            "cannot write the debug log {path}: {error}"
+        )));
     }
     let context = Context::new(&args, command.as_ref())?;
     let partition = args.partition.take();

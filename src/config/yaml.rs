@@ -29,7 +29,7 @@ pub fn read(path: &Path) -> Result<String, Fault> {
             limit_mib: MAX_BYTES >> 20,
         });
     }
-    Ok(text::with_plain_spaces(text::decode_saved(bytes)))
+    Ok(text::decode_pasted(bytes))
 }
 
 /// The keys in `yaml`. An empty file has none.

@@ -14,17 +14,17 @@ mod workload;
 
 use crate::{
     model::{Query, Time},
-    slurm::queue::Format,
+    slurm::QueueFormat,
 };
 
 pub use cluster::USER;
 
 /// How [`output`] prints the queue.
-pub fn queue_format() -> Format {
-    Format {
+pub fn queue_format() -> QueueFormat {
+    QueueFormat {
         separator: "\x1f".into(),
         terminator: "\x1e".into(),
-        ..Format::unguessable()
+        ..QueueFormat::unguessable()
     }
 }
 
@@ -38,6 +38,7 @@ pub fn output(part: Query, now: Time) -> String {
         Query::Partitions => scontrol::partitions(),
         Query::Reservations => scontrol::reservations(now),
         Query::Config => scontrol::config(now),
+        Query::Accounts => format!("{USER}|nlp||normal\n"),
     }
 }
 

@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 
 use super::{cluster::Device, job::Job};
-use crate::{model::TimeLimit, slurm::queue::Format};
+use crate::{model::TimeLimit, slurm::QueueFormat};
 
 /// A row for each job, with the fields and separators of `format`.
-pub fn print(jobs: &[Job], format: &Format) -> String {
+pub fn print(jobs: &[Job], format: &QueueFormat) -> String {
     let mut text = String::with_capacity(jobs.len() * 320);
     for job in jobs {
         for (index, field) in format.fields.iter().enumerate() {

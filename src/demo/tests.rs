@@ -6,7 +6,10 @@ use super::{USER, clock::DAY, output, queue_format};
 use crate::{
     config::GresPatterns,
     model::{Job, Mebibytes, Node, Query, SchedulerStats, Time, Zone, hostlist},
-    slurm::{Parsed, nodes, partitions, queue, reservations, sdiag, settings},
+    slurm::{
+        Parsed,
+        queries::{config, nodes, partitions, queue, reservations, sdiag},
+    },
 };
 
 fn moments() -> impl Iterator<Item = Time> {
@@ -15,7 +18,7 @@ fn moments() -> impl Iterator<Item = Time> {
 }
 
 fn whole<T>(parsed: Parsed<T>) -> Vec<T> {
-    assert_eq!(parsed.losses.count, 0, "{:?}", parsed.losses.examples);
+    assert_eq!(parsed.skipped.count, 0, "{:?}", parsed.skipped.examples);
     parsed.records
 }
 
@@ -27,7 +30,7 @@ fn nodes_at(now: Time) -> Vec<Node> {
             &Zone::default(),
         )
         .unwrap()
-        .0,
+        .nodes,
     )
 }
 
@@ -66,7 +69,7 @@ fn every_part_parses_at_any_time() {
             6
         );
         assert_eq!(
-            settings::parse(&output(Query::Config, now))
+            config::parse(&output(Query::Config, now))
                 .unwrap()
                 .cluster
                 .unwrap(),

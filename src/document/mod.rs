@@ -7,12 +7,15 @@ mod figures;
 mod indent;
 mod python;
 mod read;
+mod read_error;
 mod scheduler;
 pub mod store;
+mod timestamp;
 mod write;
 
 pub use figures::{DemandFigures, Figures, rounded};
-pub use read::{MAX_BYTES, Stored, gunzip, parse};
+pub use read::{MAX_BYTES, Stored, gunzip, parse, parse_saved};
+pub use read_error::ReadError;
 pub use scheduler::SchedulerJson;
 pub use write::Document;
 

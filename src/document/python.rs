@@ -1,12 +1,13 @@
 //! The logs of the Python slurmfrag 0.1.1: each node's totals, and the queue's.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
-use super::read::moment;
+use super::{read_error::ReadError, timestamp::Timestamp};
 use crate::model::{
-    GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Partition, Query, Snapshot, SourceStatus,
+    GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Partition, Query, Snapshot,
+    SourceStatus, Time,
 };
 
 #[derive(Deserialize)]
@@ -17,6 +18,7 @@ struct Log {
     nodes: Vec<LoggedNode>,
 }
 
+/// The queue's totals. A document has them under the same keys.
 #[derive(Deserialize)]
 pub(super) struct Queue {
     running_jobs: u64,
@@ -49,97 +51,93 @@ struct Amount {
 }
 
 impl From<Queue> for LoggedQueue {
-    fn from(
-        Queue {
-            running_jobs,
-            pending_jobs,
-            pending_resources: wanted,
-            ..
-        }: Queue,
-    ) -> Self {
+    fn from(queue: Queue) -> Self {
         Self {
-            running_jobs,
-            pending_jobs,
-            gpus: wanted.gpus,
-            cpus: wanted.cpus,
-            memory_gb: wanted.memory_gb,
+            running_jobs: queue.running_jobs,
+            pending_jobs: queue.pending_jobs,
+            gpus: queue.pending_resources.gpus,
+            cpus: queue.pending_resources.cpus,
+            memory_gb: queue.pending_resources.memory_gb,
         }
     }
 }
 
-pub(super) fn parse(json: &str) -> Result<Snapshot, String> {
-    let log: Log = serde_json::from_str(json)
-        .map_err(|error| format!("it is JSON, but not a slurmfrag document: {error}"))?;
-    if log.nodes.is_empty() {
-        return Err(
-            "it lists no node, which is what the Python slurmfrag wrote when Slurm was down".into(),
-        );
-    }
-    let (taken, zone) = moment(&log.timestamp, None)?;
-    let mut seen = HashSet::new();
-    let node = |logged: LoggedNode| {
-        let LoggedNode {
-            hostname,
-            state,
-            gpu,
-            cpu,
-            memory_gb,
-        } = logged;
-        let gres = Gres {
-            name: GPU.into(),
-            total: gpu.total.into(),
-            used: Some(gpu.used.into()),
-            ..Gres::default()
-        };
-        Node {
-            partitions: vec![log.partition.clone()],
-            cpus: cpu.total,
-            cpus_allocated: cpu.used,
-            memory: Mebibytes::from_gib(memory_gb.total.into()),
-            memory_allocated: Mebibytes::from_gib(memory_gb.used.into()),
-            gres: (gpu.total > 0).then_some(gres).into_iter().collect(),
-            gpus_used: Some(gpu.used),
-            ..Node::new(hostname, state.into())
+impl LoggedNode {
+    fn into_node(self, partition: &Name) -> Node {
+        let mut gres = Vec::new();
+        if self.gpu.total > 0 {
+            gres.push(Gres {
+                name: GPU.into(),
+                total: self.gpu.total.into(),
+                used: Some(self.gpu.used.into()),
+                ..Gres::default()
+            });
         }
-    };
-    let nodes: Vec<Node> = log
-        .nodes
-        .into_iter()
-        .filter(|node| seen.insert(node.hostname.clone()))
-        .map(node)
-        .collect();
-    let mut logged_queue = log.queue.map(LoggedQueue::from);
-    // It took GPUs from the TRES alone, so where they are not accounted it logged a demand of 0.
-    if let Some(queue) = logged_queue
-        .as_mut()
-        .filter(|queue| queue.cpus > 0 && nodes.iter().any(|node| node.gpu_count() > 0))
-    {
-        queue.gpus = queue.gpus.filter(|gpus| *gpus > 0);
+        Node {
+            partitions: vec![partition.clone()],
+            cpus: self.cpu.total,
+            cpus_allocated: self.cpu.used,
+            memory: Mebibytes::from_gib(self.memory_gb.total.into()),
+            memory_allocated: Mebibytes::from_gib(self.memory_gb.used.into()),
+            gres,
+            gpus_used: Some(self.gpu.used),
+            ..Node::new(self.hostname, self.state.into())
+        }
     }
-    let status = |part| {
-        let ok = part == Query::Nodes;
-        (
-            part,
-            SourceStatus {
-                ok,
-                at: ok.then_some(taken),
-                error: (!ok).then(|| "not in a log of the Python slurmfrag".into()),
-                ..SourceStatus::default()
-            },
-        )
-    };
+}
+
+/// Reads one file of the log, which is about one partition.
+pub(super) fn parse(json: &str) -> Result<Snapshot, ReadError> {
+    let log: Log = serde_json::from_str(json).map_err(ReadError::NotPythonLog)?;
+    if log.nodes.is_empty() {
+        return Err(ReadError::EmptyPythonLog);
+    }
+    let timestamp = Timestamp::parse(&log.timestamp, None)?;
+    let mut seen = HashSet::new();
+    let mut nodes = Vec::new();
+    for node in log.nodes {
+        if seen.insert(node.hostname.clone()) {
+            nodes.push(node.into_node(&log.partition));
+        }
+    }
     Ok(Snapshot {
-        taken,
-        zone,
+        taken: timestamp.time,
+        zone: timestamp.zone,
         origin: Origin::PythonLog,
         partitions: vec![Partition {
             name: log.partition.clone(),
             ..Partition::default()
         }],
         only: Some(log.partition),
+        logged_queue: log.queue.map(|queue| queue_totals(queue, &nodes)),
         nodes,
-        logged_queue,
-        sources: Query::ALL.into_iter().map(status).collect(),
+        sources: sources(timestamp.time),
         ..Snapshot::default()
     })
+}
+
+/// The Python slurmfrag took GPUs from the TRES alone. Where they are not accounted it logged a
+/// demand of 0, so a 0 beside a demand for CPUs is unknown.
+fn queue_totals(queue: Queue, nodes: &[Node]) -> LoggedQueue {
+    let mut totals = LoggedQueue::from(queue);
+    let has_gpus = nodes.iter().any(|node| node.gpu_count() > 0);
+    if has_gpus && totals.cpus > 0 && totals.gpus == Some(0) {
+        totals.gpus = None;
+    }
+    totals
+}
+
+fn sources(taken: Time) -> BTreeMap<Query, SourceStatus> {
+    let absent = SourceStatus {
+        error: Some("not in a log of the Python slurmfrag".into()),
+        ..SourceStatus::default()
+    };
+    let present = SourceStatus {
+        ok: true,
+        at: Some(taken),
+        ..SourceStatus::default()
+    };
+    let mut sources = BTreeMap::from(Query::CORE.map(|query| (query, absent.clone())));
+    sources.insert(Query::Nodes, present);
+    sources
 }

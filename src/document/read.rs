@@ -4,25 +4,28 @@ use std::{collections::BTreeMap, io::Read};
 
 use serde::Deserialize;
 
-use super::{SCHEMA_VERSION, SchedulerJson, python};
+use super::{SCHEMA_VERSION, SchedulerJson, python, read_error::ReadError, timestamp::Timestamp};
 use crate::model::{
     Job, LoggedQueue, MAX_ARRAY_TASKS, Name, Node, Origin, Partition, Query, Reservation, Rules,
-    Settings, Snapshot, SourceStatus, Time, Viewer, Zone, hostlist, text::excerpt,
+    Settings, Snapshot, SourceStatus, Viewer, hostlist, text,
 };
 
 /// The largest document that is read, after any decompression.
 pub const MAX_BYTES: usize = 1 << 30;
-/// The most objects and values in one. A few bytes of `{},` take hundreds once they are read.
-const MAX_COUNTS: [(u8, usize, &str); 2] =
-    [(b'{', 8_000_000, "objects"), (b',', 60_000_000, "values")];
+/// The most objects and values in a document. A few bytes of `{},` take hundreds once they are read.
+const MAX_OBJECTS: usize = 8_000_000;
+const MAX_VALUES: usize = 60_000_000;
+const GZIP_START: [u8; 2] = [0x1f, 0x8b];
 
+/// What a document holds.
 #[derive(Debug)]
 pub struct Stored {
     pub snapshot: Snapshot,
-    /// For a document of the log.
+    /// The time between documents, if this one is part of a log.
     pub log_interval_seconds: Option<f64>,
 }
 
+/// The keys of a document that hold observations.
 #[derive(Deserialize)]
 struct Written {
     schema_version: u64,
@@ -36,7 +39,7 @@ struct Written {
     anonymized: bool,
     queue: Option<python::Queue>,
     nodes: Vec<WrittenNode>,
-    /// By name, since a later release may have more.
+    /// Keyed by text, since a later release may have more queries.
     #[serde(default)]
     sources: BTreeMap<Name, SourceStatus>,
     partitions: Option<Vec<Partition>>,
@@ -57,94 +60,84 @@ struct WrittenNode {
 }
 
 /// `bytes` as they are, or decompressed if they are gzip.
-pub fn gunzip(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
+pub fn gunzip(bytes: Vec<u8>) -> Result<Vec<u8>, ReadError> {
+    if !bytes.starts_with(&GZIP_START) {
         return Ok(bytes);
     }
     let mut plain = Vec::new();
-    match flate2::read::MultiGzDecoder::new(&bytes[..])
-        .take(MAX_BYTES as u64 - 1)
-        .read_to_end(&mut plain)
-    {
-        Ok(length) if length >= MAX_BYTES - 1 => Err(format!(
-            "it unpacks to more than {} MiB, which is past the limit",
-            MAX_BYTES >> 20
-        )),
-        Ok(_) => Ok(plain),
-        Err(error) => Err(format!("its gzip data is damaged: {error}")),
+    let mut decoder = flate2::read::MultiGzDecoder::new(&bytes[..]).take(MAX_BYTES as u64 - 1);
+    decoder.read_to_end(&mut plain).map_err(ReadError::Gzip)?;
+    if decoder.limit() == 0 {
+        return Err(ReadError::UnpacksTooLarge { limit: MAX_BYTES });
     }
+    Ok(plain)
+}
+
+/// The same as [`parse`], for a file that an editor or a shell may have saved in another encoding.
+pub fn parse_saved(bytes: Vec<u8>) -> Result<Stored, ReadError> {
+    parse(&text::decode_saved(bytes))
 }
 
 /// Reads a document of any released version, or a log of the Python slurmfrag.
-pub fn parse(json: &str) -> Result<Stored, String> {
+pub fn parse(json: &str) -> Result<Stored, ReadError> {
+    check_count(json, b'{', MAX_OBJECTS, "objects")?;
+    check_count(json, b',', MAX_VALUES, "values")?;
+    let stored = match serde_json::from_str::<Written>(json) {
+        Ok(written) => written.into_stored()?,
+        Err(error) => parse_other(json, error)?,
+    };
+    check_limits(&stored.snapshot)?;
+    Ok(stored)
+}
+
+fn check_count(json: &str, mark: u8, limit: usize, what: &'static str) -> Result<(), ReadError> {
+    if json.len() > limit && memchr::memchr_iter(mark, json.as_bytes()).count() > limit {
+        return Err(ReadError::TooMany { limit, what });
+    }
+    Ok(())
+}
+
+fn check_version(version: u64) -> Result<(), ReadError> {
+    if version > SCHEMA_VERSION.into() {
+        let newest = SCHEMA_VERSION;
+        return Err(ReadError::Newer { version, newest });
+    }
+    Ok(())
+}
+
+/// Reads `json` as a log of the Python slurmfrag, or says what it is instead. `error` is why it
+/// could not be read as a document.
+fn parse_other(json: &str, error: serde_json::Error) -> Result<Stored, ReadError> {
     #[derive(Deserialize)]
-    struct Version {
+    struct Outline {
         schema_version: Option<u64>,
         nodes: Option<serde::de::IgnoredAny>,
     }
-    for (mark, most, what) in MAX_COUNTS {
-        if json.len() > most && memchr::memchr_iter(mark, json.as_bytes()).count() > most {
-            return Err(format!(
-                "it has more than {most} {what}, which is past the limit"
-            ));
-        }
+    if json.trim().is_empty() {
+        return Err(ReadError::Empty);
     }
-    let newer = |version| {
-        format!(
-            "it is a document of version {version}, and this slurmfrag reads up to version {SCHEMA_VERSION}; upgrade slurmfrag"
-        )
+    let outline = match serde_json::from_str::<Outline>(json) {
+        Ok(outline) => outline,
+        Err(error) if error.is_eof() => return Err(ReadError::CutShort(error)),
+        Err(error) => return Err(ReadError::NotJson(error)),
     };
-    let stored = match serde_json::from_str::<Written>(json) {
-        Ok(written) if written.schema_version > SCHEMA_VERSION.into() => {
-            return Err(newer(written.schema_version));
-        }
-        Ok(written) => written.into_stored()?,
-        Err(error) => match serde_json::from_str::<Version>(json) {
-            Err(_) if json.trim().is_empty() => return Err("it is empty".into()),
-            Err(error) if error.is_eof() => return Err(format!("its JSON is cut short: {error}")),
-            Err(error) => return Err(format!("it is not a slurmfrag document: {error}")),
-            Ok(Version {
-                schema_version: Some(version),
-                ..
-            }) if version > SCHEMA_VERSION.into() => {
-                return Err(newer(version));
-            }
-            Ok(Version {
-                schema_version: Some(_),
-                ..
-            }) => return Err(format!("the document is damaged: {error}")),
-            Ok(Version { nodes: None, .. }) => {
-                return Err("it is JSON, but not a slurmfrag document".into());
-            }
-            Ok(_) => Stored {
-                snapshot: python::parse(json)?,
-                log_interval_seconds: None,
-            },
-        },
-    };
-    check(&stored.snapshot).map(|()| stored)
-}
-
-/// A moment and its zone from RFC 3339, or from a time without an offset in this machine's zone.
-pub(super) fn moment(text: &str, zone_name: Option<&str>) -> Result<(Time, Zone), String> {
-    let wrong = || format!("its timestamp `{}` is not a time", excerpt(text));
-    let pieces = jiff::fmt::temporal::Pieces::parse(text).map_err(|_| wrong())?;
-    let clock = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-    let Some(offset) = pieces.to_numeric_offset() else {
-        return Zone::local()
-            .resolve(clock)
-            .map(|time| (time, Zone::local()))
-            .ok_or_else(wrong);
-    };
-    Ok((
-        offset.to_timestamp(clock).map_err(|_| wrong())?.into(),
-        Zone::new(zone_name, offset.seconds()),
-    ))
+    if let Some(version) = outline.schema_version {
+        check_version(version)?;
+        return Err(ReadError::Damaged(error));
+    }
+    if outline.nodes.is_none() {
+        return Err(ReadError::OtherJson);
+    }
+    Ok(Stored {
+        snapshot: python::parse(json)?,
+        log_interval_seconds: None,
+    })
 }
 
 impl Written {
-    fn into_stored(mut self) -> Result<Stored, String> {
-        let (taken, zone) = moment(&self.timestamp, self.time_zone.as_deref())?;
+    fn into_stored(mut self) -> Result<Stored, ReadError> {
+        check_version(self.schema_version)?;
+        let timestamp = Timestamp::parse(&self.timestamp, self.time_zone.as_deref())?;
         let nodes: Vec<Node> = self.nodes.into_iter().map(|node| node.observed).collect();
         let partitions = match (self.partitions, &self.partition) {
             (Some(partitions), _) if !partitions.is_empty() => partitions,
@@ -154,33 +147,37 @@ impl Written {
             }],
             (_, None) => Partition::named_by(&nodes),
         };
+        let queue_is_partial = self.queue.as_ref().is_some_and(|queue| queue.partial);
+        let mut logged_queue = None;
         if let Some(jobs) = &mut self.jobs {
             jobs.append(&mut self.neighbor_jobs);
             jobs.sort_by_key(|job| job.id);
+        } else {
+            logged_queue = self.queue.map(LoggedQueue::from);
+        }
+        let mut sources = BTreeMap::new();
+        for query in Query::ALL {
+            if let Some(status) = self.sources.remove(query.name()) {
+                sources.insert(query, status);
+            }
         }
         let snapshot = Snapshot {
-            taken,
-            zone,
+            taken: timestamp.time,
+            zone: timestamp.zone,
             origin: self.origin,
             only: self.partition,
             viewer: self.viewer,
             rules: self.rules,
             nodes,
             partitions,
-            queue_is_partial: self.queue.as_ref().is_some_and(|queue| queue.partial),
+            queue_is_partial,
             anonymized: self.anonymized,
-            logged_queue: self
-                .queue
-                .filter(|_| self.jobs.is_none())
-                .map(LoggedQueue::from),
+            logged_queue,
             jobs: self.jobs,
             reservations: self.reservations,
             settings: self.settings,
             scheduler: self.scheduler.map(Into::into),
-            sources: Query::ALL
-                .into_iter()
-                .filter_map(|part| Some((part, self.sources.remove(part.name())?)))
-                .collect(),
+            sources,
         };
         Ok(Stored {
             snapshot,
@@ -190,41 +187,41 @@ impl Written {
 }
 
 /// Holds a document to the limits that Slurm's own output is held to.
-fn check(snapshot: &Snapshot) -> Result<(), String> {
-    if let Some((node, cause)) = snapshot
-        .nodes
-        .iter()
-        .find_map(|node| Some((node, node.implausibility()?)))
+fn check_limits(snapshot: &Snapshot) -> Result<(), ReadError> {
+    for node in &snapshot.nodes {
+        if let Some(cause) = node.implausibility() {
+            let name = node.name.clone();
+            let cause = cause.to_string();
+            return Err(ReadError::ImplausibleNode { name, cause });
+        }
+    }
+    for name in &snapshot.rules.extras {
+        if !Rules::may_be_extra(name) {
+            return Err(ReadError::ResourceName(name.clone()));
+        }
+    }
+    for job in snapshot.known_jobs() {
+        if job.count() > MAX_ARRAY_TASKS.into() {
+            return Err(ReadError::TooManyArrayTasks { job: job.id });
+        }
+        check_hostlist(job.nodes.as_ref())?;
+        check_hostlist(job.planned_nodes.as_ref())?;
+    }
+    for partition in &snapshot.partitions {
+        check_hostlist(partition.nodes.as_ref())?;
+    }
+    for reservation in snapshot.reservations.iter().flatten() {
+        check_hostlist(reservation.nodes.as_ref())?;
+    }
+    Ok(())
+}
+
+fn check_hostlist(list: Option<&Name>) -> Result<(), ReadError> {
+    if let Some(list) = list
+        && let Err(error) = hostlist::count(list)
     {
-        return Err(format!("node `{}`: {cause}", excerpt(&node.name)));
+        let list = list.clone();
+        return Err(ReadError::Hostlist { list, error });
     }
-    let jobs = snapshot.known_jobs();
-    if let Some(job) = jobs.iter().find(|job| job.count() > MAX_ARRAY_TASKS.into()) {
-        return Err(format!(
-            "job {}: more than {MAX_ARRAY_TASKS} array tasks, which is past the limit",
-            job.id
-        ));
-    }
-    if let Some(name) = snapshot
-        .rules
-        .extras
-        .iter()
-        .find(|name| !Rules::may_be_extra(name))
-    {
-        return Err(format!("`{}` cannot name a resource", excerpt(name)));
-    }
-    let lists = (jobs.iter().flat_map(|job| [&job.nodes, &job.planned_nodes]))
-        .chain(snapshot.partitions.iter().map(|partition| &partition.nodes))
-        .chain(
-            snapshot
-                .reservations
-                .iter()
-                .flatten()
-                .map(|reservation| &reservation.nodes),
-        );
-    lists.flatten().try_for_each(|list| {
-        hostlist::count(list)
-            .map(drop)
-            .map_err(|error| format!("`{}`: {error}", excerpt(list)))
-    })
+    Ok(())
 }

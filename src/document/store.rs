@@ -1,50 +1,44 @@
 //! Files that appear whole or not at all, by means that hold on NFS: a rename or a link, no locks.
 
 use std::{
-    fs::{File, Permissions},
+    fs::File,
     io::{self, BufWriter, Read, Write},
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
 
-use super::{MAX_BYTES, Stored};
-use crate::model::{Name, Snapshot, text};
+use super::{
+    read::{MAX_BYTES, Stored, gunzip, parse_saved},
+    read_error::ReadError,
+};
+use crate::model::{Name, Snapshot};
 
 /// How an unfinished file's name starts and ends. Only a killed process leaves one behind.
 pub const UNFINISHED: (&str, &str) = (".slurmfrag-", ".tmp");
 
-pub type Writer<'a> = BufWriter<&'a mut NamedTempFile>;
+pub type Writer<'a> = BufWriter<&'a File>;
 
 /// An empty file in `dir` that is deleted when dropped.
 pub fn unfinished(dir: &Path) -> io::Result<NamedTempFile> {
-    // The umask narrows this, as for any other new file.
-    let readable = Permissions::from_mode(0o666);
-    let file = tempfile::Builder::new()
-        .prefix(UNFINISHED.0)
-        .suffix(UNFINISHED.1)
-        .permissions(readable)
-        .tempfile_in(dir);
-    file.map_err(plain)
+    let (prefix, suffix) = UNFINISHED;
+    // With `make_in` the file gets the usual permissions, and an error does not name it: a
+    // temporary name means nothing to the user.
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .suffix(suffix)
+        .make_in(dir, |path| File::create_new(path))
 }
 
-/// `error` without the name of a temporary file, which means nothing to the user.
-fn plain(error: io::Error) -> io::Error {
-    let message = error.to_string();
-    io::Error::new(
-        error.kind(),
-        message.split(" at path ").next().unwrap_or(&message),
-    )
-}
-
+/// An unfinished file in `dir` that holds what `write` wrote, safely on disk.
 fn fill(
     dir: &Path,
     write: impl FnOnce(&mut Writer) -> io::Result<()>,
 ) -> io::Result<NamedTempFile> {
-    let mut file = unfinished(dir)?;
-    let mut out = BufWriter::with_capacity(64 << 10, &mut file);
-    write(&mut out).and_then(|()| out.flush()).map_err(plain)?;
+    let file = unfinished(dir)?;
+    let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
+    write(&mut out)?;
+    out.flush()?;
     drop(out);
     // NFS reports a full disk or quota only here.
     file.as_file().sync_all()?;
@@ -83,14 +77,12 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -
         return Err(io::Error::other("it is not a regular file"));
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let dir = path
-        .parent()
-        .filter(|dir| !dir.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    fill(dir, write)?
-        .persist(&path)
-        .map(drop)
-        .map_err(|refused| refused.error)
+    let dir = match path.parent() {
+        Some(dir) if dir != Path::new("") => dir,
+        _ => Path::new("."),
+    };
+    fill(dir, write)?.persist(&path)?;
+    Ok(())
 }
 
 /// `PARTITION_YYYYmmdd_HHMMSS` in the cluster's time, with `cluster` for the whole of it.
@@ -116,37 +108,35 @@ pub fn stem(snapshot: &Snapshot, partition: Option<&Name>) -> String {
 }
 
 /// All of `input`, unless it has `limit` bytes or more.
-pub fn read_at_most(input: impl Read, limit: usize) -> Result<Vec<u8>, String> {
+pub fn read_at_most(input: impl Read, limit: usize) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
-    match input.take(limit as u64 - 1).read_to_end(&mut bytes) {
-        Ok(length) if length >= limit - 1 => Err(too_large(limit)),
-        Ok(_) => Ok(bytes),
-        Err(error) => Err(error.to_string()),
+    // One byte short of the limit, so that the buffer does not double once more to find the end.
+    let mut input = input.take(limit as u64 - 1);
+    input.read_to_end(&mut bytes)?;
+    if input.limit() == 0 {
+        return Err(ReadError::TooLarge { limit });
     }
-}
-
-pub fn too_large(limit: usize) -> String {
-    format!(
-        "it is larger than {} MiB, which is past the limit",
-        limit >> 20
-    )
+    Ok(bytes)
 }
 
 /// Opens `path`, unless it is known to have `limit` bytes or more.
-pub fn open(path: &Path, limit: usize) -> Result<File, String> {
-    let file = File::open(path).map_err(|error| error.to_string())?;
+pub fn open(path: &Path, limit: usize) -> Result<File, ReadError> {
+    let file = File::open(path)?;
     if file
         .metadata()
         .is_ok_and(|metadata| metadata.len() >= limit as u64)
     {
-        Err(too_large(limit))
-    } else {
-        Ok(file)
+        return Err(ReadError::TooLarge { limit });
     }
+    Ok(file)
+}
+
+/// All of the file at `path`, unless it has `limit` bytes or more.
+pub fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>, ReadError> {
+    read_at_most(open(path, limit)?, limit)
 }
 
 /// Reads the document at `path`, compressed or not.
-pub fn load(path: &Path) -> Result<Stored, String> {
-    let bytes = super::gunzip(read_at_most(open(path, MAX_BYTES)?, MAX_BYTES)?)?;
-    super::parse(&text::decode_saved(bytes))
+pub fn load(path: &Path) -> Result<Stored, ReadError> {
+    parse_saved(gunzip(read_file(path, MAX_BYTES)?)?)
 }

@@ -6,7 +6,7 @@ use smol_str::format_smolstr;
 
 use super::{
     GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit, is_default,
-    text::index_ranges,
+    text::{IndexRange, index_ranges},
 };
 
 /// The start of the sentence that squeue prints in place of `Resources` when the job's nodes are
@@ -97,7 +97,9 @@ pub struct ArrayTasks {
 impl ArrayTasks {
     /// Whether task number `task` is among these.
     pub fn has(&self, task: u64) -> bool {
-        for (first, last, step) in index_ranges(self.indexes_without_throttle()).flatten() {
+        for IndexRange { first, last, step } in
+            index_ranges(self.indexes_without_throttle()).flatten()
+        {
             if (first..=last).contains(&task) && (task - first).is_multiple_of(step) {
                 return true;
             }

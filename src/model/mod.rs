@@ -4,6 +4,7 @@
 //! renamed or removed.
 
 mod access;
+mod anonymize;
 pub mod constraint;
 pub mod hostlist;
 mod job;
@@ -12,6 +13,7 @@ mod name;
 mod node;
 mod partition;
 mod pseudonyms;
+mod query;
 mod request;
 mod reservation;
 mod rules;
@@ -31,12 +33,13 @@ pub use name::Name;
 pub use node::{GPU, Gres, MAX_PER_NODE, Node};
 pub use partition::{AccessList, Partition, PartitionState};
 pub use pseudonyms::Pseudonyms;
+pub use query::{Query, Skipped, SourceStatus};
 pub use request::{GresRequest, MemoryRequest, Per, Request};
 pub use reservation::Reservation;
 pub use rules::{Aliases, Resource, Rules, Thresholds};
 pub use scheduler::{PendingRpc, RpcCount, SchedulerStats};
 pub use settings::{Backfill, JobDefaults, Settings};
-pub use snapshot::{LoggedQueue, Origin, Query, Skipped, Snapshot, SourceStatus};
+pub use snapshot::{LoggedQueue, Origin, Snapshot};
 pub use state::{BaseState, NodeFlag, NodeState};
 pub use time::{Time, TimeLimit, Zone};
 pub use viewer::Viewer;

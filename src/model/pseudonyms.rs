@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use smol_str::format_smolstr;
 
-use super::{Name, Snapshot};
+use super::Name;
 
 /// Gives each name a numbered stand-in, the same one every time. Nothing of the name is in it.
 #[derive(Debug, Default)]
@@ -23,7 +23,7 @@ fn stand_in(known: &mut HashMap<Name, Name>, kind: &str, name: &str) -> Name {
         .clone()
 }
 
-/// These name no person, and access rules and RPC figures depend on them.
+/// System accounts keep their names: they name no person, and access rules and RPC figures depend on them.
 fn is_system(name: &str) -> bool {
     matches!(name, "root" | "slurm")
 }
@@ -35,6 +35,11 @@ impl Pseudonyms {
         } else {
             stand_in(&mut self.users, "user", name)
         }
+    }
+
+    /// A stand-in for any user, root too.
+    pub fn any_user(&mut self, name: &str) -> Name {
+        stand_in(&mut self.users, "user", name)
     }
 
     /// For accounts, groups, QOS and MCS labels, which sites often name alike.
@@ -51,12 +56,8 @@ impl Pseudonyms {
     }
 
     /// Slurm names a reservation after its first user or account, unless it is given a name.
-    /// A job may list several.
-    pub fn reservation(&mut self, list: &str) -> Name {
-        let names = list
-            .split(',')
-            .map(|name| stand_in(&mut self.reservations, "reservation", name));
-        names.collect::<Vec<_>>().join(",").into()
+    pub fn reservation(&mut self, name: &str) -> Name {
+        stand_in(&mut self.reservations, "reservation", name)
     }
 
     /// `text` with every word replaced that is the name of a user or account seen so far.
@@ -72,66 +73,19 @@ impl Pseudonyms {
         replaced
     }
 
-    /// Replaces a name in a reservation's list, where a leading `-` shuts it out.
-    pub fn listed(&mut self, name: &str, replace: fn(&mut Self, &str) -> Name) -> Name {
-        match name.strip_prefix('-') {
-            Some(name) => format_smolstr!("-{}", replace(self, name)),
-            None => replace(self, name),
+    /// A comma-separated `list` with each name replaced. A leading `-`, which shuts a name out of a
+    /// reservation, is kept.
+    pub fn list(&mut self, list: &str, replace: fn(&mut Self, &str) -> Name) -> Name {
+        if list.is_empty() {
+            return Name::default();
         }
-    }
-
-    /// Takes every job's and user's name out of `snapshot`, root's too.
-    pub fn apply(&mut self, snapshot: &mut Snapshot) {
-        snapshot.anonymized = true;
-        snapshot.viewer = None;
-        for job in snapshot.jobs.iter_mut().flatten() {
-            job.name = self.job(&job.name);
-            job.user = stand_in(&mut self.users, "user", &job.user);
-            for name in job.account.iter_mut().chain(&mut job.qos) {
-                *name = self.group(name);
-            }
-            job.reservation = job
-                .reservation
-                .as_deref()
-                .map(|list| self.reservation(list));
+        let mut replaced = Vec::new();
+        for entry in list.split(',') {
+            replaced.push(match entry.strip_prefix('-') {
+                Some(name) => format_smolstr!("-{}", replace(self, name)),
+                None => replace(self, entry),
+            });
         }
-        for reservation in snapshot.reservations.iter_mut().flatten() {
-            reservation.name = self.reservation(&reservation.name);
-        }
-        for user in snapshot
-            .scheduler
-            .iter_mut()
-            .flat_map(|scheduler| scheduler.rpc_users.drain(..))
-        {
-            self.user(&user.name);
-        }
-        for user in snapshot
-            .reservations
-            .iter_mut()
-            .flatten()
-            .flat_map(|reservation| reservation.users.drain(..))
-        {
-            self.listed(&user, Self::user);
-        }
-        for node in &mut snapshot.nodes {
-            for name in node
-                .owner
-                .iter_mut()
-                .chain(&mut node.reason_by)
-                .chain(&mut node.mcs_label)
-            {
-                *name = stand_in(&mut self.users, "user", name);
-            }
-        }
-        for reason in snapshot
-            .nodes
-            .iter_mut()
-            .filter_map(|node| node.reason.as_mut())
-        {
-            *reason = self.prose(reason).into();
-        }
-        for status in snapshot.sources.values_mut() {
-            status.skipped_records.clear();
-        }
+        replaced.join(",").into()
     }
 }

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Job, Name, Node, Partition, Reservation, Rules, SchedulerStats, Settings, Time, Viewer, Zone,
-    is_default,
+    Job, Name, Node, Partition, Query, Reservation, Rules, SchedulerStats, Settings, SourceStatus,
+    Time, Viewer, Zone,
 };
 
-/// A part that is `None` is unknown: its command failed or its file is missing.
+/// What the queries reported. A field that is `None` is unknown: its query failed or its file is missing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
     pub taken: Time,
@@ -33,6 +33,7 @@ pub struct Snapshot {
     pub reservations: Option<Vec<Reservation>>,
     pub settings: Option<Settings>,
     pub scheduler: Option<SchedulerStats>,
+    /// How each query that was asked has fared.
     pub sources: BTreeMap<Query, SourceStatus>,
 }
 
@@ -45,62 +46,6 @@ pub enum Origin {
     Demo,
     /// A log of the Python slurmfrag, which has each node's totals and little else.
     PythonLog,
-}
-
-/// What one Slurm command reports.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Query {
-    Nodes,
-    Queue,
-    Sdiag,
-    Partitions,
-    Reservations,
-    Config,
-}
-
-impl Query {
-    pub const ALL: [Self; 6] = [
-        Self::Nodes,
-        Self::Queue,
-        Self::Sdiag,
-        Self::Partitions,
-        Self::Reservations,
-        Self::Config,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Nodes => "nodes",
-            Self::Queue => "queue",
-            Self::Sdiag => "sdiag",
-            Self::Partitions => "partitions",
-            Self::Reservations => "reservations",
-            Self::Config => "config",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct SourceStatus {
-    pub ok: bool,
-    /// When the command ran. Slow-changing parts are older than the snapshot.
-    pub at: Option<Time>,
-    pub error: Option<String>,
-    /// How many records could not be read.
-    #[serde(default)]
-    pub skipped: u64,
-    /// The first few of them.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub skipped_records: Vec<Skipped>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Skipped {
-    pub record: String,
-    pub cause: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -135,7 +80,7 @@ impl Snapshot {
             .is_some_and(|viewer| viewer.user == job.user)
     }
 
-    /// Taken to be so when the configuration is unknown, since it is Slurm's default.
+    /// Whether jobs are given memory as well as CPUs. Without the config, Slurm's default is assumed.
     pub fn schedules_memory(&self) -> bool {
         self.settings
             .as_ref()
@@ -146,9 +91,9 @@ impl Snapshot {
         self.settings.as_ref()?.cluster.as_deref()
     }
 
-    /// Why `part` is unknown, if it is.
-    pub fn missing(&self, part: Query) -> Option<&str> {
-        match self.sources.get(&part) {
+    /// Why the result of `query` is unknown, if it is.
+    pub fn missing(&self, query: Query) -> Option<&str> {
+        match self.sources.get(&query) {
             Some(status) if status.ok => None,
             Some(status) => Some(status.error.as_deref().unwrap_or("no cause given")),
             None => Some("not in this source"),

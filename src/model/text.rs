@@ -8,44 +8,40 @@ pub fn decode(bytes: Vec<u8>) -> String {
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
-/// Decodes a file as editors save it: UTF-8 or UTF-16, with any BOM and line ends.
+/// Decodes a file as editors save it: UTF-8, or whatever its byte order mark says.
 pub fn decode_saved(bytes: Vec<u8>) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &units
-                .chunks_exact(2)
-                .map(|pair| unit([pair[0], pair[1]]))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let mut text = match bytes.as_slice() {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        _ => decode(bytes),
-    };
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    match encoding_rs::UTF_8.decode(&bytes).0 {
+        // Plain UTF-8 keeps its buffer, since a document can be large.
+        Cow::Borrowed(text) if text.len() == bytes.len() => decode(bytes),
+        // Joining files can leave a second mark.
+        text => text.trim_start_matches('\u{feff}').into(),
+    }
+}
+
+/// Decodes text that a person pasted or typed, and undoes what browsers and editors do to it: they
+/// change its line ends, and make no-break spaces of its indents.
+pub fn decode_pasted(bytes: Vec<u8>) -> String {
+    let text = with_unix_line_ends(decode_saved(bytes));
+    if text.contains('\u{a0}') {
+        return text.replace('\u{a0}', " ");
     }
     text
 }
 
-/// `text` without the no-break spaces that browsers and chat programs make of indents.
-pub fn with_plain_spaces(text: String) -> String {
-    if text.contains('\u{a0}') {
-        text.replace('\u{a0}', " ")
-    } else {
-        text
+pub fn with_unix_line_ends(text: String) -> String {
+    if text.contains('\r') {
+        return text.replace("\r\n", "\n").replace('\r', "\n");
     }
+    text
 }
 
-/// Characters that move the cursor, change colours or reorder the line.
+/// Whether `c` moves the cursor, changes colours or reorders the line.
 fn acts_on_a_terminal(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` with such characters spelled out, as `\n` or `\e`.
+/// `text` with the characters that act on a terminal spelled out, as `\n` or `\e`.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(acts_on_a_terminal) {
         return text.into();
@@ -72,24 +68,47 @@ pub fn excerpt(text: &str) -> String {
 /// "; did you mean `x`?" when one of `known` is close to `typed`, else nothing.
 pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let typed = excerpt(typed).to_lowercase();
-    let scored = known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
-    let best = scored
-        .filter(|(score, _)| *score > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    best.map(|(_, name)| format!("; did you mean `{name}`?"))
-        .unwrap_or_default()
+    let mut best = None;
+    let mut best_score = 0.8;
+    for name in known {
+        let score = strsim::jaro_winkler(&typed, &name.to_lowercase());
+        let is_tie = best.is_some() && score == best_score;
+        if score > best_score || is_tie {
+            best = Some(name);
+            best_score = score;
+        }
+    }
+    match best {
+        Some(name) => format!("; did you mean `{name}`?"),
+        None => String::new(),
+    }
 }
 
-/// The ranges of `0,2-3` or `1-99:7`, as first, last and step.
-pub fn index_ranges(value: &str) -> impl Iterator<Item = Option<(u64, u64, u64)>> {
-    value.split(',').map(|part| {
-        let (range, step) = part.split_once(':').unwrap_or((part, "1"));
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        let range = (first.parse().ok()?, last.parse().ok()?, step.parse().ok()?);
-        (range.0 <= range.1 && range.2 > 0).then_some(range)
-    })
+/// Every `step`th index from `first` to `last`.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexRange {
+    pub first: u64,
+    pub last: u64,
+    pub step: u64,
+}
+
+/// The ranges of `0,2-3` or `1-99:7`, with `None` for each that cannot be read.
+pub fn index_ranges(value: &str) -> impl Iterator<Item = Option<IndexRange>> {
+    value.split(',').map(index_range)
+}
+
+fn index_range(text: &str) -> Option<IndexRange> {
+    let (ends, step) = text.split_once(':').unwrap_or((text, "1"));
+    let (first, last) = ends.split_once('-').unwrap_or((ends, ends));
+    let range = IndexRange {
+        first: first.parse().ok()?,
+        last: last.parse().ok()?,
+        step: step.parse().ok()?,
+    };
+    if range.first > range.last || range.step == 0 {
+        return None;
+    }
+    Some(range)
 }
 
 #[cfg(test)]
@@ -106,7 +125,7 @@ mod tests {
 
     #[test]
     fn saved_files_lose_their_bom_and_carriage_returns() {
-        assert_eq!(decode_saved(b"\xef\xbb\xbfa\r\nb\rc".to_vec()), "a\nb\nc");
-        assert_eq!(decode_saved(b"\xff\xfea\0\r\0\n\0".to_vec()), "a\n");
+        assert_eq!(decode_pasted(b"\xef\xbb\xbfa\r\nb\rc".to_vec()), "a\nb\nc");
+        assert_eq!(decode_pasted(b"\xff\xfea\0\r\0\n\0".to_vec()), "a\n");
     }
 }

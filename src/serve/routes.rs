@@ -20,7 +20,7 @@ use crate::{
     analysis::{Analysis, Feed},
     config::Serve,
     document::Document,
-    model::{Pseudonyms, Snapshot},
+    model::Snapshot,
     report::metrics::{CONTENT_TYPE, Metrics, OptIn},
     source::{STALE_HEADER, blocking, now},
 };
@@ -48,7 +48,7 @@ impl Encoded {
     fn new(analysis: &Arc<Analysis>, with_names: bool) -> io::Result<Self> {
         let nameless = (!with_names).then(|| {
             let mut snapshot = analysis.snapshot().clone();
-            Pseudonyms::default().apply(&mut snapshot);
+            snapshot.hide_names();
             Analysis::new(snapshot)
         });
         let (shown, mut plain) = (nameless.as_ref().unwrap_or(analysis), Vec::new());

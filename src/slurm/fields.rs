@@ -1,7 +1,10 @@
 //! The `Key=value` records that scontrol prints, on one line or on several.
 
-use super::{Unreadable, values};
-use crate::model::{Name, hostlist, text::excerpt};
+use super::{RecordError, values};
+use crate::model::{Name, Pseudonyms, hostlist};
+
+/// Keys whose text is whatever an administrator typed. They follow all that is counted.
+pub const FREE_TEXT: [&str; 3] = ["Reason", "Comment", "Extra"];
 
 /// Splits `text` before every line that starts with `first_key`. What precedes the first, such as
 /// a shell prompt, is dropped.
@@ -19,39 +22,48 @@ pub fn records<'a>(text: &'a str, first_key: &'a str) -> impl Iterator<Item = &'
     })
 }
 
-/// The words of `record` that are `Key=value`, with the offset of each.
-pub fn pairs(record: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+/// A word of the form `Key=value`.
+pub struct Pair<'a> {
+    /// Where the word starts in its record.
+    pub offset: usize,
+    pub key: &'a str,
+    pub value: &'a str,
+}
+
+/// The words of `record` that are `Key=value`.
+pub fn pairs(record: &str) -> impl Iterator<Item = Pair<'_>> {
     record.split_ascii_whitespace().filter_map(move |word| {
-        let at = word.bytes().position(|b| b == b'=')?;
-        Some((
-            word.as_ptr().addr() - record.as_ptr().addr(),
-            &word[..at],
-            &word[at + 1..],
-        ))
+        let equals = word.bytes().position(|byte| byte == b'=')?;
+        Some(Pair {
+            offset: word.as_ptr().addr() - record.as_ptr().addr(),
+            key: &word[..equals],
+            value: &word[equals + 1..],
+        })
     })
 }
 
 /// A record's values by key. The first of a key wins, since free text may repeat it.
 pub struct Fields<'a>(Vec<(&'a str, &'a str)>);
 
-impl<'a> FromIterator<(&'a str, &'a str)> for Fields<'a> {
-    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
-        let mut fields = Vec::with_capacity(48);
-        fields.extend(pairs);
-        Self(fields)
-    }
-}
-
 impl<'a> Fields<'a> {
+    pub fn empty() -> Self {
+        Self(Vec::with_capacity(48))
+    }
+
     /// The fields of a record whose only free text is a closing comment.
     pub fn of(record: &'a str) -> Self {
-        pairs(record)
-            .map(|(_, key, value)| (key, value))
-            .take_while(|(key, _)| *key != "Comment")
-            .collect()
+        let mut fields = Self::empty();
+        for pair in pairs(record).take_while(|pair| pair.key != "Comment") {
+            fields.push(&pair);
+        }
+        fields
     }
 
-    /// As printed, placeholders included.
+    pub fn push(&mut self, pair: &Pair<'a>) {
+        self.0.push((pair.key, pair.value));
+    }
+
+    /// The value as printed, placeholders included.
     pub fn raw(&self, key: &str) -> Option<&'a str> {
         self.0
             .iter()
@@ -59,10 +71,12 @@ impl<'a> Fields<'a> {
             .map(|(_, value)| *value)
     }
 
+    /// Each key with its value, in the order printed.
     pub fn all(&self) -> &[(&'a str, &'a str)] {
         &self.0
     }
 
+    /// The value, unless it is a placeholder such as `(null)`.
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.raw(key).and_then(values::present)
     }
@@ -80,29 +94,79 @@ impl<'a> Fields<'a> {
         self.raw(key)?.parse().ok()
     }
 
-    pub fn required(&self, key: &str) -> Result<&'a str, String> {
-        self.raw(key)
-            .filter(|value| !value.is_empty())
-            .ok_or_else(|| format!("it has no {key}"))
+    pub fn required(&self, key: &'static str) -> Result<&'a str, RecordError> {
+        match self.raw(key) {
+            None | Some("") => Err(RecordError::Missing(key)),
+            Some(value) => Ok(value),
+        }
     }
 
-    pub fn required_number<T: std::str::FromStr>(&self, key: &str) -> Result<T, String> {
+    pub fn required_number<T: std::str::FromStr>(
+        &self,
+        key: &'static str,
+    ) -> Result<T, RecordError> {
         let value = self.required(key)?;
-        value
-            .parse()
-            .map_err(|_| format!("{key}={} is not a number in range", excerpt(value)))
+        value.parse().map_err(|_| RecordError::Invalid {
+            key,
+            value: value.into(),
+            expected: "a number in range",
+        })
+    }
+
+    /// The record on one line, up to any free text, with pseudonyms for the names in its values.
+    pub fn without_names(&self, names: &mut Pseudonyms) -> String {
+        let mut words = Vec::new();
+        for (key, value) in &self.0 {
+            if FREE_TEXT.contains(key) {
+                break;
+            }
+            words.push(format!("{key}={}", value_without_names(key, value, names)));
+        }
+        words.join(" ")
     }
 }
 
+fn value_without_names(key: &str, value: &str, names: &mut Pseudonyms) -> Name {
+    if value == "ALL" || values::present(value).is_none() {
+        return value.into();
+    }
+    match key {
+        "Owner" => format!("{}(0)", names.user(without_id(value))).into(),
+        "ReservationName" => names.list(value, Pseudonyms::reservation),
+        "Users" => names.list(value, Pseudonyms::user),
+        "Accounts" | "Groups" | "AllowGroups" | "AllowAccounts" | "DenyAccounts" | "AllowQos"
+        | "DenyQos" | "QoS" | "QOS" | "MCS_label" => names.list(value, Pseudonyms::group),
+        _ => value.into(),
+    }
+}
+
+/// `ann` of `ann(1001)`.
+pub fn without_id(value: &str) -> &str {
+    value.split_once('(').map_or(value, |(name, _)| name)
+}
+
+/// A list of records that start with `first_key`, one to a line and with pseudonyms for all names.
+pub fn records_without_names(text: &str, first_key: &str, names: &mut Pseudonyms) -> String {
+    // Slurm says in a sentence that there are none.
+    if !text.contains('=') {
+        return text.into();
+    }
+    let mut hidden = String::new();
+    for record in records(text, first_key) {
+        hidden.push_str(&Fields::of(record).without_names(names));
+        hidden.push('\n');
+    }
+    hidden
+}
+
 /// Checks a list of nodes without expanding it.
-pub fn checked_hostlist(value: Option<&str>) -> Result<Option<Name>, Unreadable> {
+pub fn checked_hostlist(value: Option<&str>) -> Result<Option<Name>, RecordError> {
     let Some(list) = value else { return Ok(None) };
     match hostlist::count(list) {
         Ok(_) => Ok(Some(list.into())),
-        Err(error @ hostlist::Error::TooMany) => Err(Unreadable::PastLimit(format!(
-            "`{}`: {error}",
-            excerpt(list)
-        ))),
-        Err(error) => Err(format!("`{}`: {error}", excerpt(list)).into()),
+        Err(error) => Err(RecordError::Hostlist {
+            list: list.into(),
+            error,
+        }),
     }
 }

@@ -1,9 +1,9 @@
 //! Generic resources: what a node has and uses, and what a job asks for.
 
-use super::values;
+use super::{RecordError, values};
 use crate::{
     config::GresPatterns,
-    model::{Aliases, GPU, Gres, GresRequest, Name, Per, text::excerpt},
+    model::{Aliases, GPU, Gres, GresRequest, Name, Per},
 };
 
 /// `name[:type][:no_consume][:count][(tail)]`.
@@ -104,7 +104,7 @@ impl NodeGres<'_> {
         patterns: &GresPatterns,
         partitions: &[Name],
         aliases: &mut Aliases,
-    ) -> Result<(Vec<Gres>, Option<u32>), String> {
+    ) -> Result<(Vec<Gres>, Option<u32>), RecordError> {
         let mut held: Vec<Held> = Vec::new();
         for entry in entries(self.configured) {
             let claim = patterns.claim(entry.body, partitions);
@@ -118,10 +118,7 @@ impl NodeGres<'_> {
             let total = match claim.and_then(|(_, count)| count).or(entry.count) {
                 Some(count) => count,
                 None if entry.model.is_some_and(looks_like_a_count) => {
-                    return Err(format!(
-                        "the count in Gres={} is not a number in range",
-                        excerpt(entry.body)
-                    ));
+                    return Err(RecordError::GresCount(entry.body.into()));
                 }
                 None => 1,
             };
@@ -130,7 +127,7 @@ impl NodeGres<'_> {
                 aliases.push((entry.name.into(), name.clone()));
             }
             if held.len() > 256 {
-                return Err("more than 256 kinds of GRES on one node".into());
+                return Err(RecordError::TooManyGres(256));
             }
             match held
                 .iter_mut()

@@ -1,7 +1,8 @@
 //! The small values that several commands print alike.
 
 use crate::model::{
-    JobDefaults, Mebibytes, MemoryRequest, Name, Time, TimeLimit, Zone, text::index_ranges,
+    JobDefaults, Mebibytes, MemoryRequest, Name, Time, TimeLimit, Zone,
+    text::{IndexRange, index_ranges},
 };
 
 /// `None` for Slurm's placeholders.
@@ -9,6 +10,7 @@ pub fn present(value: &str) -> Option<&str> {
     (!matches!(value, "" | "(null)" | "N/A")).then_some(value)
 }
 
+/// The items of a comma-separated list.
 pub fn list(value: &str) -> Vec<Name> {
     value
         .split(',')
@@ -36,28 +38,29 @@ pub fn limit(value: &str) -> Option<TimeLimit> {
     {
         return Some(TimeLimit::Unlimited);
     }
-    let number = |part: &str| {
-        part.parse::<u32>()
-            .ok()
-            .filter(|_| !part.starts_with('+'))
-            .map(u64::from)
-    };
     let (days, clock) = match value.split_once('-') {
-        Some((days, clock)) => (Some(number(days)?), clock),
+        Some((days, clock)) => (Some(unsigned(days)?), clock),
         None => (None, value),
     };
-    let units: &[u64] = match (days, clock.split(':').count()) {
-        (_, 4..) => return None,
-        (None, 1 | 2) => &[60, 1],
+    let units: &[u64] = match clock.split(':').count() {
+        4.. => return None,
+        1 | 2 if days.is_none() => &[60, 1],
         _ => &[3600, 60, 1],
     };
-    let seconds = clock
-        .split(':')
-        .zip(units)
-        .try_fold(0, |sum, (part, unit)| Some(sum + number(part)? * unit))?;
-    u32::try_from((days.unwrap_or(0) * 86_400 + seconds).div_ceil(60))
-        .ok()
-        .map(TimeLimit::Minutes)
+    let mut seconds = days.unwrap_or(0) * 86_400;
+    for (part, unit) in clock.split(':').zip(units) {
+        seconds += unsigned(part)? * unit;
+    }
+    let minutes = u32::try_from(seconds.div_ceil(60)).ok()?;
+    Some(TimeLimit::Minutes(minutes))
+}
+
+/// A number of 32 bits at most, without the `+` that Rust would accept.
+fn unsigned(digits: &str) -> Option<u64> {
+    if digits.starts_with('+') {
+        return None;
+    }
+    digits.parse::<u32>().ok().map(u64::from)
 }
 
 /// A count with an optional K, M, G, T or P, in powers of 1024.
@@ -76,10 +79,14 @@ pub fn count(value: &str) -> Option<u64> {
 
 /// How many indexes a list such as `0,2-3` or `1-99:7` stands for.
 pub fn index_count(value: &str) -> Option<u64> {
-    index_ranges(value).try_fold(0u64, |sum, range| {
-        let (first, last, step) = range?;
-        Some(sum.saturating_add((last - first) / step).saturating_add(1))
-    })
+    let mut count = 0u64;
+    for range in index_ranges(value) {
+        let IndexRange { first, last, step } = range?;
+        count = count
+            .saturating_add((last - first) / step)
+            .saturating_add(1);
+    }
+    Some(count)
 }
 
 /// The value of `key` in a list such as `cpu=4,mem=8G,gres/gpu=1`.

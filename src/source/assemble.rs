@@ -1,198 +1,178 @@
-//! Parses each command's output, and joins the pieces into a snapshot.
+//! Builds a snapshot from the outputs of the queries, wherever those came from.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{error::Error, need::Need};
 use crate::{
-    config::GresPatterns,
-    model::{
-        Aliases, Job, Node, Partition, Query, Reservation, SchedulerStats, Settings, Snapshot,
-        SourceStatus, Time, Viewer, Zone,
+    model::{AccessList, Name, Partition, Query, Skipped, Snapshot, SourceStatus, Time, hostlist},
+    slurm::{
+        Command, ParseError, SkippedRecords,
+        queries::{Context, definition},
     },
-    slurm::{Parsed, SkippedRecords, nodes, partitions, queue, reservations, sdiag, settings},
 };
 
-/// What must be known besides the output itself.
-#[derive(Clone, Debug)]
-pub struct Context {
-    pub taken: Time,
-    pub zone: Zone,
-    pub viewer: Option<Viewer>,
-    pub format: queue::Format,
+pub struct Assembler {
+    pub context: Context,
+    /// What has been read so far.
+    pub snapshot: Snapshot,
+    /// Each output as it was printed, while a capture is being made.
+    pub texts: Option<BTreeMap<Query, String>>,
 }
 
-enum Content {
-    Nodes(Vec<Node>, Aliases),
-    Queue(Vec<Job>),
-    Sdiag(SchedulerStats),
-    Partitions(Vec<Partition>),
-    Reservations(Vec<Reservation>),
-    Config(Settings),
-}
-
-/// One part, read or not.
-pub struct Piece {
-    pub part: Query,
-    at: Time,
-    content: Result<Content, String>,
-    pub losses: SkippedRecords,
-}
-
-impl Piece {
-    pub fn error(&self) -> Option<&str> {
-        self.content.as_ref().err().map(String::as_str)
-    }
-
-    /// Names `what` in the cause, if its text could not be parsed.
-    pub fn blaming(self, what: &str) -> Self {
+impl Assembler {
+    /// `start` has what is known besides the outputs: the time, its zone and the viewer.
+    pub fn new(context: Context, start: Snapshot) -> Self {
         Self {
-            content: self.content.map_err(|cause| format!("{what}: {cause}")),
-            ..self
+            context,
+            snapshot: start,
+            texts: None,
         }
     }
-}
 
-fn keep<T>(parsed: Parsed<T>, losses: &mut SkippedRecords) -> Vec<T> {
-    *losses = parsed.losses;
-    parsed.records
-}
-
-pub fn read(
-    part: Query,
-    at: Time,
-    output: Result<&str, String>,
-    context: &Context,
-    patterns: &GresPatterns,
-) -> Piece {
-    let (mut losses, zone) = (SkippedRecords::default(), &context.zone);
-    let content = output.and_then(|text| {
-        Ok(match part {
-            Query::Nodes => {
-                let (parsed, aliases) = nodes::parse(text, patterns, zone)?;
-                Content::Nodes(keep(parsed, &mut losses), aliases)
-            }
-            Query::Queue => Content::Queue(keep(
-                queue::parse(text, &context.format, zone)?,
-                &mut losses,
-            )),
-            Query::Sdiag => Content::Sdiag(sdiag::parse(text, zone)?),
-            Query::Partitions => Content::Partitions(keep(partitions::parse(text)?, &mut losses)),
-            Query::Reservations => Content::Reservations(keep(
-                reservations::parse(text, zone, context.taken)?,
-                &mut losses,
-            )),
-            Query::Config => Content::Config(settings::parse(text)?),
-        })
-    });
-    Piece {
-        part,
-        at,
-        content,
-        losses,
+    /// Makes it keep each output, for a capture.
+    pub fn keep_texts(&mut self) {
+        self.texts = Some(BTreeMap::new());
     }
-}
 
-/// The queue, from a `reader` that has had all of the output but the `rest`.
-pub fn read_rest(reader: queue::Reader, at: Time, rest: &str) -> Piece {
-    let mut losses = SkippedRecords::default();
-    let content = reader
-        .finish(rest)
-        .map(|parsed| Content::Queue(keep(parsed, &mut losses)));
-    Piece {
-        part: Query::Queue,
-        at,
-        content,
-        losses,
+    /// The command line of `query`, if the cluster has a use for it.
+    pub fn command(&self, query: Query) -> Option<Command> {
+        (definition(query).command)(&self.context, &self.snapshot)
     }
-}
 
-pub fn snapshot(context: Context, pieces: impl IntoIterator<Item = Piece>) -> Snapshot {
-    let mut snapshot = Snapshot {
-        taken: context.taken,
-        zone: context.zone,
-        viewer: context.viewer,
-        ..Snapshot::default()
-    };
-    for Piece {
-        part,
-        at,
-        content,
-        losses,
-    } in pieces
-    {
-        let error = content.as_ref().err().cloned();
+    /// Parses `text` into the snapshot. The caller then records the outcome.
+    pub fn read(&mut self, query: Query, text: &str) -> Result<SkippedRecords, ParseError> {
+        if let Some(texts) = &mut self.texts {
+            texts.insert(query, text.into());
+        }
+        (definition(query).read)(text, &self.context, &mut self.snapshot)
+    }
+
+    pub fn record_success(&mut self, query: Query, at: Time, skipped: SkippedRecords) {
         let status = SourceStatus {
-            ok: error.is_none(),
+            ok: true,
             at: Some(at),
-            error,
-            skipped: losses.count,
-            skipped_records: losses.examples,
+            skipped: skipped.count,
+            skipped_records: skipped.examples,
+            ..SourceStatus::default()
         };
-        snapshot.sources.insert(part, status);
-        match content {
-            Ok(Content::Nodes(nodes, aliases)) => {
-                (snapshot.nodes, snapshot.rules.aliases) = (nodes, aliases)
+        self.snapshot.sources.insert(query, status);
+    }
+
+    pub fn record_failure(&mut self, query: Query, at: Time, cause: String) {
+        let status = SourceStatus {
+            at: Some(at),
+            error: Some(cause),
+            ..SourceStatus::default()
+        };
+        self.snapshot.sources.insert(query, status);
+    }
+
+    /// Adds the saved output of `query` from the file called `name`. Refuses it if it is past a
+    /// limit, or if it cannot be read and `need` requires it.
+    pub fn add_saved(
+        &mut self,
+        query: Query,
+        name: &str,
+        text: &str,
+        need: Need,
+    ) -> Result<(), Error> {
+        let at = self.snapshot.taken;
+        match self.read(query, text) {
+            Ok(skipped) => {
+                if let Some(Skipped { record, cause }) = &skipped.past_limit {
+                    return Err(Error::input(name, format!("`{record}`: {cause}")));
+                }
+                self.record_success(query, at, skipped);
             }
-            Ok(Content::Queue(mut jobs)) => {
-                // As in a document that is read back, so that both show them in one order.
-                jobs.sort_unstable_by_key(|job| job.id);
-                snapshot.jobs = Some(jobs);
+            Err(error) if error.is_past_limit() || need.requires(query) => {
+                return Err(Error::input(name, error));
             }
-            Ok(Content::Sdiag(stats)) => snapshot.scheduler = Some(stats),
-            Ok(Content::Partitions(partitions)) => snapshot.partitions = partitions,
-            Ok(Content::Reservations(reservations)) => snapshot.reservations = Some(reservations),
-            Ok(Content::Config(settings)) => snapshot.settings = Some(settings),
-            Err(_) => {}
+            Err(error) => self.record_failure(query, at, format!("{name}: {error}")),
+        }
+        Ok(())
+    }
+
+    /// Joins up what the queries said of each other's subjects.
+    pub fn finish(self) -> Snapshot {
+        let mut snapshot = self.snapshot;
+        give_nodes_their_partitions(&mut snapshot);
+        add_partitions_named_by_nodes(&mut snapshot);
+        rename_aliased_gres(&mut snapshot);
+        drop_unused_groups(&mut snapshot);
+        snapshot.queue_is_partial = queue_is_partial(&snapshot);
+        snapshot
+    }
+}
+
+/// Adds each node that names no partition to those whose own list has it.
+fn give_nodes_their_partitions(snapshot: &mut Snapshot) {
+    let mut lists_to_fill: HashMap<Name, &mut Vec<Name>> = HashMap::new();
+    for node in &mut snapshot.nodes {
+        if node.partitions.is_empty() {
+            lists_to_fill.insert(node.name.clone(), &mut node.partitions);
         }
     }
-    nodes::join_partitions(&mut snapshot.nodes, &snapshot.partitions);
-    // The partition list may be missing, or older than the nodes.
-    let known: std::collections::HashSet<_> = snapshot
-        .partitions
-        .iter()
-        .map(|partition| partition.name.clone())
-        .collect();
-    snapshot.partitions.extend(
-        Partition::named_by(&snapshot.nodes)
-            .into_iter()
-            .filter(|partition| !known.contains(&partition.name)),
-    );
-    if !snapshot.rules.aliases.is_empty() {
-        for ask in snapshot
-            .jobs
-            .iter_mut()
-            .flatten()
-            .flat_map(|job| &mut job.gres)
-        {
-            ask.name = snapshot.rules.counted_as(&ask.name).clone();
-        }
+    if lists_to_fill.is_empty() {
+        return;
     }
-    let sees_all = snapshot
-        .viewer
-        .as_ref()
-        .is_some_and(|viewer| viewer.is_root() || viewer.user == "slurm");
-    snapshot.queue_is_partial = !sees_all
-        && snapshot
-            .settings
-            .as_ref()
-            .is_some_and(|settings| settings.hides("jobs"));
-    // Only the groups that some rule names are worth writing down.
-    if let Some(groups) = snapshot
-        .viewer
-        .as_mut()
-        .and_then(|viewer| viewer.groups.as_mut())
-    {
-        let named_by_partition = |group: &_| {
-            snapshot
-                .partitions
-                .iter()
-                .any(|p| matches!(&p.groups, crate::model::AccessList::Only(names) if names.contains(group)))
-        };
-        groups.retain(|group| {
-            named_by_partition(group)
-                || snapshot
-                    .reservations
-                    .iter()
-                    .flatten()
-                    .any(|r| r.groups.contains(group))
+    for partition in &snapshot.partitions {
+        // The hostlist was checked when it was read.
+        let _ = hostlist::for_each(partition.nodes.as_deref().unwrap_or_default(), |node| {
+            if let Some(list) = lists_to_fill.get_mut(node) {
+                list.push(partition.name.clone());
+            }
         });
     }
-    snapshot
+}
+
+/// The partition list may be missing, or older than the nodes.
+fn add_partitions_named_by_nodes(snapshot: &mut Snapshot) {
+    let listed: HashSet<&Name> = snapshot
+        .partitions
+        .iter()
+        .map(|listed| &listed.name)
+        .collect();
+    let mut unlisted = Partition::named_by(&snapshot.nodes);
+    unlisted.retain(|partition| !listed.contains(&partition.name));
+    snapshot.partitions.extend(unlisted);
+}
+
+/// Jobs ask for a GRES by Slurm's name, which the config's patterns may count under another.
+fn rename_aliased_gres(snapshot: &mut Snapshot) {
+    if snapshot.rules.aliases.is_empty() {
+        return;
+    }
+    for job in snapshot.jobs.iter_mut().flatten() {
+        for request in &mut job.gres {
+            request.name = snapshot.rules.counted_as(&request.name).clone();
+        }
+    }
+}
+
+/// Only those of the viewer's groups that some rule names are worth writing down.
+fn drop_unused_groups(snapshot: &mut Snapshot) {
+    let mut named: HashSet<&Name> = HashSet::new();
+    for partition in &snapshot.partitions {
+        if let AccessList::Only(groups) = &partition.groups {
+            named.extend(groups);
+        }
+    }
+    for reservation in snapshot.reservations.iter().flatten() {
+        named.extend(&reservation.groups);
+    }
+    if let Some(viewer) = &mut snapshot.viewer
+        && let Some(groups) = &mut viewer.groups
+    {
+        groups.retain(|group| named.contains(group));
+    }
+}
+
+fn queue_is_partial(snapshot: &Snapshot) -> bool {
+    if let Some(viewer) = &snapshot.viewer
+        && (viewer.is_root() || viewer.user == "slurm")
+    {
+        return false;
+    }
+    let settings = snapshot.settings.as_ref();
+    settings.is_some_and(|settings| settings.hides("jobs"))
 }

@@ -1,288 +1,285 @@
 //! A folder of raw Slurm output, for bug reports and tests.
 
-use std::{collections::BTreeMap, fs, io::Write, path::Path};
-
-use serde::{Deserialize, Serialize};
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+};
 
 use super::{
-    Error, Kind, Need, Source,
-    assemble::{self, Context},
-    demo, live, now,
+    assemble::Assembler,
+    clock::{modified, now},
+    error::Error,
+    manifest::{FORMAT_VERSION, MANIFEST, Manifest},
+    need::Need,
 };
 use crate::{
     config::Config,
     document::store,
-    model::{Name, Origin, Pseudonyms, Query, Snapshot, Time, Viewer, Zone, text},
-    slurm::{anonymize, commands, queue::Format, sdiag, settings},
+    model::{Name, Pseudonyms, Query, Snapshot, Time, text},
+    slurm::{
+        QueueFormat,
+        queries::{self, Context, definition},
+    },
 };
 
-const FORMAT_VERSION: u32 = 1;
-const MANIFEST: &str = "manifest.json";
 /// A queue saved by hand: `|`-separated `-O` fields under a line that names them.
 const QUEUE_WITH_HEADER: &str = "squeue-fields.txt";
+const MAX_SMALL_FILE_BYTES: usize = 1 << 20;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Manifest {
-    format_version: u32,
-    time: Option<Time>,
-    time_zone: Option<Name>,
-    utc_offset_seconds: Option<i32>,
-    origin: Origin,
-    anonymized: bool,
-    viewer: Option<Viewer>,
-    squeue: Option<Format>,
-    /// Why a file is missing, by the name of its part.
-    failures: BTreeMap<Name, String>,
+pub struct Capture {
+    manifest: Manifest,
+    texts: BTreeMap<Query, String>,
 }
 
-fn file_name(part: Query) -> String {
-    format!("{}.txt", part.name())
+fn file_name(query: Query) -> String {
+    format!("{}.txt", query.name())
 }
 
-/// Saves what `source` prints into `dir`, which must be new or empty. Returns the parts that failed.
-pub async fn save(
-    source: &mut Source,
-    dir: &Path,
-    anonymize: bool,
-) -> Result<BTreeMap<Name, String>, Error> {
-    let unwritable =
-        |error: std::io::Error| Error::Input(format!("cannot write to {}: {error}", dir.display()));
+/// A capture never replaces a file.
+pub fn check_is_empty(dir: &Path) -> Result<(), Error> {
     if fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some()) {
+        let dir = dir.display();
         return Err(Error::Input(format!(
-            "{} is not empty; name a new folder",
-            dir.display()
+            "{dir} is not empty; name a new folder"
         )));
     }
-    let (mut manifest, mut texts) = collect(source).await?;
-    if let Some(cause) = manifest.failures.get(Query::Nodes.name()) {
-        return Err(Error::Failed(cause.clone()));
-    }
-    if anonymize {
-        manifest.anonymize(&mut texts);
-    }
-    fs::create_dir_all(dir).map_err(unwritable)?;
-    let json =
-        serde_json::to_string_pretty(&manifest).map_err(|error| unwritable(error.into()))? + "\n";
-    // The nodes go last: without them a folder is no capture, so an interrupted one never opens.
-    let files = [(MANIFEST.to_owned(), json)].into_iter().chain(
-        texts
-            .into_iter()
-            .rev()
-            .map(|(part, text)| (file_name(part), text)),
-    );
-    for (name, text) in files {
-        store::replace(&dir.join(name), |out| out.write_all(text.as_bytes()))
-            .map_err(unwritable)?;
-    }
-    Ok(manifest.failures)
+    Ok(())
 }
 
-type Texts = BTreeMap<Query, String>;
+/// The text of a file, with its line ends as they are. `None` if there is no such file.
+fn read_file(path: &Path, limit: usize) -> Result<Option<String>, Error> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    match store::read_file(path, limit) {
+        Ok(bytes) => Ok(Some(text::decode_saved(bytes))),
+        Err(error) => Err(Error::input(path.display(), error)),
+    }
+}
 
-async fn collect(source: &mut Source) -> Result<(Manifest, Texts), Error> {
-    let (mut texts, mut failures) = (Texts::new(), BTreeMap::new());
-    let (context, origin) = match &mut source.kind {
-        Kind::Live(live) => {
-            let context = live.context().await?;
-            let outputs =
-                live::side_by_side(|part| live.output(part, &context, &source.config, None)).await;
-            for (part, output) in Query::ALL.into_iter().zip(outputs) {
-                match output.text {
-                    Ok(text) => texts.insert(part, std::sync::Arc::unwrap_or_clone(text)),
-                    Err(error) => failures.insert(part.name().into(), error.to_string()),
-                };
+fn read_manifest(dir: &Path) -> Result<Manifest, Error> {
+    let path = dir.join(MANIFEST);
+    let Some(json) = read_file(&path, MAX_SMALL_FILE_BYTES)? else {
+        return Ok(Manifest::default());
+    };
+    let manifest: Manifest =
+        serde_json::from_str(&json).map_err(|error| Error::input(path.display(), error))?;
+    let version = manifest.format_version;
+    if version > FORMAT_VERSION {
+        let cause = format!(
+            "it is a capture of version {version}, and this slurmfrag reads up to {FORMAT_VERSION}; upgrade slurmfrag"
+        );
+        return Err(Error::input(path.display(), cause));
+    }
+    Ok(manifest)
+}
+
+impl Capture {
+    /// The outputs that `assembler` has kept.
+    pub fn of(assembler: Assembler) -> Self {
+        let snapshot = assembler.snapshot;
+        let texts = assembler.texts.unwrap_or_default();
+        let mut failures = BTreeMap::new();
+        for (query, status) in snapshot.sources {
+            // Output that could not be parsed is saved all the same: it is what a bug report needs.
+            if let Some(cause) = status.error
+                && !texts.contains_key(&query)
+            {
+                failures.insert(query.name().into(), cause);
             }
-            (context, Origin::Slurm)
         }
-        Kind::Demo => {
-            let context = super::demo_context(now());
-            texts.extend(Query::ALL.map(|part| (part, demo::output(part, context.taken))));
-            (context, Origin::Demo)
-        }
-        // Passing a capture through again is how one is anonymized afterwards.
-        Kind::Path(dir) if dir.is_dir() => return read_folder(dir, Need::Everything),
-        _ => {
-            return Err(Error::Input(
-                "a capture is Slurm's own output, which --from has only when it names another capture".into(),
-            ));
-        }
-    };
-    let manifest = Manifest {
-        format_version: FORMAT_VERSION,
-        time: Some(context.taken),
-        time_zone: context.zone.name().map(Name::from),
-        utc_offset_seconds: Some(context.zone.offset_seconds(context.taken)),
-        origin,
-        anonymized: false,
-        viewer: context.viewer,
-        squeue: Some(context.format),
-        failures,
-    };
-    Ok((manifest, texts))
-}
+        let manifest = Manifest {
+            format_version: FORMAT_VERSION,
+            time: Some(snapshot.taken),
+            time_zone: snapshot.zone.name().map(Name::from),
+            utc_offset_seconds: Some(snapshot.zone.offset_seconds(snapshot.taken)),
+            origin: snapshot.origin,
+            anonymized: false,
+            viewer: snapshot.viewer,
+            squeue: Some(assembler.context.queue_format),
+            failures,
+        };
+        Self { manifest, texts }
+    }
 
-impl Manifest {
-    fn zone(&self) -> Zone {
-        self.utc_offset_seconds.map_or_else(Zone::local, |offset| {
-            Zone::new(self.time_zone.as_deref(), offset)
+    pub fn check_has_nodes(&self) -> Result<(), Error> {
+        match self.manifest.failures.get(Query::Nodes.name()) {
+            Some(cause) => Err(Error::Failed(cause.clone())),
+            None => Ok(()),
+        }
+    }
+
+    pub fn into_failures(self) -> BTreeMap<Name, String> {
+        self.manifest.failures
+    }
+
+    /// Replaces the names in every output with pseudonyms, the same ones throughout.
+    pub fn hide_names(&mut self, config: Arc<Config>) {
+        let names = &mut Pseudonyms::default();
+        let context = Context {
+            config,
+            queue_format: self.manifest.queue_format(),
+        };
+        self.manifest.anonymized = true;
+        self.manifest.hide_viewer(names);
+        let mut texts: Vec<_> = self.texts.iter_mut().collect();
+        // The nodes go last, since their reasons are searched for the names seen before.
+        texts.sort_by_key(|(query, _)| **query == Query::Nodes);
+        for (query, text) in texts {
+            *text = (definition(*query).hide_names)(text, &context, names);
+        }
+        for cause in self.manifest.failures.values_mut() {
+            *cause = names.prose(cause);
+        }
+    }
+
+    pub fn write(&self, dir: &Path) -> Result<(), Error> {
+        self.write_files(dir)
+            .map_err(|error| Error::Input(format!("cannot write to {}: {error}", dir.display())))
+    }
+
+    fn write_files(&self, dir: &Path) -> io::Result<()> {
+        fs::create_dir_all(dir)?;
+        let json = serde_json::to_string_pretty(&self.manifest)?;
+        store::replace(&dir.join(MANIFEST), |out| writeln!(out, "{json}"))?;
+        // The nodes go last: without them a folder is no capture, so an interrupted one never opens.
+        for (query, text) in self.texts.iter().rev() {
+            let path = dir.join(file_name(*query));
+            store::replace(&path, |out| out.write_all(text.as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    /// Reads the files of `dir` that `need` wants.
+    pub fn read(dir: &Path, need: Need) -> Result<Self, Error> {
+        let mut capture = Self {
+            manifest: read_manifest(dir)?,
+            texts: BTreeMap::new(),
+        };
+        for query in need.queries() {
+            let path = dir.join(file_name(query));
+            if let Some(text) = read_file(&path, definition(query).max_bytes)? {
+                capture.insert_saved(query, text);
+            }
+        }
+        if capture.manifest.squeue.is_none() && need.wants(Query::Queue) {
+            capture.read_queue_with_header(dir)?;
+        }
+        capture.check_has(need.main_query(), dir)?;
+        if capture.manifest.time.is_none() {
+            capture.manifest.time = capture.infer_time(dir, need.main_query());
+        }
+        capture.manifest.format_version = FORMAT_VERSION;
+        Ok(capture)
+    }
+
+    fn insert_saved(&mut self, query: Query, mut text: String) {
+        // A job's name may hold a carriage return of its own. So the queue's line ends are changed
+        // only if something has changed them before.
+        let is_untouched_queue = match &self.manifest.squeue {
+            Some(format) if query == Query::Queue => {
+                !text.contains(&format!("{}\r", format.terminator))
+            }
+            _ => false,
+        };
+        if !is_untouched_queue {
+            text = text::with_unix_line_ends(text);
+        }
+        self.texts.insert(query, text);
+    }
+
+    /// Takes the queue's format from its first line, since the manifest does not give it.
+    fn read_queue_with_header(&mut self, dir: &Path) -> Result<(), Error> {
+        let limit = definition(Query::Queue).max_bytes;
+        let by_hand =
+            read_file(&dir.join(QUEUE_WITH_HEADER), limit)?.map(text::with_unix_line_ends);
+        let Some(text) = self.texts.remove(&Query::Queue).or(by_hand) else {
+            return Ok(());
+        };
+        if let Some((header, rows)) = text.split_once('\n')
+            && let Some(format) = QueueFormat::from_header(header)
+        {
+            self.manifest.squeue = Some(format);
+            let rows = format!("{}\n", rows.trim_end_matches('\n'));
+            self.texts.insert(Query::Queue, rows);
+        } else {
+            let cause = format!("neither {MANIFEST} nor a first line names its fields");
+            self.manifest
+                .failures
+                .insert(Query::Queue.name().into(), cause);
+        }
+        Ok(())
+    }
+
+    fn check_has(&self, query: Query, dir: &Path) -> Result<(), Error> {
+        if self.texts.contains_key(&query) {
+            return Ok(());
+        }
+        let dir = dir.display();
+        let subject = definition(query).subject;
+        let file = file_name(query);
+        Err(match self.manifest.failures.get(query.name()) {
+            Some(cause) => Error::Failed(format!(
+                "{dir}: its {subject} could not be captured: {cause}"
+            )),
+            None => Error::Input(format!(
+                "{dir}: it has no {file}, so it is not a capture folder that this command can use. A log folder opens in `history` and `replay`"
+            )),
         })
     }
 
-    fn anonymize(&mut self, texts: &mut Texts) {
-        let mut names = Pseudonyms::default();
-        self.anonymized = true;
-        if let Some(viewer) = &mut self.viewer {
-            viewer.user = names.user(&viewer.user);
-            for name in [&mut viewer.groups, &mut viewer.accounts, &mut viewer.qos]
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
-                *name = names.group(name);
-            }
-        }
-        let format = self.squeue.clone().unwrap_or_else(Format::unguessable);
-        for part in [
-            Query::Queue,
-            Query::Sdiag,
-            Query::Partitions,
-            Query::Reservations,
-            Query::Config,
-            Query::Nodes,
-        ] {
-            texts
-                .entry(part)
-                .and_modify(|text| *text = anonymize::rewrite(part, text, &format, &mut names));
-        }
-        self.failures
-            .values_mut()
-            .for_each(|cause| *cause = names.prose(cause));
-    }
-}
-
-fn read_file(dir: &Path, name: &str, limit: usize) -> Result<Option<Vec<u8>>, Error> {
-    let path = dir.join(name);
-    let read = || store::read_at_most(store::open(&path, limit)?, limit);
-    path.exists()
-        .then(read)
-        .transpose()
-        .map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
-}
-
-fn read_folder(dir: &Path, need: Need) -> Result<(Manifest, Texts), Error> {
-    let wrong =
-        |name: &str, cause: String| Error::Input(format!("{}: {cause}", dir.join(name).display()));
-    let json = read_file(dir, MANIFEST, 1 << 20)?.map(text::decode_saved);
-    let mut manifest: Manifest = serde_json::from_str(json.as_deref().unwrap_or("{}"))
-        .map_err(|error| wrong(MANIFEST, error.to_string()))?;
-    if manifest.format_version > FORMAT_VERSION {
-        let version = manifest.format_version;
-        return Err(wrong(
-            MANIFEST,
-            format!(
-                "it is a capture of version {version}, and this slurmfrag reads up to {FORMAT_VERSION}; upgrade slurmfrag"
-            ),
-        ));
-    }
-    let mut texts = Texts::new();
-    for part in Query::ALL.into_iter().filter(|part| need.wants(*part)) {
-        let terminator = manifest
-            .squeue
-            .as_ref()
-            .map(|format| format!("{}\r\n", format.terminator));
-        // A job's name may hold a carriage return of its own, so the queue is left as it is if it can be.
-        let decode = |bytes: Vec<u8>| match terminator
-            .filter(|_| part == Query::Queue && !bytes.starts_with(b"\xef\xbb\xbf"))
+    /// The time of a folder made by hand: as sdiag or scontrol printed it, else that of a file.
+    fn infer_time(&self, dir: &Path, main_query: Query) -> Option<Time> {
+        let zone = self.manifest.zone();
+        if let Ok(Some(text)) = read_file(&dir.join(file_name(Query::Sdiag)), MAX_SMALL_FILE_BYTES)
+            && let Ok(stats) = queries::sdiag::parse(&text::with_unix_line_ends(text), &zone)
+            && let Some(time) = stats.at
         {
-            Some(terminator) if !bytes.ends_with(terminator.as_bytes()) => text::decode(bytes),
-            _ => text::decode_saved(bytes),
+            return Some(time);
+        }
+        if let Some(text) = self.texts.get(&Query::Config)
+            && let Some(time) = queries::config::printed_at(text, &zone)
+        {
+            return Some(time);
+        }
+        modified(&dir.join(file_name(main_query)))
+    }
+
+    /// Parses the outputs. Messages name their files as being in `dir`.
+    pub fn into_snapshot(
+        mut self,
+        dir: &Path,
+        need: Need,
+        config: Arc<Config>,
+    ) -> Result<Snapshot, Error> {
+        let taken = self.manifest.time.unwrap_or_else(now);
+        let context = Context {
+            config,
+            queue_format: self.manifest.queue_format(),
         };
-        texts.extend(
-            read_file(dir, &file_name(part), commands::max_bytes(part))?
-                .map(|bytes| (part, decode(bytes))),
-        );
-    }
-    if manifest.squeue.is_none() && need.wants(Query::Queue) {
-        let by_hand = read_file(dir, QUEUE_WITH_HEADER, commands::max_bytes(Query::Queue))?
-            .map(text::decode_saved);
-        match texts
-            .remove(&Query::Queue)
-            .or(by_hand)
-            .as_deref()
-            .map(Format::from_header)
-        {
-            Some(Some((format, rows))) => {
-                manifest.squeue = Some(format);
-                texts.insert(Query::Queue, format!("{}\n", rows.trim_end_matches('\n')));
+        let start = Snapshot {
+            taken,
+            zone: self.manifest.zone(),
+            origin: self.manifest.origin,
+            anonymized: self.manifest.anonymized,
+            viewer: self.manifest.viewer,
+            ..Snapshot::default()
+        };
+        let mut assembler = Assembler::new(context, start);
+        for query in need.queries() {
+            let file = file_name(query);
+            if let Some(text) = self.texts.remove(&query) {
+                let path = dir.join(file).display().to_string();
+                assembler.add_saved(query, &path, &text, need)?;
+            } else if let Some(cause) = self.manifest.failures.remove(query.name()) {
+                assembler.record_failure(query, taken, cause);
+            } else if Query::CORE.contains(&query) {
+                assembler.record_failure(query, taken, format!("the capture has no {file}"));
             }
-            Some(None) => drop(manifest.failures.insert(
-                Query::Queue.name().into(),
-                format!("neither {MANIFEST} nor a first line names its fields"),
-            )),
-            None => {}
         }
+        Ok(assembler.finish())
     }
-    let first = need.cannot_do_without()[0];
-    if !texts.contains_key(&first) {
-        if let Some(cause) = manifest.failures.get(first.name()) {
-            let (dir, part) = (dir.display(), super::noun(first));
-            return Err(Error::Failed(format!(
-                "{dir}: its {part} could not be captured: {cause}"
-            )));
-        }
-        return Err(Error::Input(format!(
-            "{}: it has no {}, so it is not a capture folder that this command can use. A log folder opens in `history` and `replay`",
-            dir.display(),
-            file_name(first)
-        )));
-    }
-    let zone = manifest.zone();
-    let by_sdiag = || {
-        read_file(dir, &file_name(Query::Sdiag), 1 << 20)
-            .ok()?
-            .and_then(|bytes| sdiag::parse(&text::decode_saved(bytes), &zone).ok()?.at)
-    };
-    let by_config = || settings::printed_at(texts.get(&Query::Config)?, &zone);
-    manifest.time = manifest
-        .time
-        .or_else(by_sdiag)
-        .or_else(by_config)
-        .or_else(|| super::saved::modified(&dir.join(file_name(first))));
-    manifest.format_version = FORMAT_VERSION;
-    Ok((manifest, texts))
-}
-
-pub(super) fn load(dir: &Path, need: Need, config: &Config) -> Result<Snapshot, Error> {
-    let (mut manifest, mut texts) = read_folder(dir, need)?;
-    let taken = manifest.time.unwrap_or_else(now);
-    let context = Context {
-        taken,
-        zone: manifest.zone(),
-        viewer: manifest.viewer,
-        format: manifest.squeue.unwrap_or_else(Format::unguessable),
-    };
-    let mut pieces = Vec::new();
-    for part in Query::ALL.into_iter().filter(|part| need.wants(*part)) {
-        let name = dir.join(file_name(part)).display().to_string();
-        pieces.push(match texts.remove(&part) {
-            Some(text) => super::saved::checked(
-                assemble::read(part, taken, Ok(&text), &context, &config.patterns).blaming(&name),
-                &name,
-                need,
-            )?,
-            None => {
-                let cause = manifest
-                    .failures
-                    .remove(part.name())
-                    .unwrap_or_else(|| format!("the capture has no {}", file_name(part)));
-                assemble::read(part, taken, Err(cause), &context, &config.patterns)
-            }
-        });
-    }
-    Ok(Snapshot {
-        origin: manifest.origin,
-        anonymized: manifest.anonymized,
-        ..assemble::snapshot(context, pieces)
-    })
 }

@@ -1,237 +1,291 @@
 //! Asks Slurm: the same few commands, side by side, whatever the cluster's size.
 
-use std::{
-    collections::BTreeMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
+
+use tokio::{task::JoinSet, time::Instant};
 
 use super::{
-    Error, Need,
-    assemble::{self, Context, Piece},
-    building, now,
+    assemble::Assembler,
+    background::Background,
+    cache::{Answer, Cache},
+    clock::now,
+    error::Error,
+    need::Need,
+    threads::{joined, on_parser_thread},
 };
 use crate::{
     config::Config,
-    model::{AccessList, Name, Query, Snapshot, Time},
-    slurm::{Consumer, RunError, Runner, accounts, commands, queue},
+    model::{Query, Snapshot, Time},
+    slurm::{
+        Command, QueueFormat,
+        queries::{Context, Service, definition, queue},
+        run::{Host, RunError, Runner},
+    },
 };
 
-/// One poll in so many asks for partitions and reservations.
-const SLOW_EVERY: u32 = 4;
-/// How long the cluster's config, and the user's accounts, are kept.
-const CONFIG_LIFE: Duration = Duration::from_secs(3600);
-
-type Associations = (Vec<Name>, Vec<Name>);
-
-/// The output of a command that is not run on every poll.
-struct Kept {
-    text: Arc<String>,
-    at: Time,
-    since: Instant,
-    polls: u32,
-}
+/// The longest that a poll waits for first answers from slurmdbd, over all its queries.
+const DATABASE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Live {
-    runner: Runner,
-    kept: BTreeMap<Query, Kept>,
-    /// The viewer's accounts and QOS, or `None` if slurmdbd did not say.
-    associations: Option<(Instant, Option<Associations>)>,
+    host: Host,
+    config: Arc<Config>,
+    cache: Cache,
+    background: Background,
+    /// What the polls so far have cost the controller.
     pub rpcs: u64,
 }
 
-/// What one command printed.
-pub struct Output {
-    pub text: Result<Arc<String>, RunError>,
-    pub at: Time,
-    /// `None` when it was kept from an earlier poll.
-    took: Option<Duration>,
+/// One poll while it is under way.
+struct Poll {
+    runner: Runner,
+    assembler: Assembler,
+    /// Set when the poll first has to wait for slurmdbd.
+    database_deadline: Option<Instant>,
 }
 
-impl From<RunError> for Error {
-    fn from(error: RunError) -> Self {
-        Self::Failed(error.to_string())
+/// A query to slurmdbd, and how long this poll waits for it.
+struct Awaited {
+    query: Query,
+    command: Command,
+    deadline: Instant,
+}
+
+/// An answer, with what else is known if the command has only just run.
+struct Output {
+    answer: Answer,
+    took: Option<Duration>,
+    /// Holds the jobs that were parsed while squeue still printed. The answer has the rest.
+    reader: Option<queue::Reader>,
+}
+
+impl From<Answer> for Output {
+    fn from(answer: Answer) -> Self {
+        Self {
+            answer,
+            took: None,
+            reader: None,
+        }
     }
 }
 
 impl Live {
-    pub async fn open(config: &Config) -> Result<Self, Error> {
-        let mut runner = Runner::new(config);
-        runner.log_in().await?;
-        if !runner.is_installed("scontrol") && !runner.is_installed("sdiag") {
-            return Err(RunError::NotFound("scontrol").into());
-        }
+    pub async fn open(config: Arc<Config>) -> Result<Self, Error> {
         Ok(Self {
-            runner,
-            kept: BTreeMap::new(),
-            associations: None,
+            host: Host::open(config.clone()).await?,
+            config,
+            cache: Cache::default(),
+            background: Background::new(),
             rpcs: 0,
         })
     }
 
-    pub fn forget(&mut self) {
-        self.kept.retain(|part, _| *part == Query::Config);
+    pub fn invalidate_cache(&mut self) {
+        self.cache.invalidate();
     }
 
-    pub async fn context(&mut self) -> Result<Context, Error> {
-        let identity = self.runner.prepare().await?;
-        Ok(Context {
-            taken: now(),
-            zone: identity.zone,
-            viewer: Some(identity.viewer),
-            format: queue::Format::unguessable(),
-        })
-    }
-
-    pub async fn output(
-        &self,
-        part: Query,
-        context: &Context,
-        config: &Config,
-        consume: Consumer<'_>,
-    ) -> Output {
-        if let Some(kept) = self.kept.get(&part) {
-            return Output {
-                text: Ok(kept.text.clone()),
-                at: kept.at,
-                took: None,
-            };
-        }
-        let started = Instant::now();
-        let text = self
-            .runner
-            .run_into(
-                &commands::for_part(part, &context.format, config.cluster.as_deref()),
-                consume,
-            )
-            .await;
-        Output {
-            text: text.map(Arc::new),
-            at: context.taken,
-            took: Some(started.elapsed()),
-        }
-    }
-
-    pub async fn poll(&mut self, need: Need, config: &Arc<Config>) -> Result<Snapshot, Error> {
-        self.kept.retain(|part, kept| {
-            kept.polls += 1;
-            kept.since.elapsed() < CONFIG_LIFE
-                && (*part == Query::Config || kept.polls < SLOW_EVERY)
-        });
-        let context = self.context().await?;
-        let fetched = side_by_side(|part| self.piece(part, need, &context, config)).await;
-
-        let (mut pieces, mut query_seconds) = (Vec::new(), None);
-        for (piece, took, text) in fetched.into_iter().flatten() {
-            if let Some(took) = took {
-                self.rpcs += u64::from(commands::for_part(piece.part, &context.format, None).rpcs);
-                query_seconds = query_seconds
-                    .or((piece.part == Query::Sdiag).then_some(took.as_micros() as f64 / 1e6));
-                if let Some(text) = text.filter(|_| piece.error().is_none()) {
-                    self.kept.insert(
-                        piece.part,
-                        Kept {
-                            text,
-                            at: context.taken,
-                            since: Instant::now(),
-                            polls: 0,
-                        },
-                    );
-                }
-            }
-            pieces.push(piece);
-        }
-        let mut snapshot = assemble::snapshot(context, pieces);
-        if let Some(stats) = &mut snapshot.scheduler {
-            stats.query_seconds = query_seconds;
-        }
-        if need != Need::Scheduler && snapshot.missing(Query::Nodes).is_some() {
+    /// Asks the queries that are due. One that fails is noted in the snapshot's sources.
+    pub async fn poll(&mut self, need: Need) -> Result<Snapshot, Error> {
+        let poll = self.begin().await?;
+        let snapshot = self.ask_all(need, poll).await.finish();
+        if need.wants(Query::Nodes) && snapshot.missing(Query::Nodes).is_some() {
             // The controller may come back with another configuration.
-            self.kept.clear();
+            self.cache.invalidate_controller();
         }
-        self.add_associations(&mut snapshot).await;
         Ok(snapshot)
     }
 
-    /// Runs and parses one part. Also gives how long it ran, and its text if that is to be kept.
-    async fn piece(
-        &self,
-        part: Query,
-        need: Need,
-        context: &Context,
-        config: &Arc<Config>,
-    ) -> Option<(Piece, Option<Duration>, Option<Arc<String>>)> {
-        if !need.wants(part) {
-            return None;
-        }
-        let mut reader =
-            (part == Query::Queue).then(|| queue::Reader::new(&context.format, &context.zone));
-        let mut consume =
-            |bytes: &mut Vec<u8>| reader.iter_mut().for_each(|reader| reader.consume(bytes));
-        let Output { text, at, took } =
-            self.output(part, context, config, Some(&mut consume)).await;
-        let slow = matches!(
-            part,
-            Query::Partitions | Query::Reservations | Query::Config
-        );
-        let to_keep = text.as_ref().ok().filter(|_| slow).cloned();
-        let (context, config) = (context.clone(), config.clone());
-        let parse = move || match text {
-            Ok(text) => match reader {
-                Some(reader) => assemble::read_rest(reader, at, &text),
-                None => assemble::read(part, at, Ok(&text), &context, &config.patterns),
-            }
-            .blaming(&format!("the {} from Slurm", super::noun(part))),
-            Err(error) => {
-                assemble::read(part, at, Err(error.to_string()), &context, &config.patterns)
-            }
-        };
-        Some((building(parse).await, took, to_keep))
+    /// Asks every query, and keeps what each printed.
+    pub async fn record(&mut self) -> Result<Assembler, Error> {
+        let mut poll = self.begin().await?;
+        poll.assembler.keep_texts();
+        Ok(self.ask_all(Need::Everything, poll).await)
     }
 
-    /// Asks for the viewer's accounts and QOS, but only where some partition goes by them.
-    async fn add_associations(&mut self, snapshot: &mut Snapshot) {
-        let restricts = snapshot
-            .partitions
-            .iter()
-            .any(|p| p.accounts != AccessList::All || p.qos_names != AccessList::All);
-        let settings = snapshot
-            .settings
-            .as_ref()
-            .filter(|settings| settings.has_accounting && restricts);
-        let Some((settings, viewer)) = settings.zip(snapshot.viewer.as_mut()) else {
-            return;
+    async fn begin(&mut self) -> Result<Poll, Error> {
+        self.cache.count_poll();
+        let runner = self.host.runner().await?;
+        let context = Context {
+            config: self.config.clone(),
+            queue_format: QueueFormat::unguessable(),
         };
-        if self
-            .associations
-            .as_ref()
-            .is_none_or(|(since, _)| since.elapsed() > CONFIG_LIFE)
-        {
-            let text = self
-                .runner
-                .run(&commands::for_accounts(
-                    &viewer.user,
-                    settings.cluster.as_ref(),
-                ))
-                .await;
-            let held = text
-                .ok()
-                .map(|text| accounts::parse(&text, &viewer.user))
-                .filter(|(accounts, _)| !accounts.is_empty());
-            self.associations = Some((Instant::now(), held));
+        let start = Snapshot {
+            taken: now(),
+            zone: runner.identity.zone.clone(),
+            viewer: Some(runner.identity.viewer.clone()),
+            ..Snapshot::default()
+        };
+        Ok(Poll {
+            runner,
+            assembler: Assembler::new(context, start),
+            database_deadline: None,
+        })
+    }
+
+    /// Asks in rounds. A query's round is the first after those of the queries that it depends on.
+    async fn ask_all(&mut self, need: Need, mut poll: Poll) -> Assembler {
+        let mut waiting: Vec<Query> = need.queries().collect();
+        // The queue takes longest, so it starts first.
+        waiting.sort_by_key(|query| *query != Query::Queue);
+        while !waiting.is_empty() {
+            let is_ready = |query: &Query| {
+                let dependencies = definition(*query).after;
+                !dependencies.iter().any(|other| waiting.contains(other))
+            };
+            let (round, later): (Vec<Query>, _) = waiting.iter().copied().partition(is_ready);
+            poll = self.ask_round(&round, poll).await;
+            waiting = later;
         }
-        (viewer.accounts, viewer.qos) = self
-            .associations
-            .as_ref()
-            .and_then(|(_, held)| held.clone())
-            .unzip();
+        poll.assembler
+    }
+
+    async fn ask_round(&mut self, round: &[Query], mut poll: Poll) -> Poll {
+        let mut running = JoinSet::new();
+        let mut cached = Vec::new();
+        let mut from_database = Vec::new();
+        for &query in round {
+            let Some(command) = poll.assembler.command(query) else {
+                continue;
+            };
+            match definition(query).service {
+                Service::Database => {
+                    from_database.push(self.start_in_background(query, command, &mut poll));
+                }
+                Service::Controller { rpcs } if self.cache.is_due(query, &command) => {
+                    self.rpcs += u64::from(rpcs);
+                    running.spawn(poll.ask(query, command));
+                }
+                Service::Controller { .. } => cached.extend(self.cache.latest(query, &command)),
+            }
+        }
+        for answer in cached {
+            poll = poll.read(answer.into()).await;
+        }
+        while let Some(outcome) = running.join_next().await {
+            poll = self.read_and_store(joined(outcome).await, poll).await;
+        }
+        for awaited in from_database {
+            poll = self.read_from_database(awaited, poll).await;
+        }
+        poll
+    }
+
+    /// Starts `command` if it is due. The poll waits for it only if there is no earlier answer.
+    fn start_in_background(&mut self, query: Query, command: Command, poll: &mut Poll) -> Awaited {
+        let mut deadline = Instant::now();
+        if self.cache.is_due(query, &command) && !self.background.has(query, &command) {
+            let output = poll.ask(query, command.clone());
+            let answer = async move { output.await.answer };
+            self.background.start(query, command.clone(), answer);
+            if self.cache.latest(query, &command).is_none() {
+                deadline = *poll
+                    .database_deadline
+                    .get_or_insert(deadline + DATABASE_PATIENCE);
+            }
+        }
+        Awaited {
+            query,
+            command,
+            deadline,
+        }
+    }
+
+    async fn read_from_database(&mut self, awaited: Awaited, poll: Poll) -> Poll {
+        let Awaited {
+            query,
+            command,
+            deadline,
+        } = awaited;
+        if self.background.has(query, &command)
+            && let Some(answer) = self.background.take(query, deadline).await
+        {
+            return self.read_and_store(answer.into(), poll).await;
+        }
+        let answer = self.cache.latest(query, &command).unwrap_or(Answer {
+            query,
+            at: poll.taken(),
+            text: Err(RunError::TimedOut(command.program, DATABASE_PATIENCE)),
+            command,
+        });
+        poll.read(answer.into()).await
+    }
+
+    async fn read_and_store(&mut self, output: Output, poll: Poll) -> Poll {
+        let answer = output.answer.clone();
+        let poll = poll.read(output).await;
+        let failed = poll.assembler.snapshot.missing(answer.query).is_some();
+        self.cache.store(answer, failed);
+        poll
     }
 }
 
-/// Awaits `each` for all of [`Query::ALL`] at once. The queue takes longest, so it starts first.
-pub async fn side_by_side<F: Future>(each: impl Fn(Query) -> F) -> [F::Output; 6] {
-    let [nodes, queue, sdiag, partitions, reservations, config] = Query::ALL.map(each);
-    let (queue, nodes, sdiag, partitions, reservations, config) =
-        tokio::join!(queue, nodes, sdiag, partitions, reservations, config);
-    [nodes, queue, sdiag, partitions, reservations, config]
+impl Poll {
+    fn taken(&self) -> Time {
+        self.assembler.snapshot.taken
+    }
+
+    /// A task that runs `command`. It may outlive the poll.
+    fn ask(&self, query: Query, command: Command) -> impl Future<Output = Output> + use<> {
+        let runner = self.runner.clone();
+        let at = self.taken();
+        let mut reader = None;
+        // A capture needs the queue's text whole.
+        if query == Query::Queue && self.assembler.texts.is_none() {
+            let format = &self.assembler.context.queue_format;
+            reader = Some(queue::Reader::new(format, &runner.identity.zone));
+        }
+        async move {
+            let mut consume = |bytes: &mut Vec<u8>| {
+                if let Some(reader) = &mut reader {
+                    reader.consume(bytes);
+                }
+            };
+            let max_bytes = definition(query).max_bytes;
+            let run = runner.run(&command, max_bytes, Some(&mut consume)).await;
+            let answer = Answer {
+                query,
+                command,
+                at,
+                text: run.text.map(Arc::new),
+            };
+            Output {
+                answer,
+                took: Some(run.took),
+                reader,
+            }
+        }
+    }
+
+    /// Parses `output` into the snapshot, off the event loop.
+    async fn read(mut self, output: Output) -> Self {
+        on_parser_thread(move || {
+            add_output(&mut self.assembler, output);
+            self
+        })
+        .await
+    }
+}
+
+fn add_output(assembler: &mut Assembler, output: Output) {
+    let Answer { query, at, .. } = output.answer;
+    let text = match &output.answer.text {
+        Ok(text) => text,
+        Err(error) => return assembler.record_failure(query, at, error.to_string()),
+    };
+    let outcome = match output.reader {
+        Some(reader) => reader.finish_into(text, &mut assembler.snapshot),
+        None => assembler.read(query, text),
+    };
+    match outcome {
+        Ok(skipped) => assembler.record_success(query, at, skipped),
+        Err(error) => {
+            let cause = format!("the {} from Slurm: {error}", definition(query).subject);
+            tracing::debug!(?cause, "unreadable output");
+            assembler.record_failure(query, at, cause);
+        }
+    }
+    if query == Query::Sdiag
+        && let Some(stats) = &mut assembler.snapshot.scheduler
+    {
+        stats.query_seconds = output.took.map(|took| took.as_micros() as f64 / 1e6);
+    }
 }

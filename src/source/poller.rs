@@ -8,7 +8,10 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Error, Need, Source, building, now, pace::Pace};
+use super::{
+    clock::now, data_source::Source, error::Error, need::Need, pace::Pace,
+    threads::on_parser_thread,
+};
 use crate::{
     analysis::{Analysis, Failure, Feed, Polling},
     config::MIN_INTERVAL,
@@ -31,8 +34,8 @@ impl Drop for Poller {
 
 impl Poller {
     pub fn spawn(source: Source, need: Need) -> Self {
-        let interval = source.polite(source.config.interval.max(MIN_INTERVAL));
-        let pace = Pace::new(interval, source.polite(MIN_INTERVAL));
+        let interval = source.clamp_interval(source.config.interval.max(MIN_INTERVAL));
+        let pace = Pace::new(interval, source.clamp_interval(MIN_INTERVAL));
         let polling = source.is_current().then_some(Polling {
             busy: true,
             interval,
@@ -106,7 +109,7 @@ async fn run(
         );
         if let Some(snapshot) = snapshot {
             let step = (pause + took).as_secs_f64();
-            feed = building(move || advance(feed, snapshot, step)).await;
+            feed = on_parser_thread(move || advance(feed, snapshot, step)).await;
         }
         let ended = Instant::now();
         if let Some(polling) = &mut feed.polling {
@@ -128,7 +131,7 @@ async fn run(
         let latest = feed.analysis.clone();
         publish.send_replace(feed);
         // Only details need it, so the figures do not wait for it.
-        building(move || _ = latest.as_ref().map(|analysis| analysis.plan())).await;
+        on_parser_thread(move || _ = latest.as_ref().map(|analysis| analysis.plan())).await;
 
         let refreshed = async {
             requests.recv().await?;
@@ -150,7 +153,7 @@ async fn run(
             () = sleep_until(ended + pause) => {}
             Some(()) = refreshed => {
                 pace.count_refresh(Instant::now());
-                source.forget();
+                source.invalidate_cache();
             }
         }
         publish.send_modify(|feed| {

@@ -6,14 +6,19 @@ use std::{
     thread,
 };
 
-use tokio::{sync::oneshot, task};
+use tokio::{
+    sync::oneshot,
+    task::{self, JoinError},
+};
 
 /// Runs `work` on the runtime's blocking pool.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match task::spawn_blocking(work)
-        .await
-        .map_err(task::JoinError::try_into_panic)
-    {
+    joined(task::spawn_blocking(work).await).await
+}
+
+/// The value of a task that has ended.
+pub(super) async fn joined<T>(outcome: Result<T, JoinError>) -> T {
+    match outcome.map_err(JoinError::try_into_panic) {
         Ok(value) => value,
         Err(Ok(panic)) => panic::resume_unwind(panic),
         // The runtime is shutting down, and this task with it.
@@ -21,25 +26,34 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
     }
 }
 
-type Job = Box<dyn FnOnce() + Send>;
+type Work = Box<dyn FnOnce() + Send>;
 
 /// If the thread cannot be started, its receiver is gone and every send fails.
-static BUILDER: LazyLock<mpsc::Sender<Job>> = LazyLock::new(|| {
-    let (jobs, queue) = mpsc::channel::<Job>();
-    let _ = thread::Builder::new().spawn(move || queue.into_iter().for_each(|job| job()));
-    jobs
+static PARSER_THREAD: LazyLock<mpsc::Sender<Work>> = LazyLock::new(|| {
+    let (sender, receiver) = mpsc::channel::<Work>();
+    let _ = thread::Builder::new().spawn(move || {
+        for work in receiver {
+            work();
+        }
+    });
+    sender
 });
 
 /// Runs `work` on the one thread that builds snapshots. glibc gives each thread a heap of its own,
 /// and on the pool every one of them would grow to hold a snapshot or two.
-pub(super) async fn building<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let (done, outcome) = oneshot::channel();
-    let job: Job = Box::new(move || drop(done.send(panic::catch_unwind(AssertUnwindSafe(work)))));
-    if let Err(mpsc::SendError(job)) = BUILDER.send(job) {
-        job();
+pub(super) async fn on_parser_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    let (sender, receiver) = oneshot::channel();
+    let work: Work = Box::new(move || {
+        let _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)));
+    });
+    if let Err(mpsc::SendError(work)) = PARSER_THREAD.send(work) {
+        work();
     }
-    match outcome.await {
-        Ok(outcome) => outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)),
+    match receiver.await {
+        Ok(Ok(value)) => value,
+        Ok(Err(panic)) => panic::resume_unwind(panic),
         Err(_) => std::future::pending().await,
     }
 }

@@ -1,17 +1,16 @@
 //! A running `slurmfrag serve` as the source.
 
-use std::time::Duration;
+use std::{io, sync::Arc, time::Duration};
 
-use http_body_util::{BodyExt, Empty, Limited};
-use hyper::{
-    Request, StatusCode, Uri,
-    body::Bytes,
-    header::{self, HeaderValue},
+use ureq::{
+    Agent,
+    http::{HeaderValue, Response, StatusCode, Uri, header},
 };
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
 
-use super::{Error, building};
+use super::{
+    error::Error,
+    threads::{blocking, on_parser_thread},
+};
 use crate::{
     document,
     model::{Snapshot, text},
@@ -20,114 +19,142 @@ use crate::{
 /// The server sets this, to the cause, while it serves data that it could not renew.
 pub const STALE_HEADER: &str = "x-slurmfrag-stale";
 /// A document of the largest size is far smaller than this once compressed.
-const MAX_BODY_BYTES: usize = 256 << 20;
+const MAX_BODY_BYTES: u64 = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+enum FetchError {
+    #[error("no answer within {0:?}")]
+    TimedOut(Duration),
+    #[error("{0}")]
+    Io(io::Error),
+    #[error("{0}")]
+    Http(ureq::Error),
+    #[error("{status}: {body}")]
+    Status { status: StatusCode, body: String },
+}
+
+/// A reply's body, still compressed.
+#[derive(Clone)]
+struct Body {
+    bytes: Arc<Vec<u8>>,
+    tag: Option<HeaderValue>,
+}
 
 pub struct Server {
+    /// As the user gave it.
     url: String,
-    host: String,
-    port: u16,
-    path: String,
+    snapshot_url: String,
+    agent: Agent,
     timeout: Duration,
-    /// The last reply's ETag and its body, still compressed.
-    last: Option<(HeaderValue, Bytes)>,
+    last: Option<Body>,
+}
+
+/// The address of the document on the server at `url`. `None` unless that is plain http.
+fn snapshot_url(url: &str) -> Option<String> {
+    let uri: Uri = url.parse().ok()?;
+    let host = uri.host()?;
+    // `Uri` lets a port that is not a number pass, as if there were none.
+    let has_bad_port = uri.port_u16().is_none() && !uri.authority()?.as_str().ends_with(host);
+    if uri.scheme_str() != Some("http") || has_bad_port {
+        return None;
+    }
+    let port = uri.port_u16().unwrap_or(80);
+    let prefix = uri
+        .path()
+        .trim_end_matches('/')
+        .trim_end_matches("/snapshot");
+    Some(format!("http://{host}:{port}{prefix}/snapshot"))
 }
 
 impl Server {
     pub fn new(url: &str, timeout: Duration) -> Result<Self, Error> {
-        let wrong = || {
-            Error::Input(format!(
-                "{url}: not an address such as http://HOST:PORT. Only plain http is spoken; use an ssh tunnel to cross a network that you do not trust"
-            ))
+        let Some(snapshot_url) = snapshot_url(url) else {
+            return Err(Error::input(
+                url,
+                "not an address such as http://HOST:PORT. Only plain http is spoken; use an ssh tunnel to cross a network that you do not trust",
+            ));
         };
-        let uri: Uri = url
-            .parse()
-            .ok()
-            .filter(|uri: &Uri| uri.scheme_str() == Some("http"))
-            .ok_or_else(wrong)?;
-        let host = uri.host().ok_or_else(wrong)?.to_owned();
-        if uri.port_u16().is_none()
-            && uri
-                .authority()
-                .is_some_and(|authority| !authority.as_str().ends_with(&host))
-        {
-            return Err(wrong());
-        }
-        let path = format!(
-            "{}/snapshot",
-            uri.path()
-                .trim_end_matches('/')
-                .trim_end_matches("/snapshot")
-        );
+        // Only the host that the user named is ever asked: no proxy, and no redirect.
+        let agent = Agent::config_builder()
+            .proxy(None)
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .max_idle_connections(0)
+            .timeout_global(Some(timeout))
+            .build();
         Ok(Self {
             url: url.into(),
-            host,
-            port: uri.port_u16().unwrap_or(80),
-            path,
+            snapshot_url,
+            agent: agent.into(),
             timeout,
             last: None,
         })
     }
 
     pub async fn poll(&mut self) -> Result<Snapshot, Error> {
-        let fetched = tokio::time::timeout(self.timeout, self.fetch())
+        let response = self.fetch().await.map_err(|error| self.failure(error))?;
+        let stale_because = response.headers().get(STALE_HEADER).cloned();
+        let body = self
+            .body_of(response)
+            .map_err(|error| self.failure(error))?;
+        let parse = move || document::parse_saved(document::gunzip(body.to_vec())?);
+        let stored = on_parser_thread(parse)
             .await
-            .unwrap_or_else(|_| Err(format!("no answer within {:?}", self.timeout).into()));
-        let failed = |cause: String| Error::Failed(format!("{}: {cause}", self.url));
-        let (body, stale) = fetched.map_err(|error| failed(error.to_string()))?;
-        let parse = move || document::parse(&text::decode(document::gunzip(body.into())?));
-        let snapshot = building(parse).await.map_err(failed)?.snapshot;
-        match stale {
-            Some(cause) => Err(Error::Stale(
-                format!("{}: the server's last poll failed: {cause}", self.url),
-                Box::new(snapshot),
-            )),
-            None => Ok(snapshot),
-        }
+            .map_err(|error| self.failure(error))?;
+        let Some(cause) = stale_because else {
+            return Ok(stored.snapshot);
+        };
+        let cause = String::from_utf8_lossy(cause.as_bytes());
+        let message = format!("{}: the server's last poll failed: {cause}", self.url);
+        Err(Error::Stale(message, Box::new(stored.snapshot)))
     }
 
-    async fn fetch(
-        &mut self,
-    ) -> Result<(Bytes, Option<String>), Box<dyn std::error::Error + Send + Sync>> {
-        let stream = TcpStream::connect((self.host.trim_matches(['[', ']']), self.port)).await?;
-        let (mut sender, connection) =
-            hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
-        let mut request = Request::get(&self.path)
-            .header(header::HOST, format!("{}:{}", self.host, self.port))
-            .header(header::ACCEPT_ENCODING, "gzip");
-        if let Some((tag, _)) = &self.last {
+    fn failure(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Failed(format!("{}: {cause}", self.url))
+    }
+
+    async fn fetch(&self) -> Result<Response<Vec<u8>>, FetchError> {
+        let mut request = self.agent.get(&self.snapshot_url);
+        request = request.header(header::ACCEPT_ENCODING, "gzip");
+        if let Some(Body { tag: Some(tag), .. }) = &self.last {
             request = request.header(header::IF_NONE_MATCH, tag);
         }
-        let request = request.body(Empty::<Bytes>::new())?;
-        let exchange = async move {
-            let (head, body) = sender.send_request(request).await?.into_parts();
-            Ok::<_, Box<dyn std::error::Error + Send + Sync>>((
-                head,
-                Limited::new(body, MAX_BODY_BYTES)
-                    .collect()
-                    .await?
-                    .to_bytes(),
-            ))
+        let exchange = move || {
+            let (head, body) = request.call()?.into_parts();
+            let bytes = body
+                .into_with_config()
+                .limit(MAX_BODY_BYTES)
+                .read_to_vec()?;
+            Ok(Response::from_parts(head, bytes))
         };
-        // The connection ends once the exchange has dropped its sender.
-        let (head, body) = tokio::join!(exchange, connection).0?;
-        let stale = head
-            .headers
-            .get(STALE_HEADER)
-            .map(|cause| String::from_utf8_lossy(cause.as_bytes()).into_owned());
-        match (head.status, &self.last) {
-            (StatusCode::NOT_MODIFIED, Some((_, body))) => Ok((body.clone(), stale)),
+        let started = std::time::Instant::now();
+        let outcome: Result<_, ureq::Error> = blocking(exchange).await;
+        tracing::debug!(
+            url = ?self.snapshot_url,
+            took = ?started.elapsed(),
+            outcome = ?outcome.as_ref().map(Response::status),
+            "request"
+        );
+        outcome.map_err(|error| match error {
+            ureq::Error::Timeout(_) => FetchError::TimedOut(self.timeout),
+            ureq::Error::Io(error) => FetchError::Io(error),
+            error => FetchError::Http(error),
+        })
+    }
+
+    /// The document that `response` carries, or the last one if it says that nothing has changed.
+    fn body_of(&mut self, response: Response<Vec<u8>>) -> Result<Arc<Vec<u8>>, FetchError> {
+        match (response.status(), &self.last) {
+            (StatusCode::NOT_MODIFIED, Some(last)) => Ok(last.bytes.clone()),
             (StatusCode::OK, _) => {
-                self.last = head
-                    .headers
-                    .get(header::ETAG)
-                    .map(|tag| (tag.clone(), body.clone()));
-                Ok((body, stale))
+                let tag = response.headers().get(header::ETAG).cloned();
+                let bytes = Arc::new(response.into_body());
+                Ok(self.last.insert(Body { bytes, tag }).bytes.clone())
             }
-            (status, _) => Err(format!(
-                "{status}: {}",
-                text::excerpt(String::from_utf8_lossy(&body).trim())
-            )
-            .into()),
+            (status, _) => {
+                let body = text::excerpt(String::from_utf8_lossy(response.body()).trim());
+                Err(FetchError::Status { status, body })
+            }
         }
     }
 }

@@ -3,8 +3,11 @@
 use rustix::process::Signal;
 use slurmfrag::{
     config::Config,
-    model::Query,
-    slurm::{commands, queue::Format},
+    model::{Query, Snapshot},
+    slurm::{
+        QueueFormat,
+        queries::{Context, Service, definition},
+    },
 };
 
 use crate::support::{
@@ -48,8 +51,15 @@ fn await_rpcs(lab: &Lab, expected: u32) {
 fn each_command_costs_the_rpcs_that_help_reckons_with() {
     let lab = Lab::up(&["empty"]);
     let mut spent = 0;
-    for part in Query::ALL {
-        let command = commands::for_part(part, &Format::unguessable(), None);
+    let context = Context {
+        config: Config::default().into(),
+        queue_format: QueueFormat::unguessable(),
+    };
+    for query in Query::CORE.map(definition) {
+        let command = (query.command)(&context, &Snapshot::default()).unwrap();
+        let Service::Controller { rpcs } = query.service else {
+            panic!("{command:?} does not ask the controller");
+        };
         lab.slurm(
             &AS_GUEST
                 .into_iter()
@@ -57,7 +67,7 @@ fn each_command_costs_the_rpcs_that_help_reckons_with() {
                 .chain(command.arguments.iter().map(String::as_str))
                 .collect::<Vec<_>>(),
         );
-        spent += command.rpcs;
+        spent += rpcs;
         await_rpcs(&lab, spent);
     }
 }

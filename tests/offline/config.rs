@@ -151,7 +151,9 @@ async fn the_sites_min_interval_cannot_be_undercut() {
         .await
         .unwrap();
     assert_eq!(
-        [1, 90].map(|seconds| source.polite(Duration::from_secs(seconds)).as_secs()),
+        [1, 90].map(|seconds| source
+            .clamp_interval(Duration::from_secs(seconds))
+            .as_secs()),
         [60, 90]
     );
 }

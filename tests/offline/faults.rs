@@ -18,7 +18,7 @@ fn a_healthy_poll_runs_each_command_once_and_warns_of_nothing() {
     assert_eq!(ran.stderr, "");
     assert_eq!(classes(&ran.json()["summary"]["gpu"]), GPUS);
     assert_eq!(ran.json()["queue"]["pending_resources"]["gpus"], 136);
-    assert_eq!(Query::ALL.map(|part| fake.calls(part).len()), [1; 6]);
+    assert_eq!(Query::CORE.map(|part| fake.calls(part).len()), [1; 6]);
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn the_users_slurm_variables_do_not_reach_the_commands() {
         fake.home = fake.home.with(name, "mine");
     }
     fake.home.run(&["--json"]).exits(0);
-    for environment in Query::ALL.map(|part| fake.environment(part)) {
+    for environment in Query::CORE.map(|part| fake.environment(part)) {
         assert_has(
             &environment,
             &[
@@ -207,7 +207,7 @@ fn another_cluster_is_named_to_every_command() {
     let fake = Fake::new();
     fake.home.run(&["--json", "-M", "other"]).exits(0);
     assert!(
-        Query::ALL
+        Query::CORE
             .iter()
             .all(|part| fake.calls(*part)[0].arguments.starts_with("-M other"))
     );

@@ -148,8 +148,11 @@ fn a_hundred_kills_of_two_loggers_in_one_folder_tear_and_overwrite_nothing() {
     for name in all.keys() {
         assert_eq!(
             store::load(&home.path().join(DIR).join(name))
-                .map(|stored| stored.snapshot.nodes.len()),
-            Ok(14)
+                .unwrap()
+                .snapshot
+                .nodes
+                .len(),
+            14
         );
     }
 }

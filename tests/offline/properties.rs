@@ -16,7 +16,10 @@ use slurmfrag::{
     document::{self, Document},
     model::{Partition, Pseudonyms, Query, Snapshot, Time, Zone, hostlist},
     report::{free::Free, metrics::Metrics, overview, scheduler},
-    slurm::{anonymize, nodes, partitions, queue, reservations, sdiag, settings},
+    slurm::{
+        QueueFormat,
+        queries::{Context, config, definition, nodes, partitions, queue, reservations, sdiag},
+    },
 };
 
 use crate::cluster::{node, small_text};
@@ -71,7 +74,7 @@ fn mangled(text: &str, pattern: &Regex, edits: &[(Index, &str)]) -> String {
     text
 }
 
-fn queue_format() -> queue::Format {
+fn queue_format() -> QueueFormat {
     let manifest: serde_json::Value = serde_json::from_str(&small_text("manifest.json")).unwrap();
     serde_json::from_value(manifest["squeue"].clone()).unwrap()
 }
@@ -80,7 +83,7 @@ fn queue_format() -> queue::Format {
 fn parsed(text_of: impl Fn(Query) -> String) -> Snapshot {
     let zone = Zone::default();
     let nodes = nodes::parse(&text_of(Query::Nodes), &GresPatterns::default(), &zone);
-    let nodes = nodes.map(|(parsed, _)| parsed.records).unwrap_or_default();
+    let nodes = nodes.map(|list| list.nodes.records).unwrap_or_default();
     let partitions = partitions::parse(&text_of(Query::Partitions)).map(|parsed| parsed.records);
     Snapshot {
         partitions: partitions.unwrap_or_else(|_| Partition::named_by(&nodes)),
@@ -91,7 +94,7 @@ fn parsed(text_of: impl Fn(Query) -> String) -> Snapshot {
         reservations: reservations::parse(&text_of(Query::Reservations), &zone, Time::default())
             .ok()
             .map(|parsed| parsed.records),
-        settings: settings::parse(&text_of(Query::Config)).ok(),
+        settings: config::parse(&text_of(Query::Config)).ok(),
         scheduler: sdiag::parse(&text_of(Query::Sdiag), &zone).ok(),
         ..Snapshot::default()
     }
@@ -203,8 +206,9 @@ proptest! {
         let pieces = Regex::new(r"[0-9]+|[(\[@:,]").unwrap();
         let text_of = |part| mangled(&real(part), &pieces, &edits);
         report_on(parsed(text_of));
-        for part in Query::ALL {
-            anonymize::rewrite(part, &text_of(part), &queue_format(), &mut Pseudonyms::default());
+        let context = Context { config: Default::default(), queue_format: queue_format() };
+        for query in Query::CORE {
+            (definition(query).hide_names)(&text_of(query), &context, &mut Pseudonyms::default());
         }
     }
 

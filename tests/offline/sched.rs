@@ -4,7 +4,7 @@ use serde_json::Value;
 use slurmfrag::{
     analysis::rates::{self, Concern, Recent},
     model::{SchedulerStats, Zone},
-    slurm::sdiag,
+    slurm::queries::sdiag,
 };
 
 use crate::support::{Home, Ran, assert_has, fake::Fake};

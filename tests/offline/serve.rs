@@ -106,7 +106,7 @@ fn many_clients_at_once_cost_slurm_nothing() {
             scope.spawn(move || (0..4).for_each(|_| assert_eq!(server.get(path).status, 200)));
         }
     });
-    assert_eq!(Query::ALL.map(|part| fake.calls(part).len()), [1; 6]);
+    assert_eq!(Query::CORE.map(|part| fake.calls(part).len()), [1; 6]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::{
 use regex::{Captures, Regex};
 use rustix::process::{Pid, test_kill_process};
 pub use slurmfrag::model::Query;
-use slurmfrag::slurm::queue::Format;
+use slurmfrag::slurm::QueueFormat;
 
 use super::{Home, SMALL_CLUSTER, epoch, in_project, read_json};
 
@@ -66,7 +66,7 @@ fn shift_times_to_now(text: &str, taken: i64) -> String {
 
 /// A captured queue as the script reads it: a row of field names comes first,
 /// `\x1f` separates the fields and `\x1e` ends each row.
-fn queue_for_script(captured: &str, format: &Format) -> String {
+fn queue_for_script(captured: &str, format: &QueueFormat) -> String {
     let header = format.fields.join("\x1f");
     let rows = captured
         .replace(&format.separator, "\x1f")
@@ -85,14 +85,14 @@ impl Fake {
         let fake = Self { home: Home::new() };
         let bin = fake.home.path().join("bin");
         fs::create_dir(&bin).unwrap();
-        for program in ["scontrol", "squeue", "sdiag"] {
+        for program in ["scontrol", "squeue", "sdiag", "sacctmgr"] {
             symlink(in_project("tests/support/fake-slurm"), bin.join(program)).unwrap();
         }
 
         let manifest = read_json(capture.join("manifest.json"));
         let taken = epoch(&manifest["time"]);
-        let format: Format = serde_json::from_value(manifest["squeue"].clone()).unwrap();
-        for query in Query::ALL {
+        let format: QueueFormat = serde_json::from_value(manifest["squeue"].clone()).unwrap();
+        for query in Query::CORE {
             let file = capture.join(format!("{}.txt", query.name()));
             let mut text = fs::read_to_string(file).unwrap();
             if query == Query::Queue {
@@ -112,6 +112,11 @@ impl Fake {
     fn write(&self, query: Query, extension: &str, text: &str) {
         let next = self.home.write("slurm/next", text);
         fs::rename(next, self.file(query, extension)).unwrap();
+    }
+
+    /// Sets what the command for `query` prints from now on.
+    pub fn answer(&self, query: Query, text: &str) {
+        self.write(query, "txt", text);
     }
 
     /// Replaces every `old` in what the command for `query` prints. Fails if there is none.

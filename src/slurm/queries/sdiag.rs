@@ -1,9 +1,26 @@
 //! `sdiag`.
 
-use super::values;
-use crate::model::{Name, PendingRpc, RpcCount, SchedulerStats, Time, Zone};
+use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
+use crate::{
+    model::{Name, PendingRpc, Pseudonyms, RpcCount, SchedulerStats, Snapshot, Time, Zone},
+    slurm::{Command, ParseError, SkippedRecords, values},
+};
 
-/// Labels repeat from section to section.
+pub const DEFINITION: Definition = Definition {
+    subject: "sdiag output",
+    service: Service::Controller { rpcs: 1 },
+    period: Period::EveryPoll,
+    after: &[],
+    max_bytes: USUAL_MAX_BYTES,
+    command,
+    read,
+    hide_names,
+};
+
+/// Far more than sdiag prints. It bounds the time that searching its tables can take.
+const MAX_LINES: usize = 10_000;
+
+/// A part of the output. The same labels occur in several.
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     /// Lines of `Label: number`, with the prefix of their keys.
@@ -57,15 +74,50 @@ const RENAMED: [(&str, &str); 9] = [
     ),
 ];
 
-pub fn parse(text: &str, zone: &Zone) -> Result<SchedulerStats, String> {
+fn command(context: &Context, _: &Snapshot) -> Option<Command> {
+    Some(context.command("sdiag", &[]))
+}
+
+fn read(text: &str, _: &Context, snapshot: &mut Snapshot) -> Result<SkippedRecords, ParseError> {
+    snapshot.scheduler = Some(parse(text, &snapshot.zone)?);
+    Ok(SkippedRecords::default())
+}
+
+/// Only the table of RPCs by user has names, and their uids.
+fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
+    let mut hidden = String::new();
+    let mut in_user_table = false;
+    for line in text.lines() {
+        if let Some(section) = section_started_by(line.trim()) {
+            in_user_table = section == Section::RpcUsers;
+        }
+        if in_user_table && let Some(row) = RpcRow::split(line) {
+            let user = names.user(row.name);
+            hidden.push_str(&format!("\t{user:<16}(       0) {}", row.figures));
+        } else {
+            hidden.push_str(line);
+        }
+        hidden.push('\n');
+    }
+    hidden
+}
+
+fn section_started_by(line: &str) -> Option<Section> {
+    let mut headings = HEADINGS.iter();
+    let (_, section) = headings.find(|(heading, _)| line.starts_with(heading))?;
+    Some(*section)
+}
+
+/// Reads the statistics. A line that is not understood is passed over, since releases add lines.
+pub fn parse(text: &str, zone: &Zone) -> Result<SchedulerStats, ParseError> {
+    if text.trim().is_empty() {
+        return Err(ParseError::Empty);
+    }
     let mut stats = SchedulerStats::default();
     let mut section = Section::Figures("");
-    for line in text.lines().map(str::trim).take(10_000) {
-        if let Some((_, next)) = HEADINGS
-            .iter()
-            .find(|(heading, _)| line.starts_with(heading))
-        {
-            section = *next;
+    for line in text.lines().map(str::trim).take(MAX_LINES) {
+        if let Some(next) = section_started_by(line) {
+            section = next;
             if section == Section::PendingCounts {
                 stats.pending_rpcs = Some(Vec::new());
             }
@@ -77,17 +129,8 @@ pub fn parse(text: &str, zone: &Zone) -> Result<SchedulerStats, String> {
             read_line(line, section, zone, &mut stats);
         }
     }
-    if stats
-        .get("server_thread_count")
-        .or(stats.get("jobs_submitted"))
-        .is_none()
-    {
-        return Err(if text.trim().is_empty() {
-            "it is empty"
-        } else {
-            "it is not the output of sdiag"
-        }
-        .into());
+    if stats.get("server_thread_count").is_none() && stats.get("jobs_submitted").is_none() {
+        return Err(ParseError::NotOutputOf("sdiag"));
     }
     // Some releases print a mean of 0 before the first cycle.
     for prefix in ["main_", "bf_"] {
@@ -100,25 +143,19 @@ pub fn parse(text: &str, zone: &Zone) -> Result<SchedulerStats, String> {
     Ok(stats)
 }
 
+/// Adds what `line` says to `stats`. `None` when the line is not one of this section's.
 fn read_line(line: &str, section: Section, zone: &Zone, stats: &mut SchedulerStats) -> Option<()> {
     match section {
         Section::Figures(prefix) => {
             let (label, value) = line.split_once(':')?;
-            let (key, value) = match label.starts_with("Latency for") {
-                true => (
-                    "gettimeofday_latency".into(),
-                    value.split_whitespace().next()?.parse().ok()?,
-                ),
-                false => (
-                    key(prefix, label),
-                    value
-                        .trim()
-                        .parse()
-                        .ok()
-                        .or_else(|| date(value, zone)?.epoch().try_into().ok())?,
-                ),
-            };
-            stats.figures.entry(key).or_insert(value);
+            if label.starts_with("Latency for") {
+                let latency = value.split_whitespace().next()?.parse().ok()?;
+                let key = "gettimeofday_latency".into();
+                stats.figures.entry(key).or_insert(latency);
+            } else {
+                let figure = figure(value, zone)?;
+                stats.figures.entry(key(prefix, label)).or_insert(figure);
+            }
         }
         Section::RpcTypes => add(&mut stats.rpc_types, rpc(line)?),
         Section::RpcUsers => add(&mut stats.rpc_users, rpc(line)?),
@@ -131,18 +168,24 @@ fn read_line(line: &str, section: Section, zone: &Zone, stats: &mut SchedulerSta
             });
         }
         Section::PendingHosts => {
-            let mut words = line.split_once(':')?.1.split_whitespace();
+            let (_number, rest) = line.split_once(':')?;
+            let mut words = rest.split_whitespace();
             let name = words.next()?;
-            stats
-                .pending_rpcs
-                .as_mut()?
-                .iter_mut()
-                .find(|rpc| rpc.name == name)?
-                .hosts
-                .push(words.next()?.into());
+            let hosts = words.next()?;
+            let pending = stats.pending_rpcs.as_mut()?;
+            let rpc = pending.iter_mut().find(|rpc| rpc.name == name)?;
+            rpc.hosts.push(hosts.into());
         }
     }
     Some(())
+}
+
+/// A number, or a date as epoch seconds.
+fn figure(value: &str, zone: &Zone) -> Option<u64> {
+    match value.trim().parse() {
+        Ok(number) => Some(number),
+        Err(_) => date(value, zone)?.epoch().try_into().ok(),
+    }
 }
 
 /// A name can repeat: every user whom the client cannot look up is `nobody`.
@@ -159,11 +202,10 @@ fn key(prefix: &str, label: &str) -> Name {
         .filter(|word| !word.is_empty())
         .collect();
     let key = format!("{prefix}{}", words.join("_").to_lowercase());
-    RENAMED
-        .iter()
-        .find(|(long, _)| *long == key)
-        .map_or(key.as_str(), |(_, short)| short)
-        .into()
+    match RENAMED.iter().find(|(long, _)| *long == key) {
+        Some((_, short)) => Name::from(*short),
+        None => key.into(),
+    }
 }
 
 /// `Wed Apr 12 11:04:01 2017`, followed by `(epoch)` in later releases.
@@ -175,28 +217,41 @@ fn date(text: &str, zone: &Zone) -> Option<Time> {
     zone.resolve(jiff::civil::DateTime::strptime("%b %d %H:%M:%S %Y", words.join(" ")).ok()?)
 }
 
-/// `NAME ( id) count:1 ave_time:2 total_time:2`. A long name touches the parenthesis.
-pub(super) fn split_rpc(line: &str) -> Option<(&str, &str)> {
-    let at = line.find("count:")?;
-    Some((line[..line[..at].rfind('(')?].trim(), &line[at..]))
+/// `NAME ( id) count:1 ave_time:2 total_time:2`.
+struct RpcRow<'a> {
+    name: &'a str,
+    /// From `count:` on.
+    figures: &'a str,
+}
+
+impl<'a> RpcRow<'a> {
+    fn split(line: &'a str) -> Option<Self> {
+        let (name_and_id, figures) = line.split_at(line.find("count:")?);
+        // A long name touches the parenthesis.
+        let (name, _id) = name_and_id.rsplit_once('(')?;
+        let name = name.trim();
+        Some(Self { name, figures })
+    }
 }
 
 fn rpc(line: &str) -> Option<RpcCount> {
-    let (name, figures) = split_rpc(line)?;
+    let row = RpcRow::split(line)?;
     let mut rpc = RpcCount {
-        name: name.into(),
+        name: row.name.into(),
         ..RpcCount::default()
     };
-    for (label, value) in figures
-        .split_whitespace()
-        .filter_map(|word| word.split_once(':'))
-    {
+    for word in row.figures.split_whitespace() {
+        let Some((label, value)) = word.split_once(':') else {
+            continue;
+        };
         let value = value.parse().ok()?;
         match label {
             "count" => rpc.count = value,
             "ave_time" => rpc.ave_time = value,
             "total_time" => rpc.total_time = value,
-            _ => drop(rpc.queue.insert(label.into(), value)),
+            _ => {
+                rpc.queue.insert(label.into(), value);
+            }
         }
     }
     Some(rpc)

@@ -1,0 +1,226 @@
+//! Takes the names of people out of a snapshot.
+//!
+//! Every pattern here lists all of its type's fields, so that a new field does not compile until
+//! it is either hidden or marked with `_` as holding no name.
+
+use super::{
+    Job, Node, Partition, Pseudonyms, Reservation, SchedulerStats, Settings, Snapshot, SourceStatus,
+};
+
+impl Snapshot {
+    /// Replaces the names of users and jobs with pseudonyms.
+    pub fn hide_names(&mut self) {
+        let names = &mut Pseudonyms::default();
+        let Self {
+            viewer,
+            nodes,
+            partitions,
+            jobs,
+            anonymized,
+            reservations,
+            settings,
+            scheduler,
+            sources,
+            taken: _,
+            zone: _,
+            origin: _,
+            only: _,
+            rules: _,
+            queue_is_partial: _,
+            logged_queue: _,
+        } = self;
+        *anonymized = true;
+        *viewer = None;
+        for job in jobs.iter_mut().flatten() {
+            hide_in_job(job, names);
+        }
+        if let Some(scheduler) = scheduler {
+            hide_in_scheduler(scheduler, names);
+        }
+        for reservation in reservations.iter_mut().flatten() {
+            hide_in_reservation(reservation, names);
+        }
+        for partition in partitions {
+            hide_in_partition(partition);
+        }
+        if let Some(settings) = settings {
+            hide_in_settings(settings);
+        }
+        for node in nodes.iter_mut() {
+            hide_in_node(node, names);
+        }
+        // Free text comes last, since it is searched for the names seen before.
+        for reason in nodes.iter_mut().filter_map(|node| node.reason.as_mut()) {
+            *reason = names.prose(reason).into();
+        }
+        for status in sources.values_mut() {
+            hide_in_status(status);
+        }
+    }
+}
+
+fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
+    let Job {
+        name,
+        user,
+        account,
+        qos,
+        reservation,
+        reason: _,
+        id: _,
+        array: _,
+        het: _,
+        partition: _,
+        state: _,
+        priority: _,
+        submitted: _,
+        start: _,
+        time_limit: _,
+        node_count: _,
+        cpus: _,
+        tasks: _,
+        min_cpus_per_node: _,
+        sockets_per_node: _,
+        memory_request: _,
+        tres_memory: _,
+        gres: _,
+        tres_gpus: _,
+        exclusive: _,
+        constraint: _,
+        dependency: _,
+        nodes: _,
+        planned_nodes: _,
+        required_nodes: _,
+        excluded_nodes: _,
+    } = job;
+    *name = names.job(name);
+    *user = names.any_user(user);
+    for name in account.iter_mut().chain(qos) {
+        *name = names.group(name);
+    }
+    if let Some(list) = reservation {
+        *list = names.list(list, Pseudonyms::reservation);
+    }
+}
+
+fn hide_in_scheduler(scheduler: &mut SchedulerStats, names: &mut Pseudonyms) {
+    let SchedulerStats {
+        rpc_users,
+        at: _,
+        since: _,
+        figures: _,
+        rpc_types: _,
+        pending_rpcs: _,
+        query_seconds: _,
+    } = scheduler;
+    for user in rpc_users.drain(..) {
+        names.user(&user.name);
+    }
+}
+
+fn hide_in_reservation(reservation: &mut Reservation, names: &mut Pseudonyms) {
+    let Reservation {
+        name,
+        users,
+        accounts: _,
+        groups: _,
+        start: _,
+        end: _,
+        active: _,
+        nodes: _,
+        cores: _,
+        partition: _,
+        flags: _,
+    } = reservation;
+    *name = names.list(name, Pseudonyms::reservation);
+    for user in users.drain(..) {
+        names.list(&user, Pseudonyms::user);
+    }
+}
+
+fn hide_in_partition(partition: &mut Partition) {
+    let Partition {
+        qos: _,
+        groups: _,
+        accounts: _,
+        qos_names: _,
+        name: _,
+        state: _,
+        default: _,
+        hidden: _,
+        nodes: _,
+        max_time: _,
+        default_time: _,
+        min_nodes: _,
+        max_nodes: _,
+        max_cpus_per_node: _,
+        max_cpus_per_socket: _,
+        job_defaults: _,
+        whole_nodes: _,
+        one_user_per_node: _,
+        oversubscribes: _,
+        select_parameters: _,
+        priority_tier: _,
+        preempt_mode: _,
+        root_only: _,
+        needs_reservation: _,
+    } = partition;
+}
+
+fn hide_in_settings(settings: &mut Settings) {
+    let Settings {
+        cluster: _,
+        version: _,
+        select_type: _,
+        select_parameters: _,
+        job_defaults: _,
+        private_data: _,
+        preempt_mode: _,
+        has_accounting: _,
+        enforces: _,
+        submit_plugins: _,
+        topology: _,
+        priority_type: _,
+        backfill: _,
+    } = settings;
+}
+
+fn hide_in_node(node: &mut Node, names: &mut Pseudonyms) {
+    let Node {
+        owner,
+        reason_by,
+        mcs_label,
+        reason: _,
+        name: _,
+        host: _,
+        state: _,
+        reason_at: _,
+        partitions: _,
+        features: _,
+        cpus: _,
+        cpus_allocated: _,
+        cpus_specialized: _,
+        cpus_per_core: _,
+        sockets: _,
+        memory: _,
+        memory_allocated: _,
+        memory_specialized: _,
+        gres: _,
+        gpus_used: _,
+        weight: _,
+    } = node;
+    for name in [owner, reason_by, mcs_label].into_iter().flatten() {
+        *name = names.any_user(name);
+    }
+}
+
+fn hide_in_status(status: &mut SourceStatus) {
+    let SourceStatus {
+        skipped_records,
+        error: _,
+        ok: _,
+        at: _,
+        skipped: _,
+    } = status;
+    skipped_records.clear();
+}

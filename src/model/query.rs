@@ -1,0 +1,70 @@
+//! The names of the Slurm queries, and how each one fared.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Time, is_default};
+
+macro_rules! queries {
+    ($($query:ident = $name:literal,)*) => {
+        /// What one Slurm command reports.
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+        )]
+        pub enum Query {
+            $(#[serde(rename = $name)] $query),*
+        }
+
+        impl Query {
+            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$query),*];
+
+            /// The query's key in a document's `sources`, and the stem of its file in a capture.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$query => $name),* }
+            }
+        }
+    };
+}
+
+queries! {
+    Nodes = "nodes",
+    Queue = "queue",
+    Sdiag = "sdiag",
+    Partitions = "partitions",
+    Reservations = "reservations",
+    Config = "config",
+    Accounts = "accounts",
+}
+
+impl Query {
+    /// The queries that every cluster is asked, and that a source is expected to have. The others
+    /// are in a snapshot's sources only where they were asked.
+    pub const CORE: [Self; 6] = [
+        Self::Nodes,
+        Self::Queue,
+        Self::Sdiag,
+        Self::Partitions,
+        Self::Reservations,
+        Self::Config,
+    ];
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceStatus {
+    pub ok: bool,
+    /// When the command ran. Slow-changing parts are older than the snapshot.
+    pub at: Option<Time>,
+    pub error: Option<String>,
+    /// How many records could not be read.
+    #[serde(default)]
+    pub skipped: u64,
+    /// The first few of them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped_records: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    pub record: String,
+    pub cause: String,
+}

@@ -1,0 +1,42 @@
+//! One file for each Slurm query, with its command line, how often it runs, its parser and how its
+//! names are hidden. Live Slurm, captures and the demo all go through [`definition`].
+
+pub mod accounts;
+pub mod config;
+mod definition;
+pub mod nodes;
+pub mod partitions;
+pub mod queue;
+pub mod reservations;
+pub mod sdiag;
+
+pub use definition::{Context, Definition, Period, Service};
+
+use crate::model::Query;
+
+/// The table of queries.
+pub fn definition(query: Query) -> &'static Definition {
+    match query {
+        Query::Nodes => &nodes::DEFINITION,
+        Query::Queue => &queue::DEFINITION,
+        Query::Sdiag => &sdiag::DEFINITION,
+        Query::Partitions => &partitions::DEFINITION,
+        Query::Reservations => &reservations::DEFINITION,
+        Query::Config => &config::DEFINITION,
+        Query::Accounts => &accounts::DEFINITION,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_query_comes_after_those_that_it_depends_on() {
+        for query in Query::ALL {
+            for earlier in definition(query).after {
+                assert!(*earlier < query, "{query:?} is listed before {earlier:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! `scontrol show partition`.
+
+use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
+use crate::{
+    model::{AccessList, Name, Partition, PartitionState, Pseudonyms, Snapshot},
+    slurm::{
+        Command, ParseError, Parsed, RecordError, SkippedRecords,
+        fields::{self, Fields},
+        values,
+    },
+};
+
+pub const DEFINITION: Definition = Definition {
+    subject: "partitions",
+    service: Service::Controller { rpcs: 1 },
+    period: Period::Polls(4),
+    after: &[],
+    max_bytes: USUAL_MAX_BYTES,
+    command,
+    read,
+    hide_names,
+};
+
+const FIRST_KEY: &str = "PartitionName=";
+
+/// `-a` brings in hidden and restricted partitions.
+fn command(context: &Context, _: &Snapshot) -> Option<Command> {
+    Some(context.local_command("scontrol", &["-a", "-o", "show", "partition"]))
+}
+
+fn read(text: &str, _: &Context, snapshot: &mut Snapshot) -> Result<SkippedRecords, ParseError> {
+    let parsed = parse(text)?;
+    snapshot.partitions = parsed.records;
+    Ok(parsed.skipped)
+}
+
+fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
+    fields::records_without_names(text, FIRST_KEY, names)
+}
+
+/// Reads the partitions, in Slurm's order.
+pub fn parse(text: &str) -> Result<Parsed<Partition>, ParseError> {
+    let mut parsed = Parsed::default();
+    for fields in fields::records(text, FIRST_KEY).map(Fields::of) {
+        parsed.push(
+            fields.raw("PartitionName").unwrap_or_default(),
+            partition(&fields),
+        );
+    }
+    parsed.finish(text, "partition", "No partitions in the system")
+}
+
+/// Slurm ignores the list of those denied where there is a list of those allowed.
+fn access_list(fields: &Fields, allow: &str, deny: &str) -> AccessList {
+    if let Some(allowed) = fields.get(allow)
+        && allowed != "ALL"
+    {
+        return AccessList::Only(values::list(allowed));
+    }
+    match fields.get(deny) {
+        Some(denied) => AccessList::AllBut(values::list(denied)),
+        None => AccessList::All,
+    }
+}
+
+fn state(word: &str) -> Result<PartitionState, RecordError> {
+    match word {
+        "UP" => Ok(PartitionState::Up),
+        "DOWN" => Ok(PartitionState::Down),
+        "DRAIN" => Ok(PartitionState::Drain),
+        "INACTIVE" => Ok(PartitionState::Inactive),
+        other => Err(RecordError::Invalid {
+            key: "State",
+            value: other.into(),
+            expected: "a partition's state",
+        }),
+    }
+}
+
+fn partition(fields: &Fields) -> Result<Partition, RecordError> {
+    let state = state(fields.required("State")?)?;
+    let oversubscribe = fields.get("OverSubscribe").unwrap_or("NO");
+    let exclusive = fields.get("Exclusive").unwrap_or("NO");
+    let select_parameters = match fields.get("SelectTypeParameters") {
+        None | Some("NONE") => Vec::new(),
+        Some(parameters) => values::list(&parameters.to_uppercase()),
+    };
+    Ok(Partition {
+        name: fields.required("PartitionName")?.into(),
+        state,
+        default: fields.is_yes("Default"),
+        hidden: fields.is_yes("Hidden"),
+        nodes: fields::checked_hostlist(fields.get("Nodes"))?,
+        max_time: fields.get("MaxTime").and_then(values::limit),
+        default_time: fields.get("DefaultTime").and_then(values::limit),
+        min_nodes: fields.number("MinNodes").unwrap_or(0),
+        max_nodes: fields.number("MaxNodes"),
+        max_cpus_per_node: fields.number("MaxCPUsPerNode"),
+        max_cpus_per_socket: fields.number("MaxCPUsPerSocket"),
+        job_defaults: values::job_defaults(|key| fields.get(key)),
+        // 26.05 moved both of these under `Exclusive`.
+        whole_nodes: oversubscribe == "EXCLUSIVE"
+            || matches!(exclusive, "NODE" | "TOPO")
+            || fields.is_yes("ExclusiveTopo"),
+        one_user_per_node: fields.is_yes("ExclusiveUser") || exclusive == "USER",
+        oversubscribes: oversubscribe.starts_with("FORCE") && oversubscribe != "FORCE:1",
+        select_parameters,
+        priority_tier: fields.number("PriorityTier").unwrap_or(1),
+        preempt_mode: fields
+            .get("PreemptMode")
+            .filter(|mode| *mode != "OFF")
+            .map(Name::from),
+        qos: fields.get("QoS").map(Name::from),
+        root_only: fields.is_yes("RootOnly"),
+        needs_reservation: fields.is_yes("ReqResv"),
+        groups: access_list(fields, "AllowGroups", "DenyGroups"),
+        accounts: access_list(fields, "AllowAccounts", "DenyAccounts"),
+        qos_names: access_list(fields, "AllowQos", "DenyQos"),
+    })
+}

@@ -1,0 +1,13 @@
+//! Runs Slurm's commands, here or over ssh.
+
+mod child;
+mod error;
+mod identity;
+mod login_shell;
+mod runner;
+mod ssh;
+
+pub use child::{Consumer, MAPPED_BYTES};
+pub use error::RunError;
+pub use identity::Identity;
+pub use runner::{Host, Run, Runner};

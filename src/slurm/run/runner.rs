@@ -1,0 +1,175 @@
+//! The machine that has Slurm's commands, and the running of one of them there.
+
+use std::{
+    env,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::sync::Semaphore;
+
+use super::{
+    child::{self, Bounds, Consumer, Finished},
+    error::RunError,
+    identity::Identity,
+    ssh::{Connection, Link, Prompts},
+};
+use crate::{
+    config::Config,
+    model::text,
+    slurm::command::{Command, ENVIRONMENT, distorts_output},
+};
+
+/// The most commands that run at once. Login nodes limit each user's processes.
+const MOST_AT_ONCE: usize = 6;
+
+/// This machine, or the login node that `--ssh` names.
+pub struct Host {
+    config: Arc<Config>,
+    link: Option<Link>,
+    local_identity: Option<Identity>,
+    slots: Arc<Semaphore>,
+}
+
+/// Runs commands on a [`Host`]. All of a host's runners share one limit on commands at once.
+#[derive(Clone)]
+pub struct Runner {
+    pub identity: Identity,
+    bin_dir: Option<PathBuf>,
+    timeout: Duration,
+    connection: Option<Arc<Connection>>,
+    slots: Arc<Semaphore>,
+}
+
+/// How one command went.
+pub struct Run {
+    /// What it printed, less what was consumed meanwhile, if it ran to a successful end.
+    pub text: Result<String, RunError>,
+    pub took: Duration,
+}
+
+impl Host {
+    /// Logs in if need be, which is the only time that ssh may prompt. Fails if Slurm is not there.
+    pub async fn open(config: Arc<Config>) -> Result<Self, RunError> {
+        let mut link = None;
+        let has_slurm = match &config.ssh {
+            Some(host) => {
+                let link = link.insert(Link::new(host, config.timeout));
+                let connection = link.connect(Prompts::Allowed).await?;
+                connection.shell.finds_slurm || config.slurm_bin_dir.is_some()
+            }
+            None => is_installed("scontrol", &config) || is_installed("sdiag", &config),
+        };
+        if !has_slurm {
+            return Err(RunError::NotFound("scontrol"));
+        }
+        Ok(Self {
+            config,
+            link,
+            local_identity: None,
+            slots: Arc::new(Semaphore::new(MOST_AT_ONCE)),
+        })
+    }
+
+    /// A runner for one poll. It reconnects if the ssh connection has dropped.
+    pub async fn runner(&mut self) -> Result<Runner, RunError> {
+        let connection = match &mut self.link {
+            Some(link) => Some(link.connect(Prompts::Forbidden).await?),
+            None => None,
+        };
+        let identity = match &connection {
+            Some(connection) => connection.shell.identity.clone(),
+            None => self.local_identity().await?,
+        };
+        Ok(Runner {
+            identity,
+            bin_dir: self.config.slurm_bin_dir.clone(),
+            timeout: self.config.timeout,
+            connection,
+            slots: self.slots.clone(),
+        })
+    }
+
+    async fn local_identity(&mut self) -> Result<Identity, RunError> {
+        if let Some(identity) = &self.local_identity {
+            return Ok(identity.clone());
+        }
+        let lookup = tokio::task::spawn_blocking(Identity::local);
+        match tokio::time::timeout(self.config.timeout, lookup).await {
+            Ok(Ok(identity)) => Ok(self.local_identity.insert(identity).clone()),
+            _ => Err(RunError::TimedOut("the user database", self.config.timeout)),
+        }
+    }
+}
+
+fn is_installed(program: &str, config: &Config) -> bool {
+    if let Some(dir) = &config.slurm_bin_dir {
+        return dir.join(program).is_file();
+    }
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|dir| dir.join(program).is_file())
+}
+
+impl Runner {
+    /// Runs `command` once it is its turn. Over ssh, `consume` is given nothing.
+    pub async fn run(
+        &self,
+        command: &Command,
+        max_bytes: usize,
+        consume: Option<Consumer<'_>>,
+    ) -> Run {
+        let _slot = self.slots.acquire().await;
+        let bounds = Bounds {
+            program: command.program,
+            max_bytes,
+            timeout: self.timeout,
+        };
+        let started = Instant::now();
+        let finished = self.execute(command, bounds, consume).await;
+        let took = started.elapsed();
+        let text = finished.and_then(|finished| output_of(command.program, finished));
+        tracing::debug!(
+            program = command.program,
+            arguments = ?command.arguments,
+            ?took,
+            outcome = ?text.as_ref().map_or_else(RunError::to_string, |_| "ok".into()),
+            "command"
+        );
+        Run { text, took }
+    }
+
+    async fn execute(
+        &self,
+        command: &Command,
+        bounds: Bounds,
+        consume: Option<Consumer<'_>>,
+    ) -> Result<Finished, RunError> {
+        let path = match &self.bin_dir {
+            Some(dir) => dir.join(command.program),
+            None => command.program.into(),
+        };
+        if let Some(connection) = &self.connection {
+            let path = path.to_string_lossy();
+            return connection.run(&path, &command.arguments, bounds).await;
+        }
+        let mut process = tokio::process::Command::new(path);
+        for (name, _) in env::vars_os() {
+            if distorts_output(&name.to_string_lossy()) {
+                process.env_remove(name);
+            }
+        }
+        process.envs(ENVIRONMENT).args(&command.arguments);
+        child::run(process, None, bounds, consume).await
+    }
+}
+
+fn output_of(program: &'static str, finished: Finished) -> Result<String, RunError> {
+    if finished.code != Some(0) {
+        return Err(RunError::Failed(program, finished.cause()));
+    }
+    if finished.stdout.last().is_some_and(|last| *last != b'\n') {
+        return Err(RunError::CutShort(program));
+    }
+    Ok(text::decode(finished.stdout))
+}

@@ -1,0 +1,111 @@
+//! The last output of each query that does not run on every poll.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    model::{Query, Time},
+    slurm::{
+        Command,
+        queries::{Period, Service, definition},
+        run::RunError,
+    },
+};
+
+/// However few the polls, an output whose period counts polls is not used for longer than this.
+const LONGEST_BETWEEN_POLLS: Duration = Duration::from_secs(3600);
+/// How soon slurmdbd is asked again after a failure. The controller is asked on the next poll.
+const DATABASE_RETRY: Duration = Duration::from_secs(60);
+
+/// What one run of a query gave.
+#[derive(Clone)]
+pub struct Answer {
+    pub query: Query,
+    pub command: Command,
+    /// The time of the poll that asked.
+    pub at: Time,
+    pub text: Result<Arc<String>, RunError>,
+}
+
+struct CachedOutput {
+    answer: Answer,
+    failed: bool,
+    stored: Instant,
+    polls_since: u32,
+}
+
+impl CachedOutput {
+    fn is_due(&self) -> bool {
+        let age = self.stored.elapsed();
+        if self.failed {
+            return age >= DATABASE_RETRY;
+        }
+        match definition(self.answer.query).period {
+            Period::EveryPoll => true,
+            Period::Polls(polls) => self.polls_since >= polls || age >= LONGEST_BETWEEN_POLLS,
+            Period::Time(period) | Period::Rarely(period) => age >= period,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Cache(BTreeMap<Query, CachedOutput>);
+
+fn asks_database(query: Query) -> bool {
+    definition(query).service == Service::Database
+}
+
+impl Cache {
+    /// Call this as each poll begins.
+    pub fn count_poll(&mut self) {
+        for cached in self.0.values_mut() {
+            cached.polls_since = cached.polls_since.saturating_add(1);
+        }
+    }
+
+    /// An output is of no use once the command's arguments have changed.
+    fn get(&self, query: Query, command: &Command) -> Option<&CachedOutput> {
+        let cached = self.0.get(&query);
+        cached.filter(|cached| cached.answer.command == *command)
+    }
+
+    /// The last answer to `command`, however old.
+    pub fn latest(&self, query: Query, command: &Command) -> Option<Answer> {
+        Some(self.get(query, command)?.answer.clone())
+    }
+
+    pub fn is_due(&self, query: Query, command: &Command) -> bool {
+        self.get(query, command).is_none_or(CachedOutput::is_due)
+    }
+
+    /// Keeps a new answer for later polls, if they can use it.
+    pub fn store(&mut self, answer: Answer, failed: bool) {
+        let query = answer.query;
+        let next_poll_asks_again = failed || definition(query).period == Period::EveryPoll;
+        if next_poll_asks_again && !asks_database(query) {
+            self.0.remove(&query);
+            return;
+        }
+        let cached = CachedOutput {
+            answer,
+            failed,
+            stored: Instant::now(),
+            polls_since: 0,
+        };
+        self.0.insert(query, cached);
+    }
+
+    /// Drops the outputs that a refresh renews.
+    pub fn invalidate(&mut self) {
+        self.0
+            .retain(|query, _| matches!(definition(*query).period, Period::Rarely(_)));
+    }
+
+    /// Drops all that the controller said.
+    pub fn invalidate_controller(&mut self) {
+        self.0.retain(|query, _| asks_database(*query));
+    }
+}
