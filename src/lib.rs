@@ -13,6 +13,7 @@ pub mod document;
 pub mod history;
 pub mod model;
 pub mod report;
+pub mod scheduling;
 pub mod serve;
 pub mod slurm;
 pub mod source;

@@ -7,10 +7,7 @@ use std::{
     time::Duration,
 };
 
-use slurmfrag::{
-    analysis::{Analysis, fit},
-    slurm::sbatch::CommandLine,
-};
+use slurmfrag::{analysis::Analysis, slurm::sbatch::CommandLine};
 
 use crate::{
     probe::{Process, milliseconds, timed},
@@ -110,7 +107,7 @@ fn in_process(home: &Home) {
         let request = CommandLine::parse_line(options).unwrap().load().unwrap();
         let verdict = |_| {
             let analysis = Analysis::new(snapshot.clone());
-            timed(|| drop(fit::answer(&analysis, &request).unwrap()))
+            timed(|| drop(analysis.fit(&request).unwrap()))
         };
         println!(
             "fit {options:<28} {:>6.1} ms",

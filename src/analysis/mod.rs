@@ -2,7 +2,6 @@
 //! pure: no I/O and no clock.
 
 mod feed;
-pub mod fit;
 mod owner;
 pub mod rates;
 pub mod why;

@@ -2,11 +2,14 @@
 
 use std::sync::OnceLock;
 
-use super::fit::Plan;
 use crate::{
     capacity::{Blame, Capacity, ClusterCapacity, Scope},
     cluster::{Cluster, JobIndex, NoSuchPartition, NodeIndex, PartitionIndex},
-    model::{Job, Node, Partition, Snapshot},
+    model::{Job, Node, Partition, Request, Snapshot},
+    scheduling::{
+        Plan, SimulationOptions,
+        fit::{self, Answer},
+    },
 };
 
 /// A snapshot with its figures. The costlier figures are worked out when they are first asked
@@ -95,8 +98,19 @@ impl Analysis {
         self.capacity.blame(&self.cluster)
     }
 
-    /// The simulation of the backfill scheduler.
+    /// The simulation of the backfill scheduler. The first call runs it, and other callers wait.
     pub fn plan(&self) -> &Plan {
-        self.plan.get_or_init(|| Plan::new(self))
+        self.plan
+            .get_or_init(|| Plan::simulate(&self.cluster, SimulationOptions::default()))
+    }
+
+    /// The [`Self::plan`] if it has been worked out. This never waits, so a frame may call it.
+    pub fn plan_if_ready(&self) -> Option<&Plan> {
+        self.plan.get()
+    }
+
+    /// Judges `request` as if the viewer submitted it now.
+    pub fn fit(&self, request: &Request) -> Result<Answer, NoSuchPartition> {
+        fit::answer(&self.cluster, self.plan(), request)
     }
 }

@@ -7,6 +7,8 @@ mod dashboard;
 mod debug_log;
 mod failure;
 mod fit;
+mod fit_json;
+mod fit_words;
 mod free;
 mod history;
 mod jobs;
@@ -36,7 +38,7 @@ const BLOCKING_THREADS: usize = 3;
 
 /// Runs the program and gives its exit code. It fails only where the process cannot be set up.
 pub fn main(words: Vec<OsString>) -> io::Result<u8> {
-    let args = match Args::try_parse_from(fit::set_apart(words)) {
+    let args = match Args::try_parse_from(fit_words::set_apart(words)) {
         Ok(args) => args,
         Err(error) => {
             let _ = error.print();

@@ -1,42 +1,106 @@
 //! `slurmfrag why`.
 
-use super::{Context, Failure, Outcome};
+use super::{
+    context::Context,
+    failure::{Failure, Outcome},
+};
 use crate::{
-    analysis::why::{self, Why},
-    model::text::excerpt,
-    report,
+    analysis::{
+        Analysis,
+        why::{self, Why},
+    },
+    document::{commands::why::WhyJson, rounded},
+    model::{Time, text::excerpt},
+    report::{self, causes, reasons},
+    scheduling::why::Planner,
     source::Need,
 };
 
-pub async fn run(context: Context, id: String) -> Outcome {
+pub async fn run(context: Context, typed_id: String) -> Outcome {
+    let id = job_id(&typed_id)?;
+    let report = context.report(Need::Queue, move |analysis, output| {
+        let Some(job) = why::find(analysis, &id) else {
+            return Err(not_in_queue(analysis, &id));
+        };
+        let why = Why::new(analysis, job);
+        output.either(
+            || report::why::page(analysis, &why),
+            || json(analysis, &why),
+        )?;
+        Ok(0)
+    });
+    report.await
+}
+
+/// The job id in what the user typed.
+fn job_id(typed: &str) -> Result<String, Failure> {
     // squeue prints the pending tasks of an array as `12_[1-20]`, and people paste that.
-    let id = id.trim().split("_[").next().unwrap_or_default().to_owned();
+    let id = typed.trim().split("_[").next().unwrap_or_default();
     if id
         .splitn(2, ['_', '+'])
         .any(|part| part.parse::<u32>().is_err())
     {
         return Err(Failure::usage(format!(
             "`{}` is not a job id such as 12, 12_3 or 12+1",
-            excerpt(&id)
+            excerpt(id)
         )));
     }
-    let report = context.report(Need::Queue, move |analysis, output| {
-        let Some(&job) = why::find(analysis, &id).first() else {
-            let hidden = if analysis.snapshot().queue_is_partial {
-                ", or PrivateData hides it"
-            } else {
-                ""
-            };
-            return Err(Failure::usage(format!(
-                "job {id} is not in the queue; it may have ended{hidden}"
-            )));
-        };
-        let why = Why::new(analysis, job);
-        output.either(
-            || report::why::page(analysis, &why),
-            || report::why::json(analysis, &why),
-        )?;
-        Ok(0)
-    });
-    report.await
+    Ok(id.to_owned())
+}
+
+fn not_in_queue(analysis: &Analysis, id: &str) -> Failure {
+    let or_hidden = if analysis.snapshot().queue_is_partial {
+        ", or PrivateData hides it"
+    } else {
+        ""
+    };
+    Failure::usage(format!(
+        "job {id} is not in the queue; it may have ended{or_hidden}"
+    ))
+}
+
+fn json(analysis: &Analysis, why: &Why) -> WhyJson {
+    let snapshot = analysis.snapshot();
+    let job = analysis.job(why.job);
+    let in_zone = |time: Time| snapshot.zone.rfc3339(time);
+    let planned = why::planned_start(analysis, why.job);
+    let planned_by = planned.map(|start| start.by);
+    let stranded_gpus = analysis
+        .blame()
+        .of_job(why.job)
+        .map_or(0.0, |culprit| culprit.gpus);
+    WhyJson {
+        timestamp: in_zone(snapshot.taken),
+        origin: snapshot.origin,
+        job: job.label(),
+        name: job.name.clone(),
+        user: job.user.clone(),
+        partition: job.partition.clone(),
+        state: job.state.clone(),
+        count: job.count(),
+        reason: job.reason.clone(),
+        reason_in_words: job.is_pending().then(|| reasons::plain(job)),
+        cause: why.cause.as_ref().map(causes::name),
+        cause_in_words: why.cause.as_ref().map(|cause| causes::in_full(cause, job)),
+        planned_start: planned.map(|start| in_zone(start.at)),
+        planned_by,
+        planned_nodes: if planned_by == Some(Planner::Slurm) {
+            job.planned_nodes.clone()
+        } else {
+            None
+        },
+        slurm_start: if job.is_pending() {
+            job.start.map(in_zone)
+        } else {
+            None
+        },
+        jobs_ahead: why
+            .ahead
+            .iter()
+            .map(|&index| analysis.job(index).label())
+            .collect(),
+        demand_ahead: why.demand_ahead.into(),
+        stranded_gpus: rounded(stranded_gpus, 2),
+        partial: snapshot.queue_is_partial,
+    }
 }

@@ -3,6 +3,7 @@
 //! It holds what was observed beside the figures derived from it. A reader takes the observations
 //! alone and derives again, so a corrected definition also corrects old logs.
 
+pub mod commands;
 mod figures;
 mod indent;
 mod python;

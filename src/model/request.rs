@@ -48,6 +48,11 @@ impl GresRequest {
     pub fn is_gpu(&self) -> bool {
         self.name == GPU
     }
+
+    /// Whether this asks for a share of a GPU rather than for a device.
+    pub fn is_share(&self) -> bool {
+        matches!(self.name.as_str(), "shard" | "mps")
+    }
 }
 
 /// A job as its submitter described it, before Slurm fills in defaults.

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Job, Name, Node, Partition, Query, Reservation, Rules, SchedulerStats, Settings, SourceStatus,
-    Time, Viewer, Zone,
+    Backfill, Job, Name, Node, Partition, Query, Reservation, Rules, SchedulerStats, Settings,
+    SourceStatus, Time, Viewer, Zone,
 };
 
 /// What the queries reported. A field that is `None` is unknown: its query failed or its file is missing.
@@ -85,6 +85,14 @@ impl Snapshot {
         self.settings
             .as_ref()
             .is_none_or(Settings::schedules_memory)
+    }
+
+    /// `None` under a scheduler that does not backfill. An unknown one is taken for Slurm's default.
+    pub fn backfill(&self) -> Option<Backfill> {
+        match &self.settings {
+            Some(settings) => settings.backfill,
+            None => Some(Backfill::default()),
+        }
     }
 
     pub fn cluster_name(&self) -> Option<&str> {

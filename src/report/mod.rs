@@ -2,6 +2,7 @@
 //! share, or a machine format written to a writer.
 
 pub mod bar;
+pub mod causes;
 pub mod chart;
 pub mod fit;
 pub mod free;

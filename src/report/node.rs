@@ -6,11 +6,12 @@ use super::{
     headline, words,
 };
 use crate::{
-    analysis::{Analysis, fit::Claim},
+    analysis::Analysis,
     capacity::Scope,
     cluster::NodeIndex,
     config::Theme,
     model::{Job, Query, Time},
+    scheduling::Claim,
 };
 
 const PLANNED_SHOWN: usize = 8;
@@ -207,10 +208,10 @@ fn planned(analysis: &Analysis, claim: &Claim) -> Line {
     } else {
         String::new()
     };
-    let is_estimate = claim.is_estimate(analysis);
+    let is_estimate = claim.is_estimate(&analysis.cluster);
     Line::from(format!(
         "{} {from}{length}",
-        super::fit::claimant(analysis, claim)
+        super::fit::claimant(analysis, claim.by)
     ))
     .dim(if is_estimate { " (estimated)" } else { "" })
 }

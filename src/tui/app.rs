@@ -242,12 +242,8 @@ impl App {
                     .filter(|&job| analysis.job(job).waits_for_resources());
                 let explained =
                     waiting.take((CAUSE_VISITS / scope.nodes.len().max(1)).min(MOST_CAUSES));
-                // In the job's own partition. One that waits in several has its cause in its detail.
-                let own = |job: JobIndex| analysis.scope(Some(&analysis.job(job).partition)).ok();
                 self.causes = explained
-                    .filter_map(|job| {
-                        Some((job, Cause::of(&analysis, own(job)?, analysis.job(job))))
-                    })
+                    .filter_map(|job| Some((job, Cause::of(&analysis, job)?)))
                     .collect();
             }
             View::Map => {

@@ -5,11 +5,12 @@ use std::{collections::HashMap, sync::Arc};
 use crossterm::event::KeyEvent;
 
 use crate::{
-    analysis::{Analysis, Feed, fit::Verdict},
+    analysis::{Analysis, Feed},
     capacity::trend::Series,
     cluster::NoSuchPartition,
     model::{Name, Time, Zone},
     report::{Line, Page},
+    scheduling::Verdict,
 };
 
 #[derive(Debug)]

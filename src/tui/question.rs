@@ -5,10 +5,7 @@ use std::sync::Arc;
 use tui_input::Input;
 
 use super::{Effect, Question, Reply};
-use crate::{
-    analysis::{Analysis, fit::Verdict},
-    model::Name,
-};
+use crate::{analysis::Analysis, model::Name, scheduling::Verdict};
 
 /// A request, with the reply to the last time that it was put.
 #[derive(Debug, Default)]

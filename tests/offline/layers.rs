@@ -18,7 +18,8 @@ const MAY_USE: &[(&str, &str)] = &[
     ("demo", "model slurm"),
     ("cluster", "model"),
     ("capacity", "model cluster"),
-    ("analysis", "model cluster capacity"),
+    ("scheduling", "model cluster"),
+    ("analysis", "model cluster capacity scheduling"),
     ("document", "model analysis"),
     ("report", "model analysis document config"),
     ("history", "model analysis document"),
@@ -62,7 +63,7 @@ fn sources() -> Vec<(String, String)> {
             .unwrap()
             .to_owned();
         let text = Some(&path)
-            .filter(|_| name.contains('/') && name.ends_with(".rs") && !name.ends_with("tests.rs"));
+            .filter(|_| name.contains('/') && name.ends_with(".rs") && !name.contains("tests"));
         let text = fs::read_to_string(text?).unwrap();
         Some((
             name,

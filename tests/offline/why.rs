@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
+    cluster::{Cluster, node},
     fit::{run, run_in},
     support::{
         assert_has,
@@ -147,4 +148,20 @@ fn why_refuses_what_is_no_job() {
     run("why 999").refuses(2, &["job 999 is not in the queue"]);
     run("why 12_20").refuses(2, &["not in the queue"]);
     run("why sweep").refuses(2, &["not a job id"]);
+}
+
+#[test]
+fn why_finds_no_room_for_a_job_that_is_pinned_to_a_full_node() {
+    let nodes = [
+        node("n1", "State=ALLOCATED CPUAlloc=64 AllocMem=64000"),
+        node("n2", ""),
+    ];
+    let header = "JobID|Partition|UserName|State|Reason|PriorityLong|TimeLimit|NumNodes|NumCPUs|ReqNodes|Name";
+    let queue = format!("{header}\n1|main|ann|PENDING|Resources|1|1:00:00|1|4|n1|pinned\n");
+    let cluster = Cluster::of(&nodes).with("queue.txt", queue);
+    let words = ["shortage: on the nodes that it may use, no CPU is usable"];
+    assert_has(&cluster.run(&["why", "1"]).exits(0).stdout, &words);
+    cluster
+        .run(&["fit", "-w", "n1", "-c", "4", "--mem=1G"])
+        .exits(1);
 }

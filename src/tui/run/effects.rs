@@ -3,13 +3,11 @@
 use std::{path::Path, sync::Arc};
 
 use crate::{
-    analysis::{
-        Analysis,
-        fit::{self, Verdict},
-    },
+    analysis::Analysis,
     document::{Document, store},
     model::Snapshot,
     report::{self, Line, Tone},
+    scheduling::Verdict,
     slurm::sbatch::CommandLine,
     tui::{Event, Question, Reply},
 };
@@ -63,8 +61,11 @@ fn reply(
     if request.partitions.is_empty() && request.reservation.is_none() {
         request.partitions.extend(partition.clone());
     }
-    let answer = fit::answer(analysis, &request)?;
-    let (verdict, nodes) = (answer.judgement.verdict, answer.judgement.nodes.iter());
+    let answer = analysis.fit(&request)?;
+    let (verdict, nodes) = (
+        answer.judgement.verdict(),
+        answer.judgement.outcome.nodes().iter(),
+    );
     let mut nodes: Vec<_> = nodes
         .filter(|_| verdict == Verdict::Now)
         .map(|&node| analysis.node(node).name.clone())

@@ -4,8 +4,9 @@ use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, take_top};
 use crate::{
-    analysis::{Failure, fit::Verdict},
+    analysis::Failure,
     report::{Line, Tone, headline, words},
+    scheduling::Verdict,
     tui::{App, question::Asked},
 };
 

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     analysis::{Analysis, why::Cause},
     cluster::JobIndex,
-    report::{Line, Table, Tone, headline, reasons, words},
+    report::{Line, Table, Tone, causes, headline, reasons, words},
     tui::app::Pane,
 };
 
@@ -44,14 +44,11 @@ fn reason(Scene { app, analysis, .. }: Scene, index: JobIndex, width: usize) -> 
     let cause = app
         .causes
         .get(&index)
-        .filter(|cause| **cause != Cause::Room);
+        .filter(|cause| **cause != Cause::Queue);
     let job = analysis.job(index);
-    let causes = cause.into_iter().flat_map(|cause| {
-        [
-            reasons::cause(cause, job),
-            reasons::cause_in_brief(cause, job),
-        ]
-    });
+    let causes = cause
+        .into_iter()
+        .flat_map(|cause| [causes::in_full(cause, job), causes::in_brief(cause, job)]);
     let terse = reason
         .replace("; planned ", "; ")
         .replace("; estimated ", "; ")

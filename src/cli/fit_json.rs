@@ -1,0 +1,108 @@
+//! Fills in the JSON of `fit` from the model's answer and the report's sentences.
+
+use crate::{
+    analysis::Analysis,
+    cluster::NodeIndex,
+    document::commands::fit::{
+        DeadlineJson, FitJson, JudgementJson, ShortfallJson, SuggestionJson,
+    },
+    model::{Name, Request, hostlist},
+    report::{self, fit::options},
+    scheduling::{
+        Claimant, Deadline, Judgement, ShortfallGroup, Verdict,
+        fit::{Answer, Caveat, Suggestion},
+    },
+};
+
+pub fn of(analysis: &Analysis, request: &Request, answer: &Answer) -> FitJson {
+    let snapshot = analysis.snapshot();
+    FitJson {
+        timestamp: snapshot.zone.rfc3339(snapshot.taken),
+        origin: snapshot.origin,
+        request: options::of(request, &snapshot.rules).join(" "),
+        judgement: judgement(analysis, request, &answer.judgement),
+        suggestions: answer
+            .suggestions
+            .iter()
+            .map(|each| suggestion(analysis, request, each))
+            .collect(),
+        caveats: answer.caveats.iter().map(Caveat::code).collect(),
+        not_modelled: request.not_modelled.clone(),
+        other_partitions: answer
+            .elsewhere
+            .iter()
+            .map(|each| judgement(analysis, request, each))
+            .collect(),
+    }
+}
+
+fn node_names(analysis: &Analysis, nodes: &[NodeIndex]) -> Vec<Name> {
+    nodes
+        .iter()
+        .map(|&node| analysis.node(node).name.clone())
+        .collect()
+}
+
+fn judgement(analysis: &Analysis, request: &Request, judgement: &Judgement) -> JudgementJson {
+    let outcome = &judgement.outcome;
+    let safe_minutes = match outcome.verdict() {
+        Verdict::Now | Verdict::BehindQueue => {
+            outcome.deadline().map(|deadline| deadline.safe_minutes)
+        }
+        Verdict::Later | Verdict::Never => None,
+    };
+    JudgementJson {
+        verdict: outcome.verdict(),
+        partition: judgement
+            .partition
+            .map(|index| analysis.cluster.partition(index).name.clone()),
+        summary: report::fit::summary(analysis, request, judgement),
+        nodes: node_names(analysis, outcome.nodes()),
+        safe_minutes,
+        limited_by: outcome.deadline().map(|each| deadline(analysis, each)),
+        expected_start: outcome
+            .expected_start()
+            .map(|start| analysis.snapshot().zone.rfc3339(start)),
+        shortfalls: outcome
+            .shortfalls()
+            .iter()
+            .map(|group| shortfall(analysis, group, judgement))
+            .collect(),
+    }
+}
+
+fn deadline(analysis: &Analysis, deadline: Deadline) -> DeadlineJson {
+    let mut json = DeadlineJson {
+        job: None,
+        reservation: None,
+        node: analysis.node(deadline.node).name.clone(),
+        start: analysis.snapshot().zone.rfc3339(deadline.at),
+    };
+    match deadline.by {
+        Claimant::Job(index) => json.job = Some(analysis.job(index).label()),
+        Claimant::Reservation(index) => {
+            json.reservation = Some(analysis.cluster.reservation(index).name.clone())
+        }
+    }
+    json
+}
+
+fn shortfall(analysis: &Analysis, group: &ShortfallGroup, judgement: &Judgement) -> ShortfallJson {
+    let names = node_names(analysis, &group.nodes);
+    ShortfallJson {
+        nodes: hostlist::fold(names.iter().map(Name::as_str)),
+        count: names.len(),
+        lacks: group
+            .shortfall
+            .is_some()
+            .then(|| report::fit::shortfall(group, judgement)),
+    }
+}
+
+fn suggestion(analysis: &Analysis, asked: &Request, suggestion: &Suggestion) -> SuggestionJson {
+    SuggestionJson {
+        options: options::of(&suggestion.request, &analysis.snapshot().rules).join(" "),
+        nodes: node_names(analysis, &suggestion.nodes),
+        without: options::dropped(asked, &suggestion.request),
+    }
+}

@@ -1,0 +1,73 @@
+//! The JSON of `fit`. Times are RFC 3339, in the cluster's time zone.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    model::{Name, Origin},
+    scheduling::Verdict,
+};
+
+/// What `slurmfrag fit --json` prints.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct FitJson {
+    /// When the snapshot was taken.
+    pub timestamp: String,
+    pub origin: Origin,
+    /// The request as it was understood, as sbatch's options.
+    pub request: String,
+    #[serde(flatten)]
+    pub judgement: JudgementJson,
+    /// Similar requests that start now.
+    pub suggestions: Vec<SuggestionJson>,
+    /// The codes of what could overturn the verdict.
+    pub caveats: Vec<&'static str>,
+    /// The options that the verdict leaves out.
+    pub not_modelled: Vec<Name>,
+    /// For a request without `-p`, the verdicts in the other partitions.
+    pub other_partitions: Vec<JudgementJson>,
+}
+
+/// The verdict in one partition.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct JudgementJson {
+    pub verdict: Verdict,
+    pub partition: Option<Name>,
+    /// The verdict's sentence.
+    pub summary: String,
+    /// The nodes where the resources are idle. For `later`, those at the expected start.
+    pub nodes: Vec<Name>,
+    /// The longest time limit that starts now. `null` when nothing ahead limits it, and for `later`.
+    pub safe_minutes: Option<u32>,
+    pub limited_by: Option<DeadlineJson>,
+    pub expected_start: Option<String>,
+    pub shortfalls: Vec<ShortfallJson>,
+}
+
+/// The job or reservation that takes one of the idle nodes.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DeadlineJson {
+    pub job: Option<Name>,
+    pub reservation: Option<Name>,
+    pub node: Name,
+    pub start: String,
+}
+
+/// Nodes that lack the same thing.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ShortfallJson {
+    /// A hostlist.
+    pub nodes: String,
+    pub count: usize,
+    /// `null` for the nodes that have room.
+    pub lacks: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SuggestionJson {
+    /// The whole request, as sbatch's options.
+    pub options: String,
+    pub nodes: Vec<Name>,
+    /// The options of the original request that this one drops.
+    pub without: Vec<&'static str>,
+}

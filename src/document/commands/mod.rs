@@ -1,0 +1,4 @@
+//! The JSON of the commands.
+
+pub mod fit;
+pub mod why;

@@ -1,0 +1,43 @@
+//! What could overturn a verdict, in words.
+
+use crate::scheduling::fit::Caveat;
+
+pub(super) fn caveat(caveat: &Caveat) -> String {
+    match caveat {
+        Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
+        Caveat::QueueHidden => "PrivateData hides other users' jobs, which may be ahead",
+        Caveat::QueueTooDeep => "the queue is deeper than backfill or its replay here looks",
+        Caveat::QosLimits => "QOS and account limits apply here and are not checked",
+        Caveat::Preemption => "preemption is on, and is left out",
+        Caveat::Priority => {
+            "the job is taken to queue last; a higher priority would start it sooner"
+        }
+        Caveat::OptionsNotModelled(options) => {
+            return format!("not modelled: {}", options.join(", "));
+        }
+        Caveat::ScriptRefused(flaw) => {
+            return format!("sbatch will refuse the script as it is saved: {flaw}");
+        }
+        Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request",
+        Caveat::Topology => "the network topology may rule out this choice of nodes",
+        Caveat::Oversubscription => "the partition oversubscribes CPUs, so it may start sooner",
+        Caveat::AccessUnknown(who) => {
+            return format!("the partition is {who}, and your access is unknown");
+        }
+        Caveat::PartitionsUnknown => "the partition's limits and state are unknown",
+        Caveat::DefaultPartitionUnknown => {
+            "no default partition is known, so the best one was judged"
+        }
+        Caveat::ConfigUnknown => "the cluster's defaults are unknown",
+        Caveat::ReservationsUnknown => "reservations are unknown or hidden",
+        Caveat::ReservationEndsFirst => {
+            "the reservation ends before the time limit, and Slurm may end the job with it"
+        }
+        Caveat::CoreReservation => "reservations of single cores are only approximated",
+        Caveat::GpuUseUnknown => "GPUs whose use is unknown were taken to be busy",
+        Caveat::SharesUnknown => "shards left on a partly used GPU may not be visible",
+        Caveat::NodesPoweredDown => "a node has to boot first",
+        Caveat::RecordsSkipped => "some of Slurm's records could not be read",
+    }
+    .into()
+}

@@ -1,0 +1,118 @@
+//! A request as the options that sbatch takes.
+
+use crate::model::{GresRequest, MemoryRequest, Per, Request, Rules};
+
+/// Each option of `request` with its value, quoted for a shell.
+pub fn of(request: &Request, rules: &Rules) -> Vec<String> {
+    let mut options = Options::default();
+    if !request.partitions.is_empty() {
+        options.add("-p ", Some(request.partitions.join(",")));
+    }
+    options.add("-N ", node_range(request));
+    options.add("-n ", request.tasks);
+    options.add("--ntasks-per-node=", request.tasks_per_node);
+    options.add("--gres=", gres_list(request, Per::Node, rules));
+    options.add("--gpus=", gres_list(request, Per::Job, rules));
+    options.add("--gpus-per-task=", gres_list(request, Per::Task, rules));
+    options.add("-c ", request.cpus_per_task);
+    options.add("--cpus-per-gpu=", request.cpus_per_gpu);
+    options.add("--mincpus=", request.min_cpus_per_node);
+    options.add_flag("--threads-per-core=1", request.one_thread_per_core);
+    if let Some(memory) = request.memory {
+        options.add(memory_option(memory), Some(memory.exact()));
+    }
+    options.add("-t ", request.time);
+    options.add("--time-min=", request.min_time);
+    options.add("-C ", request.constraint.as_ref());
+    options.add("-w ", request.required_nodes.as_ref());
+    options.add("-x ", request.excluded_nodes.as_ref());
+    options.add_flag("--exclusive", request.exclusive);
+    options.add("--reservation=", request.reservation.as_ref());
+    options.add("-A ", request.account.as_ref());
+    options.add("--qos=", request.qos.as_ref());
+    options.0
+}
+
+/// The options of `asked` that `suggested` does without.
+pub fn dropped(asked: &Request, suggested: &Request) -> Vec<&'static str> {
+    let mut dropped = Vec::new();
+    if asked.exclusive != suggested.exclusive {
+        dropped.push("--exclusive");
+    }
+    if asked.constraint != suggested.constraint {
+        dropped.push("-C");
+    }
+    if asked.required_nodes != suggested.required_nodes {
+        dropped.push("-w");
+    }
+    if asked.excluded_nodes != suggested.excluded_nodes {
+        dropped.push("-x");
+    }
+    dropped
+}
+
+/// `text` as one word of a shell's command line.
+pub fn quoted(text: &str) -> String {
+    // Only a NUL cannot be quoted, and no argument can hold one.
+    shlex::try_quote(text).unwrap_or(text.into()).into_owned()
+}
+
+#[derive(Default)]
+struct Options(Vec<String>);
+
+impl Options {
+    fn add(&mut self, option: &str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.0
+                .push(format!("{option}{}", quoted(&value.to_string())));
+        }
+    }
+
+    fn add_flag(&mut self, option: &str, is_set: bool) {
+        if is_set {
+            self.0.push(option.into());
+        }
+    }
+}
+
+fn node_range(request: &Request) -> Option<String> {
+    let min = request.min_nodes?;
+    Some(match request.max_nodes {
+        Some(max) if max != min => format!("{min}-{max}"),
+        _ => min.to_string(),
+    })
+}
+
+fn memory_option(memory: MemoryRequest) -> &'static str {
+    match memory {
+        MemoryRequest::Cpu(_) => "--mem-per-cpu=",
+        MemoryRequest::Gpu(_) => "--mem-per-gpu=",
+        MemoryRequest::Node(_) | MemoryRequest::WholeNode => "--mem=",
+    }
+}
+
+fn gres_list(request: &Request, per: Per, rules: &Rules) -> Option<String> {
+    let wanted = request.gres.iter().filter(|gres| gres.per == per);
+    let entries: Vec<String> = wanted.map(|gres| gres_entry(gres, rules)).collect();
+    (!entries.is_empty()).then(|| entries.join(","))
+}
+
+/// `gpu:a100:2` for `--gres`, and `a100:2` for the options that count only GPUs.
+fn gres_entry(gres: &GresRequest, rules: &Rules) -> String {
+    let alias = rules
+        .aliases
+        .iter()
+        .find(|(_, counted_as)| *counted_as == gres.name);
+    let slurm_name = alias.map_or(&gres.name, |(slurm_name, _)| slurm_name);
+    let mut parts = Vec::new();
+    if gres.per == Per::Node {
+        parts.push(slurm_name.to_string());
+    }
+    if let Some(model) = &gres.model
+        && model != slurm_name
+    {
+        parts.push(model.to_string());
+    }
+    parts.push(gres.count.to_string());
+    parts.join(":")
+}

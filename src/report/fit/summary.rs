@@ -1,0 +1,139 @@
+//! The sentence that goes with a verdict.
+
+use super::shortfalls;
+use crate::{
+    analysis::Analysis,
+    model::Request,
+    report::words,
+    scheduling::{Claimant, Deadline, Judgement, Obstacle, Outcome, Rejection},
+};
+
+/// `job 11 (big-run)`, `a task of job 12 (sweep)` or `reservation upgrade`.
+pub fn claimant(analysis: &Analysis, claimant: Claimant) -> String {
+    match claimant {
+        Claimant::Job(index) => {
+            let job = analysis.job(index);
+            let task_of = if job.count() > 1 { "a task of " } else { "" };
+            format!("{task_of}job {} ({})", job.label(), job.name)
+        }
+        Claimant::Reservation(index) => {
+            format!("reservation {}", analysis.cluster.reservation(index).name)
+        }
+    }
+}
+
+/// What must happen before Slurm looks for a place for `request` at all.
+pub fn preconditions(request: &Request) -> Option<String> {
+    let mut conditions = Vec::new();
+    for (option, condition) in [
+        ("--hold", "its hold is released"),
+        ("--begin", "its begin time has come"),
+        ("--dependency", "its dependency is met"),
+    ] {
+        if request.not_modelled.iter().any(|given| given == option) {
+            conditions.push(condition);
+        }
+    }
+    (!conditions.is_empty()).then(|| conditions.join(" and "))
+}
+
+/// What would become of `request`, in one sentence without a full stop.
+pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) -> String {
+    match &judgement.outcome {
+        Outcome::Starts {
+            start, has_choice, ..
+        } => {
+            let example = if *has_choice { ", for example" } else { "" };
+            let place = format!("{example} on {}", words::node_list(analysis, &start.nodes));
+            match preconditions(request) {
+                Some(conditions) => {
+                    format!("it would start once {conditions}; there is room now{place}")
+                }
+                None => format!("it would start{place}"),
+            }
+        }
+        Outcome::Waits {
+            obstacle: Obstacle::PartitionDown,
+            ..
+        } => "the partition is down: it takes the job but starts nothing".into(),
+        Outcome::Waits { .. } => {
+            let obstacle = match judgement.outcome.deadline() {
+                Some(deadline) => format!(
+                    "the resources are idle, but {}",
+                    who_takes_them(analysis, deadline)
+                ),
+                None => "there is no room for it now".into(),
+            };
+            format!(
+                "{obstacle}; {}",
+                expected_start(analysis, request, &judgement.outcome)
+            )
+        }
+        Outcome::TooLarge { .. } => shortfalls::too_large(analysis, request, judgement),
+        Outcome::Rejected(rule) => rejection(rule),
+    }
+}
+
+fn who_takes_them(analysis: &Analysis, deadline: Deadline) -> String {
+    let who = claimant(analysis, deadline.by);
+    if deadline.at <= analysis.cluster.now() {
+        return format!("{who} goes first");
+    }
+    let verb = match deadline.by {
+        Claimant::Reservation(_) => "takes",
+        Claimant::Job(_) if deadline.is_estimate => "is estimated to take",
+        Claimant::Job(_) => "is planned on",
+    };
+    let node = &analysis.node(deadline.node).name;
+    format!(
+        "{who} {verb} {node} {}",
+        words::within(analysis.snapshot(), deadline.at)
+    )
+}
+
+fn expected_start(analysis: &Analysis, request: &Request, outcome: &Outcome) -> String {
+    let Some(start) = outcome.expected_start() else {
+        return "when it would start is unknown".into();
+    };
+    let when = words::when(analysis.snapshot(), start);
+    match preconditions(request) {
+        Some(conditions) => format!("expected to start {when}, if by then {conditions}"),
+        None => format!("expected to start {when}"),
+    }
+}
+
+fn rejection(rule: &Rejection) -> String {
+    match rule {
+        Rejection::PartitionClosed(state) => {
+            format!("the partition is {} and takes no jobs", state.word())
+        }
+        Rejection::NoAccess(who_may) => format!("you may not submit to it: it is {who_may}"),
+        Rejection::QosNotAllowed(qos) => {
+            format!("you may not submit to it: it is not for QOS {qos}")
+        }
+        Rejection::AccountNotAllowed(account) => {
+            format!("you may not submit to it: it is not for account {account}")
+        }
+        Rejection::NeedsReservation => "the partition takes only jobs with a --reservation".into(),
+        Rejection::NoSuchReservation(name) => format!("there is no reservation {name}"),
+        Rejection::NotInReservation(name) => format!("reservation {name} is not for you"),
+        Rejection::MaxTime(most) => {
+            format!("the time limit is over the partition's MaxTime of {most}")
+        }
+        Rejection::MaxNodes(most) => format!(
+            "the partition's MaxNodes allows a job {}",
+            words::count(*most, "node")
+        ),
+        Rejection::MinNodes(least) => format!(
+            "the partition's MinNodes asks for at least {}",
+            words::count(*least, "node")
+        ),
+        Rejection::MaxMemory(most) => {
+            format!("the partition's MaxMemPerNode allows {}", most.exact())
+        }
+        Rejection::NoSuchFeature(name) => format!("no node has the feature {name}"),
+        Rejection::NoSuchNode(name) => format!("there is no node {name}"),
+        Rejection::NodeNotInPartition(name) => format!("the partition has no node {name}"),
+        Rejection::Contradiction(contradiction) => contradiction.to_string(),
+    }
+}

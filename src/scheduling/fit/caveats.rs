@@ -1,0 +1,259 @@
+//! What could overturn a verdict on this cluster.
+
+use crate::{
+    cluster::Cluster,
+    model::{
+        Access, GresRequest, Name, NodeFlag, Partition, PartitionState, Query, Request, Settings,
+    },
+    scheduling::{
+        outcome::{Judgement, Verdict},
+        simulation::Plan,
+    },
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caveat {
+    QueueMissing,
+    QueueHidden,
+    QueueTooDeep,
+    QosLimits,
+    Preemption,
+    /// A new job may be given a higher priority than those that wait.
+    Priority,
+    OptionsNotModelled(Vec<Name>),
+    ScriptRefused(&'static str),
+    SubmitPlugin,
+    Topology,
+    Oversubscription,
+    /// The text says who may submit to the partition.
+    AccessUnknown(String),
+    PartitionsUnknown,
+    DefaultPartitionUnknown,
+    ConfigUnknown,
+    ReservationsUnknown,
+    ReservationEndsFirst,
+    CoreReservation,
+    GpuUseUnknown,
+    SharesUnknown,
+    NodesPoweredDown,
+    RecordsSkipped,
+}
+
+impl Caveat {
+    /// The caveat's name in JSON.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::QueueMissing => "queue_missing",
+            Self::QueueHidden => "queue_hidden",
+            Self::QueueTooDeep => "queue_too_deep",
+            Self::QosLimits => "qos_limits",
+            Self::Preemption => "preemption",
+            Self::Priority => "priority",
+            Self::OptionsNotModelled(_) => "option_not_modelled",
+            Self::ScriptRefused(_) => "script_refused",
+            Self::SubmitPlugin => "job_submit_plugin",
+            Self::Topology => "topology",
+            Self::Oversubscription => "oversubscription",
+            Self::AccessUnknown(_) => "access_unknown",
+            Self::PartitionsUnknown => "partitions_unknown",
+            Self::DefaultPartitionUnknown => "default_partition_unknown",
+            Self::ConfigUnknown => "config_unknown",
+            Self::ReservationsUnknown => "reservations_unknown",
+            Self::ReservationEndsFirst => "reservation_ends_first",
+            Self::CoreReservation => "core_reservation",
+            Self::GpuUseUnknown => "gpu_use_unknown",
+            Self::SharesUnknown => "shares_unknown",
+            Self::NodesPoweredDown => "nodes_powered_down",
+            Self::RecordsSkipped => "records_skipped",
+        }
+    }
+}
+
+/// The caveats of `judgement`, in the order in which they are shown.
+pub(super) fn of(
+    cluster: &Cluster,
+    plan: &Plan,
+    request: &Request,
+    judgement: &Judgement,
+    partition_is_a_guess: bool,
+) -> Vec<Caveat> {
+    let mut list = CaveatList {
+        cluster,
+        request,
+        judgement,
+        settings: cluster.snapshot.settings.as_ref(),
+        partition: judgement.partition.map(|index| cluster.partition(index)),
+        caveats: Vec::new(),
+    };
+    if let Some(flaw) = request.script_flaw {
+        list.caveats.push(Caveat::ScriptRefused(flaw));
+    }
+    if judgement.verdict() != Verdict::Never {
+        list.add_for_queue(plan);
+        list.add_for_policy();
+    }
+    list.add_for_what_is_not_modelled();
+    list.add_for_unknown_configuration(partition_is_a_guess);
+    if judgement.verdict() != Verdict::Never {
+        list.add_for_reservations();
+    }
+    list.add_for_nodes();
+    list.add_for_access();
+    list.caveats
+}
+
+struct CaveatList<'a> {
+    cluster: &'a Cluster,
+    request: &'a Request,
+    judgement: &'a Judgement,
+    settings: Option<&'a Settings>,
+    partition: Option<&'a Partition>,
+    caveats: Vec<Caveat>,
+}
+
+impl CaveatList<'_> {
+    fn add_if(&mut self, applies: bool, caveat: Caveat) {
+        if applies {
+            self.caveats.push(caveat);
+        }
+    }
+
+    fn job_waits(&self) -> bool {
+        self.judgement.outcome.obstacle().is_some()
+    }
+
+    fn add_for_queue(&mut self, plan: &Plan) {
+        let snapshot = &self.cluster.snapshot;
+        self.add_if(snapshot.jobs.is_none(), Caveat::QueueMissing);
+        self.add_if(snapshot.queue_is_partial, Caveat::QueueHidden);
+        self.add_if(plan.is_cut_short, Caveat::QueueTooDeep);
+    }
+
+    fn add_for_policy(&mut self) {
+        let mut enforced = self.settings.iter().flat_map(|settings| &settings.enforces);
+        let enforces_limits =
+            enforced.any(|what| matches!(what.as_str(), "limits" | "qos" | "safe" | "all"));
+        let has_partition_qos = self
+            .partition
+            .is_some_and(|partition| partition.qos.is_some());
+        self.add_if(enforces_limits || has_partition_qos, Caveat::QosLimits);
+
+        let cluster_preempts = self
+            .settings
+            .is_some_and(|settings| settings.preempt_mode.is_some());
+        let partition_preempts = self
+            .partition
+            .is_some_and(|partition| partition.preempt_mode.is_some());
+        self.add_if(cluster_preempts || partition_preempts, Caveat::Preemption);
+
+        let priority_type = self
+            .settings
+            .and_then(|settings| settings.priority_type.as_deref());
+        let may_go_ahead = priority_type != Some("priority/basic");
+        self.add_if(
+            self.judgement.verdict() == Verdict::BehindQueue && may_go_ahead,
+            Caveat::Priority,
+        );
+    }
+
+    fn add_for_what_is_not_modelled(&mut self) {
+        let options = &self.request.not_modelled;
+        self.add_if(
+            !options.is_empty(),
+            Caveat::OptionsNotModelled(options.clone()),
+        );
+        if let Some(settings) = self.settings {
+            self.add_if(!settings.submit_plugins.is_empty(), Caveat::SubmitPlugin);
+            let spans_nodes = self.judgement.outcome.nodes().len() > 1;
+            self.add_if(spans_nodes && settings.topology.is_some(), Caveat::Topology);
+        }
+        let oversubscribes = self
+            .partition
+            .is_some_and(|partition| partition.oversubscribes);
+        self.add_if(self.job_waits() && oversubscribes, Caveat::Oversubscription);
+    }
+
+    fn add_for_unknown_configuration(&mut self, partition_is_a_guess: bool) {
+        let state = self
+            .partition
+            .map_or(PartitionState::Unknown, |partition| partition.state);
+        self.add_if(state == PartitionState::Unknown, Caveat::PartitionsUnknown);
+        self.add_if(
+            partition_is_a_guess && self.partition.is_some(),
+            Caveat::DefaultPartitionUnknown,
+        );
+        self.add_if(self.settings.is_none(), Caveat::ConfigUnknown);
+    }
+
+    fn add_for_reservations(&mut self) {
+        let cluster = self.cluster;
+        let are_unknown = cluster.snapshot.reservations.is_none()
+            || cluster
+                .reservations()
+                .any(|(_, reservation)| reservation.start.is_none())
+            || self
+                .settings
+                .is_some_and(|settings| settings.hides("reservations"));
+        self.add_if(are_unknown, Caveat::ReservationsUnknown);
+        self.add_if(
+            self.outlasts_own_reservation() == Some(true),
+            Caveat::ReservationEndsFirst,
+        );
+        let reserves_cores = cluster
+            .reservations()
+            .any(|(_, reservation)| !reservation.cores.is_empty());
+        self.add_if(reserves_cores, Caveat::CoreReservation);
+    }
+
+    /// `None` without a reservation, or where a time is unknown.
+    fn outlasts_own_reservation(&self) -> Option<bool> {
+        let index = self
+            .cluster
+            .reservation_named(self.request.reservation.as_ref()?)?;
+        let reservation = self.cluster.reservation(index);
+        let end = self
+            .judgement
+            .time
+            .end(self.judgement.outcome.expected_start()?);
+        Some(end > reservation.end? && !reservation.has_flag("FLEX"))
+    }
+
+    fn add_for_nodes(&mut self) {
+        let cluster = self.cluster;
+        if self.job_waits() {
+            let wants_gpus = self.request.gres.iter().any(GresRequest::is_gpu);
+            let nodes = cluster.nodes_of(self.judgement.partition);
+            let mut gpus = nodes.iter().flat_map(|&node| cluster.node(node).gpus());
+            self.add_if(
+                wants_gpus && gpus.any(|gres| gres.used.is_none()),
+                Caveat::GpuUseUnknown,
+            );
+            self.add_if(
+                self.request.gres.iter().any(GresRequest::is_share),
+                Caveat::SharesUnknown,
+            );
+        }
+        if self.judgement.verdict() == Verdict::Now {
+            let must_boot = self.judgement.outcome.nodes().iter().any(|&node| {
+                let state = &cluster.node(node).state;
+                state.has(NodeFlag::PoweredDown) || state.has(NodeFlag::PoweringUp)
+            });
+            self.add_if(must_boot, Caveat::NodesPoweredDown);
+        }
+        let mut statuses = [Query::Nodes, Query::Queue]
+            .into_iter()
+            .filter_map(|query| cluster.snapshot.sources.get(&query));
+        self.add_if(
+            statuses.any(|status| status.skipped > 0),
+            Caveat::RecordsSkipped,
+        );
+    }
+
+    fn add_for_access(&mut self) {
+        if let Some(partition) = self.partition
+            && let Access::Unsure(who_may) = partition.access(self.cluster.snapshot.viewer.as_ref())
+        {
+            self.caveats.push(Caveat::AccessUnknown(who_may));
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! One model of Slurm's scheduler, worked out from a snapshot alone.
+//!
+//! An [`Evaluation`] is one job in one partition. It is the only place that decides where and when
+//! a job can run, and three callers put their questions to it:
+//!
+//! - [`Plan::simulate`] places the waiting jobs one after another, as backfill does;
+//! - [`fit::answer`] judges a request that has not been submitted, behind that plan;
+//! - [`why::prospects`] judges a job that waits in the queue.
+//!
+//! The folders hold its parts: `request` admits and completes a request, `nodes` matches it with
+//! nodes at one moment, and `schedule` says how each node's load changes over time.
+
+mod evaluation;
+pub mod fit;
+mod nodes;
+mod outcome;
+mod request;
+mod schedule;
+mod simulation;
+#[cfg(test)]
+mod tests;
+mod version;
+pub mod why;
+
+pub use evaluation::Evaluation;
+pub use nodes::{Amounts, Shortfall, ShortfallGroup};
+pub use outcome::{Deadline, Judgement, Obstacle, Outcome, Verdict};
+pub use request::{Contradiction, Rejection};
+pub use schedule::{Claim, Claimant, JobEnd, Start};
+pub use simulation::{Plan, RunTimes, SimulationOptions};

@@ -1,0 +1,63 @@
+//! `MaxMemPerCPU` and `MaxMemPerNode`, as `_valid_pn_min_mem` applies them.
+
+use super::{rejection::Rejection, resolved::ResolvedRequest};
+use crate::model::{Mebibytes, MemoryRequest, Node, Request};
+
+/// Holds `job` to `limit`. Slurm measures a request for a whole node by the partition's `first_node`.
+pub(super) fn apply(
+    job: &mut ResolvedRequest,
+    request: &Request,
+    limit: MemoryRequest,
+    first_node: Option<&Node>,
+) -> Result<(), Rejection> {
+    let is_explicit = request.memory.is_some();
+    let memory = match (job.memory, first_node) {
+        (None, _) => return Ok(()),
+        (Some(MemoryRequest::WholeNode), Some(node)) if is_explicit => {
+            MemoryRequest::Node(node.schedulable_memory())
+        }
+        (Some(memory), _) => memory,
+    };
+    match limit {
+        MemoryRequest::Cpu(most) => add_cpus_for_memory(job, memory, most),
+        MemoryRequest::Node(most) => match memory {
+            MemoryRequest::WholeNode => job.memory = Some(limit),
+            MemoryRequest::Node(each) if each > most && is_explicit => {
+                return Err(Rejection::MaxMemory(limit));
+            }
+            MemoryRequest::Cpu(each) if each * cpus_on_fullest_node(job, first_node) > most => {
+                return Err(Rejection::MaxMemory(limit));
+            }
+            _ => {}
+        },
+        MemoryRequest::Gpu(_) | MemoryRequest::WholeNode => {}
+    }
+    Ok(())
+}
+
+/// Past `MaxMemPerCPU`, Slurm gives the job more CPUs instead of refusing it.
+fn add_cpus_for_memory(job: &mut ResolvedRequest, memory: MemoryRequest, most_per_cpu: Mebibytes) {
+    let cpus_for = |amount: Mebibytes| amount.0.div_ceil(most_per_cpu.0.max(1));
+    match memory {
+        MemoryRequest::Cpu(each) if each > most_per_cpu => {
+            let factor = cpus_for(each);
+            job.cpus_per_task = job.cpus_per_task.saturating_mul(factor);
+            job.memory = Some(MemoryRequest::Cpu(Mebibytes(each.0.div_ceil(factor))));
+        }
+        MemoryRequest::Node(each) => {
+            job.min_cpus_per_node = job.min_cpus_per_node.max(cpus_for(each))
+        }
+        _ => {}
+    }
+}
+
+fn cpus_on_fullest_node(job: &ResolvedRequest, first_node: Option<&Node>) -> u64 {
+    if let Some(node) = first_node
+        && job.whole_nodes
+    {
+        return node.schedulable_cpus();
+    }
+    let spread_evenly = job.tasks.unwrap_or(1).div_ceil(job.max_nodes);
+    let tasks = job.least_tasks_on_a_node().max(spread_evenly);
+    job.cpus_per_task.saturating_mul(tasks)
+}

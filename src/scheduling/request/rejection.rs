@@ -1,0 +1,60 @@
+//! The rules that can rule a request out.
+
+use crate::model::{MemoryRequest, Name, PartitionState, TimeLimit};
+
+/// Why Slurm would refuse a request in a partition, or keep it waiting for ever.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rejection {
+    PartitionClosed(PartitionState),
+    /// The user may not submit to the partition. The text says who may.
+    NoAccess(String),
+    QosNotAllowed(Name),
+    AccountNotAllowed(Name),
+    NeedsReservation,
+    NoSuchReservation(Name),
+    NotInReservation(Name),
+    /// This and the next three hold the partition's limit.
+    MaxTime(TimeLimit),
+    MaxNodes(u64),
+    MinNodes(u64),
+    MaxMemory(MemoryRequest),
+    NoSuchFeature(Name),
+    NoSuchNode(Name),
+    NodeNotInPartition(Name),
+    Contradiction(Contradiction),
+}
+
+/// Options that are well formed one by one, but that Slurm refuses or never starts together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Contradiction {
+    #[error("--gpus-per-task needs --ntasks, --gpus or one number of --nodes")]
+    GpusPerTaskWithoutTasks,
+    #[error("--mem-per-gpu needs a request for GPUs")]
+    MemoryPerGpuWithoutGpus,
+    #[error("a job cannot have both whole GPUs and shares of one")]
+    GpusAndShares,
+    #[error("--nodelist names more nodes than --nodes allows")]
+    NodeListTooLong,
+    #[error("--ntasks is not a multiple of --ntasks-per-node")]
+    TasksDoNotFillNodes,
+    #[error("--ntasks is less than the partition's MinNodes")]
+    TasksBelowMinNodes,
+    #[error("--ntasks above the partition's MaxNodes needs --nodes")]
+    TasksAboveMaxNodes,
+    #[error("--gpus is not the number of tasks times --gpus-per-task")]
+    GpusDifferFromTasks,
+    #[error("the GPUs per node are not its tasks times --gpus-per-task")]
+    NodeGpusDifferFromTasks,
+    #[error("--gpus is not the number of nodes times the GPUs per node")]
+    GpusDifferFromNodes,
+    #[error("--ntasks is more than the nodes times --ntasks-per-node")]
+    TooManyTasks,
+    #[error("--gpus is less than the number of nodes")]
+    FewerGpusThanNodes,
+}
+
+impl From<Contradiction> for Rejection {
+    fn from(contradiction: Contradiction) -> Self {
+        Self::Contradiction(contradiction)
+    }
+}

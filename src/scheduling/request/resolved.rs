@@ -1,0 +1,84 @@
+//! A request with one partition's defaults and limits applied.
+
+use crate::{
+    cluster::NodeIndex,
+    model::{GresRequest, MemoryRequest, Per, TimeLimit, constraint::Constraint},
+    scheduling::version::SlurmVersion,
+};
+
+/// A request as Slurm would complete it in one partition.
+#[derive(Clone, Debug)]
+pub struct ResolvedRequest {
+    pub min_nodes: u64,
+    pub max_nodes: u64,
+    /// The tasks of the whole job. With `None`, each node gets `tasks_per_node` of them, or one.
+    pub tasks: Option<u64>,
+    pub tasks_per_node: Option<u64>,
+    /// The GPUs that `--gpus` leaves Slurm to spread over the job's nodes, or 0.
+    pub job_gpus: u64,
+    pub gres: Vec<GresRequest>,
+    pub cpus_per_task: u64,
+    pub cpus_per_gpu: u64,
+    pub min_cpus_per_node: u64,
+    pub one_thread_per_core: bool,
+    /// `None` where memory is not scheduled, or the amount is unknown.
+    pub memory: Option<MemoryRequest>,
+    /// The request names no memory, and the cluster's default is unknown.
+    pub memory_is_unknown: bool,
+    pub time: TimeLimit,
+    /// The shortest time limit that the job accepts.
+    pub min_time: TimeLimit,
+    /// The nodes of `-w`, in ascending order.
+    pub required_nodes: Vec<NodeIndex>,
+    /// The nodes of `-x`, in ascending order.
+    pub excluded_nodes: Vec<NodeIndex>,
+    /// `-w` names more nodes than the job may have, so Slurm chooses among them.
+    pub chooses_among_required: bool,
+    pub constraint: Option<Constraint>,
+    pub whole_nodes: bool,
+    /// `CR_Socket`: CPUs are allocated by the socket.
+    pub allocates_sockets: bool,
+    /// `CR_CPU`: CPUs are allocated singly rather than by the core.
+    pub allocates_single_cpus: bool,
+    pub version: SlurmVersion,
+}
+
+impl ResolvedRequest {
+    /// The tasks that each of the job's nodes must have room for.
+    pub fn least_tasks_on_a_node(&self) -> u64 {
+        if let Some(per_node) = self.tasks_per_node {
+            return per_node;
+        }
+        if self.max_nodes == 1 {
+            self.tasks.unwrap_or(1)
+        } else {
+            1
+        }
+    }
+
+    /// How many of [`Self::job_gpus`] each of the job's nodes must have room for.
+    pub fn least_job_gpus_on_a_node(&self) -> u64 {
+        if self.max_nodes == 1 {
+            self.job_gpus
+        } else {
+            self.job_gpus.min(1)
+        }
+    }
+
+    /// The GPUs asked for each node, task or socket, or for the whole job.
+    pub(super) fn gpus_per(&self, per: Per) -> Option<u64> {
+        let gres = self
+            .gres
+            .iter()
+            .find(|gres| gres.is_gpu() && gres.per == per)?;
+        Some(gres.count.max(1))
+    }
+
+    /// Drops one way of counting the GPUs, once another that says the same has been checked.
+    pub(super) fn drop_gpus_per(&mut self, per: Per) {
+        self.gres.retain(|gres| !gres.is_gpu() || gres.per != per);
+        if per == Per::Job {
+            self.job_gpus = 0;
+        }
+    }
+}

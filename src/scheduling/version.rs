@@ -1,0 +1,32 @@
+//! The cluster's Slurm release, for the rules that differ between releases.
+
+use crate::model::Snapshot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SlurmVersion {
+    year: u32,
+    month: u32,
+}
+
+impl SlurmVersion {
+    pub const V23_02: Self = Self::new(23, 2);
+    pub const V23_11: Self = Self::new(23, 11);
+    pub const V26_05: Self = Self::new(26, 5);
+
+    const fn new(year: u32, month: u32) -> Self {
+        Self { year, month }
+    }
+
+    /// An unknown release is taken for 23.02, which has neither the old quirks nor the new.
+    pub fn of(snapshot: &Snapshot) -> Self {
+        Self::reported_by(snapshot).unwrap_or(Self::V23_02)
+    }
+
+    fn reported_by(snapshot: &Snapshot) -> Option<Self> {
+        let version = snapshot.settings.as_ref()?.version.as_ref()?;
+        let mut numbers = version.split('.');
+        let year = numbers.next()?.parse().ok()?;
+        let month = numbers.next()?.parse().ok()?;
+        Some(Self { year, month })
+    }
+}
