@@ -10,6 +10,7 @@ pub mod cluster;
 pub mod config;
 pub mod demo;
 pub mod document;
+pub mod export;
 pub mod history;
 pub mod model;
 pub mod report;

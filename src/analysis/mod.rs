@@ -1,6 +1,7 @@
 //! Builds everything that is derived from a snapshot, once, and hands it on. Everything here is
 //! pure: no I/O and no clock.
 
+pub mod concerns;
 mod feed;
 mod owner;
 pub mod rates;

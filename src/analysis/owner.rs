@@ -3,7 +3,10 @@
 use std::sync::OnceLock;
 
 use crate::{
-    capacity::{Blame, Capacity, ClusterCapacity, Scope},
+    capacity::{
+        Availability, Blame, Capacity, ClusterCapacity, Scope,
+        usage::{self, GroupBy, Usage},
+    },
     cluster::{Cluster, JobIndex, NoSuchPartition, NodeIndex, PartitionIndex},
     model::{Job, Node, Partition, Request, Snapshot},
     scheduling::{
@@ -96,6 +99,17 @@ impl Analysis {
     /// Which jobs strand GPUs.
     pub fn blame(&self) -> &Blame {
         self.capacity.blame(&self.cluster)
+    }
+
+    /// Which nodes of `scopes` have room, and what blocks the others.
+    pub fn availability(&self, scopes: &[&Scope]) -> Availability {
+        let partitions: Vec<_> = scopes.iter().map(|scope| scope.partition).collect();
+        Availability::new(&self.cluster, &self.capacity, &partitions)
+    }
+
+    /// Sums the jobs in `scope`, or only those of `user`. The groups that hold most come first.
+    pub fn usage(&self, scope: &Scope, group_by: GroupBy, user: Option<&str>) -> Vec<Usage> {
+        usage::sum(&self.cluster, self.blame(), scope, group_by, user)
     }
 
     /// The simulation of the backfill scheduler. The first call runs it, and other callers wait.

@@ -3,6 +3,7 @@
 //!
 //! [`ClusterCapacity`] is the entry point.
 
+mod availability;
 mod culprits;
 mod fragmentation;
 mod ladder;
@@ -16,6 +17,7 @@ mod tally;
 pub mod trend;
 pub mod usage;
 
+pub use availability::{Availability, BlockedNode, Exhausted, NodeWithRoom};
 pub use culprits::{Blame, Culprit, ProportionalShare};
 pub use fragmentation::{Basis, Fragmentation};
 pub use ladder::{Ladder, Largest};

@@ -30,6 +30,10 @@ pub struct Scope {
     pub memory: Tally,
     /// The sum of each node's whole GiB.
     pub memory_gib: Tally,
+    /// All GPUs of the nodes that take jobs, idle or not.
+    pub gpus_on_open_nodes: u64,
+    /// All CPUs of the nodes that take jobs, less their specialized cores.
+    pub cpus_on_open_nodes: u64,
     /// One tally for each of the rules' extra resources.
     pub extras: Vec<Tally>,
     /// In the order of the models' names.
@@ -56,6 +60,8 @@ pub struct ModelFigures {
     /// `None` for GPUs that Slurm has no type for.
     pub model: Option<Name>,
     pub gpu: Tally,
+    /// All GPUs of this model on the nodes that take jobs, idle or not.
+    pub gpus_on_open_nodes: u64,
     pub ladder: Ladder,
     pub largest: Option<Largest>,
 }
@@ -104,6 +110,10 @@ impl Scope {
         for (extra, sum) in self.extras.iter_mut().enumerate() {
             *sum += capacity.tally(Resource::Extra(extra), node, rules);
         }
+        if capacity.closed.is_none() {
+            self.gpus_on_open_nodes += node.gpu_count();
+            self.cpus_on_open_nodes += node.schedulable_cpus();
+        }
         let state = node.state.normalized();
         *self.nodes_by_state.entry(state).or_default() += 1;
         if capacity.cpu.open() > 0 {
@@ -141,6 +151,9 @@ impl Scope {
             let figures = models.entry(gres.model.clone()).or_default();
             figures.model.clone_from(&gres.model);
             figures.gpu += tally;
+            if capacity.closed.is_none() {
+                figures.gpus_on_open_nodes += gres.total;
+            }
             // Each model alone could have all that the node's CPUs and memory can serve.
             let usable = tally.open().min(capacity.gpu.usable);
             if usable == 0 {

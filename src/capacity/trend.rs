@@ -174,6 +174,11 @@ impl Series {
     }
 }
 
+/// Whether there were GPUs at any of `points`.
+pub fn has_gpus(points: &[Point]) -> bool {
+    points.iter().any(|point| point.gpu.total() > 0)
+}
+
 /// Each point with the seconds that it stands for. The last point before a gap stands for none.
 pub fn spans(points: &[Point]) -> impl Iterator<Item = (&Point, i64)> {
     points.windows(2).filter_map(|pair| {

@@ -9,18 +9,24 @@ use super::{Context, Failure, Outcome, args::Range, output::tell};
 use crate::{
     analysis::Analysis,
     config::Config,
-    document::store,
+    document::{
+        commands::{HistoryJson, LogFacts, SkippedFile},
+        store,
+    },
+    export,
     history::{
         Archive, Collector, LogReader, Track,
         when::{self, Edge},
     },
     model::{Origin, Snapshot, Time, Zone, text::suggestion},
-    report::{Line, Tone, trends, words},
+    report::{Line, trends},
     source::{blocking, demo_at, now},
 };
 
 const DEMO_STEP: i64 = 15 * 60;
 const DEMO_LENGTH: i64 = 3 * 86_400;
+const WIDEST_CHART: usize = 160;
+const CHART_HEIGHT: usize = 8;
 const DAMAGED_NAMED: usize = 20;
 
 /// A stretch of a log folder, or of the demo's past.
@@ -250,30 +256,31 @@ pub async fn run(context: Context, range: Range, csv: bool) -> Outcome {
         }
         let (series, zone) = (&track.series, &archive.zone);
         if csv {
-            trends::csv(series, zone, &mut output.raw)?;
-        } else if output.wants_json {
-            let mut json = trends::json(series, zone);
-            let skipped = |(file, cause): &(String, String)| serde_json::json!({"file": file, "cause": cause});
-            json["origins"] = serde_json::json!(archive.origins);
-            json["partial"] = archive.queue_is_partial.into();
-            json["skipped_files"] = archive.damaged.iter().map(skipped).collect();
-            output.json(&json)?;
-        } else {
-            let title = [
-                Some(Line::of("slurmfrag history", Tone::Strong)),
-                archive.origins.contains(&Origin::Demo).then(|| Line::of("demo (simulated)", Tone::Warn)),
-                Some(Line::of(series.partition.as_deref().unwrap_or("whole cluster"), Tone::Strong)),
-                Some(words::count(series.points.len() as u64, "snapshot").into()),
-                series.points.last().map(|last| {
-                    let offset = || zone.format(last.at, "UTC%:z");
-                    format!("times in {}", zone.name().map_or_else(offset, String::from)).into()
-                }),
-            ];
-            let charts = trends::charts(&series.points, zone, &output.theme, output.width().min(160), 8);
-            let title = vec![Line::join(title.into_iter().flatten(), " · ")];
-            output.page(&[title, charts, trends::sums(series, zone)].join(&Line::default()))?;
+            export::csv::write(series, zone, &mut output.raw)?;
+            return Ok(0);
         }
+        let width = output.width().min(WIDEST_CHART);
+        let theme = output.theme.clone();
+        let page = || {
+            let is_simulated = archive.origins.contains(&Origin::Demo);
+            let title = vec![trends::title(series, zone, is_simulated)];
+            let charts = trends::charts(&series.points, zone, &theme, width, CHART_HEIGHT);
+            [title, charts, trends::sums(series, zone)].join(&Line::default())
+        };
+        output.either(page, || HistoryJson::new(series, zone, facts(&archive)))?;
         Ok(0)
     });
     printed.await
+}
+
+fn facts(archive: &Archive) -> LogFacts<'_> {
+    let skipped = archive.damaged.iter().map(|(file, cause)| SkippedFile {
+        file: file.clone(),
+        cause: cause.clone(),
+    });
+    LogFacts {
+        origins: &archive.origins,
+        partial: archive.queue_is_partial,
+        skipped_files: skipped.collect(),
+    }
 }

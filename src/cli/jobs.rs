@@ -4,7 +4,10 @@ use super::{
     Context, Failure, Outcome,
     args::{self, Jobs},
 };
-use crate::{capacity::usage::GroupBy, model::Snapshot, report::jobs, source::Need};
+use crate::{
+    capacity::usage::GroupBy, document::commands::JobsJson, model::Snapshot, report::jobs,
+    source::Need,
+};
 
 const NAMELESS: &str = "this source hides who is who; try --by user";
 
@@ -36,8 +39,8 @@ pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Out
                 args::By::Account => GroupBy::Account,
             };
             output.either(
-                || jobs::usage_page(analysis, scope, by, user),
-                || jobs::usage_json(analysis, scope, by, user),
+                || jobs::sums_page(analysis, scope, by, user),
+                || JobsJson::sums(analysis, scope, by, user),
             )?;
             return Ok(0);
         }
@@ -48,8 +51,8 @@ pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Out
             .map(|viewer| viewer.user.as_str()));
         let user = user.ok_or_else(|| Failure::usage(NAMELESS))?;
         output.either(
-            || jobs::by_name_page(analysis, scope, user),
-            || jobs::by_name_json(analysis, scope, user),
+            || jobs::counts_page(analysis, scope, user),
+            || JobsJson::counts(analysis, scope, user),
         )?;
         Ok(0)
     });

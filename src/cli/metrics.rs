@@ -6,7 +6,7 @@ use super::{Context, Failure, Outcome, args::Series, output};
 use crate::{
     analysis::{Analysis, Feed, Polling},
     document::store,
-    report::metrics::{Metrics, OptIn},
+    export::prometheus::{self, OptIn},
     source::{Need, now},
 };
 
@@ -33,7 +33,7 @@ pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Out
         context.print(move |output| {
             snapshot.iter().for_each(output::warn);
             let analysis = snapshot.map(|snapshot| Arc::new(Analysis::new(snapshot)));
-            let metrics = Metrics::new(
+            let metrics = prometheus::collect(
                 &Feed {
                     analysis,
                     polling,
@@ -43,7 +43,7 @@ pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Out
                 opt_in,
             );
             let text = if output.wants_json {
-                format!("{:#}\n", metrics.json())
+                metrics.json()
             } else {
                 metrics.text()
             };

@@ -48,19 +48,20 @@ impl Output {
         report::print(page, &self.theme, &mut self.raw)
     }
 
+    /// Prints `value` with the keys of each object in the order of its type's fields.
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
         serde_json::to_writer_pretty(&mut self.raw, value)?;
         writeln!(self.raw)
     }
 
-    /// Whichever of the two forms was asked for.
+    /// Prints the page, or with `--json` the JSON, with the keys of each object sorted.
     pub fn either<J: Serialize>(
         &mut self,
         page: impl FnOnce() -> Vec<Line>,
         json: impl FnOnce() -> J,
     ) -> io::Result<()> {
         if self.wants_json {
-            self.json(&json())
+            self.json(&serde_json::to_value(json())?)
         } else {
             self.page(&page())
         }

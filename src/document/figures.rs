@@ -1,4 +1,4 @@
-//! The shapes in which every JSON output gives a resource and a demand.
+//! The forms in which every JSON output gives a resource and a demand.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +12,7 @@ pub struct Figures {
     /// `null` on a node whose use is unknown. Sums cover what is known.
     pub used: Option<u64>,
     pub free: Option<u64>,
-    /// In sums only.
+    /// Only sums have this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub utilization_pct: Option<Percent>,
     pub usable: u64,
@@ -27,51 +27,48 @@ pub struct Figures {
 #[schemars(inline)]
 pub enum Percent {
     Share(f64),
-    /// Of a total of 0. The Python slurmfrag wrote `0` there, not `0.0`.
+    /// The share of a total of 0. The Python slurmfrag wrote `0` there, not `0.0`.
     OfNothing(u8),
 }
 
-/// `value` to so many decimals, a tie going to the even digit.
+/// Rounds `value` to so many decimals. A tie goes to the even digit.
 pub fn rounded(value: f64, decimals: usize) -> f64 {
     format!("{value:.decimals$}").parse().unwrap_or(value)
 }
 
 impl Figures {
+    /// The figures of one node, where a use that is partly unknown is unknown.
     pub fn of_node(tally: Tally) -> Self {
-        let Tally {
-            used,
-            usable,
-            stranded,
-            unavailable,
-            unknown,
-        } = tally;
-        let known = |count| (unknown == 0).then_some(count);
+        let is_known = tally.unknown == 0;
         Self {
             total: tally.total(),
-            used: known(used),
-            free: known(tally.free()),
+            used: is_known.then_some(tally.used),
+            free: is_known.then_some(tally.free()),
             utilization_pct: None,
-            usable,
-            stranded,
-            unavailable,
-            unknown,
+            usable: tally.usable,
+            stranded: tally.stranded,
+            unavailable: tally.unavailable,
+            unknown: tally.unknown,
         }
     }
 
+    /// The figures of several nodes, which cover what is known.
     pub fn of_sum(tally: Tally) -> Self {
-        let utilization_pct = Some(match tally.total() {
-            0 => Percent::OfNothing(0),
-            _ => Percent::Share(rounded(tally.percent_used(), 1)),
-        });
+        let utilization = if tally.total() == 0 {
+            Percent::OfNothing(0)
+        } else {
+            Percent::Share(rounded(tally.percent_used(), 1))
+        };
         Self {
             used: Some(tally.used),
             free: Some(tally.free()),
-            utilization_pct,
+            utilization_pct: Some(utilization),
             ..Self::of_node(tally)
         }
     }
 }
 
+/// A number of jobs, with every array task counted, and their resources together.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct DemandFigures {
     pub jobs: u64,
@@ -82,20 +79,13 @@ pub struct DemandFigures {
 }
 
 impl From<Demand> for DemandFigures {
-    fn from(
-        Demand {
-            jobs,
-            gpus,
-            cpus,
-            memory,
-        }: Demand,
-    ) -> Self {
+    fn from(demand: Demand) -> Self {
         Self {
-            jobs,
-            gpus,
-            cpus,
-            memory_gb: memory.gib(),
-            memory_mib: memory.0,
+            jobs: demand.jobs,
+            gpus: demand.gpus,
+            cpus: demand.cpus,
+            memory_gb: demand.memory.gib(),
+            memory_mib: demand.memory.0,
         }
     }
 }

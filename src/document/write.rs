@@ -1,7 +1,7 @@
 //! The document as it is written.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashSet},
     io::{self, Write},
 };
 
@@ -9,16 +9,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    SCHEMA_VERSION, SchedulerJson,
-    figures::{DemandFigures, Figures, rounded},
+    figures::{Figures, rounded},
+    scheduler::SchedulerJson,
+    summary::{QueueJson, Resources, Summary},
+    version::SCHEMA_VERSION,
 };
 use crate::{
     analysis::Analysis,
-    capacity::{Basis, Culprit, Lack, Ladder, Largest, Scope, Tally},
-    cluster::{JobIndex, NodeIndex, UnavailableReason},
+    capacity::{Lack, Scope},
+    cluster::{Cluster, JobIndex, NodeIndex, UnavailableReason},
     model::{
-        Job, Name, Node, Origin, Partition, Query, Reservation, Resource, Rules, Settings,
-        SourceStatus, Viewer,
+        Job, Name, Node, Origin, Partition, Query, Reservation, Rules, Settings, SourceStatus,
+        Viewer,
     },
 };
 
@@ -57,85 +59,6 @@ pub struct Document<'a> {
     settings: Option<&'a Settings>,
     rules: &'a Rules,
     viewer: Option<&'a Viewer>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct QueueJson<'a> {
-    running_jobs: u64,
-    /// Every array task counts.
-    pending_jobs: u64,
-    /// Of the tasks that wait on Resources or Priority.
-    pending_resources: PendingResources,
-    pending_by_reason: Option<BTreeMap<&'a Name, DemandFigures>>,
-    /// PrivateData hides other users' jobs.
-    partial: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct PendingResources {
-    gpus: Option<u64>,
-    cpus: u64,
-    memory_gb: u64,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Resources<'a> {
-    gpu: Figures,
-    cpu: Figures,
-    /// Whole GiB on each node.
-    memory_gb: Figures,
-    memory_mib: Figures,
-    /// One entry for each further name under `gres_patterns`.
-    #[serde(flatten)]
-    extras: BTreeMap<&'a Name, Figures>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Summary<'a> {
-    #[serde(flatten)]
-    resources: Resources<'a>,
-    nodes_by_state: &'a BTreeMap<Name, u64>,
-    /// From 0 to 1.
-    fragmentation: Option<f64>,
-    fragmentation_basis: Option<Basis>,
-    gpu_models: Vec<ModelJson<'a>>,
-    largest: Option<LargestJson<'a>>,
-    /// How many single-node jobs fit at once: by GPU count, or by share of a node without GPUs.
-    ladder: BTreeMap<&'static str, u64>,
-    /// Worst first.
-    culprits: Option<Vec<CulpritJson<'a>>>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct ModelJson<'a> {
-    model: Option<&'a Name>,
-    #[serde(flatten)]
-    figures: Figures,
-    largest: Option<LargestJson<'a>>,
-    ladder: BTreeMap<&'static str, u64>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct LargestJson<'a> {
-    node: &'a Name,
-    gpus: u64,
-    model: Option<&'a Name>,
-    cpus: u64,
-    memory_mib: u64,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct CulpritJson<'a> {
-    job: Name,
-    name: &'a Name,
-    user: &'a Name,
-    stranded_gpus: f64,
-    stranded_by: Lack,
-    /// A job's share of a node was inferred.
-    estimated: bool,
-    /// Per node, what would match its share of the GPUs.
-    proportional_cpus: Option<u64>,
-    proportional_memory_mib: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -183,21 +106,13 @@ struct JobJson<'a> {
 }
 
 impl<'a> Document<'a> {
+    /// The document of `scope`: one partition, or the whole cluster.
     pub fn new(analysis: &'a Analysis, scope: &'a Scope) -> Self {
         let snapshot = analysis.snapshot();
-        let mut hosts: HashMap<&Name, u32> = HashMap::new();
-        if snapshot.nodes.iter().any(|node| node.host.is_some()) {
-            snapshot.nodes.iter().for_each(|node| {
-                *hosts
-                    .entry(node.host.as_ref().unwrap_or(&node.name))
-                    .or_default() += 1
-            });
-        }
-        let partitions = match scope.partition {
-            Some(_) => vec![scope],
-            None => analysis.partition_scopes().collect(),
-        };
-        let job = |index: JobIndex| JobJson::new(analysis, index);
+        let shared_hosts = shared_hosts(&snapshot.nodes);
+        let node_json = |&node| NodeJson::new(analysis, scope, node, &shared_hosts);
+        let job_json = |job| JobJson::new(analysis, job);
+        let neighbor_jobs = neighbor_jobs(&analysis.cluster, scope);
         Self {
             schema_version: SCHEMA_VERSION,
             generator: concat!("slurmfrag ", env!("CARGO_PKG_VERSION")),
@@ -208,30 +123,16 @@ impl<'a> Document<'a> {
             cluster: snapshot.cluster_name(),
             origin: snapshot.origin,
             anonymized: snapshot.anonymized,
-            queue: QueueJson::new(analysis, scope),
+            queue: QueueJson::new(snapshot, scope),
             summary: Summary::new(analysis, scope),
-            nodes: scope
-                .nodes
-                .iter()
-                .map(|&node| NodeJson::new(analysis, scope, node, &hosts))
-                .collect(),
+            nodes: scope.nodes.iter().map(node_json).collect(),
             sources: &snapshot.sources,
-            partitions: (snapshot.missing(Query::Partitions).is_none()).then(|| {
-                partitions
-                    .into_iter()
-                    .filter_map(|scope| PartitionJson::new(analysis, scope))
-                    .collect()
-            }),
-            jobs: scope.queue.as_ref().map(|queue| {
-                queue
-                    .started
-                    .iter()
-                    .chain(&queue.pending)
-                    .copied()
-                    .map(job)
-                    .collect()
-            }),
-            neighbor_jobs: neighbors(analysis, scope).into_iter().map(job).collect(),
+            partitions: partitions(analysis, scope),
+            jobs: scope
+                .queue
+                .as_ref()
+                .map(|queue| queue.jobs().map(job_json).collect()),
+            neighbor_jobs: neighbor_jobs.into_iter().map(job_json).collect(),
             reservations: snapshot.reservations.as_ref(),
             scheduler: snapshot.scheduler.as_ref().map(SchedulerJson::from),
             settings: snapshot.settings.as_ref(),
@@ -240,7 +141,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Marks it as one of a log.
+    /// Marks the document as one of a log that is written every so many seconds.
     pub fn logged_every(self, seconds: f64) -> Self {
         Self {
             log_interval_seconds: Some(seconds),
@@ -248,21 +149,17 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// For a server: its own user is nothing to its clients.
+    /// Leaves out who asked Slurm. A server's own user means nothing to its clients.
     pub fn without_viewer(mut self) -> Self {
         self.viewer = None;
-        self.partitions
-            .iter_mut()
-            .flatten()
-            .for_each(|partition| partition.may_submit = None);
+        for partition in self.partitions.iter_mut().flatten() {
+            partition.may_submit = None;
+        }
         self
     }
 
     pub fn write_pretty(&self, out: &mut impl Write) -> io::Result<()> {
-        self.serialize(&mut serde_json::Serializer::with_formatter(
-            &mut *out,
-            super::indent::Indented::default(),
-        ))?;
+        serde_json::to_writer_pretty(&mut *out, self)?;
         out.write_all(b"\n")
     }
 
@@ -272,172 +169,63 @@ impl<'a> Document<'a> {
     }
 }
 
-fn neighbors(analysis: &Analysis, scope: &Scope) -> BTreeSet<JobIndex> {
-    let Some(name) = &scope.name else {
-        return BTreeSet::new();
+/// The partitions within `scope`, or `None` where Slurm's list of partitions is unknown.
+fn partitions<'a>(analysis: &'a Analysis, scope: &'a Scope) -> Option<Vec<PartitionJson<'a>>> {
+    if analysis.snapshot().missing(Query::Partitions).is_some() {
+        return None;
+    }
+    let scopes = match scope.partition {
+        Some(_) => vec![scope],
+        None => analysis.partition_scopes().collect(),
     };
-    let running = scope
-        .nodes
-        .iter()
-        .flat_map(|&node| analysis.cluster.holdings_with_suspended(node))
-        .map(|holding| holding.job);
-    let is_foreign = |index: &JobIndex| !analysis.job(*index).is_in(name);
-    let planned_here = |index: &JobIndex| {
-        let nodes = analysis
-            .cluster
-            .nodes_in(analysis.job(*index).planned_nodes.as_ref());
-        nodes
-            .into_iter()
-            .any(|node| analysis.node(node).is_in(name))
+    let partition_json = |scope| PartitionJson::new(analysis, scope);
+    scopes.into_iter().map(partition_json).collect()
+}
+
+/// The jobs of other partitions that run or are planned on the nodes of `scope`.
+fn neighbor_jobs(cluster: &Cluster, scope: &Scope) -> BTreeSet<JobIndex> {
+    let mut neighbors = BTreeSet::new();
+    let Some(partition) = &scope.name else {
+        return neighbors;
     };
-    running
-        .filter(is_foreign)
-        .chain(
-            analysis
-                .cluster
-                .queue_order()
-                .iter()
-                .copied()
-                .filter(is_foreign)
-                .filter(planned_here),
-        )
-        .collect()
-}
-
-impl<'a> QueueJson<'a> {
-    fn new(analysis: &'a Analysis, scope: &'a Scope) -> Option<Self> {
-        let logged = analysis.snapshot().logged_queue.map(|logged| Self {
-            running_jobs: logged.running_jobs,
-            pending_jobs: logged.pending_jobs,
-            pending_resources: PendingResources {
-                gpus: logged.gpus,
-                cpus: logged.cpus,
-                memory_gb: logged.memory_gb,
-            },
-            pending_by_reason: None,
-            partial: false,
-        });
-        let counted = scope.queue.as_ref().map(|queue| Self {
-            running_jobs: queue.running_jobs,
-            pending_jobs: queue.pending_jobs,
-            pending_resources: PendingResources {
-                gpus: Some(queue.demand.gpus),
-                cpus: queue.demand.cpus,
-                memory_gb: queue.demand.memory.gib(),
-            },
-            pending_by_reason: Some(
-                queue
-                    .by_reason
-                    .iter()
-                    .map(|(reason, demand)| (reason, (*demand).into()))
-                    .collect(),
-            ),
-            partial: analysis.snapshot().queue_is_partial,
-        });
-        counted.or(logged)
-    }
-}
-
-impl<'a> Resources<'a> {
-    fn new(
-        rules: &'a Rules,
-        tally: impl Fn(Resource) -> Tally,
-        gib: Tally,
-        figures: fn(Tally) -> Figures,
-    ) -> Self {
-        Self {
-            gpu: figures(tally(Resource::Gpu)),
-            cpu: figures(tally(Resource::Cpu)),
-            memory_gb: figures(gib),
-            memory_mib: figures(tally(Resource::Memory)),
-            extras: rules
-                .extras
-                .iter()
-                .enumerate()
-                .map(|(index, name)| (name, figures(tally(Resource::Extra(index)))))
-                .collect(),
+    for &node in &scope.nodes {
+        for holding in cluster.holdings_with_suspended(node) {
+            if !cluster.job(holding.job).is_in(partition) {
+                neighbors.insert(holding.job);
+            }
         }
     }
-}
-
-fn gpu_ladder(ladder: &Ladder) -> BTreeMap<&'static str, u64> {
-    ["1", "2", "4", "8"]
-        .into_iter()
-        .zip(ladder.gpu_jobs)
-        .collect()
-}
-
-impl<'a> Summary<'a> {
-    fn new(analysis: &'a Analysis, scope: &'a Scope) -> Self {
-        let largest = |largest: &'a Option<Largest>| {
-            largest.as_ref().map(
-                |Largest {
-                     node,
-                     gpus,
-                     model,
-                     cpus,
-                     memory,
-                 }| LargestJson {
-                    node: &analysis.node(*node).name,
-                    gpus: *gpus,
-                    model: model.as_ref(),
-                    cpus: *cpus,
-                    memory_mib: memory.0,
-                },
-            )
-        };
-        let models = scope.models.iter().map(|model| ModelJson {
-            model: model.model.as_ref(),
-            figures: Figures::of_sum(model.gpu),
-            largest: largest(&model.largest),
-            ladder: gpu_ladder(&model.ladder),
-        });
-        Self {
-            resources: Resources::new(
-                &analysis.snapshot().rules,
-                |resource| scope.tally(resource),
-                scope.memory_gib,
-                Figures::of_sum,
-            ),
-            nodes_by_state: &scope.nodes_by_state,
-            fragmentation: scope
-                .fragmentation
-                .map(|fragmentation| rounded(fragmentation.value, 4)),
-            fragmentation_basis: scope.fragmentation.map(|fragmentation| fragmentation.basis),
-            gpu_models: models.collect(),
-            largest: largest(&scope.largest),
-            ladder: match scope.has_gpus() {
-                true => gpu_ladder(&scope.ladder),
-                false => ["quarter", "half", "whole"]
-                    .into_iter()
-                    .zip(scope.ladder.node_shares)
-                    .collect(),
-            },
-            culprits: scope.queue.as_ref().map(|_| {
-                scope
-                    .culprits
-                    .iter()
-                    .map(|culprit| CulpritJson::new(analysis, culprit))
-                    .collect()
-            }),
+    for &index in cluster.queue_order() {
+        let job = cluster.job(index);
+        if job.is_in(partition) {
+            continue;
+        }
+        let planned = cluster.nodes_in(job.planned_nodes.as_ref());
+        if planned
+            .iter()
+            .any(|&node| cluster.node(node).is_in(partition))
+        {
+            neighbors.insert(index);
         }
     }
+    neighbors
 }
 
-impl<'a> CulpritJson<'a> {
-    fn new(analysis: &'a Analysis, culprit: &Culprit) -> Self {
-        let job = analysis.job(culprit.job);
-        Self {
-            job: job.label(),
-            name: &job.name,
-            user: &job.user,
-            stranded_gpus: rounded(culprit.gpus, 2),
-            stranded_by: culprit.cause,
-            estimated: culprit.estimated,
-            proportional_cpus: culprit.proportional.map(|share| share.cpus),
-            proportional_memory_mib: culprit.proportional.map(|share| share.memory.0),
+/// The host names that several nodes have.
+fn shared_hosts(nodes: &[Node]) -> HashSet<&Name> {
+    let mut shared = HashSet::new();
+    if nodes.iter().all(|node| node.host.is_none()) {
+        return shared;
+    }
+    let mut seen = HashSet::new();
+    for node in nodes {
+        let host = node.host.as_ref().unwrap_or(&node.name);
+        let is_new = seen.insert(host);
+        if !is_new {
+            shared.insert(host);
         }
     }
+    shared
 }
 
 impl<'a> NodeJson<'a> {
@@ -445,46 +233,39 @@ impl<'a> NodeJson<'a> {
         analysis: &'a Analysis,
         scope: &Scope,
         index: NodeIndex,
-        hosts: &HashMap<&Name, u32>,
+        shared_hosts: &HashSet<&Name>,
     ) -> Self {
-        let (node, capacity, rules) = (
-            analysis.node(index),
-            analysis.capacity(scope, index),
-            &analysis.snapshot().rules,
-        );
+        let node = analysis.node(index);
+        let capacity = analysis.capacity(scope, index);
+        let rules = &analysis.snapshot().rules;
+        let tally_of = |resource| capacity.tally(resource, node, rules);
+        let hostname = match &node.host {
+            Some(host) if !shared_hosts.contains(host) => host,
+            _ => &node.name,
+        };
         Self {
-            hostname: node
-                .host
-                .as_ref()
-                .filter(|host| hosts.get(host) == Some(&1))
-                .unwrap_or(&node.name),
+            hostname,
             name: &node.name,
             state: node.state.long_word(),
             state_normalized: node.state.normalized(),
             reason: node.reason.as_ref(),
             closed: capacity.closed,
             stranded_by: capacity.gpus_lack,
-            resources: Resources::new(
-                rules,
-                |resource| capacity.tally(resource, node, rules),
-                capacity.memory.in_gib(),
-                Figures::of_node,
-            ),
+            resources: Resources::new(rules, tally_of, capacity.memory.in_gib(), Figures::of_node),
             observed: node,
         }
     }
 }
 
 impl<'a> PartitionJson<'a> {
+    /// `None` if `scope` is the whole cluster.
     fn new(analysis: &'a Analysis, scope: &'a Scope) -> Option<Self> {
+        let snapshot = analysis.snapshot();
         let observed = analysis.partition_of(scope)?;
-        let may_submit = observed
-            .access(analysis.snapshot().viewer.as_ref())
-            .is_open();
         Some(Self {
             observed,
-            may_submit,
-            queue: QueueJson::new(analysis, scope),
+            may_submit: observed.access(snapshot.viewer.as_ref()).is_open(),
+            queue: QueueJson::new(snapshot, scope),
             summary: Summary::new(analysis, scope),
         })
     }
@@ -493,16 +274,14 @@ impl<'a> PartitionJson<'a> {
 impl<'a> JobJson<'a> {
     fn new(analysis: &'a Analysis, index: JobIndex) -> Self {
         let job = analysis.job(index);
+        let culprit = analysis.blame().of_job(index);
         Self {
             job: job.label(),
             count: job.count(),
             gpus: analysis.cluster.size_of(job).gpus / job.count().max(1),
             gpus_estimated: job.gpus_are_inferred(),
             memory_mib: job.memory().0,
-            stranded_gpus: analysis
-                .blame()
-                .of_job(index)
-                .map(|culprit| rounded(culprit.gpus, 2)),
+            stranded_gpus: culprit.map(|culprit| rounded(culprit.gpus, 2)),
             observed: job,
         }
     }

@@ -2,32 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
-
-use super::{Line, Page, Table, Tone, headline, words};
+use super::{Column, Line, Page, Table, Tone, headline, words};
 use crate::{
     analysis::Analysis,
     capacity::{
         Scope,
-        usage::{self, GroupBy},
+        usage::{self, GroupBy, JobsByState, Usage},
     },
-    document::{DemandFigures, rounded},
     model::JobState,
 };
 
-pub fn by_name_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
-    let place = scope
-        .name
-        .as_ref()
-        .map(|name| format!(" in {name}"))
-        .unwrap_or_default();
-    let mut page = vec![
-        headline::title(analysis.snapshot(), Some(&format!("jobs of {user}{place}"))),
-        Line::default(),
-    ];
+/// The report of `slurmfrag jobs`: the jobs of `user`, counted by name and state.
+pub fn counts_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
+    let snapshot = analysis.snapshot();
+    let place = match &scope.name {
+        Some(partition) => format!(" in {partition}"),
+        None => String::new(),
+    };
+    let title = headline::title(snapshot, Some(&format!("jobs of {user}{place}")));
+    let mut page = vec![title, Line::default()];
     let counts = usage::count_by_name(&analysis.cluster, scope, user);
     if counts.is_empty() {
-        let seen = if analysis.snapshot().queue_is_partial {
+        let seen = if snapshot.queue_is_partial {
             " that can be seen from here"
         } else {
             ""
@@ -35,163 +31,96 @@ pub fn by_name_page(analysis: &Analysis, scope: &Scope, user: &str) -> Page {
         page.push(format!("{user} has no jobs{place}{seen}. Try -u USER, or --by user.").into());
         return page;
     }
-    let usual = ["RUNNING", "PENDING"].map(|state| JobState(state.into()));
-    let others: BTreeSet<&JobState> = counts
-        .values()
-        .flat_map(|states| states.keys().copied())
-        .filter(|state| !usual.contains(state))
-        .collect();
-    let states: Vec<&JobState> = usual.iter().chain(others).collect();
-    let mut table = Table::new(
-        ["NAME".into()]
-            .into_iter()
-            .chain(states.iter().map(|state| format!(">{}", state.0)))
-            .chain([">TOTAL".into()]),
-    );
-    let mut add = |name: Line, numbers: Vec<u64>| {
-        let total = numbers.iter().sum();
-        table.row(
-            [name].into_iter().chain(
-                numbers
-                    .into_iter()
-                    .chain([total])
-                    .map(|number| number.to_string().into()),
-            ),
-        );
-    };
-    for (name, by_state) in &counts {
-        add(
-            name.into(),
-            states
-                .iter()
-                .map(|state| by_state.get(state).copied().unwrap_or(0))
-                .collect(),
-        );
+
+    let mut totals = JobsByState::new();
+    for (&state, count) in counts.values().flatten() {
+        *totals.entry(state).or_default() += count;
     }
-    add(
+    let always_shown = ["RUNNING", "PENDING"].map(|state| JobState(state.into()));
+    let mut others: BTreeSet<&JobState> = totals.keys().copied().collect();
+    others.retain(|state| !always_shown.contains(state));
+    let states: Vec<&JobState> = always_shown.iter().chain(others).collect();
+
+    let mut columns = vec![Column::left("NAME")];
+    columns.extend(states.iter().map(|state| Column::right(state.0.as_str())));
+    columns.push(Column::right("TOTAL"));
+    let mut table = Table::new(columns);
+    for (name, by_state) in &counts {
+        table.row(counts_row(name.into(), by_state, &states));
+    }
+    table.row(counts_row(
         Line::of("total", Tone::Strong),
-        states
-            .iter()
-            .map(|state| {
-                counts
-                    .values()
-                    .filter_map(|by_state| by_state.get(state))
-                    .sum()
-            })
-            .collect(),
-    );
+        &totals,
+        &states,
+    ));
     page.extend(table.lines());
     page
 }
 
-fn with_context(analysis: &Analysis, scope: &Scope, mut json: Value) -> Value {
-    let snapshot = analysis.snapshot();
-    json["timestamp"] = snapshot.zone.rfc3339(snapshot.taken).into();
-    json["origin"] = json!(snapshot.origin);
-    json["partition"] = json!(scope.name);
-    json["partial"] = snapshot.queue_is_partial.into();
-    json
-}
-
-pub fn by_name_json(analysis: &Analysis, scope: &Scope, user: &str) -> Value {
-    let counts = usage::count_by_name(&analysis.cluster, scope, user);
-    let names = counts
-        .iter()
-        .map(|(name, states)| json!({"name": name, "states": states, "total": states.values().sum::<u64>()}));
-    let total: u64 = counts.values().flat_map(|states| states.values()).sum();
-    with_context(
-        analysis,
-        scope,
-        json!({"user": user, "names": names.collect::<Vec<_>>(), "total": total}),
-    )
-}
-
-fn noun(by: GroupBy) -> &'static str {
-    if by == GroupBy::User {
-        "user"
-    } else {
-        "account"
+fn counts_row(name: Line, by_state: &JobsByState, states: &[&JobState]) -> Vec<Line> {
+    let mut cells = vec![name];
+    for state in states {
+        let count = by_state.get(state).unwrap_or(&0);
+        cells.push(count.to_string().into());
     }
+    cells.push(by_state.values().sum::<u64>().to_string().into());
+    cells
 }
 
-pub fn usage_page(analysis: &Analysis, scope: &Scope, by: GroupBy, user: Option<&str>) -> Page {
+/// The report of `slurmfrag jobs --by`: the sums of everyone's jobs, or only of those of `user`.
+pub fn sums_page(analysis: &Analysis, scope: &Scope, by: GroupBy, user: Option<&str>) -> Page {
+    let group = match by {
+        GroupBy::User => "user",
+        GroupBy::Account => "account",
+    };
     let mut table = Table::new([
-        &*noun(by).to_uppercase(),
-        ">RUNNING",
-        ">GPUS",
-        ">CPUS",
-        ">MEMORY",
-        ">STRANDS",
-        ">PENDING",
-        "WAITS FOR",
+        Column::left(group.to_uppercase()),
+        Column::right("RUNNING"),
+        Column::right("GPUS"),
+        Column::right("CPUS"),
+        Column::right("MEMORY"),
+        Column::right("STRANDS"),
+        Column::right("PENDING"),
+        Column::left("WAITS FOR"),
     ]);
-    for row in usage::sum(&analysis.cluster, analysis.blame(), scope, by, user) {
-        let holds = [
-            row.holds.jobs.to_string(),
-            words::marked(row.holds.gpus, row.gpus_estimated),
-            row.holds.cpus.to_string(),
-            row.holds.memory.to_string(),
-        ];
-        let strands = Line::of(
-            words::stranded_gpus(row.stranded_gpus, row.stranded_gpus_estimated),
-            if row.stranded_gpus > 0.0 {
-                Tone::Stranded
-            } else {
-                Tone::Plain
-            },
-        );
-        let waits = [
-            row.pending_jobs.to_string(),
-            if row.waits_for.jobs > 0 {
-                words::demand(row.waits_for)
-            } else {
-                "-".into()
-            },
-        ];
-        table.row(
-            [row.name.as_deref().unwrap_or("(none)").into()]
-                .into_iter()
-                .chain(holds.map(Line::from))
-                .chain([strands])
-                .chain(waits.map(Line::from)),
-        );
+    for usage in analysis.usage(scope, by, user) {
+        table.row(sums_row(&usage));
     }
-    let whose = user
-        .map(|user| format!("jobs of {user} in "))
-        .unwrap_or_default();
-    let subject = format!("{whose}{} by {}", words::scope_name(scope), noun(by));
-    let note = Line::of(
-        "STRANDS counts other GPUs that their jobs leave unusable; ≈ marks an estimate.",
-        Tone::Dim,
-    );
-    [
-        vec![
-            headline::title(analysis.snapshot(), Some(&subject)),
-            Line::default(),
-        ],
-        table.lines(),
-        vec![note],
-    ]
-    .concat()
+    let place = words::scope_name(scope);
+    let subject = match user {
+        Some(user) => format!("jobs of {user} in {place} by {group}"),
+        None => format!("{place} by {group}"),
+    };
+    let mut page = vec![
+        headline::title(analysis.snapshot(), Some(&subject)),
+        Line::default(),
+    ];
+    page.extend(table.lines());
+    let note = "STRANDS counts other GPUs that their jobs leave unusable; ≈ marks an estimate.";
+    page.push(Line::of(note, Tone::Dim));
+    page
 }
 
-pub fn usage_json(analysis: &Analysis, scope: &Scope, by: GroupBy, user: Option<&str>) -> Value {
-    let rows = usage::sum(&analysis.cluster, analysis.blame(), scope, by, user)
-        .into_iter()
-        .map(|row| {
-            json!({
-                "name": row.name,
-                "holds": DemandFigures::from(row.holds),
-                "gpus_estimated": row.gpus_estimated,
-                "waits_for": DemandFigures::from(row.waits_for),
-                "pending_jobs": row.pending_jobs,
-                "stranded_gpus": rounded(row.stranded_gpus, 2),
-                "estimated": row.stranded_gpus_estimated,
-            })
-        });
-    with_context(
-        analysis,
-        scope,
-        json!({"by": noun(by), "user": user, "rows": rows.collect::<Vec<_>>()}),
-    )
+fn sums_row(usage: &Usage) -> [Line; 8] {
+    let stranded = words::stranded_gpus(usage.stranded_gpus, usage.stranded_gpus_estimated);
+    let stranded_tone = if usage.stranded_gpus > 0.0 {
+        Tone::Stranded
+    } else {
+        Tone::Plain
+    };
+    let waits_for = if usage.waits_for.jobs > 0 {
+        words::demand(usage.waits_for)
+    } else {
+        "-".into()
+    };
+    [
+        usage.name.as_deref().unwrap_or("(none)").into(),
+        usage.holds.jobs.to_string().into(),
+        words::marked(usage.holds.gpus, usage.gpus_estimated).into(),
+        usage.holds.cpus.to_string().into(),
+        usage.holds.memory.to_string().into(),
+        Line::of(stranded, stranded_tone),
+        usage.pending_jobs.to_string().into(),
+        waits_for.into(),
+    ]
 }

@@ -1,5 +1,5 @@
 //! Figures in words. Each report is a list of styled lines that the text output and the screen
-//! share, or a machine format written to a writer.
+//! share.
 
 pub mod bar;
 pub mod causes;
@@ -9,7 +9,6 @@ pub mod free;
 pub mod headline;
 pub mod jobs;
 mod line;
-pub mod metrics;
 pub mod node;
 pub mod overview;
 pub mod reasons;
@@ -20,4 +19,4 @@ pub mod why;
 pub mod words;
 
 pub use line::{Line, Page, Tone, ascii, print};
-pub use table::Table;
+pub use table::{Column, Table};

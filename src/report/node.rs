@@ -1,7 +1,7 @@
 //! One node in detail: its figures, its jobs, when they end, and what is planned on it.
 
 use super::{
-    Line, Page, Table, Tone,
+    Column, Line, Page, Table, Tone,
     bar::{self, Glyphs},
     headline, words,
 };
@@ -54,7 +54,12 @@ pub fn page(analysis: &Analysis, scope: &Scope, index: NodeIndex, theme: &Theme)
         });
         page.push(Line::of(why, Tone::Warn).dim(by.unwrap_or_default()));
     }
-    let mut table = Table::new(["", "", ">", ""]);
+    let mut table = Table::new([
+        Column::left(""),
+        Column::left(""),
+        Column::right(""),
+        Column::left(""),
+    ]);
     for resource in words::resources(analysis, scope, theme) {
         let (tally, glyphs) = (
             capacity.tally(resource, node, &snapshot.rules),
@@ -131,14 +136,14 @@ fn jobs(analysis: &Analysis, index: NodeIndex) -> Page {
     holdings.sort_by_key(|holding| end(analysis.job(holding.job)).unwrap_or(Time::NEVER));
     let mut page = headline::section("Jobs");
     let mut table = Table::new([
-        "JOB",
-        "USER",
-        "NAME",
-        ">GPUS",
-        ">CPUS",
-        ">MEM",
-        "ENDS",
-        "THEN FREE",
+        Column::left("JOB"),
+        Column::left("USER"),
+        Column::left("NAME"),
+        Column::right("GPUS"),
+        Column::right("CPUS"),
+        Column::right("MEM"),
+        Column::left("ENDS"),
+        Column::left("THEN FREE"),
     ]);
     let (mut gpus, mut cpus, mut memory) = (node.idle_gpus(), node.idle_cpus(), node.idle_memory());
     for holding in &holdings {

@@ -1,7 +1,7 @@
 //! The text report: the queue, then each resource with a row for every node.
 
 use super::{
-    Line, Page, Table, Tone,
+    Column, Line, Page, Table, Tone,
     bar::{self, Glyphs},
     headline, words,
 };
@@ -12,75 +12,60 @@ use crate::{
     model::Resource,
 };
 
-const BAR: usize = 20;
-const CULPRITS: usize = 10;
+const BAR_WIDTH: usize = 20;
+const CULPRITS_SHOWN: usize = 10;
 
+/// The report of `slurmfrag --once`.
 pub fn page(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Page {
-    let mut page = vec![
-        headline::title(analysis.snapshot(), Some(words::scope_name(scope))),
-        headline::usable(scope),
-    ];
-    page.extend(
-        headline::restriction(analysis, scope).map(|restriction| Line::of(restriction, Tone::Warn)),
-    );
-    page.push(Line::from("Largest job now: ").plain(headline::largest(
-        analysis,
-        scope.largest.as_ref(),
-        scope.gpu,
-        true,
-    )));
-    page.push(
-        Line::from(if scope.has_gpus() {
-            "Fits at once (jobs×GPUs): "
-        } else {
-            "Fits at once (jobs×nodes): "
-        })
-        .then(headline::ladder(scope)),
-    );
+    let mut page = headlines(analysis, scope);
+    page.push(Line::default());
+    page.extend(queue(analysis, scope));
+    page.extend(culprits(analysis, scope));
+    for resource in words::resources(analysis, scope, theme) {
+        let glyphs = Glyphs::new(analysis, scope, resource, theme);
+        let name = words::resource_name(analysis, scope, resource, theme);
+        page.push(Line::default());
+        page.push(resource_heading(scope, resource, &name, &glyphs));
+        if resource == Resource::Gpu {
+            page.extend(models(analysis, scope));
+            page.push(Line::default());
+        }
+        page.extend(node_table(analysis, scope, resource, &glyphs));
+    }
+    page
+}
+
+fn headlines(analysis: &Analysis, scope: &Scope) -> Page {
+    let title = headline::title(analysis.snapshot(), Some(words::scope_name(scope)));
+    let mut page = vec![title, headline::usable(scope)];
+    if let Some(restriction) = headline::restriction(analysis, scope) {
+        page.push(Line::of(restriction, Tone::Warn));
+    }
+    let largest = headline::largest(analysis, scope.largest.as_ref(), scope.gpu, true);
+    page.push(format!("Largest job now: {largest}").into());
+    let sizes = if scope.has_gpus() { "GPUs" } else { "nodes" };
+    page.push(Line::from(format!("Fits at once (jobs×{sizes}): ")).then(headline::ladder(scope)));
     page.push(
         Line::from("Fragmentation: ")
             .then(headline::fragmentation(scope))
             .plain(headline::fragmentation_note(scope)),
     );
-    page.extend(queue(analysis, scope));
-    if !scope.culprits.is_empty() {
-        page.extend(headline::section("Jobs that strand GPUs"));
-        let line = |culprit| {
-            Line::from("  ")
-                .then(words::culprit(analysis, culprit))
-                .dim(format!("; proportional: {}", words::proportional(culprit)))
-        };
-        page.extend(scope.culprits.iter().take(CULPRITS).map(line));
-        page.extend(
-            scope
-                .culprits
-                .get(CULPRITS..)
-                .filter(|rest| !rest.is_empty())
-                .map(|rest| Line::of(format!("  and {} more", rest.len()), Tone::Dim)),
-        );
-    }
-    for resource in words::resources(analysis, scope, theme) {
-        page.push(Line::default());
-        page.extend(resource_table(analysis, scope, resource, theme));
-    }
     page
 }
 
 fn queue(analysis: &Analysis, scope: &Scope) -> Page {
-    let mut page = vec![
-        Line::default(),
-        Line::of("Queue: ", Tone::Strong).then(headline::queue(analysis, scope)),
-    ];
-    let mut table = Table::new(["  REASON", ">JOBS", "ASK FOR"]);
-    for (reason, demand) in scope.queue.iter().flat_map(|queue| &queue.by_reason) {
-        table.row(
-            [
-                format!("  {reason}"),
-                demand.jobs.to_string(),
-                words::demand(*demand),
-            ]
-            .map(Line::from),
-        );
+    let mut page = vec![Line::of("Queue: ", Tone::Strong).then(headline::queue(analysis, scope))];
+    let mut table = Table::new([
+        Column::left("  REASON"),
+        Column::right("JOBS"),
+        Column::left("ASK FOR"),
+    ]);
+    for (reason, &demand) in scope.queue.iter().flat_map(|queue| &queue.by_reason) {
+        table.row([
+            format!("  {reason}").into(),
+            demand.jobs.to_string().into(),
+            words::demand(demand).into(),
+        ]);
     }
     if !table.is_empty() {
         page.extend(table.lines());
@@ -88,119 +73,125 @@ fn queue(analysis: &Analysis, scope: &Scope) -> Page {
     page
 }
 
-/// One row for each GPU model.
+fn culprits(analysis: &Analysis, scope: &Scope) -> Page {
+    if scope.culprits.is_empty() {
+        return Page::new();
+    }
+    let mut page = headline::section("Jobs that strand GPUs");
+    for culprit in scope.culprits.iter().take(CULPRITS_SHOWN) {
+        let advice = format!("; proportional: {}", words::proportional(culprit));
+        page.push(
+            Line::from("  ")
+                .then(words::culprit(analysis, culprit))
+                .dim(advice),
+        );
+    }
+    if scope.culprits.len() > CULPRITS_SHOWN {
+        let more = scope.culprits.len() - CULPRITS_SHOWN;
+        page.push(Line::of(format!("  and {more} more"), Tone::Dim));
+    }
+    page
+}
+
+/// A table with one row for each GPU model.
 pub fn models(analysis: &Analysis, scope: &Scope) -> Page {
     let mut table = Table::new([
-        "MODEL",
-        ">TOTAL",
-        ">USED",
-        ">STRANDED",
-        ">USABLE",
-        ">UNAVAILABLE",
-        "FITS",
-        "LARGEST",
+        Column::left("MODEL"),
+        Column::right("TOTAL"),
+        Column::right("USED"),
+        Column::right("STRANDED"),
+        Column::right("USABLE"),
+        Column::right("UNAVAILABLE"),
+        Column::left("FITS"),
+        Column::left("LARGEST"),
     ]);
     for model in &scope.models {
-        let Tally {
-            used,
-            stranded,
-            usable,
-            unavailable,
-            unknown,
-        } = model.gpu;
-        let known = |count: u64| {
-            Line::from(if model.gpu.is_all_unknown() {
-                "?".into()
-            } else {
-                format!("{count}{}", if unknown > 0 { "+" } else { "" })
-            })
-        };
-        let name = [
+        let gpu = model.gpu;
+        table.row([
             words::model(model.model.as_ref()).into(),
-            model.gpu.total().to_string().into(),
-        ];
-        let rest = [
-            headline::gpu_ladder(&model.ladder, model.gpu),
-            headline::largest(analysis, model.largest.as_ref(), model.gpu, true).into(),
-        ];
-        table.row(
-            name.into_iter()
-                .chain([used, stranded, usable, unavailable].map(known))
-                .chain(rest),
-        );
+            gpu.total().to_string().into(),
+            words::known_part(gpu.used, gpu).into(),
+            words::known_part(gpu.stranded, gpu).into(),
+            words::known_part(gpu.usable, gpu).into(),
+            words::known_part(gpu.unavailable, gpu).into(),
+            headline::gpu_ladder(&model.ladder, gpu),
+            headline::largest(analysis, model.largest.as_ref(), gpu, true).into(),
+        ]);
     }
     table.lines()
 }
 
-fn resource_table(analysis: &Analysis, scope: &Scope, resource: Resource, theme: &Theme) -> Page {
-    let in_units = |tally: Tally| {
-        if resource == Resource::Memory {
-            tally.in_gib()
-        } else {
-            tally
-        }
-    };
-    let sum = if resource == Resource::Memory {
+/// `GPU: 22/48 used (45.8%)`, and a legend with the amount in each class.
+fn resource_heading(scope: &Scope, resource: Resource, name: &str, glyphs: &Glyphs) -> Line {
+    // Memory is in whole GiB here, as in the document, so it is written as a plain count like CPUs.
+    let plain_count = Resource::Cpu;
+    let is_memory = resource == Resource::Memory;
+    let sum = if is_memory {
         scope.memory_gib
     } else {
         scope.tally(resource)
     };
-    let (glyphs, name) = (
-        Glyphs::new(analysis, scope, resource, theme),
-        words::resource_name(analysis, scope, resource, theme),
-    );
-    let percent = |tally: Tally| {
-        if tally.is_all_unknown() {
-            "?".into()
-        } else {
-            format!("{:.1}%", tally.percent_used())
-        }
-    };
-    // Plain counts: memory is in whole GiB here, as in the document.
-    let unit = if resource == Resource::Memory && !name.contains("GB") {
+    // The config's `display_name` may name the unit already, as in "Memory (GB)".
+    let unit = if is_memory && !name.contains("GB") {
         " GiB"
     } else {
         ""
     };
-    let used = bar::used_of_total(Resource::Cpu, sum);
-    let heading = match sum.unknown > 0 && !sum.is_all_unknown() {
-        true => format!("{name}: at least {used}{unit} used"),
-        false => format!("{name}: {used}{unit} used ({})", percent(sum)),
+    let used = bar::used_of_total(plain_count, sum);
+    let heading = if sum.unknown > 0 && !sum.is_all_unknown() {
+        format!("{name}: at least {used}{unit} used")
+    } else {
+        format!("{name}: {used}{unit} used ({})", percent_used(sum))
     };
-    let mut page = vec![
-        Line::of(heading, Tone::Strong)
-            .plain("   ")
-            .then(glyphs.legend(Some((Resource::Cpu, sum)), false)),
-    ];
-    if resource == Resource::Gpu {
-        page.extend(models(analysis, scope));
-        page.push(Line::default());
+    let legend = glyphs.legend(Some((plain_count, sum)), false);
+    Line::of(heading, Tone::Strong).plain("   ").then(legend)
+}
+
+fn percent_used(tally: Tally) -> String {
+    if tally.is_all_unknown() {
+        "?".into()
+    } else {
+        format!("{:.1}%", tally.percent_used())
     }
-    let mut table = Table::new(["NODE", ">USED", ">TOTAL", ">USE%", "", ""]);
+}
+
+fn node_table(analysis: &Analysis, scope: &Scope, resource: Resource, glyphs: &Glyphs) -> Page {
+    let mut table = Table::new([
+        Column::left("NODE"),
+        Column::right("USED"),
+        Column::right("TOTAL"),
+        Column::right("USE%"),
+        Column::left(""),
+        Column::left(""),
+    ]);
     for &index in &scope.nodes {
-        let (node, capacity) = (analysis.node(index), analysis.capacity(scope, index));
-        let tally = in_units(capacity.tally(resource, node, &analysis.snapshot().rules));
-        if tally.total() > 0 || resource == Resource::Cpu {
-            let used = if tally.unknown > 0 {
-                "?".into()
-            } else {
-                tally.used.to_string()
-            };
-            let note = if resource == scope.main_resource() || capacity.closed.is_some() {
-                words::node_note(node, &capacity)
-            } else {
-                Line::default()
-            };
-            table.row([
-                words::node_name(node, &capacity),
-                used.into(),
-                tally.total().to_string().into(),
-                percent(tally).into(),
-                glyphs.bar(tally, BAR),
-                note,
-            ]);
+        let node = analysis.node(index);
+        let capacity = analysis.capacity(scope, index);
+        let mut tally = capacity.tally(resource, node, &analysis.snapshot().rules);
+        if resource == Resource::Memory {
+            tally = tally.in_gib();
         }
+        if tally.total() == 0 && resource != Resource::Cpu {
+            continue;
+        }
+        let used = if tally.unknown > 0 {
+            "?".into()
+        } else {
+            tally.used.to_string()
+        };
+        let note = if resource == scope.main_resource() || capacity.closed.is_some() {
+            words::node_note(node, &capacity)
+        } else {
+            Line::default()
+        };
+        table.row([
+            words::node_name(node, &capacity),
+            used.into(),
+            tally.total().to_string().into(),
+            percent_used(tally).into(),
+            glyphs.bar(tally, BAR_WIDTH),
+            note,
+        ]);
     }
-    page.extend(table.lines());
-    page
+    table.lines()
 }

@@ -1,24 +1,54 @@
 //! Columns that line up.
 
-use super::{Line, Page, Tone};
+use super::line::{Line, Page, Tone};
 
 /// No column but the last grows past this, however long a job's name is.
 const WIDEST: usize = 64;
 
+/// A column's heading, and the side that its cells keep to.
+#[derive(Clone)]
+pub struct Column {
+    heading: String,
+    is_right_aligned: bool,
+}
+
+impl Column {
+    /// A column of text.
+    pub fn left(heading: impl Into<String>) -> Self {
+        Self {
+            heading: heading.into(),
+            is_right_aligned: false,
+        }
+    }
+
+    /// A column of numbers.
+    pub fn right(heading: impl Into<String>) -> Self {
+        Self {
+            heading: heading.into(),
+            is_right_aligned: true,
+        }
+    }
+}
+
 pub struct Table {
-    headings: Vec<String>,
+    columns: Vec<Column>,
     rows: Vec<Vec<Line>>,
 }
 
 impl Table {
-    /// A heading that starts with `>` is of a column of numbers, set to the right.
-    pub fn new<T: Into<String>>(headings: impl IntoIterator<Item = T>) -> Self {
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
         Self {
-            headings: headings.into_iter().map(Into::into).collect(),
+            columns: columns.into_iter().collect(),
             rows: Vec::new(),
         }
     }
 
+    /// A table of so many columns of text, with no line of headings.
+    pub fn without_headings(columns: usize) -> Self {
+        Self::new(vec![Column::left(""); columns])
+    }
+
+    /// Adds a row.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Line>) {
         self.rows.push(cells.into_iter().collect());
     }
@@ -27,41 +57,41 @@ impl Table {
         self.rows.is_empty()
     }
 
-    /// The headings, unless all are empty, and then the rows.
+    /// The headings, unless all of them are empty, and then the rows.
     pub fn lines(self) -> Page {
         self.lines_apart("  ")
     }
 
-    /// The same, with `gap` between the columns.
+    /// The same as [`Self::lines`], with `gap` between the columns.
     pub fn lines_apart(self, gap: &str) -> Page {
-        let headings: Vec<Line> = self
-            .headings
-            .iter()
-            .map(|heading| Line::of(heading.trim_start_matches('>'), Tone::Dim))
-            .collect();
-        let headings =
-            Some(headings).filter(|headings| headings.iter().any(|heading| heading.width() > 0));
-        let rows: Vec<Vec<Line>> = headings.into_iter().chain(self.rows).collect();
-        let width = |column: usize| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .map(Line::width)
-                .max()
-                .unwrap_or(0)
-                .min(WIDEST)
-        };
-        let widths: Vec<usize> = (0..self.headings.len()).map(width).collect();
-        let cell = |(column, cell): (usize, Line)| match self.headings.get(column) {
-            Some(heading) if heading.starts_with('>') => cell.right(widths[column]),
-            Some(_) if column + 1 < widths.len() => cell.left(widths[column]),
-            _ => cell,
-        };
-        let join = |row: Vec<Line>| {
-            row.into_iter()
-                .enumerate()
-                .map(cell)
-                .reduce(|line, cell| line.plain(gap).then(cell))
-        };
-        rows.into_iter().filter_map(join).collect()
+        let Self { columns, mut rows } = self;
+        if columns.iter().any(|column| !column.heading.is_empty()) {
+            let headings = columns.iter();
+            let headings = headings.map(|column| Line::of(&column.heading, Tone::Dim));
+            rows.insert(0, headings.collect());
+        }
+        let mut widths = vec![0; columns.len()];
+        for row in &rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = cell.width().clamp(*width, WIDEST);
+            }
+        }
+        let mut page = Page::new();
+        for row in rows.into_iter().filter(|row| !row.is_empty()) {
+            let mut line = Line::default();
+            for (position, cell) in row.into_iter().enumerate() {
+                let aligned = match columns.get(position) {
+                    Some(column) if column.is_right_aligned => cell.right(widths[position]),
+                    Some(_) if position + 1 < columns.len() => cell.left(widths[position]),
+                    _ => cell,
+                };
+                if position > 0 {
+                    line = line.plain(gap);
+                }
+                line = line.then(aligned);
+            }
+            page.push(line);
+        }
+        page
     }
 }

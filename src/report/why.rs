@@ -171,7 +171,7 @@ fn demand_ahead(analysis: &Analysis, why: &Why) -> String {
 
 fn jobs_ahead(analysis: &Analysis, ahead: &[JobIndex]) -> Page {
     let indent = " ".repeat(LABEL_WIDTH);
-    let mut table = Table::new(["", "", "", "", ""]);
+    let mut table = Table::without_headings(5);
     for &index in ahead.iter().take(MAX_JOBS_AHEAD_SHOWN) {
         let job = analysis.job(index);
         table.row([

@@ -3,11 +3,13 @@
 use super::{Line, Tone};
 use crate::{
     analysis::Analysis,
-    capacity::{Capacity, Culprit, Lack, Scope},
+    capacity::{Capacity, Culprit, Lack, Scope, Tally},
     cluster::{Demand, NodeIndex, UnavailableReason},
     config::Theme,
     model::{Job, Mebibytes, Node, NodeFlag, Resource, Snapshot, Time, TimeLimit, hostlist},
 };
+
+pub const WHOLE_CLUSTER: &str = "whole cluster";
 
 /// `1 GPU`, `2 GPUs`.
 pub fn count(number: u64, noun: &str) -> String {
@@ -124,8 +126,19 @@ pub fn resources(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Vec<Resou
     resources
 }
 
+/// A `count` out of `tally`: `7`, or `7+` while part of the tally is unknown, or `?` while all is.
+pub fn known_part(count: u64, tally: Tally) -> String {
+    if tally.is_all_unknown() {
+        "?".into()
+    } else if tally.unknown > 0 {
+        format!("{count}+")
+    } else {
+        count.to_string()
+    }
+}
+
 pub fn scope_name(scope: &Scope) -> &str {
-    scope.name.as_deref().unwrap_or("whole cluster")
+    scope.name.as_deref().unwrap_or(WHOLE_CLUSTER)
 }
 
 /// A hostlist of `nodes`, which ends in a count where it would run long.

@@ -20,8 +20,8 @@ use crate::{
     analysis::{Analysis, Feed},
     config::Serve,
     document::Document,
+    export::prometheus::{self, CONTENT_TYPE, OptIn},
     model::Snapshot,
-    report::metrics::{CONTENT_TYPE, Metrics, OptIn},
     source::{STALE_HEADER, blocking, now},
 };
 
@@ -188,7 +188,7 @@ impl Routes {
         reply(
             StatusCode::OK,
             CONTENT_TYPE,
-            blocking(move || Metrics::new(&feed, now(), opt_in).text()).await,
+            blocking(move || prometheus::collect(&feed, now(), opt_in).text()).await,
         )
     }
 

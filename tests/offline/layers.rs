@@ -21,11 +21,12 @@ const MAY_USE: &[(&str, &str)] = &[
     ("scheduling", "model cluster"),
     ("analysis", "model cluster capacity scheduling"),
     ("document", "model analysis"),
+    ("export", "model analysis"),
     ("report", "model analysis document config"),
     ("history", "model analysis document"),
     ("source", "model config slurm demo analysis document"),
     // Beside the three that it joins, it must name the types that they hand over.
-    ("serve", "source document report model config analysis"),
+    ("serve", "source document export model config analysis"),
     (
         "tui/run",
         "model config slurm analysis document report history source",
@@ -33,7 +34,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("tui", "model config analysis report"),
     (
         "cli",
-        "model config slurm analysis document report history source serve tui",
+        "model config slurm analysis document export report history source serve tui",
     ),
 ];
 

@@ -14,8 +14,9 @@ use slurmfrag::{
     capacity::Tally,
     config::{GresPatterns, Theme},
     document::{self, Document},
+    export::{graphite, prometheus},
     model::{Partition, Pseudonyms, Query, Snapshot, Time, Zone, hostlist},
-    report::{free::Free, metrics::Metrics, overview, scheduler},
+    report::{free, overview, scheduler},
     slurm::{
         QueueFormat,
         queries::{Context, config, definition, nodes, partitions, queue, reservations, sdiag},
@@ -148,16 +149,21 @@ fn report_on(snapshot: Snapshot) -> String {
         );
     }
     let mut page = overview::page(&analysis, analysis.whole(), &Theme::default());
-    page.extend(Free::new(&analysis, Vec::new()).page());
+    let scopes: Vec<_> = analysis.scopes().collect();
+    page.extend(free::page(
+        &analysis,
+        &scopes,
+        &analysis.availability(&scopes),
+    ));
     if let Some(stats) = &analysis.snapshot().scheduler {
         page.extend(scheduler::blocks(stats, &Recent::default(), &Zone::default(), 9, 9).concat());
-        scheduler::graphite(stats, "x", Time::default(), &mut io::sink()).unwrap();
+        graphite::write(stats, "x", Time::default(), &mut io::sink()).unwrap();
     }
     assert!(
         page.iter()
             .all(|line| !line.text().contains(char::is_control))
     );
-    Metrics::new(
+    prometheus::collect(
         &Feed {
             analysis: Some(analysis.clone()),
             ..Feed::default()

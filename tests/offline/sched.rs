@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 use slurmfrag::{
-    analysis::rates::{self, Concern, Recent},
+    analysis::{
+        concerns::{self, Backlog, Concern},
+        rates::Recent,
+    },
     model::{SchedulerStats, Zone},
     slurm::queries::sdiag,
 };
@@ -211,10 +214,10 @@ fn a_growing_agent_queue_is_a_concern() {
     });
     polls.iter().for_each(|stats| recent.record(stats));
     assert_eq!(
-        rates::concerns(&polls[3], &recent),
-        [Concern::AgentQueue {
+        concerns::find(&polls[3], &recent),
+        [Concern::AgentQueue(Backlog {
             size: 40,
-            growing: true
-        }]
+            is_growing: true
+        })]
     );
 }

@@ -1,4 +1,4 @@
-//! The JSON Schema in `assets/` is current, and documents conform to it.
+//! The JSON Schemas in `assets/` are current, and what slurmfrag prints conforms to them.
 
 use std::fs;
 
@@ -10,11 +10,14 @@ use crate::{
     support::{Home, in_project, keep_current},
 };
 
-const SCHEMA: &str = "assets/document.schema.json";
-
 #[test]
-fn the_published_schema_is_current() {
-    keep_current(SCHEMA, &format!("{:#}\n", slurmfrag::document::schema()));
+fn the_published_schemas_are_current() {
+    for (name, schema) in slurmfrag::document::schemas() {
+        keep_current(
+            &format!("assets/{name}.schema.json"),
+            &format!("{schema:#}\n"),
+        );
+    }
 }
 
 fn has_type(value: &Value, name: &Value) -> bool {
@@ -107,7 +110,7 @@ fn check(value: &Value, schema: &Value, root: &Value) -> Result<(), String> {
 
 #[test]
 fn documents_of_every_kind_conform_and_a_wrong_one_does_not() {
-    let (home, schema) = (Home::new(), slurmfrag::document::schema());
+    let (home, schema) = (Home::new(), schema_of("document"));
     home.write("python.json", python_log("2026-06-01T10:00:00"));
     let odd = Cluster::one(&format!("{BUSY} Gres=gpu:2,fpga:1"))
         .with_jobs(&["HetJobID=1|HetJobOffset=0|TimeLimit=UNLIMITED", "NumCPUs=x"])
@@ -127,5 +130,30 @@ fn documents_of_every_kind_conform_and_a_wrong_one_does_not() {
         assert_eq!(check(document, &schema, &schema), Ok(()));
         document["nodes"][0]["gpu"]["usable"] = "7".into();
         assert!(check(document, &schema, &schema).is_err());
+    }
+}
+
+fn schema_of(name: &str) -> Value {
+    slurmfrag::document::schemas().remove(name).unwrap()
+}
+
+#[test]
+fn each_commands_json_conforms_and_has_no_key_that_may_be_missing() {
+    let home = Home::new();
+    let commands: [&[&str]; 4] = [
+        &["free"],
+        &["jobs"],
+        &["jobs", "--by", "account"],
+        &["history"],
+    ];
+    for command in commands {
+        let schema = schema_of(command[0]);
+        let json = home.run(&[command, &["--json", "--demo"]].concat()).json();
+        assert_eq!(check(&json, &schema, &schema), Ok(()), "{command:?}");
+        for key in json.as_object().unwrap().keys() {
+            let mut incomplete = json.clone();
+            incomplete.as_object_mut().unwrap().remove(key);
+            assert!(check(&incomplete, &schema, &schema).is_err(), "{key}");
+        }
     }
 }

@@ -114,7 +114,7 @@ fn what_the_nodes_lack(analysis: &Analysis, judgement: &Judgement) -> Page {
         Outcome::TooLarge { shortfalls } if shortfalls.len() > 1 => shortfalls,
         _ => return Page::new(),
     };
-    let mut table = Table::new(["", ""]);
+    let mut table = Table::without_headings(2);
     for group in groups {
         let nodes = format!("  {}", words::node_list(analysis, &group.nodes));
         table.row([nodes.into(), shortfall(group, judgement).into()]);
@@ -126,7 +126,7 @@ fn other_partitions(analysis: &Analysis, request: &Request, judgements: &[Judgem
     if judgements.is_empty() {
         return Page::new();
     }
-    let mut table = Table::new(["", "", ""]);
+    let mut table = Table::without_headings(3);
     for judgement in judgements {
         let partition = judgement
             .partition

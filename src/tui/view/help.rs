@@ -25,7 +25,7 @@ fn polling(app: &App) -> Option<Line> {
 }
 
 fn meanings(app: &App) -> Page {
-    let (theme, mut table) = (&app.theme, Table::new([""; 2]));
+    let (theme, mut table) = (&app.theme, Table::without_headings(2));
     for (glyph, tone, class, meaning) in [
         (
             theme.used_symbol.as_str(),
@@ -115,7 +115,7 @@ pub fn page(app: &App) -> Page {
         .chain(snapshot.map(headline::warnings).unwrap_or_default())
         .chain(app.notices.clone());
     page.extend(warnings.map(|warning| Line::of(format!("! {warning}"), Tone::Warn)));
-    let mut table = Table::new([""; 2]);
+    let mut table = Table::without_headings(2);
     for binding in keys::active(app.replay.is_some()) {
         table.row([Line::of(binding.label, Tone::Accent), binding.help.into()]);
     }

@@ -11,7 +11,7 @@ use crate::{
     analysis::Analysis,
     cluster::JobIndex,
     model::Job,
-    report::{Line, Table, Tone, headline, reasons, words},
+    report::{Column, Line, Table, Tone, headline, reasons, words},
     tui::{app::Pane, lists::jobs::SORTS},
 };
 
@@ -22,11 +22,11 @@ const COLUMNS: [(&str, usize); 11] = [
     ("USER", 0),
     ("PARTITION", 130),
     ("STATE", 76),
-    (">GPUS", 0),
-    (">CPUS", 92),
-    (">MEM", 92),
-    (">TIME", 112),
-    (">STRANDS", 0),
+    ("GPUS", 0),
+    ("CPUS", 92),
+    ("MEM", 92),
+    ("TIME", 112),
+    ("STRANDS", 0),
     ("DETAIL", 0),
 ];
 
@@ -134,8 +134,15 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let mut table = Table::new(
         COLUMNS
             .iter()
-            .filter(|column| column.1 <= width)
-            .map(|column| column.0),
+            .enumerate()
+            .filter(|(_, column)| column.1 <= width)
+            .map(|(at, column)| {
+                if (5..10).contains(&at) {
+                    Column::right(column.0)
+                } else {
+                    Column::left(column.0)
+                }
+            }),
     );
     let shown = list.shown(inner.height.into());
     for (job, _) in shown.clone() {

@@ -68,7 +68,7 @@ fn subjects(
     width: usize,
     is_tight: bool,
 ) -> Vec<Line> {
-    let mut table = Table::new([""; 5]);
+    let mut table = Table::without_headings(5);
     for job in shown.map(|index| analysis.job(index)) {
         let is_mine = analysis.snapshot().is_mine(job);
         table.row([

@@ -1,0 +1,7 @@
+//! A series over time, as charts and as sums.
+
+mod charts;
+mod sums;
+
+pub use charts::charts;
+pub use sums::{sums, title};
