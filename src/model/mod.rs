@@ -34,7 +34,9 @@ pub use node::{GPU, Gres, MAX_PER_NODE, Node};
 pub use partition::{AccessList, Partition, PartitionState};
 pub use pseudonyms::Pseudonyms;
 pub use query::{Query, Skipped, SourceStatus};
-pub use request::{GresRequest, MemoryRequest, Per, Request};
+pub use request::{
+    ArrayRequest, GresBinding, GresRequest, LicenseRequest, MemoryRequest, Per, Request, SharesWith,
+};
 pub use reservation::Reservation;
 pub use rules::{Aliases, Resource, Rules, Thresholds};
 pub use scheduler::{PendingRpc, RpcCount, SchedulerStats};
