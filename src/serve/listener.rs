@@ -16,20 +16,21 @@ const HEADER_TIMEOUT: Duration = Duration::from_secs(5);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 const MOST_HEADER_BYTES: usize = 16 << 10;
 
-/// Serves until dropped.
+/// Answers each connection to `listener` from `routes`, until the future is dropped.
 pub async fn run(listener: TcpListener, routes: Routes) -> Infallible {
     let routes = Arc::new(routes);
     let mut open: VecDeque<JoinHandle<()>> = VecDeque::new();
     loop {
         let accepted = listener.accept().await;
         open.retain(|task| !task.is_finished());
-        // The oldest makes room, so that idle clients cannot shut a scraper out.
-        if accepted.is_err() || open.len() >= MOST_CONNECTIONS {
-            open.pop_front().inspect(JoinHandle::abort);
+        // The oldest connection makes room, so that idle clients cannot shut a scraper out.
+        let needs_room = accepted.is_err() || open.len() >= MOST_CONNECTIONS;
+        if needs_room && let Some(oldest) = open.pop_front() {
+            oldest.abort();
         }
         match accepted {
             Ok((stream, _)) => open.push_back(tokio::spawn(answer(stream, routes.clone()))),
-            // Out of file descriptors, most likely.
+            // The process is most likely out of file descriptors.
             Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
         }
         tokio::task::yield_now().await;

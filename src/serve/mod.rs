@@ -1,5 +1,7 @@
 //! HTTP over the poller's channel. A request never reaches Slurm.
 
+mod encoded;
+mod http;
 mod listener;
 mod routes;
 

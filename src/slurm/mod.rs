@@ -4,6 +4,7 @@
 mod command;
 mod fields;
 mod gres;
+mod node_gres;
 mod parsed;
 pub mod queries;
 mod queue_format;

@@ -4,15 +4,17 @@ use std::{collections::VecDeque, time::Duration};
 
 use tokio::time::Instant;
 
+/// The longest pause, in intervals.
 const MOST_INTERVALS: u32 = 8;
 /// Slurm gets at least this many times a poll's length to rest.
 const REST_FACTOR: u32 = 4;
 /// How many refreshes in a row are granted at once. After that, one for each interval.
 const BURST: u32 = 3;
+/// The rate of RPCs is taken over this long.
 const RPC_WINDOW: Duration = Duration::from_secs(300);
 
 pub struct Pace {
-    pub interval: Duration,
+    interval: Duration,
     /// The least time between two polls, however they come about.
     floor: Duration,
     /// When the allowance of refreshes will be whole again.
@@ -46,6 +48,7 @@ impl Pace {
         allowed.unwrap_or(ended).max(ended + self.floor)
     }
 
+    /// Takes a refresh that was granted out of the allowance.
     pub fn count_refresh(&mut self, now: Instant) {
         self.refilled_at = self.refilled_at.max(now) + self.interval;
     }

@@ -9,7 +9,7 @@ use crate::{
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, FREE_TEXT, Fields},
-        gres::NodeGres,
+        node_gres::NodeGres,
         values,
     },
 };
@@ -192,7 +192,7 @@ fn node(
         // A suspended job shows in the memory alone.
         busy: node.cpus_allocated > 0 || node.memory_allocated > Mebibytes::ZERO,
     };
-    (node.gres, node.gpus_used) = gres.read(patterns, &node.partitions, aliases)?;
+    gres.read_into(&mut node, patterns, aliases)?;
     if let Some(reason) = record.reason() {
         read_reason(reason, zone, &mut node);
     }
