@@ -1,31 +1,17 @@
 //! Captures of a real cluster.
 
-use std::fs;
-
 use crate::{
     rig::figures,
-    support::{classes, lab::Lab},
+    support::{assert_has, assert_lacks, classes, lab::Lab, text_of_folder},
 };
 
-#[test]
-fn a_capture_gives_the_live_figures_and_an_anonymized_one_names_nobody() {
-    let lab = Lab::up(&["small", "--accounting"]);
+/// Puts names of users, accounts and jobs wherever Slurm's output can hold them.
+fn plant_names(lab: &Lab) {
     // Slurm names this reservation games_1.
-    let ahead = ["start=now+9days", "duration=60", "nodes=cpu-04"];
-    lab.slurm(
-        &[
-            &["scontrol", "create", "reservation", "users=games,daemon"][..],
-            &ahead,
-        ]
-        .concat(),
+    lab.slurm_line(
+        "scontrol create reservation users=games,daemon start=now+9days duration=60 nodes=cpu-04",
     );
-    lab.slurm(&[
-        "scontrol",
-        "update",
-        "PartitionName=cpu",
-        "AllowGroups=games",
-        "AllowAccounts=optics",
-    ]);
+    lab.slurm_line("scontrol update PartitionName=cpu AllowGroups=games AllowAccounts=optics");
     lab.slurm(&[
         "scontrol",
         "update",
@@ -42,36 +28,34 @@ fn a_capture_gives_the_live_figures_and_an_anonymized_one_names_nobody() {
         "--account=optics",
         "--job-name=secret|plan\nfor tomorrow",
     ]);
-    // This puts `bin` into sdiag's table of users.
+    // The guest's poll puts `bin` into sdiag's table of users.
     lab.guest().run(&["--json"]).exits(0);
+}
 
+#[test]
+fn a_capture_gives_the_live_figures_and_an_anonymized_one_names_nobody() {
+    let lab = Lab::up(&["small", "--accounting"]);
+    plant_names(&lab);
     let home = lab.home();
-    let live = figures(&home.run(&["--json"]).exits(0).json());
-    let names_in = |dir: &str, options: &[&str]| {
-        home.run(&[&["capture", dir], options].concat()).exits(0);
-        assert_eq!(
-            figures(&home.run(&["--from", dir, "--json"]).exits(0).json()),
-            live,
-            "{dir}"
-        );
-        let files = fs::read_dir(home.path().join(dir)).unwrap();
-        let text: String = files
-            .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
-            .collect();
-        [
-            "\tbin ",
-            "games",
-            "daemon",
-            "optics",
-            "secret",
-            "tomorrow",
-            "pretrain",
-            "class demo",
-        ]
-        .map(|name| text.contains(name))
-    };
-    assert_eq!(names_in("plain", &[]), [true; 8]);
-    assert_eq!(names_in("anonymized", &["--anonymize"]), [false; 8]);
+    let live = figures(&home.document());
+    home.run(&["capture", "plain"]).exits(0);
+    home.run(&["capture", "anonymized", "--anonymize"]).exits(0);
+    for dir in ["plain", "anonymized"] {
+        assert_eq!(figures(&home.json(&["--from", dir])), live, "{dir}");
+    }
+
+    let names = [
+        "\tbin ",
+        "games",
+        "daemon",
+        "optics",
+        "secret",
+        "tomorrow",
+        "pretrain",
+        "class demo",
+    ];
+    assert_has(&text_of_folder(&home.path().join("plain")), &names);
+    assert_lacks(&text_of_folder(&home.path().join("anonymized")), &names);
 }
 
 #[test]
@@ -79,15 +63,10 @@ fn pasted_scontrol_output_gives_the_clusters_gpus_in_either_layout() {
     let lab = Lab::up(&["small"]);
     let home = lab.home();
     for layout in ["-d", "-do"] {
-        home.write(
-            "nodes.txt",
-            lab.slurm(&["scontrol", layout, "show", "node"]),
-        );
-        let document = home.run(&["--from", "nodes.txt", "--json"]).exits(0).json();
-        assert_eq!(
-            classes(&document["summary"]["gpu"]),
-            [60, 27, 14, 11, 8],
-            "{layout}"
-        );
+        let nodes = lab.slurm(&["scontrol", layout, "show", "node"]);
+        home.write("nodes.txt", nodes);
+        let document = home.json(&["--from", "nodes.txt"]);
+        let gpus = classes(&document["summary"]["gpu"]);
+        assert_eq!(gpus, [60, 27, 14, 11, 8], "{layout}");
     }
 }

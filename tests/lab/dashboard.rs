@@ -1,23 +1,24 @@
 //! The real dashboard in a terminal, on a real cluster.
 
-use std::fs;
-
 use rustix::process::Signal;
 
 use crate::{
     rig::LoginNode,
     support::{
-        BINARY, assert_has, classes, eventually,
+        BINARY, assert_has, assert_lacks, classes,
         lab::Lab,
+        read_json,
         server::Server,
         terminal::{LEFT, RIGHT, Terminal},
     },
 };
 
+// The headlines of the small cluster's partitions.
 const GPU: &str = " gpu · 7 of 26 idle GPUs are usable";
 const SMALL_GPU: &str = "small-gpu · 7 of 7 idle GPUs are usable";
 const GPU_AFTER_DRAIN: &str = "gpu · 3 of 26 idle GPUs are usable";
 
+/// Drains h200-02, which has four of the usable GPUs.
 fn drain(lab: &Lab) {
     lab.slurm(&[
         "scontrol",
@@ -52,8 +53,7 @@ fn a_user_switches_partitions_sees_a_drain_appear_exports_and_quits() {
         .split_whitespace()
         .find(|word| word.ends_with(".json"))
         .unwrap();
-    let document: serde_json::Value =
-        serde_json::from_slice(&fs::read(guest.home.path().join(file)).unwrap()).unwrap();
+    let document = read_json(guest.home.path().join(file));
     assert_eq!(document["partition"], "gpu");
     assert_eq!(classes(&document["summary"]["gpu"]), [48, 22, 3, 11, 12]);
     quit(terminal);
@@ -65,11 +65,8 @@ fn an_outage_leaves_stale_data_and_working_keys_and_passes_by_itself() {
     let home = lab.home();
     lab.signal_controller(Signal::STOP);
     let mut terminal = Terminal::open(&home, &["--interval", "1", "--timeout", "3"]);
-    assert!(
-        !terminal
-            .wait_for("no data: scontrol gave no answer")
-            .contains("GPU")
-    );
+    let screen = terminal.wait_for("no data: scontrol gave no answer");
+    assert_lacks(&screen, &["GPU"]);
     lab.signal_controller(Signal::CONT);
     terminal.wait_for(GPU);
 
@@ -102,10 +99,9 @@ fn a_job_name_cannot_write_to_the_terminal() {
     terminal.wait_for("0 running · 1 pending");
     terminal.wait_for("a|b");
     let sent = String::from_utf8_lossy(&terminal.bytes()).into_owned();
-    assert!(
-        !sent.contains("\x1b[41mc") && !sent.contains("\x1b]0;d") && !sent.contains('\x07'),
-        "{sent:?}"
-    );
+    for escape in ["\x1b[41mc", "\x1b]0;d", "\x07"] {
+        assert!(!sent.contains(escape), "{sent:?}");
+    }
 }
 
 #[test]
@@ -140,9 +136,7 @@ fn over_ssh_a_dropped_link_is_stale_data_and_mends_itself() {
     login.open();
     terminal.wait_for(GPU_AFTER_DRAIN);
     quit(terminal);
-    eventually("the connection to close", || {
-        login.connections().is_empty().then_some(())
-    });
+    login.await_no_connections();
 }
 
 #[test]
@@ -159,11 +153,7 @@ fn over_ssh_a_passphrase_is_asked_once_and_never_over_the_screen() {
     login.crash();
     login.open();
     terminal.wait_for("restart slurmfrag to log in again");
-    assert_eq!(
-        String::from_utf8_lossy(&terminal.bytes())
-            .matches("Enter passphrase")
-            .count(),
-        1
-    );
+    let sent = String::from_utf8_lossy(&terminal.bytes()).into_owned();
+    assert_eq!(sent.matches("Enter passphrase").count(), 1);
     quit(terminal);
 }

@@ -1,22 +1,42 @@
 //! The small cluster's figures, and what sinfo and scontrol say of the same things.
 
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
 use slurmfrag::model::hostlist;
 
 use crate::{
     rig::figures,
-    support::{classes, lab::Lab, named},
+    support::{Home, assert_has, classes, entries, lab::Lab, named},
 };
 
+#[test]
+fn the_figures_hold_where_no_tres_names_a_gpu() {
+    assert_the_small_clusters_figures(&Lab::up(&["small"]));
+}
+
+#[test]
+fn the_figures_hold_with_accounting() {
+    assert_the_small_clusters_figures(&Lab::up(&["small", "--accounting"]));
+}
+
 fn assert_the_small_clusters_figures(lab: &Lab) {
-    let document = |arguments: &[&str]| {
-        lab.home()
-            .run(&[arguments, &["--json"]].concat())
-            .exits(0)
-            .json()
-    };
-    let whole = document(&[]);
+    let home = lab.home();
+    let whole = home.document();
     assert_eq!(classes(&whole["summary"]["gpu"]), [60, 27, 14, 11, 8]);
+    assert_each_partitions_classes(&home, &whole);
+    assert_every_source_was_read_whole(&whole);
+    assert_the_gpu_partitions_queue_and_culprits(&home);
+    assert_the_inherited_metrics(&home);
+
+    let report = home.run(&["-p", "gpu"]).exits(0);
+    assert_has(&report.stdout, &["7 of 26 idle GPUs are usable"]);
+    assert_eq!(figures(&lab.guest().document()), figures(&whole));
+}
+
+/// Checks each partition, asked for alone and as a part of the `whole` cluster's document.
+fn assert_each_partitions_classes(home: &Home, whole: &Value) {
     for (partition, resource, expected) in [
         ("gpu", "gpu", [48, 22, 7, 11, 8]),
         ("gpu", "cpu", [704, 280, 184, 112, 128]),
@@ -26,40 +46,39 @@ fn assert_the_small_clusters_figures(lab: &Lab) {
         ("cpu", "cpu", [320, 112, 142, 0, 66]),
         ("closed", "cpu", [128, 0, 0, 0, 128]),
     ] {
-        let alone = &document(&["-p", partition])["summary"];
-        assert_eq!(
-            classes(&alone[resource]),
-            expected,
-            "{resource} in {partition}"
-        );
+        let alone = &home.json(&["-p", partition])["summary"];
+        let found = classes(&alone[resource]);
+        assert_eq!(found, expected, "{resource} in {partition}");
         assert_eq!(alone, &named(&whole["partitions"], partition)["summary"]);
     }
-    for (part, status) in whole["sources"].as_object().unwrap() {
-        assert_eq!(
-            (&status["ok"], &status["skipped"]),
-            (&json!(true), &json!(0)),
-            "{part}"
-        );
-    }
+}
 
-    let gpu = document(&["-p", "gpu"]);
+fn assert_every_source_was_read_whole(document: &Value) {
+    for (source, status) in document["sources"].as_object().unwrap() {
+        assert_eq!(status["ok"], true, "{source}");
+        assert_eq!(status["skipped"], 0, "{source}");
+    }
+}
+
+fn assert_the_gpu_partitions_queue_and_culprits(home: &Home) {
+    let gpu = home.json(&["-p", "gpu"]);
     let queue = &gpu["queue"];
-    assert_eq!([&queue["running_jobs"], &queue["pending_jobs"]], [5, 23]);
+    assert_eq!(queue["running_jobs"], 5);
+    assert_eq!(queue["pending_jobs"], 23);
     assert_eq!(
         queue["pending_resources"],
         json!({"gpus": 136, "cpus": 224, "memory_gb": 2280})
     );
-    let culprits = gpu["summary"]["culprits"].as_array().unwrap().iter();
-    let culprits: Vec<_> = culprits
+    let culprits: Value = entries(&gpu["summary"]["culprits"])
+        .iter()
         .map(|job| json!([job["job"], job["stranded_gpus"], job["stranded_by"]]))
         .collect();
-    assert_eq!(
-        culprits,
-        [json!(["3", 6.0, "cpu"]), json!(["2", 5.0, "memory"])]
-    );
+    assert_eq!(culprits, json!([["3", 6.0, "cpu"], ["2", 5.0, "memory"]]));
+}
 
-    let metrics = lab.home().run(&["metrics"]).exits(0).stdout;
-    let inherited: Vec<_> = metrics
+fn assert_the_inherited_metrics(home: &Home) {
+    let metrics = home.run(&["metrics"]).exits(0).stdout;
+    let inherited: Vec<&str> = metrics
         .lines()
         .filter(|line| line.starts_with("slurm_"))
         .collect();
@@ -72,27 +91,6 @@ fn assert_the_small_clusters_figures(lab: &Lab) {
             "slurm_gpus_utilization 0.45"
         ]
     );
-    assert!(
-        lab.home()
-            .run(&["-p", "gpu"])
-            .exits(0)
-            .stdout
-            .contains("7 of 26 idle GPUs are usable")
-    );
-    assert_eq!(
-        figures(&lab.guest().run(&["--json"]).exits(0).json()),
-        figures(&whole)
-    );
-}
-
-#[test]
-fn the_figures_hold_where_no_tres_names_a_gpu() {
-    assert_the_small_clusters_figures(&Lab::up(&["small"]));
-}
-
-#[test]
-fn the_figures_hold_with_accounting() {
-    assert_the_small_clusters_figures(&Lab::up(&["small", "--accounting"]));
 }
 
 #[test]
@@ -100,122 +98,106 @@ fn the_python_tools_keys_say_what_sinfo_says() {
     // Backfill sets and clears PLANNED as it goes, which would race with the comparison.
     let lab = Lab::up(&["small", "--set", "SchedulerType=sched/builtin"]);
     // sinfo counts a GPU as free while shards of it are in use.
-    lab.slurm(&["scancel", "--name=infer"]);
+    lab.slurm_line("scancel --name=infer");
     lab.await_job("8", "State", "CANCELLED");
-    lab.slurm(&[
-        "scontrol",
-        "update",
-        "nodename=h200-01",
-        "state=drain",
-        "reason=firmware",
-    ]);
-    lab.slurm(&[
-        "scontrol",
-        "update",
-        "nodename=cpu-03",
-        "state=fail",
-        "reason=fan",
-    ]);
-    let reserve = [
-        "scontrol",
-        "create",
-        "reservation",
-        "start=now",
-        "duration=60",
-        "users=root",
-    ];
-    lab.slurm(&[&reserve[..], &["nodes=cpu-04", "flags=maint"]].concat());
-    let document = lab.home().run(&["--json"]).exits(0).json();
+    lab.slurm_line("scontrol update nodename=h200-01 state=drain reason=firmware");
+    lab.slurm_line("scontrol update nodename=cpu-03 state=fail reason=fan");
+    lab.slurm_line(
+        "scontrol create reservation start=now duration=60 users=root nodes=cpu-04 flags=maint",
+    );
+    let nodes = &lab.home().document()["nodes"];
 
     let fields = "NodeList:|,StateLong:|,CPUsState:|,Memory:|,AllocMem:|,Gres:|,GresUsed:";
-    let table = lab.slurm(&["sinfo", "-h", "-N", "-p", "gpu,small-gpu,cpu", "-O", fields]);
-    let gpus = |gres: &str| -> u64 {
-        let entries = gres.split(',').filter(|entry| entry.starts_with("gpu:"));
-        entries
-            .map(|gpu| {
-                gpu.split('(')
-                    .next()
-                    .unwrap()
-                    .rsplit(':')
-                    .next()
-                    .unwrap()
-                    .parse::<u64>()
-                    .unwrap()
-            })
-            .sum()
-    };
-    assert_eq!(
-        table.lines().count(),
-        document["nodes"].as_array().unwrap().len()
-    );
+    let table = lab.slurm_line(&format!("sinfo -h -N -p gpu,small-gpu,cpu -O {fields}"));
+    assert_eq!(table.lines().count(), entries(nodes).len());
     for row in table.lines() {
-        let [name, state, cpus, memory, memory_used, gres, gres_used] =
-            row.split('|').collect::<Vec<_>>()[..]
-        else {
-            panic!("sinfo printed {row}");
-        };
-        let cpus: Vec<u64> = cpus
-            .split('/')
-            .map(|count| count.parse().unwrap())
-            .collect();
-        let gib = |mib: &str| mib.parse::<u64>().unwrap() / 1024;
-        let node = named(&document["nodes"], name);
-        assert_eq!(node["state"], state, "{row}");
-        for (resource, used, total) in [
-            ("cpu", cpus[0], cpus[3]),
-            ("memory_gb", gib(memory_used), gib(memory)),
-            ("gpu", gpus(gres_used), gpus(gres)),
-        ] {
-            let ours = ["used", "free", "total"].map(|key| &node[resource][key]);
-            assert_eq!(ours, [used, total - used, total], "{resource} of {row}");
+        assert_node_matches_sinfo(nodes, row);
+    }
+}
+
+/// Checks the one of `nodes` that sinfo's `row` is about.
+fn assert_node_matches_sinfo(nodes: &Value, row: &str) {
+    let cells: Vec<&str> = row.split('|').collect();
+    let [name, state, cpus, memory, memory_used, gres, gres_used] = cells[..] else {
+        panic!("sinfo printed {row}");
+    };
+    // CPUsState is allocated/idle/other/total.
+    let cpus: Vec<u64> = cpus.split('/').map(number).collect();
+    let gib = |mib: &str| number(mib) / 1024;
+
+    let node = named(nodes, name);
+    assert_eq!(node["state"], state, "{row}");
+    for (resource, used, total) in [
+        ("cpu", cpus[0], cpus[3]),
+        ("memory_gb", gib(memory_used), gib(memory)),
+        ("gpu", gpus_in(gres_used), gpus_in(gres)),
+    ] {
+        let ours = ["used", "free", "total"].map(|key| &node[resource][key]);
+        assert_eq!(ours, [used, total - used, total], "{resource} of {row}");
+    }
+}
+
+fn number(text: &str) -> u64 {
+    text.parse().unwrap()
+}
+
+/// The number of GPUs in a GRES list such as `gpu:v100:2(IDX:0-1),gpu:t4:1,shard:8`.
+fn gpus_in(gres: &str) -> u64 {
+    let mut gpus = 0;
+    for entry in gres.split(',') {
+        if entry.starts_with("gpu:") {
+            let without_indexes = entry.split('(').next().unwrap();
+            let (_, count) = without_indexes.rsplit_once(':').unwrap();
+            gpus += number(count);
         }
     }
+    gpus
 }
 
 #[test]
 fn hostlists_agree_with_scontrol() {
     let lab = Lab::up(&["empty"]);
-    let by_slurm = |list: &str| -> Vec<String> {
-        lab.slurm(&["scontrol", "show", "hostnames", list])
-            .lines()
-            .map(String::from)
-            .collect()
-    };
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut lists = [
+    for list in [
         "n[8-11]",
         "n[098-101]",
         "r[1-2]n[01-02]",
         "a,b_1,n[3,1]",
         "[1-3]",
-    ]
-    .map(String::from)
-    .to_vec();
+    ] {
+        assert_expands_and_folds_as_in_slurm(&lab, list);
+    }
+    let mut random = Rng::with_seed(1);
     for _ in 0..150 {
-        let mut group = || {
-            let prefix = random
-                .choice(["n", "gpu-", "a100_", "r2n", "x.y-"])
-                .unwrap();
-            let ranges = (0..random.usize(1..4)).map(|_| {
-                let (first, width) = (
-                    random.choice([0, 7, 95, 997]).unwrap() + random.u32(..6),
-                    random.usize(1..5),
-                );
-                format!("{first:0width$}-{:0width$}", first + random.u32(..6))
-            });
-            format!("{prefix}[{}]", ranges.collect::<Vec<_>>().join(","))
-        };
-        lists.push(format!("{},login,{}", group(), group()));
+        let first = random_hostlist(&mut random);
+        let second = random_hostlist(&mut random);
+        assert_expands_and_folds_as_in_slurm(&lab, &format!("{first},login,{second}"));
     }
-    for list in lists {
-        let names = by_slurm(&list);
-        assert_eq!(hostlist::expand(&list).unwrap(), names, "{list}");
-        let folded = hostlist::fold(names.iter().map(String::as_str));
-        let set = std::collections::BTreeSet::from_iter;
-        assert_eq!(
-            set(by_slurm(&folded)),
-            set(names),
-            "{list} folded to {folded}"
-        );
+}
+
+fn assert_expands_and_folds_as_in_slurm(lab: &Lab, list: &str) {
+    let printed = lab.slurm(&["scontrol", "show", "hostnames", list]);
+    let names: Vec<&str> = printed.lines().collect();
+    assert_eq!(hostlist::expand(list).unwrap(), names, "{list}");
+
+    let folded = hostlist::fold(names.iter().copied());
+    let printed_again = lab.slurm(&["scontrol", "show", "hostnames", &folded]);
+    assert_eq!(
+        BTreeSet::from_iter(printed_again.lines()),
+        BTreeSet::from_iter(names),
+        "{list} folded to {folded}"
+    );
+}
+
+/// A prefix with up to three ranges, many of which cross a power of ten or are padded with zeros.
+fn random_hostlist(random: &mut Rng) -> String {
+    let prefixes = ["n", "gpu-", "a100_", "r2n", "x.y-"];
+    let prefix = random.choice(prefixes).unwrap();
+    let mut ranges = Vec::new();
+    for _ in 0..random.usize(1..4) {
+        let first = random.choice([0, 7, 95, 997]).unwrap() + random.u32(..6);
+        let width = random.usize(1..5);
+        let last = first + random.u32(..6);
+        ranges.push(format!("{first:0width$}-{last:0width$}"));
     }
+    format!("{prefix}[{}]", ranges.join(","))
 }

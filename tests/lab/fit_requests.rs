@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use crate::support::lab::Lab;
 
+/// Lines for slurm.conf: quick scheduling, and partitions with every kind of limit and default.
 const CONFIG: &str = "\
 SchedulerParameters=batch_sched_delay=0,bf_interval=1,sched_interval=5
 PartitionName=capped Nodes=a100-[01-02],cpu-[01-02] MaxCPUsPerNode=24 MaxNodes=2 DefMemPerNode=16000 MaxTime=4:00:00
@@ -15,38 +16,49 @@ PartitionName=per-gpu Nodes=a100-03,h200-[01-02] DefCpuPerGPU=8 DefMemPerGPU=640
 PartitionName=wide Nodes=h200-01,cpu-[01-05] MinNodes=2 MaxMemPerNode=128000 MaxTime=1-00:00:00
 ";
 
-/// What makes sense to ask of a partition.
+/// A partition, with the GPU models and nodes that it makes sense to ask of it.
 struct Target {
     /// `None` leaves the choice to Slurm.
     partition: Option<&'static str>,
-    /// How often it is drawn.
+    /// How often this partition is drawn, relative to the others.
     weight: usize,
     models: &'static [&'static str],
     nodes: &'static [&'static str],
 }
 
-const BIG: &[&str] = &["a100", "h200"];
+const TIME_LIMITS: &[&str] = &[
+    "10", "45:00", "1:00:00", "150", "4:00:00", "0-9", "1-0", "2-0",
+];
+const CONSTRAINTS: &[&str] = &[
+    "amd",
+    "intel",
+    "nvlink",
+    "nvlink&amd",
+    "amd|intel",
+    "amd&intel",
+];
+const BIG_MODELS: &[&str] = &["a100", "h200"];
 const GPU_NODES: &[&str] = &[
     "a100-01", "a100-02", "a100-03", "a100-04", "h200-01", "h200-02",
 ];
 const CPU_NODES: &[&str] = &["cpu-01", "cpu-02", "cpu-03", "cpu-04", "cpu-05"];
-const TARGETS: [Target; 11] = [
+static TARGETS: [Target; 11] = [
     Target {
         partition: None,
         weight: 8,
-        models: BIG,
+        models: BIG_MODELS,
         nodes: GPU_NODES,
     },
     Target {
         partition: Some("gpu"),
         weight: 6,
-        models: BIG,
+        models: BIG_MODELS,
         nodes: GPU_NODES,
     },
     Target {
         partition: Some("gpu-short"),
         weight: 2,
-        models: BIG,
+        models: BIG_MODELS,
         nodes: GPU_NODES,
     },
     Target {
@@ -88,7 +100,7 @@ const TARGETS: [Target; 11] = [
     Target {
         partition: Some("per-gpu"),
         weight: 2,
-        models: BIG,
+        models: BIG_MODELS,
         nodes: &["a100-03", "h200-01", "h200-02"],
     },
     Target {
@@ -99,155 +111,174 @@ const TARGETS: [Target; 11] = [
     },
 ];
 
-/// A number from the environment, which makes a long run of a short test.
+/// The number in an environment variable, with which a short test is made a long run.
 pub fn setting(variable: &str, default: u64) -> u64 {
-    env::var(variable).map_or(default, |value| {
-        value
+    match env::var(variable) {
+        Ok(value) => value
             .parse()
-            .unwrap_or_else(|error| panic!("{variable}: {error}"))
-    })
+            .unwrap_or_else(|error| panic!("{variable}: {error}")),
+        Err(_) => default,
+    }
 }
 
-/// The idle small cluster with the partitions above, and a backfill cycle every second.
+/// The idle small cluster with the partitions of `CONFIG`, and a backfill cycle every second.
 pub fn idle_lab() -> Lab {
-    let settings = CONFIG.lines().flat_map(|line| ["--set", line]);
-    Lab::up(&["empty"].into_iter().chain(settings).collect::<Vec<_>>())
+    let mut options = vec!["empty"];
+    for line in CONFIG.lines() {
+        options.extend(["--set", line]);
+    }
+    Lab::up(&options)
 }
 
-pub struct Requests(pub Rng);
+/// The options for a request's nodes and tasks.
+struct Size {
+    options: String,
+    /// Whether the options settle the number of tasks, as `--gpus-per-task` needs.
+    has_task_count: bool,
+}
+
+/// A seeded source of requests.
+///
+/// The rates in docs/fit.md belong to one seed. Drawing one number more, or in another order,
+/// changes every later request of that seed.
+pub struct Requests {
+    pub random: Rng,
+}
 
 impl Requests {
+    /// Takes its seed from `SLURMFRAG_FIT_SEED`.
     pub fn seeded() -> Self {
-        Self(Rng::with_seed(setting("SLURMFRAG_FIT_SEED", 1)))
+        Self {
+            random: Rng::with_seed(setting("SLURMFRAG_FIT_SEED", 1)),
+        }
     }
 
+    /// True in `percent` of all calls.
     pub fn chance(&mut self, percent: u32) -> bool {
-        self.0.u32(..100) < percent
+        self.random.u32(..100) < percent
     }
 
     pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.0.usize(..choices.len())]
+        choices[self.random.usize(..choices.len())]
     }
 
-    /// Options parted by spaces, none of which holds one.
+    /// The next request: sbatch's options, separated by spaces. No value holds a space.
     pub fn any(&mut self) -> String {
-        let weighted: Vec<&Target> = TARGETS
-            .iter()
-            .flat_map(|target| vec![target; target.weight])
-            .collect();
-        let target = self.one_of(&weighted);
-        let mut options: Vec<String> = target
-            .partition
-            .map(|name| format!("-p {name}"))
-            .into_iter()
-            .collect();
-        let (size, has_tasks) = self.size();
-        options.push(size);
-        let gpus = if !target.models.is_empty() && self.chance(80) {
-            self.gpus(target, has_tasks)
-        } else {
-            "".into()
-        };
-        let has_gpus = gpus.contains("gpu");
-        options.push(gpus);
-        options.push(match self.0.u32(..100) {
-            0..15 if has_gpus => {
-                format!("--cpus-per-gpu={}", self.one_of(&[1, 2, 3, 4, 8, 12, 16]))
-            }
-            0..75 => format!(
-                "-c {}",
-                self.one_of(&[1, 2, 2, 3, 4, 4, 5, 7, 8, 8, 12, 16, 24, 32, 48, 64])
-            ),
-            _ => String::new(),
-        });
-        options.push(match self.0.u32(..100) {
-            0..15 if has_gpus => format!(
-                "--mem-per-gpu={}",
-                self.one_of(&["8G", "30000", "64G", "120G", "250G"])
-            ),
-            0..45 => format!(
-                "--mem={}",
-                self.one_of(&["500M", "4G", "16G", "50000", "100G", "200G", "400G", "1T"])
-            ),
-            45..70 => format!(
-                "--mem-per-cpu={}",
-                self.one_of(&["500", "1G", "3000M", "4G", "8G", "16G"])
-            ),
-            70..73 => "--mem=0".into(),
-            _ => String::new(),
-        });
-        if self.chance(85) {
-            options.push(format!(
-                "-t {}",
-                self.one_of(&[
-                    "10", "45:00", "1:00:00", "150", "4:00:00", "0-9", "1-0", "2-0"
-                ])
-            ));
+        let target = self.target();
+        let mut options = Vec::new();
+        if let Some(partition) = target.partition {
+            options.push(format!("-p {partition}"));
         }
-        if target.models == BIG && self.chance(15) {
-            options.push(format!(
-                "-C {}",
-                self.one_of(&[
-                    "amd",
-                    "intel",
-                    "nvlink",
-                    "nvlink&amd",
-                    "amd|intel",
-                    "amd&intel"
-                ])
-            ));
+        let size = self.size();
+        options.push(size.options);
+        let mut has_gpus = false;
+        if !target.models.is_empty() && self.chance(80) {
+            let gres = self.gpus_or_shards(target, size.has_task_count);
+            has_gpus = gres.contains("gpu");
+            options.push(gres);
+        }
+        options.extend(self.cpus(has_gpus));
+        options.extend(self.memory(has_gpus));
+        if self.chance(85) {
+            options.push(format!("-t {}", self.one_of(TIME_LIMITS)));
+        }
+        if target.models == BIG_MODELS && self.chance(15) {
+            options.push(format!("-C {}", self.one_of(CONSTRAINTS)));
         }
         for option in ["-w", "-x"] {
             if self.chance(10) {
-                let mut nodes = vec![self.one_of(target.nodes)];
-                nodes.extend(self.chance(30).then(|| self.one_of(target.nodes)));
-                nodes.dedup();
-                options.push(format!("{option} {}", nodes.join(",")));
+                options.push(format!("{option} {}", self.one_or_two_nodes(target)));
             }
         }
-        options.extend(self.chance(6).then(|| "--exclusive".into()));
+        if self.chance(6) {
+            options.push("--exclusive".into());
+        }
         options.retain(|option| !option.is_empty());
         options.join(" ")
     }
 
-    /// Nodes and tasks, and whether the number of tasks is given.
-    fn size(&mut self) -> (String, bool) {
+    fn target(&mut self) -> &'static Target {
+        let mut weighted = Vec::new();
+        for target in &TARGETS {
+            weighted.extend(vec![target; target.weight]);
+        }
+        self.one_of(&weighted)
+    }
+
+    fn size(&mut self) -> Size {
         let nodes = self.one_of(&["1", "1", "2", "2", "3", "1-2", "2-4"]);
-        let (tasks, per_node) = (
-            self.one_of(&[1, 2, 3, 4, 6, 8, 16]),
-            self.one_of(&[1, 2, 3, 4, 8]),
-        );
-        match self.0.u32(..100) {
-            0..45 => (String::new(), false),
-            45..57 => (format!("-N {nodes}"), false),
-            57..72 => (format!("-n {tasks}"), true),
-            72..83 => (format!("-N {nodes} -n {tasks}"), true),
-            83..95 => (
+        let tasks = self.one_of(&[1, 2, 3, 4, 6, 8, 16]);
+        let per_node = self.one_of(&[1, 2, 3, 4, 8]);
+        let size = |options: String, has_task_count: bool| Size {
+            options,
+            has_task_count,
+        };
+        let is_range = nodes.contains('-');
+        match self.random.u32(..100) {
+            0..45 => size(String::new(), false),
+            45..57 => size(format!("-N {nodes}"), false),
+            57..72 => size(format!("-n {tasks}"), true),
+            72..83 => size(format!("-N {nodes} -n {tasks}"), true),
+            83..95 => size(
                 format!("-N {nodes} --ntasks-per-node={per_node}"),
-                !nodes.contains('-'),
+                !is_range,
             ),
-            _ => (format!("-n {tasks} --ntasks-per-node={per_node}"), true),
+            _ => size(format!("-n {tasks} --ntasks-per-node={per_node}"), true),
         }
     }
 
-    fn gpus(&mut self, target: &Target, has_tasks: bool) -> String {
-        let small = target.partition == Some("small-gpu");
+    fn gpus_or_shards(&mut self, target: &Target, has_task_count: bool) -> String {
+        let is_small = target.partition == Some("small-gpu");
         let model = if self.chance(35) {
             format!("{}:", self.one_of(target.models))
         } else {
             String::new()
         };
-        let count = if small {
+        let count = if is_small {
             self.one_of(&[1, 1, 1, 2, 2, 3, 4])
         } else {
             self.one_of(&[1, 1, 1, 2, 2, 3, 4, 4, 6, 8])
         };
-        match self.0.u32(..100) {
-            0..20 if small => format!("--gres=shard:{}", self.0.u32(1..=5)),
-            20..40 if has_tasks => format!("--gpus-per-task={model}{}", self.one_of(&[1, 1, 2])),
+        match self.random.u32(..100) {
+            0..20 if is_small => format!("--gres=shard:{}", self.random.u32(1..=5)),
+            20..40 if has_task_count => {
+                format!("--gpus-per-task={model}{}", self.one_of(&[1, 1, 2]))
+            }
             0..65 => format!("--gres=gpu:{model}{count}"),
             65..80 => format!("--gpus-per-node={model}{count}"),
             _ => format!("--gpus={model}{}", count * self.one_of(&[1, 1, 2])),
         }
+    }
+
+    fn cpus(&mut self, has_gpus: bool) -> Option<String> {
+        let per_gpu = [1, 2, 3, 4, 8, 12, 16];
+        let per_task = [1, 2, 2, 3, 4, 4, 5, 7, 8, 8, 12, 16, 24, 32, 48, 64];
+        match self.random.u32(..100) {
+            0..15 if has_gpus => Some(format!("--cpus-per-gpu={}", self.one_of(&per_gpu))),
+            0..75 => Some(format!("-c {}", self.one_of(&per_task))),
+            _ => None,
+        }
+    }
+
+    fn memory(&mut self, has_gpus: bool) -> Option<String> {
+        let per_gpu = ["8G", "30000", "64G", "120G", "250G"];
+        let per_node = ["500M", "4G", "16G", "50000", "100G", "200G", "400G", "1T"];
+        let per_cpu = ["500", "1G", "3000M", "4G", "8G", "16G"];
+        match self.random.u32(..100) {
+            0..15 if has_gpus => Some(format!("--mem-per-gpu={}", self.one_of(&per_gpu))),
+            0..45 => Some(format!("--mem={}", self.one_of(&per_node))),
+            45..70 => Some(format!("--mem-per-cpu={}", self.one_of(&per_cpu))),
+            70..73 => Some("--mem=0".into()),
+            _ => None,
+        }
+    }
+
+    fn one_or_two_nodes(&mut self, target: &Target) -> String {
+        let mut nodes = vec![self.one_of(target.nodes)];
+        if self.chance(30) {
+            nodes.push(self.one_of(target.nodes));
+        }
+        nodes.dedup();
+        nodes.join(",")
     }
 }

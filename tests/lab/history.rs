@@ -5,127 +5,109 @@ use std::fs;
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::support::{BINARY, Home, classes, eventually, lab::Lab, running::Running};
+use crate::support::{
+    BINARY, Home, assert_has, classes, entries, epoch, lab::Lab, read_json, running::Running,
+    wait_until, words,
+};
 
-fn start_logging(home: &Home, options: &[&str]) -> Running {
-    Running::start(home.command(BINARY, &[&["--log", "--log-dir", "log"], options].concat()))
+/// Starts a logger that writes into the folder `log`.
+fn start_logging(home: &Home, options: &str) -> Running {
+    let command = format!("--log --log-dir log {options}");
+    Running::start(home.command(BINARY, &words(&command)))
 }
 
-/// Oldest first.
+/// The documents that have been logged so far, oldest first.
 fn logged(home: &Home) -> Vec<Value> {
-    let paths = fs::read_dir(home.path().join("log"))
-        .into_iter()
-        .flatten()
-        .map(|file| file.unwrap().path());
-    let documents = paths.filter(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "json")
-    });
-    let mut documents: Vec<Value> = documents
-        .map(|path| serde_json::from_slice(&fs::read(path).unwrap()).unwrap())
-        .collect();
-    documents.sort_by_key(second);
+    let Ok(files) = fs::read_dir(home.path().join("log")) else {
+        return Vec::new();
+    };
+    let mut documents = Vec::new();
+    for file in files {
+        let path = file.unwrap().path();
+        if path.extension() == Some("json".as_ref()) {
+            documents.push(read_json(path));
+        }
+    }
+    documents.sort_by_key(time_of);
     documents
 }
 
-fn second(document: &Value) -> i64 {
-    document["timestamp"]
-        .as_str()
-        .unwrap()
-        .parse::<jiff::Timestamp>()
-        .unwrap()
-        .as_second()
+fn time_of(document: &Value) -> i64 {
+    epoch(&document["timestamp"])
+}
+
+fn stranded_gpus(document: &Value) -> u64 {
+    document["summary"]["gpu"]["stranded"].as_u64().unwrap()
+}
+
+/// Waits until the last `count` documents of the log each have this many `gpus` stranded.
+#[track_caller]
+fn await_stranded(home: &Home, gpus: u64, count: usize) {
+    let what = format!("{count} documents with {gpus} GPUs stranded");
+    wait_until(&what, || {
+        let newest_first = logged(home).into_iter().rev();
+        let matching = newest_first.take_while(|document| stranded_gpus(document) == gpus);
+        matching.count() >= count
+    });
+}
+
+/// The seconds from the first document with this many `gpus` stranded to the next with none.
+fn seconds_stranded(documents: &[Value], gpus: u64) -> i64 {
+    let mut rest = documents.iter();
+    let from = rest.find(|document| stranded_gpus(document) == gpus);
+    let until = rest.find(|document| stranded_gpus(document) == 0);
+    time_of(until.unwrap()) - time_of(from.unwrap())
 }
 
 #[test]
 fn history_names_the_job_that_stranded_gpus_and_says_for_how_long() {
     let lab = Lab::up(&["empty"]);
     let home = lab.home();
-    let stranded = |document: &Value| document["summary"]["gpu"]["stranded"].as_u64().unwrap();
-    let await_last = |count: usize, gpus: u64| {
-        eventually(
-            &format!("{count} documents with {gpus} GPUs stranded"),
-            || {
-                (logged(&home)
-                    .iter()
-                    .rev()
-                    .take_while(|document| stranded(document) == gpus)
-                    .count()
-                    >= count)
-                    .then_some(())
-            },
-        )
-    };
-    let logger = start_logging(&home, &["--log-interval", "0.05"]);
-    await_last(1, 0);
-    let id = lab.start(&[
-        "--uid=games",
-        "--job-name=hog",
-        "-w",
-        "a100-01",
-        "--gres=gpu:1",
-        "--mem=1000G",
-    ]);
-    await_last(4, 7);
+    let logger = start_logging(&home, "--log-interval 0.05");
+    await_stranded(&home, 0, 1);
+    let id = lab.start(&words(
+        "--uid=games --job-name=hog -w a100-01 --gres=gpu:1 --mem=1000G",
+    ));
+    await_stranded(&home, 7, 4);
     lab.slurm(&["scancel", &id]);
-    await_last(1, 0);
+    await_stranded(&home, 0, 1);
     logger.stop(Signal::TERM).exits(0);
 
-    let documents = logged(&home);
-    let from = documents
-        .iter()
-        .position(|document| stranded(document) == 7)
-        .unwrap();
-    let until = documents[from..]
-        .iter()
-        .find(|document| stranded(document) == 0)
-        .unwrap();
-    let gpu_hours = 7.0 * (second(until) - second(&documents[from])) as f64 / 3600.0;
-    let history = home.run(&["history", "log", "--json"]).exits(0).json();
-    let [job] = &history["stranding_jobs"].as_array().unwrap()[..] else {
+    let history = home.json(&["history", "log"]);
+    let [job] = entries(&history["stranding_jobs"]) else {
         panic!("{history:#}")
     };
-    assert_eq!(
-        [&job["job"], &job["name"], &job["user"]],
-        [&id, "hog", "games"]
-    );
-    assert!(
-        (history["gpu_hours"]["stranded"].as_f64().unwrap() - gpu_hours).abs() < 0.001,
-        "{gpu_hours}: {history:#}"
-    );
-    // The nodes and the queue are two questions, so one poll at either end may see the job in only one.
-    assert!(
-        (job["gpu_hours"].as_f64().unwrap() - gpu_hours).abs() < 0.013,
-        "{gpu_hours}: {history:#}"
-    );
-    assert!(
-        home.run(&["history", "log"])
-            .exits(0)
-            .stdout
-            .contains("hog")
-    );
+    assert_eq!(job["job"], id);
+    assert_eq!(job["name"], "hog");
+    assert_eq!(job["user"], "games");
+
+    let expected = 7.0 * seconds_stranded(&logged(&home), 7) as f64 / 3600.0;
+    let in_all = history["gpu_hours"]["stranded"].as_f64().unwrap();
+    assert!((in_all - expected).abs() < 0.001, "{expected}: {history:#}");
+    // The nodes and the queue are two queries, so a poll at either end may see the job in only one.
+    let by_job = job["gpu_hours"].as_f64().unwrap();
+    assert!((by_job - expected).abs() < 0.013, "{expected}: {history:#}");
+
+    assert_has(&home.run(&["history", "log"]).exits(0).stdout, &["hog"]);
 }
 
 #[test]
 fn an_outage_leaves_a_gap_in_the_log_and_no_zeros() {
     let lab = Lab::up(&["small"]);
     let home = lab.home();
-    let mut logger = start_logging(&home, &["--log-interval", "0.02", "--timeout", "5"]);
+    let mut logger = start_logging(&home, "--log-interval 0.02 --timeout 5");
     logger.says("a day takes about");
     lab.signal_controller(Signal::STOP);
     logger.says("nothing logged, will retry");
-    let midst = jiff::Timestamp::now().as_second() - 2;
+    let during_the_outage = jiff::Timestamp::now().as_second() - 2;
     lab.signal_controller(Signal::CONT);
     logger.says("logging again");
     logger.stop(Signal::TERM).exits(0);
 
     for document in logged(&home) {
         assert_eq!(classes(&document["summary"]["gpu"]), [60, 27, 14, 11, 8]);
-        assert_ne!(second(&document), midst);
+        assert_ne!(time_of(&document), during_the_outage);
     }
-    let history = home.run(&["history", "log", "--json"]).exits(0).json();
-    assert!(
-        !history["gaps"].as_array().unwrap().is_empty(),
-        "{history:#}"
-    );
+    let history = home.json(&["history", "log"]);
+    assert!(!entries(&history["gaps"]).is_empty(), "{history:#}");
 }

@@ -11,26 +11,22 @@ use slurmfrag::{
 };
 
 use crate::support::{
-    eventually,
+    assert_has, eventually,
     lab::{AS_GUEST, Lab},
     server::Server,
+    wait_until,
 };
 
-/// The count in the row of sdiag's RPC tables that starts with `name`.
+/// The count in the row of sdiag's RPC tables that starts with `name`, or 0 if there is none.
 fn count(sdiag: &str, name: &str) -> u32 {
-    let row = sdiag
-        .lines()
-        .find(|row| row.split_whitespace().next() == Some(name));
-    row.map_or(0, |row| {
-        row.split("count:")
-            .nth(1)
-            .unwrap()
-            .split(' ')
-            .next()
-            .unwrap()
-            .parse()
-            .unwrap()
-    })
+    for row in sdiag.lines() {
+        let mut cells = row.split_whitespace();
+        if cells.next() == Some(name) {
+            let count = cells.find_map(|cell| cell.strip_prefix("count:"));
+            return count.unwrap().parse().unwrap();
+        }
+    }
+    0
 }
 
 /// The RPCs of the lab's guest, who makes none but slurmfrag's.
@@ -38,11 +34,13 @@ fn guests_rpcs(lab: &Lab) -> u32 {
     count(&lab.slurm(&["sdiag"]), "bin")
 }
 
-/// The controller counts an RPC just after it has answered it.
+/// Checks that the guest has made `expected` RPCs.
+/// It has to wait, since the controller counts an RPC just after it has answered it.
 #[track_caller]
 fn await_rpcs(lab: &Lab, expected: u32) {
     let counted = eventually("the RPCs to be counted", || {
-        Some(guests_rpcs(lab)).filter(|rpcs| *rpcs >= expected)
+        let rpcs = guests_rpcs(lab);
+        (rpcs >= expected).then_some(rpcs)
     });
     assert_eq!(counted, expected);
 }
@@ -60,13 +58,10 @@ fn each_command_costs_the_rpcs_that_help_reckons_with() {
         let Service::Controller { rpcs } = query.service else {
             panic!("{command:?} does not ask the controller");
         };
-        lab.slurm(
-            &AS_GUEST
-                .into_iter()
-                .chain([command.program])
-                .chain(command.arguments.iter().map(String::as_str))
-                .collect::<Vec<_>>(),
-        );
+        let mut line = AS_GUEST.to_vec();
+        line.push(command.program);
+        line.extend(command.arguments.iter().map(String::as_str));
+        lab.slurm(&line);
         spent += rpcs;
         await_rpcs(&lab, spent);
     }
@@ -80,12 +75,11 @@ fn polls_at_the_default_interval_come_to_24_rpcs_a_minute_at_most() {
     let before = node_lists();
     // A poll costs the same at any interval, so this need not take minutes.
     let server = Server::start(guest.command(&["serve", "--interval", "1"]));
-    eventually("two minutes' worth of polls", || {
-        (node_lists() >= before + 8).then_some(())
-    });
+    wait_until("two minutes' worth of polls", || node_lists() >= before + 8);
     server.running.stop(Signal::TERM).exits(0);
 
-    let (rpcs, polls) = (guests_rpcs(&lab), node_lists() - before);
+    let rpcs = guests_rpcs(&lab);
+    let polls = node_lists() - before;
     let polls_a_minute = 60 / u32::try_from(Config::default().interval.as_secs()).unwrap();
     assert!(
         rpcs * polls_a_minute <= 24 * polls,
@@ -101,12 +95,7 @@ fn a_thousand_scrapes_and_the_servers_clients_add_no_rpc() {
     server.metrics_with("slurmfrag_up 1");
     await_rpcs(&lab, 9);
     for _ in 0..1000 {
-        assert!(
-            server
-                .get("/metrics")
-                .text()
-                .contains("\nslurm_gpus_alloc 27\n")
-        );
+        assert_has(server.get("/metrics").text(), &["\nslurm_gpus_alloc 27\n"]);
     }
     for command in ["--json", "free", "jobs", "sched", "metrics"] {
         guest.run(&["--from", &server.url(), command]).exits(0);

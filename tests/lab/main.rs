@@ -10,6 +10,7 @@ mod figures;
 mod fit;
 mod fit_accuracy;
 mod fit_requests;
+mod fit_trial;
 mod history;
 mod load;
 mod monitoring;

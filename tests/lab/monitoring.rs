@@ -2,15 +2,18 @@
 
 use std::{fs, path::PathBuf, process::Command};
 
-use serde_json::{Value, json};
+use regex::Regex;
+use serde_json::json;
 
 use crate::{
     rig::figures,
     support::{
-        BINARY, Home, Ran, eventually, in_project,
+        BINARY, Home, Ran, assert_lacks, entries, eventually, in_project,
         lab::{Lab, first_port},
+        read_json,
         running::Running,
         server::Server,
+        wait_until, words,
     },
 };
 
@@ -18,38 +21,98 @@ fn asset(name: &str) -> PathBuf {
     in_project("assets/monitoring").join(name)
 }
 
+/// An address in the lab's range of ports that no Slurm daemon uses.
+fn spare_address() -> String {
+    format!("127.0.0.1:{}", first_port() + 5)
+}
+
 #[test]
 fn the_alert_rules_pass_their_tests() {
-    Ran::of(
-        Command::new("promtool")
-            .args(["test", "rules"])
-            .arg(asset("alerts.test.yml")),
-    )
-    .exits(0);
+    let mut promtool = Command::new("promtool");
+    promtool.args(["test", "rules"]);
+    Ran::of(promtool.arg(asset("alerts.test.yml"))).exits(0);
 }
 
 #[test]
 fn promtool_objects_only_to_the_inherited_name() {
     let lab = Lab::up(&["small"]);
     let home = lab.home();
-    home.run(&[
-        "metrics",
-        "--per-node",
-        "--per-user",
-        "--output",
-        "slurm.prom",
-    ])
-    .exits(0);
+    home.run_line("metrics --per-node --per-user --output slurm.prom")
+        .exits(0);
     let metrics = fs::File::open(home.path().join("slurm.prom")).unwrap();
-    let check = Ran::of(
-        Command::new("promtool")
-            .args(["check", "metrics"])
-            .stdin(metrics),
-    );
+    let mut promtool = Command::new("promtool");
+    let check = Ran::of(promtool.args(["check", "metrics"]).stdin(metrics));
     assert_eq!(
         check.stderr.trim(),
         r#"slurm_gpus_total non-counter metrics should not have "_total" suffix"#
     );
+}
+
+/// A real Prometheus that scrapes one server every second, with the shipped alert rules.
+struct Prometheus {
+    _running: Running,
+    home: Home,
+}
+
+impl Prometheus {
+    fn scraping(lab: &Lab, server: &Server) -> Self {
+        let home = lab.home();
+        let config = json!({
+            "global": {"scrape_interval": "1s"},
+            "rule_files": [asset("alerts.yml")],
+            "scrape_configs": [
+                {"job_name": "slurmfrag", "static_configs": [{"targets": [server.address]}]},
+            ],
+        });
+        home.write("prometheus.yml", config.to_string());
+        let options = [
+            "--config.file=prometheus.yml",
+            "--storage.tsdb.path=data",
+            "--web.listen-address",
+            &spare_address(),
+        ];
+        let mut running = Running::start(home.command("prometheus", &options));
+        running.says("Server is ready");
+        Self {
+            _running: running,
+            home,
+        }
+    }
+
+    /// Waits until `query` finds a series with a number, and returns the number as printed.
+    #[track_caller]
+    fn await_value(&self, query: &str) -> String {
+        let url = format!("http://{}", spare_address());
+        let arguments = ["query", "instant", "--format=json", &url, query];
+        eventually(&format!("data for {query}"), || {
+            let mut promtool = self.home.command("promtool", &arguments);
+            let series = Ran::of(&mut promtool).exits(0).json();
+            match series[0]["value"][1].as_str() {
+                None | Some("NaN") => None,
+                Some(number) => Some(number.to_owned()),
+            }
+        })
+    }
+}
+
+/// Every query of the Grafana dashboard, with its variables filled in for `server`.
+fn grafana_queries(server: &Server) -> Vec<String> {
+    let dashboard = read_json(asset("grafana.json"));
+    let mut queries = Vec::new();
+    for panel in entries(&dashboard["panels"]) {
+        if panel["type"] == "row" {
+            continue;
+        }
+        for target in entries(&panel["targets"]) {
+            let template = target["expr"].as_str().unwrap();
+            let query = template
+                .replace("$instance", &server.address)
+                .replace("$partition", "gpu")
+                .replace("$__rate_interval", "1m");
+            queries.push(query);
+        }
+    }
+    queries
 }
 
 #[test]
@@ -57,147 +120,89 @@ fn every_query_of_the_grafana_dashboard_finds_data_in_a_real_prometheus() {
     let lab = Lab::up(&["small"]);
     let home = lab.home();
     let server = Server::start(home.command(BINARY, &["serve", "--interval", "1"]));
-    let config = json!({
-        "global": {"scrape_interval": "1s"},
-        "rule_files": [asset("alerts.yml")],
-        "scrape_configs": [{"job_name": "slurmfrag", "static_configs": [{"targets": [server.address]}]}],
-    });
-    home.write("prometheus.yml", config.to_string());
-    let address = format!("127.0.0.1:{}", first_port() + 5);
-    let options = [
-        "--config.file=prometheus.yml",
-        "--storage.tsdb.path=data",
-        "--web.listen-address",
-        &address,
-    ];
-    let mut prometheus = Running::start(home.command("prometheus", &options));
-    prometheus.says("Server is ready");
-    let first_value = |query: &str| {
-        eventually(&format!("data for {query}"), || {
-            let ask = [
-                "query",
-                "instant",
-                "--format=json",
-                &format!("http://{address}"),
-                query,
-            ];
-            let series = Ran::of(&mut home.command("promtool", &ask)).exits(0).json();
-            series[0]["value"][1]
-                .as_str()
-                .map(String::from)
-                .filter(|value| value != "NaN")
-        })
-    };
-    let gauges = ["alloc", "idle", "total", "utilization"]
-        .map(|name| first_value(&format!("slurm_gpus_{name}")));
-    assert_eq!(gauges, ["27", "33", "60", "0.45"]);
+    let prometheus = Prometheus::scraping(&lab, &server);
+    assert_eq!(prometheus.await_value("slurm_gpus_alloc"), "27");
+    assert_eq!(prometheus.await_value("slurm_gpus_idle"), "33");
+    assert_eq!(prometheus.await_value("slurm_gpus_total"), "60");
+    assert_eq!(prometheus.await_value("slurm_gpus_utilization"), "0.45");
 
-    let dashboard: Value =
-        serde_json::from_slice(&fs::read(asset("grafana.json")).unwrap()).unwrap();
-    let panels = dashboard["panels"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|panel| panel["type"] != "row");
-    let queries: Vec<_> = panels
-        .flat_map(|panel| panel["targets"].as_array().unwrap())
-        .collect();
+    let queries = grafana_queries(&server);
     assert!(!queries.is_empty());
     for query in queries {
-        let variables = [
-            ("$instance", server.address.as_str()),
-            ("$partition", "gpu"),
-            ("$__rate_interval", "1m"),
-        ];
-        let expression = query["expr"].as_str().unwrap().to_owned();
-        first_value(
-            &variables
-                .iter()
-                .fold(expression, |text, (name, value)| text.replace(name, value)),
-        );
+        prometheus.await_value(&query);
     }
+
     // The rules' own tests make up their series, so a renamed metric would slip through them.
     let rules = fs::read_to_string(asset("alerts.yml")).unwrap();
-    for name in regex::Regex::new(r"slurmfrag_\w+")
-        .unwrap()
-        .find_iter(&rules)
-    {
-        first_value(name.as_str());
+    let metric_name = Regex::new(r"slurmfrag_\w+").unwrap();
+    for name in metric_name.find_iter(&rules) {
+        prometheus.await_value(name.as_str());
     }
 }
 
 #[test]
 fn a_server_stands_in_for_slurm_and_follows_the_cluster() {
     let lab = Lab::up(&["small"]);
-    let (home, elsewhere) = (lab.home(), Home::new());
+    let home = lab.home();
     let server = Server::start(home.command(BINARY, &["serve", "--interval", "1"]));
     server.metrics_with(r#"slurmfrag_cluster_pending_jobs{reason="JobHeldUser"} 1"#);
-    let through_server = |arguments: &[&str]| {
-        elsewhere.run(&[arguments, &["--from", &server.url(), "--json"]].concat())
-    };
-    assert_eq!(
-        figures(&through_server(&[]).exits(0).json()),
-        figures(&home.run(&["--json"]).exits(0).json())
-    );
-    for (arguments, key) in [
-        (&["free"][..], "partitions"),
-        (&["jobs", "-u", "bin"], "names"),
-        (&["jobs", "--by", "user"], "rows"),
-        (&["fit", "--gres=gpu:9"], "verdict"),
+
+    let laptop = Home::new();
+    let url = server.url();
+    let served = laptop.json(&["--from", &url]);
+    assert_eq!(figures(&served), figures(&home.document()));
+    for (command, key) in [
+        ("free", "partitions"),
+        ("jobs -u bin", "names"),
+        ("jobs --by user", "rows"),
+        ("fit --gres=gpu:9", "verdict"),
     ] {
-        let direct = home.run(&[arguments, &["--json"]].concat()).json();
+        let direct = home.run_line(&format!("{command} --json")).json();
+        let served = laptop.run_line(&format!("{command} --from {url} --json"));
         assert!(!direct[key].is_null(), "{direct}");
-        assert_eq!(
-            through_server(arguments).json()[key],
-            direct[key],
-            "{arguments:?}"
-        );
+        assert_eq!(served.json()[key], direct[key], "{command}");
     }
 
     lab.slurm(&["scancel", "--name=parked"]);
     let later = server.metrics_with(r#"slurmfrag_cluster_jobs{state="pending"} 22"#);
-    assert!(!later.contains("JobHeldUser"), "{later}");
+    assert_lacks(&later, &["JobHeldUser"]);
 }
 
 #[test]
 fn a_server_and_its_clients_share_one_config() {
     let lab = Lab::up(&["empty"]);
-    let (home, address) = (lab.home(), format!("127.0.0.1:{}", first_port() + 5));
+    let home = lab.home();
+    let address = spare_address();
     let config = format!("from: http://{address}\nserve: {{listen: '{address}'}}\n");
     home.write(".config/slurmfrag/config.yaml", config);
     home.run(&["free"]).refuses(3, &[&address]);
     home.run(&["capture", "saved"]).exits(0);
+
     let mut server = Running::start(home.command(BINARY, &["serve"]));
     server.says("listening on");
-    let served = eventually("the first poll", || {
-        Some(home.run(&["--json"])).filter(|ran| ran.code == Some(0))
+    let client = eventually("the first poll", || {
+        let client = home.run(&["--json"]);
+        client.succeeded().then_some(client)
     });
-    assert_eq!(served.json()["summary"]["gpu"]["usable"], 60);
+    assert_eq!(client.json()["summary"]["gpu"]["usable"], 60);
 }
 
 #[test]
 fn sched_reports_the_controllers_counters_and_resets_none() {
     let lab = Lab::up(&["small"]);
-    let (home, guest) = (lab.home(), lab.guest());
-    let first = home.run(&["sched", "--json"]).exits(0).json();
-    assert_eq!(
-        [
-            &first["rpc_type_REQUEST_SUBMIT_BATCH_JOB-count"],
-            &first["rpc_user_users_count"]
-        ],
-        [14, 0]
-    );
-    guest.run(&["sched"]).exits(0);
+    let home = lab.home();
+    let first = home.json(&["sched"]);
+    assert_eq!(first["rpc_type_REQUEST_SUBMIT_BATCH_JOB-count"], 14);
+    assert_eq!(first["rpc_user_users_count"], 0);
+
+    lab.guest().run(&["sched"]).exits(0);
     let expected = [
-        "rpc_type_REQUEST_SUBMIT_BATCH_JOB-count 14",
-        "rpc_user_bin_count 1",
-        "rpc_user_users_count 1",
+        "hpc.slurmctld.stats.rpc_type_REQUEST_SUBMIT_BATCH_JOB-count 14 ",
+        "hpc.slurmctld.stats.rpc_user_bin_count 1 ",
+        "hpc.slurmctld.stats.rpc_user_users_count 1 ",
     ];
-    eventually("the guest's one RPC beside the earlier ones", || {
-        let lines = home.run(&["sched", "--graphite", "hpc"]).exits(0).stdout;
-        expected
-            .iter()
-            .all(|line| lines.contains(&format!("hpc.slurmctld.stats.{line} ")))
-            .then_some(())
+    wait_until("the guest's one RPC beside the earlier ones", || {
+        let graphite = home.run(&words("sched --graphite hpc")).exits(0).stdout;
+        expected.iter().all(|line| graphite.contains(line))
     });
 }

@@ -4,17 +4,14 @@ use serde_json::{Value, json};
 
 use crate::{
     rig::{figures, job},
-    support::{classes, eventually, lab::Lab, named},
+    support::{classes, entries, eventually, lab::Lab, named, wait_until, words},
 };
 
+/// An idle lab without accounting, and one with it. Only the second names GPUs in a job's TRES.
 const BOTH_SETUPS: [&[&str]; 2] = [&["empty"], &["empty", "--accounting"]];
 
 fn document(lab: &Lab) -> Value {
-    lab.home().run(&["--json"]).exits(0).json()
-}
-
-fn words(options: &str) -> Vec<&str> {
-    options.split(' ').collect()
+    lab.home().document()
 }
 
 #[test]
@@ -23,53 +20,42 @@ fn a_hostile_job_name_is_counted_once_and_shown_as_harmless_text() {
     let name = "left|right\n99|gpu|RUNNING\x1b[31mred\x1b]0;title\x07";
     let id = lab.start(&["-J", name, "-w", "a100-01", "--gres=gpu:1", "--mem=1000G"]);
     let document = document(&lab);
-    assert_eq!(document["jobs"].as_array().unwrap().len(), 1);
+    assert_eq!(entries(&document["jobs"]).len(), 1);
     assert_eq!(document["jobs"][0]["name"], name);
-    assert_eq!(
-        [
-            &document["queue"]["running_jobs"],
-            &document["sources"]["queue"]["skipped"]
-        ],
-        [1, 0]
-    );
-    for arguments in [&["jobs"][..], &["why", &id]] {
-        let text = lab.home().run(arguments).stdout;
+    assert_eq!(document["queue"]["running_jobs"], 1);
+    assert_eq!(document["sources"]["queue"]["skipped"], 0);
+
+    let has_whole_name = |line: &str| line.contains("left|right") && line.contains("red");
+    for command in ["jobs", &format!("why {id}")] {
+        let text = lab.home().run_line(command).stdout;
         assert!(!text.contains(['\x1b', '\x07']), "{text:?}");
-        assert!(
-            text.lines()
-                .any(|line| line.contains("left|right") && line.contains("red")),
-            "{text}"
-        );
+        assert!(text.lines().any(has_whole_name), "{text}");
     }
 }
 
 #[test]
 fn the_users_environment_changes_no_figure() {
     let lab = Lab::up(&["small"]);
-    let variables = [
-        ("SQUEUE_USERS", "games"),
-        ("SQUEUE_STATES", "RUNNING"),
-        ("SQUEUE_PARTITION", "cpu"),
-        ("SQUEUE_ARRAY", "1"),
-        ("SQUEUE_PRIORITY", "1"),
-        ("SQUEUE_FORMAT", "%i"),
-        ("SQUEUE_FORMAT2", "JobID"),
-        ("SINFO_PARTITION", "cpu"),
-        ("SCONTROL_FEDERATION", "1"),
-        ("SLURM_CLUSTERS", "elsewhere"),
-        ("SLURM_TIME_FORMAT", "relative"),
-        ("SLURM_BITSTR_LEN", "2"),
-        ("LC_ALL", "C"),
-    ];
-    let home = variables
-        .iter()
-        .fold(lab.home(), |home, (name, value)| home.with(name, value));
-    let (plain, distorted) = (document(&lab), home.run(&["--json"]).exits(0).json());
-    assert_eq!(figures(&distorted), figures(&plain));
-    assert_eq!(
-        distorted["jobs"][0]["start"].as_str().unwrap(),
-        plain["jobs"][0]["start"]
-    );
+    let home = lab
+        .home()
+        .with("SQUEUE_USERS", "games")
+        .with("SQUEUE_STATES", "RUNNING")
+        .with("SQUEUE_PARTITION", "cpu")
+        .with("SQUEUE_ARRAY", "1")
+        .with("SQUEUE_PRIORITY", "1")
+        .with("SQUEUE_FORMAT", "%i")
+        .with("SQUEUE_FORMAT2", "JobID")
+        .with("SINFO_PARTITION", "cpu")
+        .with("SCONTROL_FEDERATION", "1")
+        .with("SLURM_CLUSTERS", "elsewhere")
+        .with("SLURM_TIME_FORMAT", "relative")
+        .with("SLURM_BITSTR_LEN", "2")
+        .with("LC_ALL", "C");
+    let plain = document(&lab);
+    let with_variables = home.document();
+    assert_eq!(figures(&with_variables), figures(&plain));
+    let start = with_variables["jobs"][0]["start"].as_str().unwrap();
+    assert_eq!(start, plain["jobs"][0]["start"]);
 }
 
 #[test]
@@ -90,25 +76,21 @@ fn every_spelling_of_a_gpu_request_counts_while_it_waits_and_while_it_runs() {
     for setup in BOTH_SETUPS {
         let lab = Lab::up(setup);
         let ids = requests.map(|(options, _)| lab.submit(&words(&format!("--hold {options}"))));
-        let assert_counts = |state: &str| {
-            let document = document(&lab);
-            for (id, (options, gpus)) in ids.iter().zip(requests) {
-                assert_eq!(
-                    job(&document, id)["gpus"],
-                    gpus,
-                    "{state} {options} on {setup:?}"
-                );
-            }
-            document
-        };
-        assert_eq!(
-            assert_counts("held")["queue"]["pending_by_reason"]["JobHeldUser"]["gpus"],
-            31
-        );
+        let held = document(&lab);
         lab.slurm(&["scontrol", "release", &ids.join(",")]);
-        ids.iter()
-            .for_each(|id| lab.await_job(id, "State", "RUNNING"));
-        assert_eq!(assert_counts("running")["summary"]["gpu"]["used"], 31);
+        for id in &ids {
+            lab.await_job(id, "State", "RUNNING");
+        }
+        let running = document(&lab);
+
+        for (id, (options, gpus)) in ids.iter().zip(requests) {
+            let case = format!("{options} on {setup:?}");
+            assert_eq!(job(&held, id)["gpus"], gpus, "held {case}");
+            assert_eq!(job(&running, id)["gpus"], gpus, "running {case}");
+        }
+        let by_reason = &held["queue"]["pending_by_reason"];
+        assert_eq!(by_reason["JobHeldUser"]["gpus"], 31);
+        assert_eq!(running["summary"]["gpu"]["used"], 31);
     }
 }
 
@@ -118,10 +100,8 @@ fn an_exclusive_job_holds_the_gpus_that_its_node_has_in_use() {
         let lab = Lab::up(setup);
         let id = lab.start(&words("--exclusive -w h200-01 --gres=gpu:1"));
         let document = document(&lab);
-        assert_eq!(
-            classes(&named(&document["nodes"], "h200-01")["gpu"]),
-            [8, 8, 0, 0, 0]
-        );
+        let node = named(&document["nodes"], "h200-01");
+        assert_eq!(classes(&node["gpu"]), [8, 8, 0, 0, 0]);
         assert_eq!(job(&document, &id)["gpus"], 8, "{setup:?}");
     }
 }
@@ -129,16 +109,13 @@ fn an_exclusive_job_holds_the_gpus_that_its_node_has_in_use() {
 #[test]
 fn every_task_of_an_array_is_counted() {
     let lab = Lab::up(&["empty"]);
-    let squares = (1..=200)
-        .map(|index: u32| (index * index).to_string())
-        .collect::<Vec<_>>()
-        .join(",");
+    let squares: Vec<String> = (1..=200_u32).map(|n| (n * n).to_string()).collect();
     let arrays = [
         ("0-98:7", 15),
         ("4-10%2", 7),
         ("1,3,5-9", 7),
         ("0-99999", 100_000),
-        (&squares, 200),
+        (&squares.join(","), 200),
     ];
     let ids =
         arrays.map(|(indexes, _)| lab.submit(&["--hold", "--gres=gpu:2", "--array", indexes]));
@@ -146,17 +123,17 @@ fn every_task_of_an_array_is_counted() {
     for (id, (indexes, count)) in ids.iter().zip(arrays) {
         assert_eq!(job(&held, id)["count"], count, "{indexes}");
     }
-    assert_eq!(held["queue"]["pending_jobs"], 100_229);
-    assert_eq!(
-        held["queue"]["pending_by_reason"]["JobHeldUser"]["gpus"],
-        200_458
-    );
+    let queue = &held["queue"];
+    assert_eq!(queue["pending_jobs"], 100_229);
+    assert_eq!(queue["pending_by_reason"]["JobHeldUser"]["gpus"], 200_458);
 
-    lab.slurm(&["scontrol", "release", &ids[1]]);
-    let throttled = eventually("two tasks to run", || {
-        Some(document(&lab)).filter(|now| now["queue"]["running_jobs"] == 2)
+    let two_at_a_time = &ids[1];
+    lab.slurm(&["scontrol", "release", two_at_a_time]);
+    let queue = eventually("two tasks to run", || {
+        let queue = document(&lab)["queue"].take();
+        (queue["running_jobs"] == 2).then_some(queue)
     });
-    assert_eq!(throttled["queue"]["pending_jobs"], 100_227);
+    assert_eq!(queue["pending_jobs"], 100_227);
 }
 
 #[test]
@@ -167,8 +144,8 @@ fn a_job_in_several_partitions_counts_once_in_each_and_once_in_the_cluster() {
         "-p gpu,gpu-short -t 30 --gres=gpu:a100:3 -c 4 --mem=10G",
     ));
     // Slurm words the reason Resources as a sentence here, and the job is demand all the same.
-    eventually("a reason", || {
-        (lab.slurm(&["squeue", "-h", "-j", &id, "-o", "%r"]) != "None").then_some(())
+    wait_until("a reason", || {
+        lab.slurm_line(&format!("squeue -h -j {id} -o %r")) != "None"
     });
     let document = document(&lab);
     let queue_of = |partition| &named(&document["partitions"], partition)["queue"];
@@ -191,18 +168,12 @@ fn each_part_of_a_heterogeneous_job_counts_in_its_own_partition() {
     let document = document(&lab);
     for (offset, partition, gpus, cpus) in [(0, "gpu", 2, 8), (1, "cpu", 0, 20)] {
         let part = job(&document, &format!("{id}+{offset}"));
-        assert_eq!(
-            json!([part["partition"], part["gpus"], part["cpus"]]),
-            json!([partition, gpus, cpus])
-        );
+        assert_eq!(part["partition"], partition);
+        assert_eq!(part["gpus"], gpus);
+        assert_eq!(part["cpus"], cpus);
         let partition = named(&document["partitions"], partition);
-        assert_eq!(
-            [
-                &partition["queue"]["running_jobs"],
-                &partition["summary"]["cpu"]["used"]
-            ],
-            [1, cpus]
-        );
+        assert_eq!(partition["queue"]["running_jobs"], 1);
+        assert_eq!(partition["summary"]["cpu"]["used"], cpus);
     }
 }
 
@@ -213,17 +184,15 @@ fn a_reservation_closes_its_nodes_only_while_it_is_active() {
         "reservation=course start=now nodes=a100-[01-02]",
         "reservation=upgrade start=now+1day nodes=h200-01 flags=maint",
     ] {
-        lab.slurm(&words(&format!(
+        lab.slurm_line(&format!(
             "scontrol create duration=120 users=games {options}"
-        )));
+        ));
     }
     lab.start(&words("--uid=games --reservation=course --gres=gpu:3"));
-    let reserved = document(&lab);
-    assert_eq!(classes(&reserved["summary"]["gpu"]), [60, 3, 44, 0, 13]);
-    assert_eq!(
-        ["course", "upgrade"].map(|name| &named(&reserved["reservations"], name)["active"]),
-        [true, false]
-    );
+    let document = document(&lab);
+    assert_eq!(classes(&document["summary"]["gpu"]), [60, 3, 44, 0, 13]);
+    assert_eq!(named(&document["reservations"], "course")["active"], true);
+    assert_eq!(named(&document["reservations"], "upgrade")["active"], false);
 }
 
 #[test]
@@ -244,7 +213,7 @@ fn an_administrators_free_text_invents_no_node_and_no_figure() {
         "comment=see\nNodeName=fake CPUTot=1 GresUsed=gpu:8",
     ]);
     let document = document(&lab);
-    assert_eq!(document["nodes"].as_array().unwrap().len(), 14);
+    assert_eq!(entries(&document["nodes"]).len(), 14);
     assert_eq!(named(&document["nodes"], "a100-01")["reason"], reason);
     assert_eq!(classes(&document["summary"]["gpu"]), [60, 0, 52, 0, 8]);
     assert_eq!(document["summary"]["cpu"]["used"], 0);
