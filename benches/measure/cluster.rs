@@ -4,100 +4,110 @@ use std::{
     env,
     process::{Command, Stdio},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use slurmfrag::{analysis::Analysis, slurm::sbatch::CommandLine};
+use slurmfrag::{analysis::Analysis, model::Snapshot, slurm::sbatch::CommandLine};
 
 use crate::{
     probe::{Process, milliseconds, timed},
     rig::{Rig, saved},
-    support::{BINARY, Home, terminal::Terminal},
+    support::{BINARY, Home, terminal::Terminal, words},
 };
 
+/// How often a measurement is repeated. The fastest run counts.
 const RUNS: usize = 25;
-const WATCH: Duration = Duration::from_secs(300);
-const SQUEUE_FIELDS: &str = "JobID ArrayJobID ArrayTaskID Partition UserName Account QOS State Reason PriorityLong \
-    SubmitTime StartTime TimeLimit NumNodes NumCPUs NumTasks MinMemory tres-alloc tres-per-node tres-per-job \
-    tres-per-task Feature NodeList SchedNodes Name";
+/// How long the dashboard is left open.
+const WATCH_TIME: Duration = Duration::from_secs(300);
+/// The fields that any viewer would have to ask squeue for.
+const SQUEUE_FIELDS: &str = "JobID ArrayJobID ArrayTaskID Partition UserName Account QOS State \
+    Reason PriorityLong SubmitTime StartTime TimeLimit NumNodes NumCPUs NumTasks MinMemory \
+    tres-alloc tres-per-node tres-per-job tres-per-task Feature NodeList SchedNodes Name";
 
-/// Runs `commands` side by side, their output discarded.
-fn together(commands: impl IntoIterator<Item = Command>) {
-    let children: Vec<_> = commands
-        .into_iter()
-        .map(|mut command| command.stdout(Stdio::null()).spawn().unwrap())
-        .collect();
-    children
-        .into_iter()
-        .for_each(|mut child| assert!(child.wait().unwrap().success()));
+/// How long `commands` take side by side, with their output discarded.
+fn time_side_by_side(commands: Vec<Command>) -> Duration {
+    timed(|| {
+        let mut children = Vec::new();
+        for mut command in commands {
+            children.push(command.stdout(Stdio::null()).spawn().unwrap());
+        }
+        for mut child in children {
+            assert!(child.wait().unwrap().success());
+        }
+    })
 }
 
-fn floor(home: &Home) {
-    let fields = SQUEUE_FIELDS
-        .split_whitespace()
-        .map(|field| format!("{field}:|"))
-        .collect::<Vec<_>>()
-        .join(",");
-    together([
+fn time_floor(home: &Home) -> Duration {
+    let fields = words(SQUEUE_FIELDS).join(":|,") + ":|";
+    time_side_by_side(vec![
         home.command("squeue", &["-a", "-h", "-O", &fields]),
         home.command("scontrol", &["-a", "-d", "-o", "show", "node"]),
         home.command("sdiag", &[]),
         home.command("scontrol", &["-a", "-o", "show", "partition"]),
-    ]);
+    ])
 }
 
-fn until_on_screen(home: &Home, text: &str) -> Duration {
-    let mut terminal = None;
-    let time = timed(|| drop(terminal.insert(Terminal::open(home, &[])).wait_for(text)));
-    terminal.unwrap().press("q").exit_code();
+/// How long `program`, which is this slurmfrag or the Python one, takes to print a document.
+fn time_document(home: &Home, program: &str) -> Duration {
+    time_side_by_side(vec![home.command(program, &["-p", "gpu", "--json"])])
+}
+
+/// How long the dashboard takes from its start until it shows `text`.
+fn time_until_shown(home: &Home, text: &str) -> Duration {
+    let began = Instant::now();
+    let mut terminal = Terminal::open(home, &[]);
+    terminal.wait_for(text);
+    let time = began.elapsed();
+    terminal.press("q").exit_code();
     time
 }
 
-type Trial<'a> = Box<dyn Fn() -> Duration + 'a>;
+/// One way to look at the cluster, and its best time so far.
+struct Contender<'a> {
+    name: &'static str,
+    measure: Box<dyn Fn() -> Duration + 'a>,
+    best: Duration,
+}
 
-/// The contenders take turns, so that a backfill cycle cannot fall on one alone.
-fn one_shots(home: &Home) {
-    let python = env::var("PYTHON_SLURMFRAG").ok();
-    let once =
-        |program: &str| timed(|| together([home.command(program, &["-p", "gpu", "--json"])]));
-    let mut contenders: Vec<(&str, Trial)> = vec![
-        ("the floor", Box::new(|| timed(|| floor(home)))),
-        ("slurmfrag -p gpu --json", Box::new(|| once(BINARY))),
-        (
-            "first data on screen",
-            Box::new(|| until_on_screen(home, "Queue")),
-        ),
-        ("first frame", Box::new(|| until_on_screen(home, "Nodes"))),
-    ];
-    match &python {
-        Some(python) => {
-            contenders.push(("Python slurmfrag -p gpu --json", Box::new(|| once(python))))
+impl<'a> Contender<'a> {
+    fn new(name: &'static str, measure: impl Fn() -> Duration + 'a) -> Self {
+        Self {
+            name,
+            measure: Box::new(measure),
+            best: Duration::MAX,
         }
-        None => println!("(set PYTHON_SLURMFRAG to the Python tool's path to compare it too)"),
-    }
-    let mut best = vec![Duration::MAX; contenders.len()];
-    for _ in 0..RUNS {
-        best.iter_mut()
-            .zip(&contenders)
-            .for_each(|(best, (_, run))| *best = run().min(*best));
-    }
-    for ((name, _), time) in contenders.iter().zip(&best) {
-        println!(
-            "{name:<32} {:>6.0} ms {:>5.2}x",
-            milliseconds(*time),
-            time.div_duration_f64(best[0])
-        );
     }
 }
 
-fn in_process(home: &Home) {
-    home.run(&["capture", "capture"]).exits(0);
-    let snapshot = saved(&home.path().join("capture"));
-    println!(
-        "{} nodes, {} job records",
-        snapshot.nodes.len(),
-        snapshot.known_jobs().len()
-    );
+fn compare_with_the_floor(home: &Home) {
+    let mut contenders = vec![
+        Contender::new("the floor", || time_floor(home)),
+        Contender::new("slurmfrag -p gpu --json", || time_document(home, BINARY)),
+        Contender::new("first data on screen", || time_until_shown(home, "Queue")),
+        Contender::new("first frame", || time_until_shown(home, "Nodes")),
+    ];
+    if let Ok(python) = env::var("PYTHON_SLURMFRAG") {
+        let measure = move || time_document(home, &python);
+        contenders.push(Contender::new("Python slurmfrag -p gpu --json", measure));
+    } else {
+        println!("(set PYTHON_SLURMFRAG to the Python tool's path to compare it too)");
+    }
+    // The contenders take turns, so that a backfill cycle cannot fall on one alone.
+    for _ in 0..RUNS {
+        for contender in &mut contenders {
+            let time = (contender.measure)();
+            contender.best = contender.best.min(time);
+        }
+    }
+    let floor = contenders[0].best;
+    for Contender { name, best, .. } in contenders {
+        let ratio = best.div_duration_f64(floor);
+        println!("{name:<32} {:>6.0} ms {ratio:>5.2}x", milliseconds(best));
+    }
+}
+
+/// Times `fit` on a fresh analysis, so that each run includes the backfill simulation.
+fn measure_fit(snapshot: &Snapshot) {
     for options in [
         "--gres=gpu:1 -t 60",
         "--gres=gpu:8 -c 64 -t 1-0",
@@ -105,25 +115,27 @@ fn in_process(home: &Home) {
         "-p cpu -n 4000",
     ] {
         let request = CommandLine::parse_line(options).unwrap().load().unwrap();
-        let verdict = |_| {
+        let mut best = Duration::MAX;
+        for _ in 0..5 {
             let analysis = Analysis::new(snapshot.clone());
-            timed(|| drop(analysis.fit(&request).unwrap()))
-        };
-        println!(
-            "fit {options:<28} {:>6.1} ms",
-            milliseconds((0..5).map(verdict).min().unwrap())
-        );
+            let time = timed(|| {
+                analysis.fit(&request).unwrap();
+            });
+            best = best.min(time);
+        }
+        println!("fit {options:<28} {:>6.1} ms", milliseconds(best));
     }
+}
+
+/// Times keys together with the frame that follows, without a terminal.
+fn measure_keys(snapshot: Snapshot) {
     let mut rig = Rig::new(snapshot);
-    rig.feed
-        .analysis
-        .as_ref()
-        .inspect(|analysis| analysis.warm())
-        .unwrap()
-        .plan();
+    let analysis = rig.feed.analysis.as_ref().unwrap();
+    analysis.warm();
+    analysis.plan();
     rig.resize(200, 50).press("←");
-    // Each line of keys leaves the state as it found it, or in a cycle of like states.
-    let keys = [
+    // The setup is pressed once. The keys leave the state as they found it, or in a like state.
+    for (name, setup, keys) in [
         ("nodes: move", "1\t", "↓↑"),
         ("nodes: partition", "", "→←"),
         ("nodes: sort", "", "ssssss"),
@@ -135,87 +147,110 @@ fn in_process(home: &Home) {
         ("jobs: sort", "", "sssss"),
         ("jobs: filter", "/", "1\x08"),
         ("views", "\x1b", "12453"),
-    ];
-    for (name, first, keys) in keys {
-        rig.press(first);
-        let mut best = vec![Duration::MAX; keys.chars().count()];
-        for _ in 0..RUNS {
-            for (best, key) in best.iter_mut().zip(keys.chars()) {
-                *best = timed(|| _ = rig.press(&key.to_string())).min(*best);
-            }
-        }
-        println!(
-            "key and frame, {name:<17} {:>6.1} ms",
-            milliseconds(best.into_iter().max().unwrap())
-        );
+    ] {
+        rig.press(setup);
+        let slowest = milliseconds(time_slowest_key(&mut rig, keys));
+        println!("key and frame, {name:<17} {slowest:>6.1} ms");
     }
 }
 
-fn rpcs(home: &Home) -> u64 {
-    let stats = home.run(&["sched", "--json"]).exits(0).json();
-    let counts = stats
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(key, _)| key.starts_with("rpc_type_") && key.ends_with("-count"));
-    counts.map(|(_, count)| count.as_u64().unwrap()).sum()
+/// Presses `keys` in turn, `RUNS` times over. Returns the best time of the key that is slowest.
+fn time_slowest_key(rig: &mut Rig, keys: &str) -> Duration {
+    let mut best_times = vec![Duration::MAX; keys.chars().count()];
+    for _ in 0..RUNS {
+        for (best, key) in best_times.iter_mut().zip(keys.chars()) {
+            let time = timed(|| {
+                rig.press(&key.to_string());
+            });
+            *best = time.min(*best);
+        }
+    }
+    best_times.into_iter().max().unwrap()
 }
 
-fn left_open(home: &Home) {
+/// The number of RPCs that the controller has served, by sdiag's count.
+fn rpcs_served(home: &Home) -> u64 {
+    let stats = home.json(&["sched"]);
+    let mut rpcs = 0;
+    for (key, count) in stats.as_object().unwrap() {
+        if key.starts_with("rpc_type_") && key.ends_with("-count") {
+            rpcs += count.as_u64().unwrap();
+        }
+    }
+    rpcs
+}
+
+/// Leaves the dashboard open, and prints what that costs.
+fn measure_idle_dashboard(home: &Home) {
     let mut terminal = Terminal::open(home, &[]);
     terminal.resize(200, 50);
     terminal.wait_for("Queue");
     thread::sleep(Duration::from_secs(2));
-    let (process, seconds) = (Process(terminal.pid()), WATCH.as_secs_f64());
-    let (cpu, bytes, calls) = (process.cpu_seconds(), terminal.bytes().len(), rpcs(home));
-    let memory = [(); 5].map(|()| {
-        thread::sleep(WATCH / 5);
-        format!("{:.0}", process.resident_mb())
-    });
+
+    let process = Process(terminal.pid());
+    let cpu_before = process.cpu_seconds();
+    let bytes_before = terminal.bytes().len();
+    let rpcs_before = rpcs_served(home);
+    let mut memory = Vec::new();
+    for _ in 0..5 {
+        thread::sleep(WATCH_TIME / 5);
+        memory.push(format!("{:.0}", process.resident_mb()));
+    }
+    let memory = memory.join(" ");
+    let cpu = process.cpu_seconds() - cpu_before;
+    // The first reading of the count is itself one RPC.
+    let rpcs = (rpcs_served(home) - rpcs_before - 1) as f64;
+    let bytes = (terminal.bytes().len() - bytes_before) as f64;
+
+    let seconds = WATCH_TIME.as_secs_f64();
     println!("left open for {seconds} s:");
+    println!("  own CPU        {:.2}% of a core", cpu / seconds * 100.0);
     println!(
-        "  own CPU        {:.2}% of a core",
-        (process.cpu_seconds() - cpu) / seconds * 100.0
-    );
-    println!(
-        "  memory         {} MB, peak {:.0} MB",
-        memory.join(" "),
+        "  memory         {memory} MB, peak {:.0} MB",
         process.peak_mb()
     );
-    // The first reading of the count is itself one RPC.
-    println!(
-        "  RPCs a minute  {:.1}",
-        (rpcs(home) - calls - 1) as f64 * 60.0 / seconds
-    );
-    println!(
-        "  sent           {:.0} bytes a second",
-        (terminal.bytes().len() - bytes) as f64 / seconds
-    );
+    println!("  RPCs a minute  {:.1}", rpcs * 60.0 / seconds);
+    println!("  sent           {:.0} bytes a second", bytes / seconds);
     terminal.press("q").exit_code();
+}
 
-    // Polling without pause, so that many of the keys fall into a poll.
+/// Times 1,000 keys in a real terminal. The dashboard polls without pause, so many fall into a poll.
+fn measure_keys_while_polling(home: &Home) {
     let mut terminal = Terminal::open(home, &["--interval", "1"]);
     terminal.wait_for("Queue");
     terminal.press("\t");
-    let mut times: Vec<Duration> = [("j", "┗ 2/"), ("k", "┗ 1/")]
-        .repeat(500)
-        .into_iter()
-        .map(|(key, place)| {
+    let mut times = Vec::new();
+    for _ in 0..500 {
+        for (key, cursor_position) in [("j", "┗ 2/"), ("k", "┗ 1/")] {
             thread::sleep(Duration::from_millis(10));
-            timed(|| drop(terminal.press(key).wait_for(place)))
-        })
-        .collect();
+            times.push(timed(|| {
+                terminal.press(key).wait_for(cursor_position);
+            }));
+        }
+    }
     times.sort();
-    let [median, nearly_all] = [times[500], times[990]].map(milliseconds);
+    let median = milliseconds(times[500]);
+    let nearly_all = milliseconds(times[990]);
     println!("key to screen while polling: {median:.1} ms, 99% within {nearly_all:.1} ms");
 }
 
+/// Runs every measurement on the cluster that `SLURM_CONF` names.
 pub fn run() {
-    let passed = |name| env::var(name).unwrap_or_else(|_| panic!("{name} is not set"));
-    let home = Home::new()
-        .with("PATH", &passed("PATH"))
-        .with("SLURM_CONF", &passed("SLURM_CONF"));
-    one_shots(&home);
-    in_process(&home);
-    left_open(&home);
+    let mut home = Home::new();
+    for name in ["PATH", "SLURM_CONF"] {
+        let value = env::var(name).unwrap_or_else(|_| panic!("{name} is not set"));
+        home = home.with(name, &value);
+    }
+    compare_with_the_floor(&home);
+
+    home.run(&["capture", "capture"]).exits(0);
+    let snapshot = saved(&home.path().join("capture"));
+    let nodes = snapshot.nodes.len();
+    let jobs = snapshot.known_jobs().len();
+    println!("{nodes} nodes, {jobs} job records");
+    measure_fit(&snapshot);
+    measure_keys(snapshot);
+
+    measure_idle_dashboard(&home);
+    measure_keys_while_polling(&home);
 }

@@ -2,65 +2,102 @@
 
 use std::{fmt::Write, path::PathBuf};
 
+use fastrand::Rng;
+
 use crate::support::Home;
 
-const FIELDS: &str = "JobID|Partition|UserName|Account|State|Reason|PriorityLong|SubmitTime|StartTime|TimeLimit|\
-                      NumNodes|NumCPUs|NumTasks|MinMemory|tres-alloc|tres-per-node|NodeList|Name";
-pub const TAKEN: i64 = 1_800_000_000;
+const FIELDS: &str = "JobID|Partition|UserName|Account|State|Reason|PriorityLong|SubmitTime|\
+    StartTime|TimeLimit|NumNodes|NumCPUs|NumTasks|MinMemory|tres-alloc|tres-per-node|NodeList|Name";
 
-/// A capture folder of GPU nodes with two jobs each, and pending jobs up to `jobs` in all.
-pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
-    let (mut node_list, mut queue, mut random) = (
-        String::new(),
-        format!("{FIELDS}\n"),
-        fastrand::Rng::with_seed(seed),
-    );
-    let mut job = |id: usize, node: &str| {
-        let (gpus, cpus, gib) = (
-            random.u32(1..=4),
-            8 * random.u32(1..=8),
-            100 * random.u32(1..=5),
-        );
-        let (user, hours) = (random.u32(..200), random.u32(2..24));
-        let (state, start) = match node {
-            "" => ("PENDING|Priority", "N/A".into()),
-            _ => ("RUNNING|None", (TAKEN - random.i64(0..7000)).to_string()),
+/// When the capture was taken, in epoch seconds.
+const TAKEN: i64 = 1_800_000_000;
+
+/// What a job asks for, on its one node.
+struct JobSize {
+    gpus: u32,
+    cpus: u32,
+    gib: u32,
+}
+
+/// squeue's output, to which random jobs are added.
+struct Queue {
+    text: String,
+    jobs: usize,
+    random: Rng,
+}
+
+impl Queue {
+    /// Adds a job that runs on `node`, or that waits if there is none.
+    fn add_job(&mut self, node: Option<&str>) -> JobSize {
+        self.jobs += 1;
+        let id = self.jobs;
+        let gpus = self.random.u32(1..=4);
+        let cpus = 8 * self.random.u32(1..=8);
+        let gib = 100 * self.random.u32(1..=5);
+        let user = self.random.u32(..200);
+        let hours = self.random.u32(2..24);
+        let account = user % 30;
+        let priority = 2_000_000 - id;
+        let submitted = TAKEN - 9000;
+        let state_and_reason = match node {
+            Some(_) => "RUNNING|None",
+            None => "PENDING|Priority",
         };
-        let (account, priority, submitted) = (user % 30, 2_000_000 - id, TAKEN - 9000);
+        let start = match node {
+            Some(_) => (TAKEN - self.random.i64(0..7000)).to_string(),
+            None => "N/A".into(),
+        };
+        let node = node.unwrap_or_default();
         writeln!(
-            queue,
-            "{id}|gpu|user{user}|lab{account}|{state}|{priority}|{submitted}|{start}|{hours}:00:00|1|{cpus}|1|{gib}G|\
-             cpu={cpus},mem={gib}G,node=1|gres/gpu:{gpus}|{node}|run-{id}"
+            self.text,
+            "{id}|gpu|user{user}|lab{account}|{state_and_reason}|{priority}|{submitted}|{start}|\
+             {hours}:00:00|1|{cpus}|1|{gib}G|cpu={cpus},mem={gib}G,node=1|gres/gpu:{gpus}|{node}|\
+             run-{id}"
         )
         .unwrap();
-        [gpus, cpus, gib * 1024]
-    };
-    for index in 0..nodes {
-        let (name, model) = (
-            format!("n{index:05}"),
-            ["a100", "h100", "l40s"][index * 3 / nodes],
-        );
-        let (first, second) = (job(index * 2 + 1, &name), job(index * 2 + 2, &name));
-        let [gpus, cpus, memory] = [0, 1, 2].map(|each| first[each] + second[each]);
-        writeln!(
-            node_list,
-            "NodeName={name} CoresPerSocket=32 CPUAlloc={cpus} CPUTot=128 ActiveFeatures=ib Gres=gpu:{model}:8 \
-             GresUsed=gpu:{model}:{gpus} RealMemory=1024000 AllocMem={memory} Sockets=2 State=MIXED ThreadsPerCore=2 \
-             Weight=1 Partitions=gpu CfgTRES=cpu=128,mem=1000G AllocTRES=cpu={cpus},mem={memory}M"
-        )
-        .unwrap();
+        JobSize { gpus, cpus, gib }
     }
-    (nodes * 2..jobs).for_each(|id| _ = job(id + 1, ""));
+}
+
+/// scontrol's line for a node of 8 GPUs of one `model`, which runs these `jobs`.
+fn node_line(name: &str, model: &str, jobs: &[JobSize]) -> String {
+    let gpus: u32 = jobs.iter().map(|job| job.gpus).sum();
+    let cpus: u32 = jobs.iter().map(|job| job.cpus).sum();
+    let memory: u32 = jobs.iter().map(|job| job.gib * 1024).sum();
+    format!(
+        "NodeName={name} CoresPerSocket=32 CPUAlloc={cpus} CPUTot=128 ActiveFeatures=ib \
+         Gres=gpu:{model}:8 GresUsed=gpu:{model}:{gpus} RealMemory=1024000 AllocMem={memory} \
+         Sockets=2 State=MIXED ThreadsPerCore=2 Weight=1 Partitions=gpu \
+         CfgTRES=cpu=128,mem=1000G AllocTRES=cpu={cpus},mem={memory}M\n"
+    )
+}
+
+/// Writes the folder `capture` in `home`, and returns its path.
+/// Each of its `nodes` runs two jobs, and the rest of its `jobs` wait.
+pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
+    let mut queue = Queue {
+        text: format!("{FIELDS}\n"),
+        jobs: 0,
+        random: Rng::with_seed(seed),
+    };
+    let mut node_list = String::new();
+    for index in 0..nodes {
+        let name = format!("n{index:05}");
+        let model = ["a100", "h100", "l40s"][index * 3 / nodes];
+        let running = [queue.add_job(Some(&name)), queue.add_job(Some(&name))];
+        node_list += &node_line(&name, model, &running);
+    }
+    while queue.jobs < jobs {
+        queue.add_job(None);
+    }
+    let last_node = nodes - 1;
     let partition = format!(
-        "PartitionName=gpu Default=YES MaxTime=2-00:00:00 Nodes=n[00000-{:05}] State=UP\n",
-        nodes - 1
+        "PartitionName=gpu Default=YES MaxTime=2-00:00:00 Nodes=n[00000-{last_node:05}] State=UP\n"
     );
     let time = jiff::Timestamp::from_second(TAKEN).unwrap();
     home.write("capture/manifest.json", format!(r#"{{"time": "{time}"}}"#));
     home.write("capture/partitions.txt", partition);
-    home.write("capture/queue.txt", queue);
-    home.write("capture/nodes.txt", node_list)
-        .parent()
-        .unwrap()
-        .into()
+    home.write("capture/queue.txt", queue.text);
+    home.write("capture/nodes.txt", node_list);
+    home.path().join("capture")
 }

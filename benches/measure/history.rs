@@ -6,66 +6,97 @@ use slurmfrag::{analysis::Analysis, history::Logger};
 
 use crate::{
     generate,
-    probe::{milliseconds, time_and_memory, timed},
+    probe::{Cost, cost_of, milliseconds, timed},
     rig::saved,
     support::{Home, terminal::Terminal},
 };
 
-const PER_DAY: u64 = 288;
-const STEPS: u64 = 50;
+const NODES: usize = 1000;
+const JOBS: u32 = 3000;
+const INTERVAL_SECONDS: u32 = 300;
+const SNAPSHOTS_IN_A_WEEK: u32 = 7 * 86_400 / INTERVAL_SECONDS;
+/// Every job is replaced after two hours.
+const SNAPSHOTS_PER_WORKLOAD: u32 = 2 * 3600 / INTERVAL_SECONDS;
+const REPLAY_STEPS: usize = 50;
 
+fn open_logger(home: &Home, dir: &str, compress: bool) -> Logger {
+    let interval = Duration::from_secs(INTERVAL_SECONDS.into());
+    Logger::open(home.path().join(dir), interval, compress, None).unwrap()
+}
+
+/// The cluster at the week's snapshot with this `number`.
+fn cluster_at(home: &Home, number: u32) -> Analysis {
+    let workload = number / SNAPSHOTS_PER_WORKLOAD;
+    let capture = generate::capture(home, NODES, JOBS as usize, workload.into());
+    let mut snapshot = saved(&capture);
+    snapshot.taken = snapshot.taken.plus(i64::from(number * INTERVAL_SECONDS));
+    for job in snapshot.jobs.iter_mut().flatten() {
+        job.id += workload * JOBS;
+    }
+    Analysis::new(snapshot)
+}
+
+/// Logs `analysis`, and returns how many MB a day of such documents takes.
+fn log(logger: &mut Logger, analysis: &Analysis) -> u64 {
+    let now = analysis.snapshot().taken;
+    let written = logger.write(analysis, analysis.whole(), now).unwrap();
+    logger.bytes_per_day(&written) / 1_000_000
+}
+
+/// Fills the folder `log`, and prints how much disk a day takes.
+fn write_a_week(home: &Home) {
+    let mut logger = open_logger(home, "log", true);
+    let first = cluster_at(home, 0);
+    let compressed = log(&mut logger, &first);
+    let plain = log(&mut open_logger(home, "plain", false), &first);
+    println!("disk a day: {plain} MB, or {compressed} MB compressed");
+    for number in 1..SNAPSHOTS_IN_A_WEEK {
+        log(&mut logger, &cluster_at(home, number));
+    }
+}
+
+/// The time of day of each logged document as the screen shows it, newest first.
+fn logged_times(home: &Home) -> Vec<String> {
+    let mut names = Vec::new();
+    for file in fs::read_dir(home.path().join("log")).unwrap() {
+        names.push(file.unwrap().file_name().into_string().unwrap());
+    }
+    names.sort();
+    let mut times = Vec::new();
+    for name in names.iter().rev() {
+        // A name is cluster_YYYYMMDD_HHMMSS.json.gz.
+        let clock = name.split(['_', '.']).nth(2).unwrap();
+        times.push(format!("{}:{}:00", &clock[..2], &clock[2..4]));
+    }
+    times
+}
+
+/// Steps backwards through the log in `replay`, and prints how long a step takes to show.
+fn measure_replay(home: &Home) {
+    let times = logged_times(home);
+    let mut replay = Terminal::open(home, &["replay", "log"]);
+    replay.wait_for("Queue");
+    let mut steps = Vec::new();
+    for time in &times[1..=REPLAY_STEPS] {
+        steps.push(timed(|| {
+            replay.press(",").wait_for(time);
+        }));
+    }
+    steps.sort();
+    let median = milliseconds(steps[REPLAY_STEPS / 2]);
+    let slowest = milliseconds(steps[REPLAY_STEPS - 1]);
+    println!(
+        "replay, key to screen: {median:.0} ms, the slowest of {REPLAY_STEPS} steps {slowest:.0} ms"
+    );
+}
+
+/// Prints what the log costs to keep, to sum up and to replay.
 pub fn run() {
     let home = Home::new();
-    let open = |dir: &str, compress| {
-        Logger::open(
-            home.path().join(dir),
-            Duration::from_secs(300),
-            compress,
-            None,
-        )
-        .unwrap()
-    };
-    let mut logger = open("log", true);
-    for place in 0..7 * PER_DAY {
-        // Every job is replaced every two hours.
-        let mut snapshot = saved(&generate::capture(&home, 1000, 3000, place / 24));
-        snapshot.taken = snapshot.taken.plus(place as i64 * 300);
-        snapshot
-            .jobs
-            .iter_mut()
-            .flatten()
-            .for_each(|job| job.id += place as u32 / 24 * 3000);
-        let (now, analysis) = (snapshot.taken, Analysis::new(snapshot));
-        let written = logger.write(&analysis, analysis.whole(), now).unwrap();
-        if place == 0 {
-            let plain = open("plain", false)
-                .write(&analysis, analysis.whole(), now)
-                .unwrap();
-            let [plain, compressed] =
-                [plain, written].map(|written| logger.bytes_per_day(&written) / 1_000_000);
-            println!("disk a day: {plain} MB, or {compressed} MB compressed");
-        }
-    }
+    write_a_week(&home);
     for read in ["first", "second", "third"] {
-        let (seconds, memory) = time_and_memory(&home, &["history", "log"]);
-        println!("history, {read} read: {seconds:.2} s, {memory:.0} MB");
+        let Cost { seconds, peak_mb } = cost_of(&home, &["history", "log"]);
+        println!("history, {read} read: {seconds:.2} s, {peak_mb:.0} MB");
     }
-    let mut files: Vec<_> = fs::read_dir(&logger.dir)
-        .unwrap()
-        .flatten()
-        .map(|file| file.file_name())
-        .collect();
-    files.sort();
-    let mut replay = Terminal::open(&home, &["replay", "log"]);
-    replay.wait_for("Queue");
-    let mut steps: Vec<Duration> = (files.iter().rev().skip(1).take(STEPS as usize))
-        .map(|file| {
-            let clock = file.to_str().unwrap().split(['_', '.']).nth(2).unwrap();
-            let shown = format!("{}:{}:00", &clock[..2], &clock[2..4]);
-            timed(|| drop(replay.press(",").wait_for(&shown)))
-        })
-        .collect();
-    steps.sort();
-    let [median, slowest] = [steps[steps.len() / 2], steps[steps.len() - 1]].map(milliseconds);
-    println!("replay, key to screen: {median:.0} ms, the slowest of {STEPS} steps {slowest:.0} ms");
+    measure_replay(&home);
 }

@@ -13,14 +13,12 @@ mod probe;
 mod scale;
 mod soak;
 
-use std::process::ExitCode;
+use std::{env, process::ExitCode};
 
 fn main() -> ExitCode {
-    match std::env::args()
-        .skip(1)
-        .find(|word| word != "--bench")
-        .as_deref()
-    {
+    // Cargo adds `--bench` to the arguments.
+    let name = env::args().skip(1).find(|word| word != "--bench");
+    match name.as_deref() {
         Some("cluster") => cluster::run(),
         Some("scale") => scale::run(),
         Some("history") => history::run(),

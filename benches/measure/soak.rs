@@ -1,7 +1,8 @@
-//! Many polls with random keys, sizes and faults. It fails unless the process ends as it began.
+//! Many polls with random keys, sizes and faults. The run fails if the process keeps growing.
 
-use std::{sync::Arc, thread, time::Duration};
+use std::{process, sync::Arc, thread, time::Duration};
 
+use fastrand::Rng;
 use slurmfrag::{
     analysis::Failure,
     config::{Config, Theme},
@@ -13,9 +14,9 @@ use crate::{
     probe::Process,
     rig::Rig,
     support::{
-        eventually,
         fake::{Fake, Fault, Query},
         terminal::Terminal,
+        wait_until,
     },
 };
 
@@ -29,78 +30,95 @@ const FAULTS: [Fault; 5] = [
 /// Every key but those that quit or write a file.
 const KEYS: &str = "12345jkjk\t\n\x1b\x1b/sSmfpthlgG?r-";
 
-/// Memory in MB, file descriptors, threads and children.
-type Reading = (f64, usize, usize, usize);
+/// What a process holds.
+#[derive(Clone, Copy, Debug)]
+struct Footprint {
+    memory_mb: f64,
+    descriptors: usize,
+    threads: usize,
+    children: usize,
+}
 
-/// The least of each over a second, which leaves out what a poll holds only while it runs.
-fn at_rest(process: Process, polls: usize) -> Reading {
-    let read = |_| {
-        thread::sleep(Duration::from_millis(100));
-        (
-            process.resident_mb(),
-            process.descriptors(),
-            process.threads(),
-            process.children(),
-        )
-    };
-    let least = (0..10)
-        .map(read)
-        .reduce(|a, b| (a.0.min(b.0), a.1.min(b.1), a.2.min(b.2), a.3.min(b.3)))
-        .unwrap();
+impl Footprint {
+    /// The least that `process` holds of each over a second.
+    /// That leaves out what a poll holds only while it runs.
+    fn at_rest(process: Process) -> Self {
+        let mut least = Self {
+            memory_mb: f64::MAX,
+            descriptors: usize::MAX,
+            threads: usize::MAX,
+            children: usize::MAX,
+        };
+        for _ in 0..10 {
+            thread::sleep(Duration::from_millis(100));
+            least.memory_mb = least.memory_mb.min(process.resident_mb());
+            least.descriptors = least.descriptors.min(process.descriptors());
+            least.threads = least.threads.min(process.threads());
+            least.children = least.children.min(process.children());
+        }
+        least
+    }
+}
+
+/// Measures `process` at rest, and prints the result beside the number of `polls` so far.
+fn measure(process: Process, polls: usize) -> Footprint {
+    let footprint = Footprint::at_rest(process);
     println!(
         "{polls:>6} polls: {:.1} MB, {} descriptors, {} threads, {} children",
-        least.0, least.1, least.2, least.3
+        footprint.memory_mb, footprint.descriptors, footprint.threads, footprint.children
     );
-    least
+    footprint
 }
 
-fn assert_flat(readings: &[Reading]) {
-    let (settled, last) = (readings[readings.len() / 2], readings[readings.len() - 1]);
+/// Checks that the process did not grow in the second half of the run.
+fn assert_no_growth(footprints: &[Footprint]) {
+    let halfway = footprints[footprints.len() / 2];
+    let last = footprints[footprints.len() - 1];
+    assert!(last.memory_mb < halfway.memory_mb * 1.1, "memory grew");
+    assert!(last.descriptors <= halfway.descriptors, "descriptors grew");
     // Idle threads of the blocking pool come and go.
-    assert!(
-        last.0 < settled.0 * 1.1 && last.1 <= settled.1 && last.2 <= settled.2 + 2 && last.3 == 0,
-        "it grew"
-    );
+    assert!(last.threads <= halfway.threads + 2, "threads grew");
+    assert_eq!(last.children, 0, "children are left");
 }
 
-/// One poll in ten has a fault. A flood is rarer, since it takes longest.
-fn stir(fake: &Fake, random: &mut fastrand::Rng) {
+/// Ends the last poll's fault, and gives one poll in ten a new one.
+/// A flood is rarer than the other faults, since it takes longest.
+fn choose_next_fault(fake: &Fake, random: &mut Rng) {
     fake.recover();
     match random.u16(..1000) {
-        ..100 => fake.fail(
-            random.choice(Query::CORE).unwrap(),
-            random.choice(FAULTS).unwrap(),
-        ),
+        ..100 => {
+            let query = random.choice(Query::CORE).unwrap();
+            let fault = random.choice(FAULTS).unwrap();
+            fake.fail(query, fault);
+        }
         100..103 => fake.fail(Query::Sdiag, Fault::Floods),
         _ => {}
     }
 }
 
-fn key(random: &mut fastrand::Rng) -> String {
-    random
-        .choice(KEYS.as_bytes())
-        .map(|key| char::from(*key).into())
-        .unwrap()
+fn random_key(random: &mut Rng) -> String {
+    let key = random.choice(KEYS.bytes()).unwrap();
+    char::from(key).into()
 }
 
-async fn in_process() {
-    let (fake, mut random, mut readings) = (Fake::new(), fastrand::Rng::with_seed(1), Vec::new());
-    let (slurm_bin_dir, timeout) = (
-        Some(fake.home.path().join("bin")),
-        Duration::from_millis(300),
-    );
-    let mut source = Source::open(Arc::new(Config {
-        slurm_bin_dir,
-        timeout,
+/// Drives the source and the screen in this process, which allows many polls in little time.
+async fn soak_in_process() {
+    let fake = Fake::new();
+    let config = Config {
+        slurm_bin_dir: Some(fake.home.path().join("bin")),
+        timeout: Duration::from_millis(300),
         ..Config::default()
-    }))
-    .await
-    .unwrap();
+    };
+    let mut source = Source::open(Arc::new(config)).await.unwrap();
     let mut rig = Rig::empty(Theme::default(), None);
+    let mut random = Rng::with_seed(1);
+    let mut footprints = Vec::new();
     for polls in 1..=10_000 {
-        stir(&fake, &mut random);
+        choose_next_fault(&fake, &mut random);
         match source.poll(Need::Everything).await {
-            Ok(snapshot) => _ = rig.poll(snapshot),
+            Ok(snapshot) => {
+                rig.poll(snapshot);
+            }
             Err(error) => {
                 rig.feed.failure = Some(Failure {
                     cause: error.to_string(),
@@ -109,40 +127,50 @@ async fn in_process() {
                 rig.send(Event::Feed(rig.feed.clone()));
             }
         }
-        rig.resize(random.u16(1..220), random.u16(1..60))
-            .press(&key(&mut random))
-            .effects
-            .clear();
-        readings.extend((polls % 1000 == 0).then(|| at_rest(Process(std::process::id()), polls)));
+        rig.resize(random.u16(1..220), random.u16(1..60));
+        rig.press(&random_key(&mut random));
+        rig.effects.clear();
+        if polls % 1000 == 0 {
+            footprints.push(measure(Process(process::id()), polls));
+        }
     }
-    assert_flat(&readings);
+    assert_no_growth(&footprints);
 }
 
-fn real_binary() {
-    let (fake, mut random, mut readings) = (Fake::new(), fastrand::Rng::with_seed(2), Vec::new());
+/// Drives the real dashboard in a terminal, at one poll a second.
+fn soak_the_binary() {
+    let fake = Fake::new();
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1", "--timeout", "0.5"]);
+    let mut random = Rng::with_seed(2);
+    let mut footprints = Vec::new();
     for polls in 1..=300 {
-        eventually("a poll", || {
-            (fake.calls(Query::Nodes).len() >= polls).then_some(())
-        });
+        wait_until("a poll", || fake.calls(Query::Nodes).len() >= polls);
         thread::sleep(Duration::from_millis(100));
-        stir(&fake, &mut random);
+        choose_next_fault(&fake, &mut random);
         terminal.resize(random.u16(1..220), random.u16(1..60));
-        (0..5).for_each(|_| _ = terminal.press(&key(&mut random).replace('\n', "\r")));
-        readings.extend((polls % 50 == 0).then(|| at_rest(Process(terminal.pid()), polls)));
+        for _ in 0..5 {
+            // A terminal sends Enter as a carriage return.
+            terminal.press(&random_key(&mut random).replace('\n', "\r"));
+        }
+        if polls % 50 == 0 {
+            footprints.push(measure(Process(terminal.pid()), polls));
+        }
     }
-    assert_flat(&readings);
+    assert_no_growth(&footprints);
     assert_eq!(terminal.press("\x03").exit_code(), 0);
 }
 
+/// Runs both soaks, and prints the process's footprint as they go.
 pub fn run() {
     println!("in process");
-    tokio::runtime::Builder::new_current_thread()
+    let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(3)
         .build()
-        .unwrap()
-        .block_on(in_process());
+        .unwrap();
+    runtime.block_on(soak_in_process());
+    drop(runtime);
+
     println!("the real binary");
-    real_binary();
+    soak_the_binary();
 }
