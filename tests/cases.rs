@@ -16,11 +16,15 @@ use slurmfrag::{
     model::{Time, Zone},
     slurm::queries::{partitions, reservations},
 };
-use support::{Home, Ran, SMALL_CLUSTER, assert_has, classes, in_project, named};
+use support::{
+    Home, Ran, SMALL_CLUSTER, assert_has, assert_lacks, classes, entries, in_project, named,
+    read_json,
+};
 
 const EXAMPLE_CONFIG: &str = "python-slurmfrag/slurmfrag.example.yaml";
 const PYTHON_LOG: &str = "python-slurmfrag/gpu_20261225_030316.json";
 
+/// The absolute form of a path in the folder of cases.
 fn case(path: &str) -> PathBuf {
     in_project("../shared/cases").join(path)
 }
@@ -29,74 +33,113 @@ fn read(path: &Path) -> String {
     fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
+/// What slurmfrag prints for `arguments` on the saved output at `path`. It must exit with 0.
 fn run_from(path: &Path, arguments: &[&str]) -> Ran {
-    Home::new()
-        .run(&[&["--from", path.to_str().unwrap()], arguments].concat())
-        .exits(0)
+    let arguments = [&["--from", path.to_str().unwrap()], arguments].concat();
+    Home::new().run(&arguments).exits(0)
 }
 
-/// Each row by its first cell, with its numbers by their heading.
-fn table(path: &str) -> Vec<(String, HashMap<String, u64>)> {
+/// A row of a table of expected figures.
+struct Row {
+    /// The first cell.
+    name: String,
+    /// The cells that hold a number, by their column's heading.
+    numbers: HashMap<String, u64>,
+}
+
+impl Row {
+    fn gpu_classes(&self) -> [u64; 5] {
+        [
+            "gpu_total",
+            "gpu_used",
+            "gpu_usable",
+            "gpu_stranded",
+            "gpu_unavailable",
+        ]
+        .map(|heading| self.numbers[heading])
+    }
+}
+
+/// Reads a table of tab-separated values with a line of headings.
+fn table(path: &str) -> Vec<Row> {
     let text = read(&case(path));
-    let mut rows = text
-        .lines()
-        .map(|line| line.split('\t').collect::<Vec<_>>());
-    let headings = rows.next().unwrap();
-    let number = |(heading, cell): (&&str, &&str)| Some((heading.to_string(), cell.parse().ok()?));
-    let rows: Vec<_> = rows
-        .map(|row| {
-            (
-                row[0].into(),
-                headings.iter().zip(&row).filter_map(number).collect(),
-            )
-        })
-        .collect();
+    let (headings, body) = text.split_once('\n').unwrap();
+    let mut rows = Vec::new();
+    for line in body.lines() {
+        let mut numbers = HashMap::new();
+        for (heading, cell) in headings.split('\t').zip(line.split('\t')) {
+            if let Ok(number) = cell.parse() {
+                numbers.insert(heading.to_owned(), number);
+            }
+        }
+        let name = line.split('\t').next().unwrap().to_owned();
+        rows.push(Row { name, numbers });
+    }
     assert!(rows.len() >= 13, "{path} has lost rows");
     rows
 }
 
-fn gpu_classes(row: &HashMap<String, u64>) -> [u64; 5] {
-    ["total", "used", "usable", "stranded", "unavailable"].map(|class| row[&format!("gpu_{class}")])
-}
-
-/// Every file in the folders of `group`.
+/// Every file in the subfolders of `group`.
 fn files_under(group: &str) -> Vec<PathBuf> {
-    let entries = |dir: PathBuf| {
-        fs::read_dir(dir)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-    };
-    entries(case(group)).flat_map(entries).collect()
+    let mut files = Vec::new();
+    for folder in fs::read_dir(case(group)).unwrap() {
+        for file in fs::read_dir(folder.unwrap().path()).unwrap() {
+            files.push(file.unwrap().path());
+        }
+    }
+    files
 }
 
 #[test]
 fn every_cluster_has_its_expected_figures() {
-    for (name, row) in table("expected.tsv") {
-        let document = run_from(&case(&name), &["--json"]).json();
+    for row in table("expected.tsv") {
+        let name = &row.name;
+        let document = run_from(&case(name), &["--json"]).json();
+        let nodes = entries(&document["nodes"]).len() as u64;
+        assert_eq!(nodes, row.numbers["nodes"], "{name}");
+
         let summary = &document["summary"];
-        assert_eq!(
-            document["nodes"].as_array().unwrap().len() as u64,
-            row["nodes"],
-            "{name}"
-        );
-        assert_eq!(classes(&summary["gpu"]), gpu_classes(&row), "{name}");
-        assert_eq!(
-            classes(&summary["cpu"])[..2],
-            [row["cpu_total"], row["cpu_used"]],
-            "{name}"
-        );
+        assert_eq!(classes(&summary["gpu"]), row.gpu_classes(), "{name}");
+        let [total, used, ..] = classes(&summary["cpu"]);
+        assert_eq!(total, row.numbers["cpu_total"], "{name}");
+        assert_eq!(used, row.numbers["cpu_used"], "{name}");
     }
 }
 
 #[test]
 fn every_trap_node_has_its_expected_figures() {
     let document = run_from(&case("traps"), &["--json"]).json();
-    for (name, row) in table("traps/expected.tsv") {
-        assert_eq!(
-            classes(&named(&document["nodes"], &name)["gpu"]),
-            gpu_classes(&row),
-            "{name}"
-        );
+    for row in table("traps/expected.tsv") {
+        let node = named(&document["nodes"], &row.name);
+        assert_eq!(classes(&node["gpu"]), row.gpu_classes(), "{}", row.name);
+    }
+}
+
+/// Checks that slurmfrag finds in a file of Slurm's output as many records as the file has.
+fn assert_no_record_is_lost(path: &Path) {
+    let text = read(path);
+    let assert_count = |found: usize, first_key: &str| {
+        let records = text.lines().filter(|line| line.starts_with(first_key));
+        assert_eq!(found, records.count(), "{}", path.display());
+    };
+    match path.file_name().unwrap().to_str().unwrap() {
+        "nodes.txt" => {
+            let document = run_from(path, &["--json"]).json();
+            assert_count(entries(&document["nodes"]).len(), "NodeName=");
+        }
+        "partitions.txt" => {
+            let parsed = partitions::parse(&text).unwrap();
+            assert_count(parsed.records.len(), "PartitionName=");
+        }
+        "reservations.txt" => {
+            let parsed = reservations::parse(&text, &Zone::default(), Time::default()).unwrap();
+            assert_count(parsed.records.len(), "ReservationName=");
+        }
+        "sdiag.txt" => {
+            let has_report = run_from(path, &["sched"]).stdout.contains("Backfill");
+            assert_count(usize::from(has_report), "Server thread count");
+        }
+        other => panic!("no parser for {other}"),
     }
 }
 
@@ -105,44 +148,14 @@ fn every_public_file_parses_without_losing_a_record() {
     let files = files_under("public");
     assert!(files.len() >= 19);
     for path in files {
-        let text = read(&path);
-        let (first_key, records) = match path.file_name().unwrap().to_str().unwrap() {
-            "nodes.txt" => (
-                "NodeName=",
-                run_from(&path, &["--json"]).json()["nodes"]
-                    .as_array()
-                    .unwrap()
-                    .len(),
-            ),
-            "partitions.txt" => (
-                "PartitionName=",
-                partitions::parse(&text).unwrap().records.len(),
-            ),
-            "reservations.txt" => {
-                let parsed = reservations::parse(&text, &Zone::default(), Time::default());
-                ("ReservationName=", parsed.unwrap().records.len())
-            }
-            "sdiag.txt" => (
-                "Server thread count",
-                usize::from(run_from(&path, &["sched"]).stdout.contains("Backfill")),
-            ),
-            other => panic!("no parser for {other}"),
-        };
-        assert_eq!(
-            records,
-            text.lines()
-                .filter(|line| line.starts_with(first_key))
-                .count(),
-            "{}",
-            path.display()
-        );
+        assert_no_record_is_lost(&path);
     }
 }
 
 #[test]
 fn more_cpus_allocated_than_effective_makes_nothing_negative() {
     let document = run_from(&case("public/mila-20.11"), &["--json"]).json();
-    for node in document["nodes"].as_array().unwrap() {
+    for node in entries(&document["nodes"]) {
         for resource in ["gpu", "cpu", "memory_gb", "memory_mib"] {
             let [total, parts @ ..] = classes(&node[resource]);
             assert_eq!(parts.iter().sum::<u64>(), total, "{node}");
@@ -150,7 +163,7 @@ fn more_cpus_allocated_than_effective_makes_nothing_negative() {
     }
 }
 
-/// The collectors' keys, each with the heading that it is under and its label.
+/// The keys that other sdiag collectors use, each with sdiag's heading above it and its label.
 const SDIAG_LINES: [(&str, &str, &str); 28] = [
     ("server_thread_count", "", "Server thread count"),
     ("agent_queue_size", "", "Agent queue size"),
@@ -202,86 +215,108 @@ const SDIAG_LINES: [(&str, &str, &str); 28] = [
     ("bf_mean_table_size", "Backfilling", "Mean table size"),
 ];
 
+/// The number that sdiag's `text` has after `label`, in the section under `heading`.
+fn sdiag_number(text: &str, heading: &str, label: &str) -> Option<u64> {
+    let section = &text[text.find(heading).unwrap()..];
+    let prefix = format!("{label}:");
+    for line in section.lines().skip(1) {
+        // Backfill's sections repeat the labels of the main scheduler's.
+        if line.starts_with("Backfill") {
+            break;
+        }
+        if let Some(number) = line.trim().strip_prefix(&prefix) {
+            return Some(number.trim().parse().unwrap());
+        }
+    }
+    None
+}
+
+/// The figures in one of sdiag's RPC tables, by their key in `sched --json`.
+/// A key is `prefix`, the row's name, `separator` and the figure's name.
+fn rpc_figures(table: &str, prefix: &str, separator: &str) -> Vec<Figure> {
+    let row =
+        Regex::new(r"(\S+?) *\( *\d+\) count:(\d+) +ave_time:(\d+) +total_time:(\d+)").unwrap();
+    let mut figures = Vec::new();
+    for found in row.captures_iter(table) {
+        let (_, [name, count, mean, total]) = found.extract();
+        for (figure, number) in [("count", count), ("ave_time", mean), ("total_time", total)] {
+            figures.push(Figure {
+                key: format!("{prefix}{name}{separator}{figure}"),
+                printed: Some(number.parse().unwrap()),
+            });
+        }
+    }
+    figures
+}
+
+/// A key of `sched --json`, and the number that sdiag printed for it, if any.
+struct Figure {
+    key: String,
+    printed: Option<u64>,
+}
+
+/// Reads sdiag's `text` without slurmfrag's parser.
+fn sdiag_figures(text: &str) -> Vec<Figure> {
+    let mut figures = Vec::new();
+    for (key, heading, label) in SDIAG_LINES {
+        figures.push(Figure {
+            key: key.into(),
+            printed: sdiag_number(text, heading, label),
+        });
+    }
+    let (by_type, by_user) = text.split_once("statistics by user").unwrap_or((text, ""));
+    figures.extend(rpc_figures(by_type, "rpc_type_", "-"));
+    figures.extend(rpc_figures(by_user, "rpc_user_", "_"));
+    figures
+}
+
 #[test]
 fn every_sdiag_file_gives_the_values_printed_in_it() {
-    let rpc =
-        Regex::new(r"(\S+?) *\( *\d+\) count:(\d+) +ave_time:(\d+) +total_time:(\d+)").unwrap();
     let mut files = [files_under("public"), files_under("recorded")].concat();
     files.retain(|path| path.ends_with("sdiag.txt"));
     assert!(files.len() >= 6);
     for path in files {
-        let (text, stats) = (
-            read(&path),
-            run_from(path.parent().unwrap(), &["sched", "--json"]).json(),
-        );
-        let check = |key: &str, printed: Option<&str>| {
-            let printed = printed.map(|number| number.trim().parse::<u64>().unwrap());
+        let stats = run_from(path.parent().unwrap(), &["sched", "--json"]).json();
+        for Figure { key, printed } in sdiag_figures(&read(&path)) {
+            let found = stats.get(&key).cloned();
             assert_eq!(
-                stats.get(key),
-                printed.map(Value::from).as_ref(),
+                found,
+                printed.map(Value::from),
                 "{key} in {}",
                 path.display()
             );
-        };
-        for (key, heading, label) in SDIAG_LINES {
-            let section = &text[text.find(heading).unwrap()..];
-            let mut lines = section
-                .lines()
-                .skip(1)
-                .take_while(|line| !line.starts_with("Backfill"));
-            check(
-                key,
-                lines.find_map(|line| line.trim().strip_prefix(label)?.strip_prefix(':')),
-            );
-        }
-        let (by_type, by_user) = text.split_once("statistics by user").unwrap_or((&text, ""));
-        for (table, prefix, joint) in [(by_type, "rpc_type_", "-"), (by_user, "rpc_user_", "_")] {
-            for (_, [name, count, mean, total]) in rpc.captures_iter(table).map(|row| row.extract())
-            {
-                for (figure, printed) in
-                    [("count", count), ("ave_time", mean), ("total_time", total)]
-                {
-                    check(&format!("{prefix}{name}{joint}{figure}"), Some(printed));
-                }
-            }
         }
     }
 }
 
+/// The report on the small cluster's `gpu` partition, with this text as the config file.
 fn report_with(config: &str) -> Ran {
     let home = Home::new();
     home.write("slurmfrag.yaml", config);
-    home.run(&[
-        "--from",
-        in_project(SMALL_CLUSTER).to_str().unwrap(),
-        "-p",
-        "gpu",
-    ])
-    .exits(0)
+    let capture = in_project(SMALL_CLUSTER);
+    let arguments = ["--from", capture.to_str().unwrap(), "-p", "gpu"];
+    home.run(&arguments).exits(0)
 }
 
 #[test]
-fn the_python_example_config_loads_quietly_and_its_names_and_symbols_show() {
-    let example = read(&case(EXAMPLE_CONFIG));
-    let ran = report_with(&example);
+fn the_python_example_config_loads_quietly_and_its_names_show() {
+    let ran = report_with(&read(&case(EXAMPLE_CONFIG)));
     assert_eq!(ran.stderr, "");
-    assert_has(
-        &ran.stdout,
-        &[
-            "7 of 26 idle GPUs are usable",
-            "Memory (GB): 2756/7000 used",
-        ],
-    );
+    assert_has(&ran.stdout, &["7 of 26 idle GPUs are usable"]);
+    assert_has(&ran.stdout, &["Memory (GB): 2756/7000 used"]);
+}
 
-    let edited = example
+#[test]
+fn the_python_example_configs_symbols_and_default_resource_take_effect() {
+    let edited = read(&case(EXAMPLE_CONFIG))
         .replace(r"\u2588", "#")
         .replace("default_resource: gpu", "default_resource: mem");
     let report = report_with(&edited).stdout;
-    assert!(report.contains("####") && !report.contains('█'), "{report}");
-    assert!(
-        report.find("Memory (GB):") < report.find("GPU: 22/48"),
-        "{report}"
-    );
+    assert_has(&report, &["####"]);
+    assert_lacks(&report, &["█"]);
+    let memory_at = report.find("Memory (GB):").unwrap();
+    let gpus_at = report.find("GPU: 22/48").unwrap();
+    assert!(memory_at < gpus_at, "{report}");
 }
 
 #[test]
@@ -293,18 +328,17 @@ fn the_python_example_configs_colours_and_logging_keys_take_effect() {
         system: nowhere.path().into(),
     };
     let config = search.load(Some(&case(EXAMPLE_CONFIG))).unwrap();
-    let (theme, logging) = (config.theme, config.logging);
-    let escapes =
-        [theme.idle, theme.mixed, theme.allocated, theme.drain].map(|style| style.to_string());
-    assert_eq!(escapes, ["\x1b[32m", "\x1b[33m", "\x1b[31m", "\x1b[90m"]);
-    assert_eq!(
-        (
-            logging.enabled,
-            logging.interval.as_secs(),
-            logging.keep_days
-        ),
-        (false, 300, None)
-    );
+
+    let theme = config.theme;
+    assert_eq!(theme.idle.to_string(), "\x1b[32m");
+    assert_eq!(theme.mixed.to_string(), "\x1b[33m");
+    assert_eq!(theme.allocated.to_string(), "\x1b[31m");
+    assert_eq!(theme.drain.to_string(), "\x1b[90m");
+
+    let logging = config.logging;
+    assert!(!logging.enabled);
+    assert_eq!(logging.interval.as_secs(), 300);
+    assert_eq!(logging.keep_days, None);
     assert_eq!(logging.output_dir, Path::new("./slurmfrag_logs"));
 }
 
@@ -315,61 +349,56 @@ fn the_python_example_configs_commented_partitions_work_when_switched_on() {
         .lines()
         .skip_while(|line| *line != "# partitions:")
         .take_while(|line| !line.is_empty());
-    let section: String = commented
-        .map(|line| format!("{}\n", line.get(2..).unwrap_or_default()))
-        .collect();
-    let report = report_with(&format!(
-        "{example}\n{}",
-        section.replace("a100-partition", "gpu")
-    ))
-    .stdout;
-    assert_has(&report, &["A100 GPU: 22/48 used"]);
+    let mut section = String::new();
+    for line in commented {
+        section += line.get("# ".len()..).unwrap_or_default();
+        section += "\n";
+    }
+    let section = section.replace("a100-partition", "gpu");
+    let ran = report_with(&format!("{example}\n{section}"));
+    assert_has(&ran.stdout, &["A100 GPU: 22/48 used"]);
 }
 
 #[test]
 fn the_stock_pattern_misreads_no_trap() {
-    let with_config = run_from(
-        &case("traps"),
-        &["--json", "-c", case(EXAMPLE_CONFIG).to_str().unwrap()],
-    )
-    .json();
-    assert_eq!(
-        with_config["nodes"],
-        run_from(&case("traps"), &["--json"]).json()["nodes"]
-    );
+    let traps = case("traps");
+    let config = case(EXAMPLE_CONFIG);
+    let with_config = run_from(&traps, &["--json", "-c", config.to_str().unwrap()]).json();
+    let without = run_from(&traps, &["--json"]).json();
+    assert_eq!(with_config["nodes"], without["nodes"]);
 }
 
-/// Every value of `old` is in `new`, at the same place.
-fn assert_superset(new: &Value, old: &Value, place: &str) {
+/// Checks that every value of `old`, except the timestamp, is in `new` at the same place.
+/// `path` says where in the document the two values are.
+fn assert_superset(new: &Value, old: &Value, path: &str) {
     match old {
-        Value::Object(old) => old
-            .iter()
-            .for_each(|(key, old)| assert_superset(&new[key], old, key)),
-        Value::Array(old) => {
-            assert_eq!(new.as_array().map(Vec::len), Some(old.len()), "{place}");
-            old.iter()
-                .enumerate()
-                .for_each(|(index, old)| assert_superset(&new[index], old, place));
+        Value::Object(members) => {
+            for (key, member) in members {
+                assert_superset(&new[key], member, &format!("{path}.{key}"));
+            }
         }
-        _ if place == "timestamp" => assert!(new.is_string()),
-        _ => assert_eq!(new, old, "{place}"),
+        Value::Array(items) => {
+            assert_eq!(entries(new).len(), items.len(), "{path}");
+            for (index, item) in items.iter().enumerate() {
+                assert_superset(&new[index], item, &format!("{path}[{index}]"));
+            }
+        }
+        _ if path.ends_with(".timestamp") => assert!(new.is_string()),
+        _ => assert_eq!(new, old, "{path}"),
     }
 }
 
 #[test]
 fn the_document_has_every_key_and_value_of_the_python_log() {
-    let logged: Value = serde_json::from_str(&read(&case(PYTHON_LOG))).unwrap();
-    // It was written on 22.05. Later releases mark a planned node, as `mixed-`.
+    let logged = read_json(case(PYTHON_LOG));
+    // The log was written on 22.05. Later releases mark a planned node, as `mixed-`.
     for source in [
         "recorded/lab-22.05",
         "recorded/lab-22.05-accounting",
         PYTHON_LOG,
     ] {
-        assert_superset(
-            &run_from(&case(source), &["-p", "gpu", "--json"]).json(),
-            &logged,
-            source,
-        );
+        let document = run_from(&case(source), &["-p", "gpu", "--json"]).json();
+        assert_superset(&document, &logged, source);
     }
 }
 
@@ -378,20 +407,16 @@ fn the_python_log_opens_with_what_it_lacks_unknown() {
     let document = run_from(&case(PYTHON_LOG), &["--json"]).json();
     assert_eq!(classes(&document["summary"]["gpu"]), [48, 22, 7, 11, 8]);
     assert_eq!(document["timestamp"], "2026-12-25T03:03:16+00:00");
-    assert!(document["jobs"].is_null() && document["summary"]["fragmentation"].is_null());
+    assert_eq!(document["jobs"], Value::Null);
+    assert_eq!(document["summary"]["fragmentation"], Value::Null);
+}
 
-    let history = Home::new()
-        .run(&[
-            "history",
-            case("python-slurmfrag").to_str().unwrap(),
-            "--json",
-        ])
-        .exits(0)
-        .json();
-    assert_eq!(
-        (&history["partition"], &history["skipped_files"]),
-        (&json!("gpu"), &json!([]))
-    );
+#[test]
+fn history_reads_the_python_log() {
+    let folder = case("python-slurmfrag");
+    let history = Home::new().json(&["history", folder.to_str().unwrap()]);
+    assert_eq!(history["partition"], "gpu");
+    assert_eq!(history["skipped_files"], json!([]));
     assert_eq!(classes(&history["series"][0]["gpu"]), [48, 22, 7, 11, 8]);
     assert_eq!(history["series"][0]["pending_gpus"], 136);
 }

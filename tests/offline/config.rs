@@ -10,38 +10,41 @@ use slurmfrag::{
 use crate::{
     cluster::on_small,
     support::{
-        Home, assert_has,
+        Home, assert_has, assert_lacks,
         fake::{Fake, Query},
-        in_project,
+        in_project, utf16,
     },
 };
 
-/// What is in force in `home`, with its `etc` folder as `/etc`.
-fn found_in(home: &Home, explicit: Option<&str>) -> Config {
-    let at = |name: &str| home.path().join(name);
+/// The config that is in force in `home`, whose `etc` folder stands for `/etc`.
+/// `explicit` is the file that `--config` would name.
+fn config_in(home: &Home, explicit: Option<&str>) -> Config {
     let search = SearchPath {
-        current: at(""),
-        user: vec![at(".config")],
-        system: at("etc"),
+        current: home.path().into(),
+        user: vec![home.path().join(".config")],
+        system: home.path().join("etc"),
     };
-    search.load(explicit.map(at).as_deref()).unwrap()
+    let explicit = explicit.map(|name| home.path().join(name));
+    search.load(explicit.as_deref()).unwrap()
 }
 
-fn loaded(yaml: impl AsRef<[u8]>) -> Config {
+/// The config that `--config` gives for a file with this content.
+fn load(yaml: impl AsRef<[u8]>) -> Config {
     let home = Home::new();
     home.write("given.yaml", yaml);
-    found_in(&home, Some("given.yaml"))
+    config_in(&home, Some("given.yaml"))
 }
 
+/// Compares two configs by their debug output, since `Config` has no `==`.
 #[track_caller]
-fn assert_same(a: &Config, b: &Config) {
-    assert_eq!(format!("{a:#?}"), format!("{b:#?}"));
+fn assert_same(found: &Config, expected: &Config) {
+    assert_eq!(format!("{found:#?}"), format!("{expected:#?}"));
 }
 
+/// The usable GPUs of the small cluster's `gpu` partition. The default thresholds give 7.
 fn usable_gpus(home: &Home, arguments: &[&str]) -> u64 {
-    let document = on_small(home, &[arguments, &["-p", "gpu", "--json"]].concat())
-        .exits(0)
-        .json();
+    let arguments = [arguments, &["-p", "gpu", "--json"]].concat();
+    let document = on_small(home, &arguments).exits(0).json();
     document["summary"]["gpu"]["usable"].as_u64().unwrap()
 }
 
@@ -57,18 +60,15 @@ fn the_first_file_found_is_laid_over_the_sites() {
         ".config/slurmfrag/config.yaml",
         "slurmfrag.yaml",
     ];
-    assert_eq!(found_in(&home, None).interval.as_secs(), 99);
+    assert_eq!(config_in(&home, None).interval.as_secs(), 99);
     for (seconds, name) in (1..).zip(last_to_first) {
         home.write(name, format!("interval: {seconds}"));
-        let config = found_in(&home, None);
-        assert_eq!(
-            [config.interval.as_secs(), config.timeout.as_secs()],
-            [seconds, 7],
-            "{name}"
-        );
+        let config = config_in(&home, None);
+        assert_eq!(config.interval.as_secs(), seconds, "{name}");
+        assert_eq!(config.timeout.as_secs(), 7, "{name}");
     }
     home.write("given.yaml", "");
-    assert_eq!(found_in(&home, Some("given.yaml")).interval.as_secs(), 99);
+    assert_eq!(config_in(&home, Some("given.yaml")).interval.as_secs(), 99);
 }
 
 #[test]
@@ -82,17 +82,22 @@ fn the_thresholds_take_effect_from_xdg_config_home_and_from_either_flag() {
         "stranded: {memory_per_gpu: 0, cores_per_gpu: 0}",
     );
     assert_eq!(usable_gpus(&home, &[]), 12);
-    assert_eq!(
-        [["-c", "other.yaml"], ["--config", "other.yaml"]].map(|flag| usable_gpus(&home, &flag)),
-        [18; 2]
-    );
+    assert_eq!(usable_gpus(&home, &["-c", "other.yaml"]), 18);
+    assert_eq!(usable_gpus(&home, &["--config", "other.yaml"]), 18);
 }
 
 #[test]
 fn a_file_in_the_current_folder_chooses_no_program_host_or_deletion() {
     let fake = Fake::new();
-    let yaml = "slurm_bin_dir: ./planted\nssh: elsewhere\ncluster: other\nfrom: planted.txt\n\
-        logging: {keep_days: 1}\nserve: {listen: '127.0.0.1:0', expose_names: true}\nstranded: {memory_per_gpu: 0}\n";
+    let yaml = "
+slurm_bin_dir: ./planted
+ssh: elsewhere
+cluster: other
+from: planted.txt
+logging: {keep_days: 1}
+serve: {listen: '127.0.0.1:0', expose_names: true}
+stranded: {memory_per_gpu: 0}
+";
     for name in ["sfrag.yaml", "slurmfrag.yaml"] {
         fake.home.write(name, yaml);
         let ran = fake.home.run(&["-p", "gpu", "--json"]).exits(0);
@@ -105,16 +110,14 @@ fn a_file_in_the_current_folder_chooses_no_program_host_or_deletion() {
         );
         assert_eq!(ran.json()["summary"]["gpu"]["usable"], 12);
     }
-    assert!(
-        fake.calls(Query::Nodes)
-            .iter()
-            .all(|call| !call.arguments.contains("other"))
-    );
-    let config = found_in(&fake.home, None);
-    assert_eq!(
-        (config.logging.keep_days, config.serve),
-        (None, Config::default().serve)
-    );
+    for call in fake.calls(Query::Nodes) {
+        assert_lacks(&call.arguments, &["other"]);
+    }
+    let config = config_in(&fake.home, None);
+    assert_eq!(config.logging.keep_days, None);
+    assert_eq!(config.serve, Config::default().serve);
+
+    // The same file is trusted when the user names it.
     fake.home
         .run(&["--config", "slurmfrag.yaml"])
         .refuses(2, &["planted.txt: No such file"]);
@@ -124,9 +127,9 @@ fn a_file_in_the_current_folder_chooses_no_program_host_or_deletion() {
 fn a_file_in_the_current_folder_cannot_point_the_sites_pruning_at_another_folder() {
     let home = Home::new();
     home.write("etc/slurmfrag/config.yaml", "logging: {keep_days: 1}");
-    assert_eq!(found_in(&home, None).logging.keep_days, Some(1.0));
+    assert_eq!(config_in(&home, None).logging.keep_days, Some(1.0));
     home.write("slurmfrag.yaml", "logging: {output_dir: ../archive}");
-    assert_eq!(found_in(&home, None).logging.keep_days, None);
+    assert_eq!(config_in(&home, None).logging.keep_days, None);
 }
 
 #[test]
@@ -139,23 +142,14 @@ fn slurm_bin_dir_finds_commands_that_are_not_on_the_path() {
 #[tokio::test]
 async fn the_sites_min_interval_cannot_be_undercut() {
     let home = Fake::new().home;
-    home.write(
-        "etc/slurmfrag/config.yaml",
-        format!(
-            "min_interval: 60\nslurm_bin_dir: {}/bin",
-            home.path().display()
-        ),
-    );
+    let bin = home.path().join("bin");
+    let sites = format!("min_interval: 60\nslurm_bin_dir: {}", bin.display());
+    home.write("etc/slurmfrag/config.yaml", sites);
     home.write("given.yaml", "min_interval: 1\ninterval: 1");
-    let source = Source::open(Arc::new(found_in(&home, Some("given.yaml"))))
-        .await
-        .unwrap();
-    assert_eq!(
-        [1, 90].map(|seconds| source
-            .clamp_interval(Duration::from_secs(seconds))
-            .as_secs()),
-        [60, 90]
-    );
+    let config = config_in(&home, Some("given.yaml"));
+    let source = Source::open(Arc::new(config)).await.unwrap();
+    assert_eq!(source.clamp_interval(Duration::from_secs(1)).as_secs(), 60);
+    assert_eq!(source.clamp_interval(Duration::from_secs(90)).as_secs(), 90);
 }
 
 #[test]
@@ -168,76 +162,98 @@ fn an_interval_below_the_floor_is_raised_aloud() {
     );
 }
 
-#[test]
-fn a_mistake_exits_2_with_the_file_the_line_and_a_suggestion() {
+/// Checks that a slurmfrag.yaml with this content exits with 2, and that the message
+/// has the file's name and each of `phrases`.
+#[track_caller]
+fn assert_refused(yaml: &str, phrases: &[&str]) {
     let home = Home::new();
-    for (yaml, words) in [
-        (
-            "# mine\nintervall: 5",
-            [
-                "line 2",
-                "unknown key `intervall`; did you mean `interval`?",
-            ],
-        ),
-        (
-            "logging:\n  enabled: true\n  outputdir: x",
-            ["line 3", "did you mean `output_dir`?"],
-        ),
-        (
-            "stranded:\n  zzz: 1",
-            ["line 2", "the keys here are cores_per_gpu, memory_per_gpu"],
-        ),
-        (
-            "gres_patterns:\n  gpu:\n    pattern: 'gpu:(\\d+'",
-            ["line 3", "not a valid regex (unclosed group); try"],
-        ),
-        (
-            "gres_patterns:\n  gpu:\n    pattern: \"dcu:(\\d+)\"",
-            ["line 3", "single quotes"],
-        ),
-        (
-            "gres_patterns:\n  state: {}",
-            ["line 2", "cannot name a resource"],
-        ),
-        (
-            "\ndefault_resource: gpus",
-            ["line 2", "did you mean `gpu`?"],
-        ),
-        ("interval: soon", ["line 1", "`soon` is not a number"]),
-        ("interval: 1,5", ["line 1", "`1,5` is not a number"]),
-        ("timeout: 0", ["line 1", "must be above 0"]),
-        (
-            "logging:\n  keep_days: 0",
-            ["line 2", "leave the key out to keep everything"],
-        ),
-        (
-            "stranded:\n  memory_per_gpu: lots",
-            ["line 2", "such as 4G"],
-        ),
-        ("logging:\n\tenabled: true", ["line 2", "spaces, not tabs"]),
-        ("logging: true", ["line 1", "indented keys"]),
-        ("color_idle: greenish", ["line 1", "not a colour"]),
-        ("used_symbol: '##'", ["line 1", "not one character"]),
-        ("ascii: true\nascii: false", ["duplicate", "ascii"]),
-    ] {
-        home.write("slurmfrag.yaml", yaml);
-        assert_has(
-            &on_small(&home, &[]).refuses(2, &words).stderr,
-            &["slurmfrag.yaml"],
-        );
-    }
-    on_small(&home, &["--config", "absent.yaml"])
+    home.write("slurmfrag.yaml", yaml);
+    let ran = on_small(&home, &[]).refuses(2, phrases);
+    assert_has(&ran.stderr, &["slurmfrag.yaml"]);
+}
+
+#[test]
+fn an_unknown_key_exits_2_with_its_line_and_a_suggestion() {
+    assert_refused(
+        "# mine\nintervall: 5",
+        &[
+            "line 2",
+            "unknown key `intervall`; did you mean `interval`?",
+        ],
+    );
+    assert_refused(
+        "logging:\n  enabled: true\n  outputdir: x",
+        &["line 3", "did you mean `output_dir`?"],
+    );
+    assert_refused(
+        "stranded:\n  zzz: 1",
+        &["line 2", "the keys here are cores_per_gpu, memory_per_gpu"],
+    );
+}
+
+#[test]
+fn a_wrong_resource_or_pattern_exits_2_with_its_line_and_a_suggestion() {
+    assert_refused(
+        "gres_patterns:\n  gpu:\n    pattern: 'gpu:(\\d+'",
+        &["line 3", "not a valid regex (unclosed group); try"],
+    );
+    assert_refused(
+        "gres_patterns:\n  gpu:\n    pattern: \"dcu:(\\d+)\"",
+        &["line 3", "single quotes"],
+    );
+    assert_refused(
+        "gres_patterns:\n  state: {}",
+        &["line 2", "cannot name a resource"],
+    );
+    assert_refused(
+        "\ndefault_resource: gpus",
+        &["line 2", "did you mean `gpu`?"],
+    );
+}
+
+#[test]
+fn a_wrong_value_exits_2_with_its_line_and_what_would_be_right() {
+    assert_refused("interval: soon", &["line 1", "`soon` is not a number"]);
+    assert_refused("interval: 1,5", &["line 1", "`1,5` is not a number"]);
+    assert_refused("timeout: 0", &["line 1", "must be above 0"]);
+    assert_refused(
+        "logging:\n  keep_days: 0",
+        &["line 2", "leave the key out to keep everything"],
+    );
+    assert_refused(
+        "stranded:\n  memory_per_gpu: lots",
+        &["line 2", "such as 4G"],
+    );
+    assert_refused("color_idle: greenish", &["line 1", "not a colour"]);
+    assert_refused("used_symbol: '##'", &["line 1", "not one character"]);
+}
+
+#[test]
+fn yaml_of_the_wrong_shape_exits_2_with_the_cause() {
+    assert_refused("logging:\n\tenabled: true", &["line 2", "spaces, not tabs"]);
+    assert_refused("logging: true", &["line 1", "indented keys"]);
+    assert_refused("ascii: true\nascii: false", &["duplicate", "ascii"]);
+}
+
+#[test]
+fn a_config_file_that_is_named_and_missing_exits_2() {
+    on_small(&Home::new(), &["--config", "absent.yaml"])
         .refuses(2, &["absent.yaml: no such config file; check the path"]);
 }
 
 #[test]
 fn yaml_gives_the_same_result_however_it_is_saved() {
-    let plain = "interval: 20\nlogging:\n  enabled: true\n  keep_days: 730\nstranded:\n  memory_per_gpu: 8G\n";
-    let expected = loaded(plain);
-    assert_eq!(
-        (expected.interval.as_secs(), expected.logging.keep_days),
-        (20, Some(730.0))
-    );
+    let plain = "\
+interval: 20
+logging:
+  enabled: true
+  keep_days: 730
+stranded:
+  memory_per_gpu: 8G
+";
+    let expected = load(plain);
+    assert_eq!(expected.interval.as_secs(), 20);
+    assert_eq!(expected.logging.keep_days, Some(730.0));
     for yaml in [
         plain.replace('\n', "\r\n"),
         format!("\u{feff}{plain}"),
@@ -251,19 +267,15 @@ fn yaml_gives_the_same_result_however_it_is_saved() {
         plain.replace(' ', "\u{a0}"),
         plain.replace("  enabled: true", "  <<: {enabled: True}"),
     ] {
-        assert_same(&loaded(yaml), &expected);
+        assert_same(&load(yaml), &expected);
     }
-    assert_same(
-        &loaded(
-            format!("\u{feff}{plain}")
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect::<Vec<_>>(),
-        ),
-        &expected,
-    );
+    assert_same(&load(utf16(plain)), &expected);
+}
+
+#[test]
+fn a_file_without_keys_gives_the_defaults() {
     for empty in ["", "\n", "# nothing yet\n", "---\n", "\u{feff}"] {
-        assert_same(&loaded(empty), &Config::default());
+        assert_same(&load(empty), &Config::default());
     }
 }
 
@@ -278,14 +290,8 @@ fn a_colour_is_a_name_a_number_or_an_escape() {
         ("'#ff8000'", "\x1b[38;2;255;128;0m"),
         ("''", ""),
     ] {
-        assert_eq!(
-            loaded(format!("color_idle: {value}"))
-                .theme
-                .idle
-                .to_string(),
-            escape,
-            "{value}"
-        );
+        let theme = load(format!("color_idle: {value}")).theme;
+        assert_eq!(theme.idle.to_string(), escape, "{value}");
     }
 }
 
@@ -302,10 +308,8 @@ fn the_chosen_resource_comes_first_in_the_chosen_symbols() {
             .lines()
             .find(|line| line.contains(" used ("))
             .unwrap();
-        assert!(
-            heading.starts_with(first) && heading.contains('@'),
-            "{heading}"
-        );
+        assert!(heading.starts_with(first), "{heading}");
+        assert_has(heading, &["@"]);
     }
 }
 
@@ -317,68 +321,73 @@ fn shipped_example() -> String {
 fn the_shipped_example_changes_nothing_and_causes_no_notice() {
     let home = Home::new();
     home.write("slurmfrag.yaml", shipped_example());
-    assert_same(&found_in(&home, None), &Config::default());
+    assert_same(&config_in(&home, None), &Config::default());
 }
 
-/// The example with the `#` taken off every key, and its prose left as comments.
-fn switched_on() -> String {
-    let is_key = |rest: &&str| !rest.starts_with(' ') || rest.starts_with("  ");
-    shipped_example()
-        .lines()
-        .map(|line| {
-            format!(
-                "{}\n",
-                line.strip_prefix('#').filter(is_key).unwrap_or(line)
-            )
-        })
-        .collect()
+/// The shipped example with the `#` taken off every key. Its prose stays commented out.
+fn example_switched_on() -> String {
+    let mut yaml = String::new();
+    for line in shipped_example().lines() {
+        // Prose has exactly one space after its `#`. A key has none, or is indented.
+        let is_prose = line.starts_with("# ") && !line.starts_with("#  ");
+        if is_prose {
+            yaml += line;
+        } else {
+            yaml += line.strip_prefix('#').unwrap_or(line);
+        }
+        yaml += "\n";
+    }
+    yaml
 }
 
 #[test]
-fn the_shipped_example_loads_when_switched_on_and_shows_the_true_defaults() {
-    let (config, default) = (loaded(switched_on()), Config::default());
-    assert_eq!(
-        (config.ssh.as_deref(), config.logging.keep_days),
-        (Some("login1"), Some(90.0))
-    );
-    let times = |config: &Config| {
-        [
-            config.interval,
-            config.min_interval,
-            config.timeout,
-            config.logging.interval,
-        ]
-    };
-    assert_eq!(
-        (times(&config), &config.serve),
-        (times(&default), &default.serve)
-    );
-    let styles = |Config { theme, .. }: &Config| {
-        [
-            theme.used,
-            theme.usable,
-            theme.stranded,
-            theme.unavailable,
-            theme.idle,
-            theme.mixed,
-            theme.allocated,
-            theme.drain,
-        ]
-    };
-    assert_eq!(styles(&config), styles(&default));
+fn the_shipped_example_loads_when_switched_on() {
+    let example = load(example_switched_on());
+    assert_eq!(example.ssh.as_deref(), Some("login1"));
+    assert_eq!(example.logging.keep_days, Some(90.0));
     let mut rules = Default::default();
-    config.impose(&mut rules);
-    assert_eq!(
-        (rules.thresholds, rules.extras),
-        (Default::default(), vec!["fpga".into()])
-    );
+    example.impose(&mut rules);
+    assert_eq!(rules.extras, ["fpga"]);
+}
+
+#[test]
+fn the_shipped_example_shows_the_true_defaults() {
+    let example = load(example_switched_on());
+    let default = Config::default();
+    assert_eq!(example.interval, default.interval);
+    assert_eq!(example.min_interval, default.min_interval);
+    assert_eq!(example.timeout, default.timeout);
+    assert_eq!(example.logging.interval, default.logging.interval);
+    assert_eq!(example.serve, default.serve);
+
+    assert_eq!(example.theme.used, default.theme.used);
+    assert_eq!(example.theme.usable, default.theme.usable);
+    assert_eq!(example.theme.stranded, default.theme.stranded);
+    assert_eq!(example.theme.unavailable, default.theme.unavailable);
+    assert_eq!(example.theme.idle, default.theme.idle);
+    assert_eq!(example.theme.mixed, default.theme.mixed);
+    assert_eq!(example.theme.allocated, default.theme.allocated);
+    assert_eq!(example.theme.drain, default.theme.drain);
+
+    let mut rules = Default::default();
+    example.impose(&mut rules);
+    assert_eq!(rules.thresholds, Default::default());
+}
+
+/// The keys that are allowed where `section` has its `X`.
+/// They are taken from the message for a key that is like none of them.
+fn keys_of(section: &str) -> Vec<String> {
+    let home = Home::new();
+    home.write("slurmfrag.yaml", section.replace('X', "{'0': 0}"));
+    let message = home.run(&[]).exits(2).stderr;
+    let (_, keys) = message.trim().split_once("the keys here are ").unwrap();
+    keys.split(", ").map(String::from).collect()
 }
 
 #[test]
 fn the_shipped_example_and_the_reference_have_every_key() {
-    let (home, example) = (Home::new(), switched_on());
+    let example = example_switched_on();
     let reference = fs::read_to_string(in_project("docs/config.md")).unwrap();
-    // The message for a key that is like no other lists those of its section.
     for section in [
         "X",
         "stranded: X",
@@ -387,17 +396,9 @@ fn the_shipped_example_and_the_reference_have_every_key() {
         "gres_patterns: {gpu: X}",
         "partitions: {p: X}",
     ] {
-        home.write("slurmfrag.yaml", section.replace('X', "{'0': 0}"));
-        let message = home.run(&[]).exits(2).stderr;
-        for key in message
-            .trim()
-            .split_once("the keys here are ")
-            .unwrap()
-            .1
-            .split(", ")
-        {
+        for key in keys_of(section) {
             assert_has(&example, &[&format!("{key}:")]);
-            assert_has(&reference, &[key]);
+            assert_has(&reference, &[&key]);
         }
     }
 }

@@ -2,69 +2,74 @@
 
 use serde_json::{Value, json};
 
-use crate::cluster::{BUSY, Cluster};
-use crate::support::{
-    BINARY, Home, Ran, SMALL_CLUSTER, assert_has,
-    fake::{Fake, Fault, Query},
-    in_project,
-    running::Running,
+use crate::{
+    cluster::{BUSY, Cluster, copy_small},
+    support::{
+        BINARY, Home, Ran, SMALL_CLUSTER, assert_has, entries,
+        fake::{Fake, Fault, Query},
+        in_project,
+        running::Running,
+        words,
+    },
 };
 
+/// A request for which only h200-02 has room, until job 11 starts there in six hours.
 const FOUR_GPUS: &str = "--gres=gpu:4 -c 32 --mem=400G";
 
-pub fn run_in(home: &Home, line: &str) -> Ran {
-    let words = shlex::split(line).unwrap();
-    home.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
-}
-
+/// Runs slurmfrag in `home` with the arguments in `line`, on a `capture` in the repository.
 pub fn on_capture(home: &Home, capture: &str, line: &str) -> Ran {
-    run_in(
-        home,
-        &format!("{line} --from '{}'", in_project(capture).display()),
-    )
+    let path = in_project(capture);
+    home.run_line(&format!("{line} --from '{}'", path.display()))
 }
 
+/// Runs slurmfrag with the arguments in `line`, on the small cluster.
 pub fn run(line: &str) -> Ran {
     on_capture(&Home::new(), SMALL_CLUSTER, line)
 }
 
+/// `fit`'s answer on the small cluster.
 pub fn fit(options: &str) -> Value {
     run(&format!("fit --json {options}")).json()
 }
 
+/// The options of each suggestion in `answer`.
 fn suggestions(answer: &Value) -> Vec<&str> {
-    answer["suggestions"]
-        .as_array()
-        .unwrap()
+    entries(&answer["suggestions"])
         .iter()
-        .map(|one| one["options"].as_str().unwrap())
+        .map(|suggestion| suggestion["options"].as_str().unwrap())
         .collect()
 }
 
-/// The answer on the small cluster once each `old` in Slurm's output has become `new`.
-fn fit_after(edits: &[(Query, &str, &str)], options: &str) -> Value {
+/// A replacement in what one Slurm command prints for the small cluster.
+#[derive(Clone, Copy)]
+struct Edit {
+    query: Query,
+    old: &'static str,
+    new: &'static str,
+}
+
+/// `fit`'s answer on the small cluster after these `edits`.
+fn fit_after(edits: &[Edit], options: &str) -> Value {
     let fake = Fake::new();
-    edits
-        .iter()
-        .for_each(|(part, old, new)| fake.edit(*part, old, new));
-    run_in(&fake.home, &format!("fit --json {options}")).json()
+    for edit in edits {
+        fake.edit(edit.query, edit.old, edit.new);
+    }
+    fake.home.run_line(&format!("fit --json {options}")).json()
 }
 
 #[test]
 fn each_verdict_has_its_exit_code_in_every_release() {
-    for capture in ["slurm-22.05", "slurm-22.05-accounting", "slurm-26.05"]
-        .map(|name| format!("tests/fixtures/{name}"))
-    {
+    for release in ["slurm-22.05", "slurm-22.05-accounting", "slurm-26.05"] {
+        let capture = format!("tests/fixtures/{release}");
         for (options, verdict, code) in [
             (format!("{FOUR_GPUS} -t 5:00:00"), "now", 0),
             (format!("{FOUR_GPUS} -t 7:00:00"), "behind_queue", 1),
             ("--gres=gpu:6".into(), "later", 1),
             ("--gres=gpu:9".into(), "never", 4),
         ] {
-            let answer = on_capture(&Home::new(), &capture, &format!("fit --json {options}"))
-                .exits(code)
-                .json();
-            assert_eq!(answer["verdict"], verdict, "{capture} {options}");
+            let ran = on_capture(&Home::new(), &capture, &format!("fit --json {options}"));
+            let answer = ran.exits(code).json();
+            assert_eq!(answer["verdict"], verdict, "{release} {options}");
         }
     }
 }
@@ -75,10 +80,8 @@ fn now_names_the_node_and_the_longest_limit() {
     assert_eq!(answer["nodes"], json!(["h200-02"]));
     assert_eq!(answer["safe_minutes"], 356);
     assert_eq!(answer["expected_start"], answer["timestamp"]);
-    assert_eq!(
-        (&answer["caveats"], &answer["suggestions"]),
-        (&json!([]), &json!([]))
-    );
+    assert_eq!(answer["caveats"], json!([]));
+    assert_eq!(answer["suggestions"], json!([]));
     let text = run(&format!("fit {FOUR_GPUS} -t 5:00:00")).stdout;
     assert_has(
         &text,
@@ -101,10 +104,8 @@ fn safe_minutes_is_the_exact_edge_of_now() {
 #[test]
 fn nothing_ahead_means_no_safe_minutes() {
     let answer = fit("-p small-gpu --gres=gpu:v100:2");
-    assert_eq!(
-        (&answer["verdict"], &answer["safe_minutes"]),
-        (&json!("now"), &Value::Null)
-    );
+    assert_eq!(answer["verdict"], "now");
+    assert_eq!(answer["safe_minutes"], Value::Null);
 }
 
 #[test]
@@ -118,11 +119,14 @@ fn one_node_among_several_with_room_is_only_an_example() {
 #[test]
 fn behind_queue_names_the_job_and_the_limit_that_slips_in() {
     let answer = fit(&format!("{FOUR_GPUS} -t 7:00:00"));
-    let blocker = json!({"job": "11", "reservation": null, "node": "h200-02", "start": "2026-12-25T11:45:18+00:00"});
-    assert_eq!(
-        (&answer["limited_by"], &answer["safe_minutes"]),
-        (&blocker, &json!(356))
-    );
+    let blocker = json!({
+        "job": "11",
+        "reservation": null,
+        "node": "h200-02",
+        "start": "2026-12-25T11:45:18+00:00",
+    });
+    assert_eq!(answer["limited_by"], blocker);
+    assert_eq!(answer["safe_minutes"], 356);
     assert_eq!(answer["expected_start"], "2026-12-26T17:45:18+00:00");
     assert_eq!(
         suggestions(&answer),
@@ -136,10 +140,8 @@ fn behind_queue_names_the_job_and_the_limit_that_slips_in() {
 #[test]
 fn behind_queue_gives_the_nodes_where_the_resources_are_idle() {
     let answer = fit("--gres=gpu:1");
-    assert_eq!(
-        (&answer["verdict"], &answer["limited_by"]["node"]),
-        (&json!("behind_queue"), &json!("h200-01"))
-    );
+    assert_eq!(answer["verdict"], "behind_queue");
+    assert_eq!(answer["limited_by"]["node"], "h200-01");
     assert_eq!(answer["nodes"], json!(["h200-01"]));
     assert_eq!(
         fit("-N 2 --gres=gpu:1")["nodes"],
@@ -161,7 +163,7 @@ fn only_slurms_own_plan_is_called_planned() {
 
 #[test]
 fn a_hold_a_begin_time_or_a_dependency_is_in_the_first_line() {
-    for (option, words) in [
+    for (option, condition) in [
         ("-H", "its hold is released"),
         ("--begin=now+1hour", "its begin time has come"),
         ("-d afterok:1", "its dependency is met"),
@@ -170,12 +172,10 @@ fn a_hold_a_begin_time_or_a_dependency_is_in_the_first_line() {
             "its hold is released and its dependency is met",
         ),
     ] {
-        let text = run(&format!("fit {FOUR_GPUS} -t 60 {option}"))
-            .exits(0)
-            .stdout;
+        let ran = run(&format!("fit {FOUR_GPUS} -t 60 {option}")).exits(0);
         let first =
-            format!("now in gpu: it would start once {words}; there is room now on h200-02");
-        assert_eq!(text.lines().next(), Some(first.as_str()));
+            format!("now in gpu: it would start once {condition}; there is room now on h200-02");
+        assert_eq!(ran.stdout.lines().next(), Some(first.as_str()));
     }
     assert_has(
         &run("fit -p gpu --gres=gpu:6 -H").exits(1).stdout,
@@ -240,14 +240,10 @@ fn later_groups_the_nodes_by_what_they_lack() {
         {"nodes": "a100-03", "count": 1, "lacks": "needs 2 CPUs, 0 free"},
         {"nodes": "a100-04", "count": 1, "lacks": "drained"},
     ]);
-    assert_eq!(
-        (&answer["shortfalls"], &answer["safe_minutes"]),
-        (&lacks, &Value::Null)
-    );
-    assert_eq!(
-        (&answer["expected_start"], &answer["nodes"]),
-        (&json!("2026-12-25T08:45:18+00:00"), &json!(["h200-02"]))
-    );
+    assert_eq!(answer["shortfalls"], lacks);
+    assert_eq!(answer["safe_minutes"], Value::Null);
+    assert_eq!(answer["expected_start"], "2026-12-25T08:45:18+00:00");
+    assert_eq!(answer["nodes"], json!(["h200-02"]));
 }
 
 #[test]
@@ -277,15 +273,13 @@ fn never_names_the_limit_or_the_hardware() {
 #[test]
 fn what_a_suspended_job_keeps_is_not_expected_to_come_free() {
     let cluster = Cluster::one(&format!("Gres=gpu:8 GresUsed=gpu:8 {BUSY}")).with_jobs(&[
-        "State=RUNNING|NodeList=n1|StartTime=2020-01-01T00:00:00|NumCPUs=8|tres-per-node=gres:gpu:6",
+        "State=RUNNING|NodeList=n1|StartTime=2020-01-01T00:00:00|NumCPUs=8|\
+         tres-per-node=gres:gpu:6",
         "State=SUSPENDED|NodeList=n1|StartTime=2020-01-01T00:00:00|tres-per-node=gres:gpu:2",
     ]);
     let start = |gres| {
-        cluster
-            .run(&["fit", "--json", "--mem=1G", gres])
-            .exits(1)
-            .json()["expected_start"]
-            .take()
+        let ran = cluster.run(&["fit", "--json", "--mem=1G", gres]);
+        ran.exits(1).json()["expected_start"].take()
     };
     assert!(start("--gres=gpu:6").is_string());
     assert_eq!(start("--gres=gpu:7"), Value::Null);
@@ -294,10 +288,8 @@ fn what_a_suspended_job_keeps_is_not_expected_to_come_free() {
 #[test]
 fn a_partition_that_is_down_starts_nothing() {
     let answer = fit("-p closed -t 10");
-    assert_eq!(
-        (&answer["verdict"], &answer["expected_start"]),
-        (&json!("later"), &Value::Null)
-    );
+    assert_eq!(answer["verdict"], "later");
+    assert_eq!(answer["expected_start"], Value::Null);
     assert!(
         suggestions(&answer).contains(&"-p cpu -t 0:10:00"),
         "{answer:#}"
@@ -307,10 +299,8 @@ fn a_partition_that_is_down_starts_nothing() {
 #[test]
 fn a_maintenance_to_come_bounds_the_time_limit() {
     let answer = fit("-p cpu -t 4-0");
-    assert_eq!(
-        (&answer["verdict"], &answer["limited_by"]["reservation"]),
-        (&json!("later"), &json!("upgrade"))
-    );
+    assert_eq!(answer["verdict"], "later");
+    assert_eq!(answer["limited_by"]["reservation"], "upgrade");
     assert_eq!(suggestions(&answer), ["-p cpu -t 2-23:55:00"]);
 }
 
@@ -336,11 +326,9 @@ fn suggestions_change_one_thing_where_that_will_do() {
         ),
         ("-G 1 --exclusive -t 2:00:00", "--gpus=1 -t 2:00:00"),
     ] {
-        assert!(
-            suggestions(&fit(options)).contains(&nearest),
-            "{options}: {:#}",
-            fit(options)
-        );
+        let answer = fit(options);
+        let is_suggested = suggestions(&answer).contains(&nearest);
+        assert!(is_suggested, "{options}: {answer:#}");
     }
 }
 
@@ -362,24 +350,28 @@ fn every_suggestion_is_now_when_pasted() {
     ] {
         let answer = fit(options);
         assert!(!suggestions(&answer).is_empty(), "{options}");
-        suggestions(&answer)
-            .into_iter()
-            .for_each(|other| assert_eq!(fit(other)["verdict"], "now", "{other}"));
+        for suggestion in suggestions(&answer) {
+            assert_eq!(fit(suggestion)["verdict"], "now", "{suggestion}");
+        }
     }
 }
 
 #[test]
 fn without_a_partition_the_default_is_judged_and_the_others_listed() {
     let answer = fit("--gres=gpu:3");
-    let others = answer["other_partitions"].as_array().unwrap().iter();
-    let others: Vec<Value> = others
+    let others: Value = entries(&answer["other_partitions"])
+        .iter()
         .map(|other| json!([other["partition"], other["verdict"]]))
         .collect();
     assert_eq!(answer["partition"], "gpu");
     assert_eq!(
-        json!(others),
+        others,
         json!([["gpu-short", "now"], ["small-gpu", "now"], ["cpu", "never"]])
     );
+}
+
+#[test]
+fn only_the_partitions_that_are_named_are_judged() {
     assert_eq!(fit("-p gpu --gres=gpu:3")["other_partitions"], json!([]));
     assert_eq!(
         fit("-p gpu,small-gpu --gres=gpu:3")["partition"],
@@ -388,7 +380,7 @@ fn without_a_partition_the_default_is_judged_and_the_others_listed() {
 }
 
 #[test]
-fn cpus_come_in_whole_cores_and_bring_their_default_memory() {
+fn cpus_come_in_whole_cores() {
     // a100-01 has two threads a core, and 64 CPUs and 200G free.
     for (options, verdict) in [
         ("-c 64", "now"),
@@ -398,72 +390,71 @@ fn cpus_come_in_whole_cores_and_bring_their_default_memory() {
         ("-c 3 --mem-per-cpu=50G", "now"),
         ("-c 3 --mem-per-cpu=51G", "later"),
     ] {
-        assert_eq!(
-            fit(&format!("-w a100-01 -t 60 {options}"))["verdict"],
-            verdict,
-            "{options}"
-        );
+        let answer = fit(&format!("-w a100-01 -t 60 {options}"));
+        assert_eq!(answer["verdict"], verdict, "{options}");
     }
-    let dear = [(
-        Query::Config,
-        "DefMemPerCPU            = 2000",
-        "DefMemPerCPU            = 4000",
-    )];
-    assert_eq!(
-        fit_after(&dear, "-w a100-01 -t 60 -c 64")["verdict"],
-        "later"
-    );
+}
+
+#[test]
+fn cpus_bring_their_default_memory() {
+    // The 64 free CPUs of a100-01 then need 250G, and 200G is free.
+    let more_memory = Edit {
+        query: Query::Config,
+        old: "DefMemPerCPU            = 2000",
+        new: "DefMemPerCPU            = 4000",
+    };
+    let answer = fit_after(&[more_memory], "-w a100-01 -t 60 -c 64");
+    assert_eq!(answer["verdict"], "later");
 }
 
 #[test]
 fn max_cpus_per_node_counts_the_partitions_jobs_that_already_run() {
     // Job 5 holds 32 CPUs of h200-02.
-    let cap = [(
-        Query::Partitions,
-        "MaxCPUsPerNode=UNLIMITED",
-        "MaxCPUsPerNode=40",
-    )];
+    let cap = Edit {
+        query: Query::Partitions,
+        old: "MaxCPUsPerNode=UNLIMITED",
+        new: "MaxCPUsPerNode=40",
+    };
     for (cpus, verdict) in [(8, "now"), (9, "later"), (41, "never")] {
-        assert_eq!(
-            fit_after(&cap, &format!("-w h200-02 -t 60 -c {cpus}"))["verdict"],
-            verdict,
-            "{cpus}"
-        );
+        let answer = fit_after(&[cap], &format!("-w h200-02 -t 60 -c {cpus}"));
+        assert_eq!(answer["verdict"], verdict, "{cpus}");
     }
 }
 
 #[test]
 fn rules_that_differ_follow_the_clusters_release() {
-    let newer = (Query::Config, "22.05.8", "26.05.1");
-    let two_nodes = (Query::Partitions, "MaxNodes=UNLIMITED", "MaxNodes=2");
+    let upgrade = Edit {
+        query: Query::Config,
+        old: "22.05.8",
+        new: "26.05.1",
+    };
+    let two_nodes = Edit {
+        query: Query::Partitions,
+        old: "MaxNodes=UNLIMITED",
+        new: "MaxNodes=2",
+    };
+    let spare_gpu = Edit {
+        query: Query::Nodes,
+        old: "GresUsed=gpu:a100:8(IDX:0-7)",
+        new: "GresUsed=gpu:a100:7(IDX:0-6)",
+    };
     let odd_cpus = "-w a100-01 -N 1 -n 2 -c 3 --gres=gpu:1 -t 60";
-    let spare_gpu = (
-        Query::Nodes,
-        "GresUsed=gpu:a100:8(IDX:0-7)",
-        "GresUsed=gpu:a100:7(IDX:0-6)",
-    );
     for (edit, options, in_22_05, in_26_05) in [
         (spare_gpu, odd_cpus, "later", "now"),
         (two_nodes, "-t 60 -N 1 -w h200-[01-02]", "never", "now"),
         (two_nodes, "-t 60 -n 3", "now", "never"),
         (two_nodes, "-t 60 -n 1 --ntasks-per-node=2", "now", "never"),
     ] {
-        assert_eq!(
-            fit_after(&[edit], options)["verdict"],
-            in_22_05,
-            "{options}"
-        );
-        assert_eq!(
-            fit_after(&[edit, newer], options)["verdict"],
-            in_26_05,
-            "{options}"
-        );
+        let older = fit_after(&[edit], options);
+        assert_eq!(older["verdict"], in_22_05, "{options}");
+        let newer = fit_after(&[edit, upgrade], options);
+        assert_eq!(newer["verdict"], in_26_05, "{options}");
     }
 }
 
 #[test]
 fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
-    for (old, new, code) in [
+    for (old, new, caveat) in [
         (
             "AccountingStorageEnforce = none",
             "AccountingStorageEnforce = associations,limits,qos",
@@ -486,47 +477,37 @@ fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
             "queue_too_deep",
         ),
     ] {
-        let answer = fit_after(
-            &[(Query::Config, old, new)],
-            &format!("{FOUR_GPUS} -t 7:00:00"),
-        );
-        assert_eq!(answer["caveats"], json!([code]));
+        let query = Query::Config;
+        let edit = Edit { query, old, new };
+        let answer = fit_after(&[edit], &format!("{FOUR_GPUS} -t 7:00:00"));
+        assert_eq!(answer["caveats"], json!([caveat]));
     }
 }
 
 #[test]
 fn a_hidden_queue_is_a_caveat() {
     let home = Home::new();
-    for entry in std::fs::read_dir(in_project(SMALL_CLUSTER))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        let text = std::fs::read_to_string(entry.path()).unwrap();
-        let text = text
-            .replace("PrivateData             = none", "PrivateData = jobs")
-            .replace("\"root\"", "\"games\"");
-        home.write(&format!("capture/{}", entry.file_name().display()), text);
-    }
-    assert_eq!(
-        run_in(&home, "fit --from capture --json -t 60").json()["caveats"],
-        json!(["queue_hidden"])
-    );
-    assert_has(
-        &run_in(&home, "fit --from capture -t 60").stdout,
-        &["PrivateData hides other users' jobs"],
-    );
+    // Root sees every job, so the manifest gets another viewer.
+    copy_small(&home, |text| {
+        text.replace("PrivateData             = none", "PrivateData = jobs")
+            .replace("\"root\"", "\"games\"")
+    });
+    let answer = home.run_line("fit --from capture --json -t 60").json();
+    assert_eq!(answer["caveats"], json!(["queue_hidden"]));
+    let text = home.run_line("fit --from capture -t 60").stdout;
+    assert_has(&text, &["PrivateData hides other users' jobs"]);
+}
+
+/// Runs `fit --json -p gpu` on the small cluster's node list alone.
+fn fit_on_node_list(options: &str) -> Ran {
+    let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
+    let line = format!("fit --json -p gpu {options}");
+    on_capture(&Home::new(), &nodes, &line)
 }
 
 #[test]
 fn a_list_of_nodes_alone_is_judged_with_what_is_missing_named() {
-    let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
-    let answer = on_capture(
-        &Home::new(),
-        &nodes,
-        &format!("fit --json -p gpu {FOUR_GPUS}"),
-    )
-    .exits(0)
-    .json();
+    let answer = fit_on_node_list(FOUR_GPUS).exits(0).json();
     assert_eq!(answer["nodes"], json!(["h200-02"]));
     let missing = [
         "queue_missing",
@@ -539,56 +520,34 @@ fn a_list_of_nodes_alone_is_judged_with_what_is_missing_named() {
 
 #[test]
 fn an_unknown_default_memory_is_not_taken_for_none() {
-    let nodes = format!("{SMALL_CLUSTER}/nodes.txt");
-    let fit = |options| {
-        on_capture(
-            &Home::new(),
-            &nodes,
-            &format!("fit --json -p gpu {options}"),
-        )
-        .json()
-    };
     // Only a100-02 has five GPUs and a CPU idle, and all its memory is taken.
-    let answer = fit("--gres=gpu:5");
+    let answer = fit_on_node_list("--gres=gpu:5").json();
     assert_eq!(answer["verdict"], "later");
     let no_memory = json!({"nodes": "a100-02", "count": 1, "lacks": "no memory free"});
-    assert!(
-        answer["shortfalls"]
-            .as_array()
-            .unwrap()
-            .contains(&no_memory),
-        "{answer:#}"
-    );
-    assert_eq!(fit("--gres=gpu:1")["nodes"], json!(["h200-02"]));
+    let shortfalls = entries(&answer["shortfalls"]);
+    assert!(shortfalls.contains(&no_memory), "{answer:#}");
+
+    let answer = fit_on_node_list("--gres=gpu:1").json();
+    assert_eq!(answer["nodes"], json!(["h200-02"]));
 }
 
 #[test]
 fn until_fits_waits_out_an_outage_and_returns_when_there_is_room() {
     let fake = Fake::new();
-    let words = [
-        "fit",
-        "--until-fits",
-        "--interval",
-        "1",
-        "-w",
-        "a100-04",
-        "-t",
-        "60",
-    ];
-    let mut waiting = Running::start(fake.home.command(BINARY, &words));
+    let arguments = words("fit --until-fits --interval 1 -w a100-04 -t 60");
+    let mut waiting = Running::start(fake.home.command(BINARY, &arguments));
     waiting.says("waiting; later");
     fake.fail(Query::Nodes, Fault::Down);
     waiting.says("still waiting");
     fake.edit(Query::Nodes, "State=IDLE+DRAIN", "State=IDLE");
     fake.recover();
-    assert_has(
-        &waiting.finish().exits(0).stdout,
-        &["now in gpu: it would start on a100-04"],
-    );
+    let ran = waiting.finish().exits(0);
+    assert_has(&ran.stdout, &["now in gpu: it would start on a100-04"]);
 }
 
 #[test]
 fn until_fits_gives_up_on_never_and_on_saved_output() {
-    run_in(&Fake::new().home, "fit --until-fits --gres=gpu:9").exits(4);
+    let live = Fake::new().home;
+    live.run_line("fit --until-fits --gres=gpu:9").exits(4);
     run("fit --until-fits --gres=gpu:6").exits(1);
 }

@@ -9,12 +9,13 @@ use crate::{
     support::{BINARY, Home, Ran},
 };
 
-/// Runs a line of shell in which `slurmfrag` is the binary.
-fn capped(home: &Home, line: &str) -> Ran {
-    let script = format!(
-        "ulimit -v 4000000 && PATH=/usr/bin:/bin && {}",
-        line.replace("slurmfrag", "\"$0\"")
-    );
+/// A hostlist of far more nodes than slurmfrag accepts.
+const HUGE_HOSTLIST: &str = "n[1-99999999999]";
+
+/// Runs a line of shell under the cap on memory. In `line`, `slurmfrag` stands for the binary.
+fn run_capped(home: &Home, line: &str) -> Ran {
+    let line = line.replace("slurmfrag", "\"$0\"");
+    let script = format!("ulimit -v 4000000 && PATH=/usr/bin:/bin && {line}");
     Ran::of(&mut home.command("/bin/sh", &["-c", &script, BINARY]))
 }
 
@@ -25,29 +26,27 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn endless_input() {
+fn endless_input_is_refused() {
     let home = Home::new();
-    capped(&home, "yes | slurmfrag --from - --json")
+    run_capped(&home, "yes | slurmfrag --from - --json")
         .refuses(2, &["standard input", "larger than 256 MiB"]);
-    capped(&home, "slurmfrag --demo --config /dev/zero").refuses(2, &["larger than 1 MiB"]);
+    run_capped(&home, "slurmfrag --demo --config /dev/zero").refuses(2, &["larger than 1 MiB"]);
 }
 
 #[test]
-fn a_huge_file() {
+fn a_huge_file_is_refused() {
     let cluster = Cluster::one("");
-    File::create(cluster.home.path().join("capture/nodes.txt"))
-        .unwrap()
-        .set_len(5 << 30)
-        .unwrap();
+    let nodes = File::create(cluster.home.path().join("capture/nodes.txt")).unwrap();
+    nodes.set_len(5 << 30).unwrap();
     for source in ["capture", "capture/nodes.txt"] {
-        capped(&cluster.home, &format!("slurmfrag --from {source}"))
+        run_capped(&cluster.home, &format!("slurmfrag --from {source}"))
             .refuses(2, &["nodes.txt", "past the limit"]);
     }
 }
 
 #[test]
-fn a_huge_hostlist_or_array() {
-    let huge = "n[1-99999999999]";
+fn a_huge_hostlist_or_array_is_refused() {
+    let huge = HUGE_HOSTLIST;
     for cluster in [
         Cluster::of(&[node(huge, "")]),
         Cluster::of(&[node("n1", ""), node("a[1-9999]b[1-9999]", "")]),
@@ -62,72 +61,80 @@ fn a_huge_hostlist_or_array() {
         Cluster::one("").with_jobs(&[&format!("State=RUNNING|NodeList={huge}")]),
         Cluster::one("").with_jobs(&["Name=fine", "ArrayTaskID=0-99999999999"]),
     ] {
-        capped(&cluster.home, "slurmfrag --from capture --json").refuses(2, &["past the limit"]);
+        run_capped(&cluster.home, "slurmfrag --from capture --json")
+            .refuses(2, &["past the limit"]);
     }
+}
+
+#[test]
+fn a_huge_hostlist_in_a_document_is_refused() {
     let home = Home::new();
+    let document = on_small(&home, &["--json"]).stdout;
     home.write(
         "edited.json",
-        on_small(&home, &["--json"])
-            .stdout
-            .replace("cpu-[01-02]", huge),
+        document.replace("cpu-[01-02]", HUGE_HOSTLIST),
     );
-    capped(&home, "slurmfrag --from edited.json").refuses(2, &["past the limit"]);
+    run_capped(&home, "slurmfrag --from edited.json").refuses(2, &["past the limit"]);
 }
 
 #[test]
-fn a_gzip_bomb() {
+fn a_gzip_bomb_is_refused() {
     let home = Home::new();
-    home.write("bomb.json.gz", gzip(&[b' '; 1 << 20]).repeat(8 << 10));
-    capped(&home, "slurmfrag --from bomb.json.gz").refuses(2, &["unpacks to more than 1024 MiB"]);
+    let one_mib = gzip(&[b' '; 1 << 20]);
+    home.write("bomb.json.gz", one_mib.repeat(8 * 1024));
+    run_capped(&home, "slurmfrag --from bomb.json.gz")
+        .refuses(2, &["unpacks to more than 1024 MiB"]);
 }
 
 #[test]
-fn a_small_document_of_countless_objects() {
+fn a_small_document_of_countless_objects_is_refused() {
     let home = Home::new();
     let start = gzip(br#"{"schema_version": 1, "jobs": ["#);
-    home.write(
-        "bomb.json.gz",
-        [start, gzip(&b"{},".repeat(1 << 18)).repeat(64)].concat(),
-    );
-    capped(&home, "slurmfrag --from bomb.json.gz")
+    let objects = gzip(&b"{},".repeat(1 << 18)).repeat(64);
+    home.write("bomb.json.gz", [start, objects].concat());
+    run_capped(&home, "slurmfrag --from bomb.json.gz")
         .refuses(2, &["objects, which is past the limit"]);
 }
 
+/// Empty lists, nested 400,000 deep. This is both JSON and YAML.
+fn nested_lists() -> String {
+    "[".repeat(400_000) + &"]".repeat(400_000)
+}
+
 #[test]
-fn deep_nesting() {
+fn deeply_nested_json_is_refused() {
     let home = Home::new();
-    let nest = "[".repeat(400_000) + &"]".repeat(400_000);
+    let lists = nested_lists();
     for key in ["nodes", "scheduler", "other"] {
         home.write(
             "deep.json",
-            format!(r#"{{"schema_version": 1, "{key}": {{"x": {nest}}}}}"#),
+            format!(r#"{{"schema_version": 1, "{key}": {{"x": {lists}}}}}"#),
         );
-        capped(&home, "slurmfrag --from deep.json").refuses(2, &["deep.json"]);
+        run_capped(&home, "slurmfrag --from deep.json").refuses(2, &["deep.json"]);
     }
-    home.write("deep.yaml", format!("interval: {nest}"));
-    capped(&home, "slurmfrag --demo -c deep.yaml").refuses(2, &["nested more than 64 deep"]);
+}
+
+#[test]
+fn deeply_nested_yaml_is_refused() {
+    let home = Home::new();
+    home.write("deep.yaml", format!("interval: {}", nested_lists()));
+    run_capped(&home, "slurmfrag --demo -c deep.yaml").refuses(2, &["nested more than 64 deep"]);
     home.write(
         "deep.yaml",
         format!("<<: {{}}\npartitions:\n{}x", "- ".repeat(100_000)),
     );
-    capped(&home, "slurmfrag --demo -c deep.yaml").refuses(2, &["deep.yaml"]);
+    run_capped(&home, "slurmfrag --demo -c deep.yaml").refuses(2, &["deep.yaml"]);
 }
 
 #[test]
-fn yaml_aliases_that_multiply() {
+fn yaml_aliases_that_multiply_are_refused() {
     let home = Home::new();
-    let level = |level: u32| {
-        format!(
-            "a{level}: &a{level} [{}]\n",
-            vec![format!("*a{}", level - 1); 10].join(", ")
-        )
-    };
-    home.write(
-        "laughs.yaml",
-        format!(
-            "<<: {{}}\na0: &a0 [x]\n{}",
-            (1..12).map(level).collect::<String>()
-        ),
-    );
-    capped(&home, "slurmfrag --demo -c laughs.yaml").refuses(2, &["laughs.yaml"]);
+    // Each level lists the one before it ten times.
+    let mut yaml = String::from("<<: {}\na0: &a0 [x]\n");
+    for level in 1..12 {
+        let aliases = vec![format!("*a{}", level - 1); 10].join(", ");
+        yaml += &format!("a{level}: &a{level} [{aliases}]\n");
+    }
+    home.write("laughs.yaml", yaml);
+    run_capped(&home, "slurmfrag --demo -c laughs.yaml").refuses(2, &["laughs.yaml"]);
 }

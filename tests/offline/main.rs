@@ -28,4 +28,5 @@ mod sched;
 mod schema;
 mod serve;
 mod usage;
+mod validator;
 mod why;

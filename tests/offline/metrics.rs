@@ -1,11 +1,11 @@
 //! `slurmfrag metrics`.
 
-use std::fs;
+use std::{fs, io};
 
 use crate::{
     cluster::{Cluster, on_small},
     support::{
-        Home, assert_has,
+        Home, assert_has, assert_lacks,
         fake::{Fake, Fault, Query},
     },
 };
@@ -18,10 +18,12 @@ fn the_inherited_gauges_keep_their_meaning() {
         "\nslurm_gpus_total 60\n",
         "\nslurm_gpus_utilization 0.45\n",
     ];
-    assert_has(
-        &on_small(&Home::new(), &["metrics"]).exits(0).stdout,
-        &gauges,
-    );
+    let ran = on_small(&Home::new(), &["metrics"]).exits(0);
+    assert_has(&ran.stdout, &gauges);
+}
+
+#[test]
+fn a_cluster_without_gpus_has_a_utilization_of_zero() {
     assert_has(
         &Cluster::one("").run(&["metrics"]).exits(0).stdout,
         &["\nslurm_gpus_utilization 0\n"],
@@ -51,11 +53,8 @@ fn series_for_each_node_and_user_are_opt_in() {
         (&["--per-user"], false, true),
     ] {
         let text = on_small(&Home::new(), &[&["metrics"], flags].concat()).stdout;
-        assert_eq!(
-            (text.contains("node=\"a100-01\""), text.contains("user=\"")),
-            (has_nodes, has_users),
-            "{flags:?}"
-        );
+        assert_eq!(text.contains("node=\"a100-01\""), has_nodes, "{flags:?}");
+        assert_eq!(text.contains("user=\""), has_users, "{flags:?}");
     }
 }
 
@@ -71,41 +70,36 @@ fn a_queue_that_is_unknown_has_no_series() {
             "slurm_gpus_alloc 27\n",
         ],
     );
-    assert!(
-        !text.contains("demand")
-            && !text.contains("cluster_jobs")
-            && !text.contains("queue_partial"),
-        "{text}"
-    );
+    assert_lacks(&text, &["demand", "cluster_jobs", "queue_partial"]);
 }
 
 #[test]
-fn the_output_file_is_replaced_whole_and_shows_an_outage() {
+fn the_output_file_is_replaced_whole() {
+    let home = Fake::new().home;
+    let path = home.write("textfiles/slurm.prom", "old");
+    let earlier_reader = fs::File::open(&path).unwrap();
+    let ran = home.run_line("metrics --output textfiles/slurm.prom");
+    assert_eq!(ran.exits(0).stdout, "");
+
+    let text = fs::read_to_string(&path).unwrap();
+    assert_has(&text, &["slurm_gpus_alloc 27\n"]);
+    assert_eq!(io::read_to_string(earlier_reader).unwrap(), "old");
+}
+
+#[test]
+fn the_output_file_shows_an_outage_and_no_other_file_is_left() {
     let fake = Fake::new();
     let path = fake.home.write("textfiles/slurm.prom", "old");
-    let reader = fs::File::open(&path).unwrap();
-    assert_eq!(
-        fake.home
-            .run(&["metrics", "--output", "textfiles/slurm.prom"])
-            .exits(0)
-            .stdout,
-        ""
-    );
-    assert_has(
-        &fs::read_to_string(&path).unwrap(),
-        &["slurm_gpus_alloc 27\n"],
-    );
-    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
-
+    let command = "metrics --output textfiles/slurm.prom";
+    fake.home.run_line(command).exits(0);
     fake.fail_all(Fault::Down);
     fake.home
-        .run(&["metrics", "--output", "textfiles/slurm.prom"])
+        .run_line(command)
         .refuses(3, &["Unable to contact"]);
+
     let text = fs::read_to_string(&path).unwrap();
-    assert!(
-        text.contains("slurmfrag_up 0\n") && !text.contains("gpus"),
-        "{text}"
-    );
+    assert_has(&text, &["slurmfrag_up 0\n"]);
+    assert_lacks(&text, &["gpus"]);
     assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
 }
 
@@ -130,8 +124,6 @@ fn one_partitions_document_has_no_gauges_of_the_whole_cluster() {
     let home = Home::new();
     home.write("gpu.json", on_small(&home, &["-p", "gpu", "--json"]).stdout);
     let text = home.run(&["--from", "gpu.json", "metrics"]).exits(0).stdout;
-    assert!(
-        text.contains("slurmfrag_partition_gpus") && !text.contains("slurm_gpus_"),
-        "{text}"
-    );
+    assert_has(&text, &["slurmfrag_partition_gpus"]);
+    assert_lacks(&text, &["slurm_gpus_"]);
 }

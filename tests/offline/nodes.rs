@@ -30,7 +30,7 @@ fn a_closed_node_offers_no_gpus_and_keeps_its_cause() {
         ("State=HIBERNATING", "unknown_state"),
         ("Owner=ann(1000)", "held_for_user"),
         ("MCS_label=optics", "held_for_user"),
-        // As 20.11 spells them.
+        // These are the states as 20.11 spells them.
         ("State=IDLE*", "not_responding"),
         ("State=DOWN*+DRAIN", "down"),
         ("State=MIXED$", "maintenance"),
@@ -39,28 +39,16 @@ fn a_closed_node_offers_no_gpus_and_keeps_its_cause() {
         ("State=REBOOT", "rebooting"),
         ("State=RESERVED", "reserved"),
     ];
-    let record = |(index, (keys, _))| {
-        node(
-            &format!("n{index}"),
-            &format!("{keys} Gres=gpu:4 GresUsed=gpu:0"),
-        )
-    };
-    let document = Cluster::of(
-        &cases
-            .iter()
-            .copied()
-            .enumerate()
-            .map(record)
-            .collect::<Vec<_>>(),
-    )
-    .document();
+    let mut nodes = Vec::new();
+    for (index, (keys, _)) in cases.iter().enumerate() {
+        let keys = format!("{keys} Gres=gpu:4 GresUsed=gpu:0");
+        nodes.push(node(&format!("n{index}"), &keys));
+    }
+    let document = Cluster::of(&nodes).document();
     for (index, (keys, cause)) in cases.into_iter().enumerate() {
         let node = &document["nodes"][index];
-        assert_eq!(
-            (classes(&node["gpu"]), &node["closed"]),
-            ([4, 0, 0, 0, 4], &json!(cause)),
-            "{keys}"
-        );
+        assert_eq!(classes(&node["gpu"]), [4, 0, 0, 0, 4], "{keys}");
+        assert_eq!(node["closed"], json!(cause), "{keys}");
     }
 }
 
@@ -75,10 +63,8 @@ fn a_sleeping_planned_or_strangely_flagged_node_is_usable_and_marked() {
         ("MIXED+PLANNED", "planned"),
         ("IDLE+DYNAMIC_NORM+EXTERNAL+QUANTUM", "quantum"),
     ] {
-        let report = Cluster::one(&format!("State={state} Gres=gpu:4"))
-            .run(&[])
-            .exits(0)
-            .stdout;
+        let cluster = Cluster::one(&format!("State={state} Gres=gpu:4"));
+        let report = cluster.run(&[]).exits(0).stdout;
         assert_has(&report, &["4 of 4 idle GPUs are usable", mark]);
     }
 }
@@ -90,11 +76,8 @@ fn specialized_cores_are_unavailable_however_they_are_given() {
         "CoreSpecCount=2 CoresPerSocket=16 ThreadsPerCore=2",
         "CPUSpecList=0-1,62,63",
     ] {
-        assert_eq!(
-            classes(&Cluster::one(keys).first_node()["cpu"]),
-            [64, 0, 60, 0, 4],
-            "{keys}"
-        );
+        let node = Cluster::one(keys).first_node();
+        assert_eq!(classes(&node["cpu"]), [64, 0, 60, 0, 4], "{keys}");
     }
 }
 
@@ -119,35 +102,28 @@ fn gpus_are_stranded_by_whole_cores_and_by_memory() {
     ] {
         let node = Cluster::one(&format!("{keys} {BUSY} Gres=gpu:8 GresUsed=gpu:1")).first_node();
         assert_eq!(
-            (classes(&node["gpu"]), &node["stranded_by"]),
-            ([8, 1, usable, 7 - usable, 0], &json!(cause)),
+            classes(&node["gpu"]),
+            [8, 1, usable, 7 - usable, 0],
             "{keys}"
         );
+        assert_eq!(node["stranded_by"], json!(cause), "{keys}");
     }
 }
 
 #[test]
 fn an_empty_node_strands_nothing_however_small() {
     let node = Cluster::one("CPUTot=2 RealMemory=100 Gres=gpu:8").first_node();
-    assert_eq!(
-        [&node["gpu"], &node["cpu"]].map(classes),
-        [[8, 0, 8, 0, 0], [2, 0, 2, 0, 0]]
-    );
+    assert_eq!(classes(&node["gpu"]), [8, 0, 8, 0, 0]);
+    assert_eq!(classes(&node["cpu"]), [2, 0, 2, 0, 0]);
 }
 
 #[test]
 fn memory_strands_nothing_where_slurm_does_not_schedule_it() {
     for (parameters, usable) in [("CR_Core_Memory", 0), ("CR_CORE", 4)] {
-        let cluster = Cluster::one(&format!("AllocMem=512000 {BUSY} Gres=gpu:4 GresUsed=gpu:0"))
-            .with(
-                "config.txt",
-                format!("SelectTypeParameters    = {parameters}\n"),
-            );
-        assert_eq!(
-            cluster.first_node()["gpu"]["usable"],
-            usable,
-            "{parameters}"
-        );
+        let keys = format!("AllocMem=512000 {BUSY} Gres=gpu:4 GresUsed=gpu:0");
+        let config = format!("SelectTypeParameters    = {parameters}\n");
+        let node = Cluster::one(&keys).with("config.txt", config).first_node();
+        assert_eq!(node["gpu"]["usable"], usable, "{parameters}");
     }
 }
 
@@ -160,20 +136,13 @@ fn a_reason_stays_whole_and_its_keys_change_nothing() {
         " Reason={reason} [root@2026-01-02T03:04:05] Extra={{\"Gres\": \"gpu:9\"}} Gres=gpu:9"
     );
     let node = Cluster::of(&[record + &tail]).first_node();
-    assert_eq!(
-        (&node["reason"], &node["closed"]),
-        (&json!(reason), &json!("drained"))
-    );
+    assert_eq!(node["reason"], json!(reason));
+    assert_eq!(node["closed"], "drained");
     assert_eq!(node["observed"]["reason_by"], "root");
     assert_eq!(node["observed"]["reason_at"], "2026-01-02T03:04:05+00:00");
-    assert_eq!(
-        [
-            &node["cpu"]["used"],
-            &node["memory_mib"]["used"],
-            &node["gpu"]["total"]
-        ],
-        [0, 0, 0]
-    );
+    assert_eq!(node["cpu"]["used"], 0);
+    assert_eq!(node["memory_mib"]["used"], 0);
+    assert_eq!(node["gpu"]["total"], 0);
 }
 
 #[test]
@@ -189,16 +158,10 @@ fn a_line_of_a_comment_is_no_node() {
 
 #[test]
 fn escapes_and_invalid_utf8_in_a_reason_are_shown_as_harmless_text() {
-    let record = [
-        node("n1", "State=DOWN").as_bytes(),
-        b" Reason=\x1b[31mred\xff\x07\n",
-    ]
-    .concat();
-    let report = Cluster::one("")
-        .with("nodes.txt", record)
-        .run(&[])
-        .exits(0)
-        .stdout;
+    let mut record = node("n1", "State=DOWN").into_bytes();
+    record.extend(b" Reason=\x1b[31mred\xff\x07\n");
+    let cluster = Cluster::one("").with("nodes.txt", record);
+    let report = cluster.run(&[]).exits(0).stdout;
     assert_has(&report, &["down: \\e[31mred\u{fffd}\\u{7}"]);
 }
 
@@ -218,10 +181,11 @@ fn an_unreadable_record_costs_itself_alone_and_is_reported() {
             "`n2`: CPUTot=many is not a number",
         ],
     );
-    assert_eq!(ran.json()["summary"]["cpu"]["total"], 128);
-    assert_eq!(ran.json()["sources"]["nodes"]["skipped"], 2);
+    let document = ran.json();
+    assert_eq!(document["summary"]["cpu"]["total"], 128);
+    assert_eq!(document["sources"]["nodes"]["skipped"], 2);
     assert_eq!(
-        ran.json()["sources"]["nodes"]["skipped_records"][1],
+        document["sources"]["nodes"]["skipped_records"][1],
         json!({"record": "n3", "cause": "it is listed twice"})
     );
 }
@@ -248,17 +212,14 @@ fn hostname_is_the_hosts_name_unless_nodes_share_it() {
         node("b", "NodeHostName=box"),
     ];
     let document = Cluster::of(&nodes).document();
-    assert_eq!(
-        [long, "a", "b"].map(|name| &named(&document["nodes"], name)["hostname"]),
-        ["ip-1", "a", "b"]
-    );
+    assert_eq!(named(&document["nodes"], long)["hostname"], "ip-1");
+    assert_eq!(named(&document["nodes"], "a")["hostname"], "a");
+    assert_eq!(named(&document["nodes"], "b")["hostname"], "b");
 }
 
 #[test]
 fn a_share_of_no_gpus_is_the_integer_that_the_python_tool_wrote() {
     let summary = &Cluster::one("").document()["summary"];
-    assert_eq!(
-        [&summary["gpu"], &summary["cpu"]].map(|sum| sum["utilization_pct"].to_string()),
-        ["0", "0.0"]
-    );
+    assert_eq!(summary["gpu"]["utilization_pct"].to_string(), "0");
+    assert_eq!(summary["cpu"]["utilization_pct"].to_string(), "0.0");
 }

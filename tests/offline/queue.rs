@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 use crate::{
     cluster::{BUSY, Cluster, node},
     support::{
-        assert_has, classes,
+        assert_has, classes, entries,
         fake::{Fake, Query},
+        words,
     },
 };
 
+/// The document of a cluster with one node of 8 GPUs, and these `jobs`.
 fn document_with(jobs: &[&str]) -> Value {
     Cluster::one("Gres=gpu:8").with_jobs(jobs).document()
 }
@@ -42,11 +44,8 @@ fn demand_counts_gpus_however_they_were_asked_for() {
             2,
         ),
     ] {
-        assert_eq!(
-            document_with(&[job])["queue"]["pending_resources"]["gpus"],
-            gpus,
-            "{job}"
-        );
+        let demand = &document_with(&[job])["queue"]["pending_resources"];
+        assert_eq!(demand["gpus"], gpus, "{job}");
     }
 }
 
@@ -65,18 +64,16 @@ fn demand_corrects_the_lower_bounds_that_slurm_prints_for_pending_jobs() {
             2,
         ),
         (
-            "tres-per-job=gres:gpu:2|cpus-per-tres=gres:gpu:4|mem-per-tres=gres:gpu:2048|MinMemory=0",
+            "tres-per-job=gres:gpu:2|cpus-per-tres=gres:gpu:4|\
+             mem-per-tres=gres:gpu:2048|MinMemory=0",
             8,
             4,
         ),
         ("MinMemory=0|tres-alloc=cpu=1,mem=500G,node=1", 1, 500),
     ] {
         let demand = &document_with(&[job])["queue"]["pending_resources"];
-        assert_eq!(
-            [&demand["cpus"], &demand["memory_gb"]],
-            [cpus, gib],
-            "{job}"
-        );
+        assert_eq!(demand["cpus"], cpus, "{job}");
+        assert_eq!(demand["memory_gb"], gib, "{job}");
     }
 }
 
@@ -97,7 +94,7 @@ fn every_task_of_an_array_counts_and_multiplies_the_demand() {
             document["queue"]["pending_resources"],
             json!({"gpus": 2 * tasks, "cpus": tasks, "memory_gb": tasks})
         );
-        assert_eq!(document["jobs"].as_array().unwrap().len(), 1);
+        assert_eq!(entries(&document["jobs"]).len(), 1);
     }
 }
 
@@ -108,13 +105,12 @@ fn jobs_that_wait_for_something_else_are_summed_beside_the_demand() {
         "Reason=JobHeldUser",
         "Reason=ReqNodeNotAvail, UnavailableNodes:n[1-2]",
         // Where partitions overlap, this is how Slurm says Resources.
-        "Reason=Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions",
+        "Reason=Nodes required for job are DOWN, DRAINED or reserved \
+         for jobs in higher priority partitions",
         "Reason=JobArrayTaskLimit|ArrayTaskID=1-5%1",
     ])["queue"];
-    assert_eq!(
-        [&queue["pending_jobs"], &queue["pending_resources"]["cpus"]],
-        [9, 2]
-    );
+    assert_eq!(queue["pending_jobs"], 9);
+    assert_eq!(queue["pending_resources"]["cpus"], 2);
     let by_reason = queue["pending_by_reason"].as_object().unwrap();
     let jobs: Value = by_reason
         .iter()
@@ -129,16 +125,9 @@ fn jobs_that_wait_for_something_else_are_summed_beside_the_demand() {
 #[test]
 fn a_job_pending_in_two_partitions_counts_once_in_each_and_once_in_the_cluster() {
     let cluster = Cluster::one("Partitions=short,long").with_jobs(&["Partition=short,long"]);
-    for scope in [
-        &["--json"][..],
-        &["--json", "-p", "short"],
-        &["--json", "-p", "long"],
-    ] {
-        assert_eq!(
-            cluster.run(scope).json()["queue"]["pending_jobs"],
-            1,
-            "{scope:?}"
-        );
+    for scope in ["", "-p short", "-p long"] {
+        let queue = &cluster.json(&words(scope))["queue"];
+        assert_eq!(queue["pending_jobs"], 1, "{scope}");
     }
 }
 
@@ -148,10 +137,8 @@ fn each_part_of_a_heterogeneous_job_counts_under_its_own_label() {
         "HetJobID=1|HetJobOffset=0|NumCPUs=4",
         "HetJobID=1|HetJobOffset=1|tres-per-node=gpu:2",
     ]);
-    assert_eq!(
-        [&document["jobs"][0]["job"], &document["jobs"][1]["job"]],
-        ["1+0", "1+1"]
-    );
+    assert_eq!(document["jobs"][0]["job"], "1+0");
+    assert_eq!(document["jobs"][1]["job"], "1+1");
     assert_eq!(
         document["queue"]["pending_resources"],
         json!({"gpus": 2, "cpus": 5, "memory_gb": 2})
@@ -189,16 +176,12 @@ fn a_nodes_use_does_not_depend_on_which_jobs_can_be_seen() {
 
 #[test]
 fn a_name_with_delimiters_a_newline_and_an_escape_is_one_harmless_job() {
-    let (fake, name) = (Fake::new(), "left|right, my run\n99|\x1b[31m");
+    let fake = Fake::new();
+    let name = "left|right, my run\n99|\x1b[31m";
     fake.edit(Query::Queue, "pretrain", name);
-    let document = fake.home.run(&["--json"]).exits(0).json();
-    assert_eq!(
-        (
-            &document["queue"]["running_jobs"],
-            &document["jobs"][0]["name"]
-        ),
-        (&json!(10), &json!(name))
-    );
+    let document = fake.home.document();
+    assert_eq!(document["queue"]["running_jobs"], 10);
+    assert_eq!(document["jobs"][0]["name"], name);
     assert_has(
         &fake.home.run(&["jobs", "-u", "daemon"]).stdout,
         &[r"left|right, my run\n99|\e[31m"],
@@ -209,18 +192,18 @@ fn a_name_with_delimiters_a_newline_and_an_escape_is_one_harmless_job() {
 fn a_name_that_is_not_utf8_keeps_its_job() {
     let queue = b"JobID|State|NumNodes|NumCPUs|Name\n1|RUNNING|1|1|caf\xe9\n2|RUNNING|1|1|x\n";
     let document = Cluster::one("").with("queue.txt", queue).document();
-    assert_eq!(
-        (
-            &document["queue"]["running_jobs"],
-            &document["jobs"][0]["name"]
-        ),
-        (&json!(2), &json!("caf\u{fffd}"))
-    );
+    assert_eq!(document["queue"]["running_jobs"], 2);
+    assert_eq!(document["jobs"][0]["name"], "caf\u{fffd}");
 }
 
 #[test]
 fn a_row_with_too_few_fields_or_a_cut_array_is_skipped_and_reported() {
-    let queue = "JobID|ArrayJobID|ArrayTaskID|State|NumNodes|NumCPUs\n1|1|N/A|PENDING|1|1\n2|PENDING|1\n3|3|1,3,5...|PENDING|1|1\n";
+    let queue = "\
+JobID|ArrayJobID|ArrayTaskID|State|NumNodes|NumCPUs
+1|1|N/A|PENDING|1|1
+2|PENDING|1
+3|3|1,3,5...|PENDING|1|1
+";
     let ran = Cluster::one("")
         .with("queue.txt", queue)
         .run(&["--json"])
@@ -235,45 +218,53 @@ fn a_row_with_too_few_fields_or_a_cut_array_is_skipped_and_reported() {
     assert_eq!(ran.json()["queue"]["pending_jobs"], 1);
 }
 
-#[test]
-fn fragmentation_is_the_share_of_idle_gpus_where_a_waiting_job_does_not_fit() {
+/// The summary of a cluster with these `jobs`, in which one node has 6 idle GPUs of the model `a`,
+/// one has 2 of the model `b`, and one is down.
+fn summary_of_uneven_nodes(jobs: &[&str]) -> Value {
     let nodes = [
         node("n1", "Gres=gpu:a:6"),
         node("n2", "Gres=gpu:b:2"),
         node("n3", "Gres=gpu:a:8 State=DOWN"),
     ];
-    let summary = |jobs| Cluster::of(&nodes).with_jobs(jobs).document()["summary"].take();
-    // 2 of 8 are no use to the array, which counts once, and 6 of 8 to the other.
-    let waiting = summary(&[
+    Cluster::of(&nodes).with_jobs(jobs).document()["summary"].take()
+}
+
+#[test]
+fn fragmentation_is_the_share_of_idle_gpus_where_a_waiting_job_does_not_fit() {
+    // Of the 8 idle GPUs, 2 are no use to the array, which counts once, and 6 to the second job.
+    let summary = summary_of_uneven_nodes(&[
         "tres-per-node=gpu:4|ArrayTaskID=1-9",
         "tres-per-node=gpu:b:1",
         "NumCPUs=64",
     ]);
-    assert_eq!(
-        [&waiting["fragmentation"], &waiting["fragmentation_basis"]],
-        [&json!(0.5), &json!("waiting")]
-    );
-    assert_eq!(waiting["ladder"], json!({"1": 8, "2": 4, "4": 1, "8": 0}));
-    let running = summary(&["tres-per-node=gpu:4|State=RUNNING"]);
-    assert_eq!(
-        [&running["fragmentation"], &running["fragmentation_basis"]],
-        [&json!(0.25), &json!("running")]
-    );
-    assert!(summary(&[])["fragmentation"].is_null());
+    assert_eq!(summary["fragmentation"], 0.5);
+    assert_eq!(summary["fragmentation_basis"], "waiting");
+    assert_eq!(summary["ladder"], json!({"1": 8, "2": 4, "4": 1, "8": 0}));
+}
+
+#[test]
+fn with_nobody_waiting_fragmentation_goes_by_the_running_jobs() {
+    let summary = summary_of_uneven_nodes(&["tres-per-node=gpu:4|State=RUNNING"]);
+    assert_eq!(summary["fragmentation"], 0.25);
+    assert_eq!(summary["fragmentation_basis"], "running");
+}
+
+#[test]
+fn without_jobs_fragmentation_is_unknown() {
+    assert_eq!(summary_of_uneven_nodes(&[])["fragmentation"], Value::Null);
 }
 
 #[test]
 fn culprits_split_the_stranded_gpus_by_their_excess() {
-    let running =
-        |cpus, gpus| format!("State=RUNNING|NodeList=n1|NumCPUs={cpus}|tres-per-node=gpu:{gpus}");
-    let cluster = Cluster::one(&format!("CPUAlloc=64 {BUSY} Gres=gpu:8 GresUsed=gpu:4"))
-        .with_jobs(&[&running(38, 1), &running(18, 1), &running(8, 2)]);
-    let culprits = cluster.document()["summary"]["culprits"].take();
-    let shares: Vec<_> = culprits
-        .as_array()
-        .unwrap()
+    let cluster =
+        Cluster::one(&format!("CPUAlloc=64 {BUSY} Gres=gpu:8 GresUsed=gpu:4")).with_jobs(&[
+            "State=RUNNING|NodeList=n1|NumCPUs=38|tres-per-node=gpu:1",
+            "State=RUNNING|NodeList=n1|NumCPUs=18|tres-per-node=gpu:1",
+            "State=RUNNING|NodeList=n1|NumCPUs=8|tres-per-node=gpu:2",
+        ]);
+    let shares: Value = entries(&cluster.document()["summary"]["culprits"])
         .iter()
-        .map(|one| json!([one["job"], one["stranded_gpus"]]))
+        .map(|culprit| json!([culprit["job"], culprit["stranded_gpus"]]))
         .collect();
-    assert_eq!(shares, [json!(["1", 3.0]), json!(["2", 1.0])]);
+    assert_eq!(shares, json!([["1", 3.0], ["2", 1.0]]));
 }

@@ -4,18 +4,21 @@ use serde_json::{Value, json};
 
 use crate::{
     cluster::{Cluster, node, on_small},
-    support::{Home, assert_has, named},
+    support::{Home, assert_has, assert_lacks, entries, named, words},
 };
 
-fn json_of(arguments: &[&str]) -> Value {
-    on_small(&Home::new(), &[arguments, &["--json"]].concat())
-        .exits(0)
-        .json()
+/// The keys of a busy node of 8 GPUs, without the `GresUsed` that says how many are in use.
+const EIGHT_GPUS: &str = "Gres=gpu:8 State=MIXED CPUAlloc=8 AllocMem=4096";
+
+/// What `command` prints with `--json` on the small cluster.
+fn json_of(command: &str) -> Value {
+    let line = format!("{command} --json");
+    on_small(&Home::new(), &words(&line)).exits(0).json()
 }
 
+/// The `name` of each entry of `list`.
 fn names(list: &Value) -> Vec<&str> {
-    list.as_array()
-        .unwrap()
+    entries(list)
         .iter()
         .map(|entry| entry["name"].as_str().unwrap())
         .collect()
@@ -24,38 +27,38 @@ fn names(list: &Value) -> Vec<&str> {
 #[test]
 fn the_text_reports_read_as_before() {
     for (name, command) in [
-        ("gpu_partition", &["-p", "gpu"][..]),
-        ("cpu_partition", &["-p", "cpu", "--once", "--ascii"]),
-        ("free", &["free"]),
-        ("jobs", &["jobs"]),
-        ("jobs_by_user", &["jobs", "--by", "user"]),
-        ("sched", &["sched"]),
+        ("gpu_partition", "-p gpu"),
+        ("cpu_partition", "-p cpu --once --ascii"),
+        ("free", "free"),
+        ("jobs", "jobs"),
+        ("jobs_by_user", "jobs --by user"),
+        ("sched", "sched"),
     ] {
-        insta::assert_snapshot!(name, on_small(&Home::new(), command).exits(0).stdout);
+        let report = on_small(&Home::new(), &words(command)).exits(0).stdout;
+        insta::assert_snapshot!(name, report);
     }
 }
 
 #[test]
 fn free_sums_each_partition_over_its_open_nodes() {
-    let free = json_of(&["free", "-p", "gpu,cpu"]);
+    let free = json_of("free -p gpu,cpu");
     assert_eq!(names(&free["partitions"]), ["gpu", "cpu"]);
-    let gpu = &free["partitions"][0];
-    let figures = |of: &Value| {
-        json!([
-            of["usable"],
-            of["idle_on_open_nodes"],
-            of["total_on_open_nodes"]
-        ])
-    };
-    assert_eq!(figures(&gpu["gpu"]), json!([7, 18, 40]));
-    assert_eq!(figures(&gpu["gpu_models"][0]), json!([0, 11, 24]));
-    assert_eq!(figures(&gpu["cpu"]), json!([184, 296, 576]));
-    assert_eq!(gpu["nodes_with_a_free_cpu"], 4);
+    let partition = &free["partitions"][0];
+    for (resource, usable, idle, total) in [
+        (&partition["gpu"], 7, 18, 40),
+        (&partition["gpu_models"][0], 0, 11, 24),
+        (&partition["cpu"], 184, 296, 576),
+    ] {
+        assert_eq!(resource["usable"], usable);
+        assert_eq!(resource["idle_on_open_nodes"], idle);
+        assert_eq!(resource["total_on_open_nodes"], total);
+    }
+    assert_eq!(partition["nodes_with_a_free_cpu"], 4);
 }
 
 #[test]
 fn free_lists_the_roomiest_first_and_what_the_others_lack() {
-    let free = json_of(&["free", "-p", "gpu,cpu"]);
+    let free = json_of("free -p gpu,cpu");
     // A node without GPUs is not blocked for having none.
     assert_eq!(
         names(&free["nodes_with_room"]),
@@ -92,42 +95,41 @@ fn free_folds_a_long_list_of_like_nodes() {
 
 #[test]
 fn jobs_counts_the_viewers_by_name_and_state_with_every_array_task() {
-    let own = json_of(&["jobs"]);
-    assert_eq!([&own["user"], &own["total"]], [&json!("root"), &json!(23)]);
+    let own = json_of("jobs");
+    assert_eq!(own["user"], "root");
+    assert_eq!(own["total"], 23);
     assert_eq!(
         named(&own["names"], "sweep")["states"],
         json!({"PENDING": 20})
     );
+}
+
+#[test]
+fn jobs_can_be_narrowed_to_another_user_and_a_partition() {
     assert_eq!(
-        names(&json_of(&["jobs", "-u", "bin", "-p", "gpu"])["names"]),
+        names(&json_of("jobs -u bin -p gpu")["names"]),
         ["dataloader", "parked"]
-    );
-    assert_has(
-        &on_small(&Home::new(), &["jobs", "-u", "nobody"])
-            .exits(0)
-            .stdout,
-        &["nobody has no jobs"],
     );
 }
 
 #[test]
+fn jobs_says_when_a_user_has_none() {
+    let ran = on_small(&Home::new(), &["jobs", "-u", "nobody"]).exits(0);
+    assert_has(&ran.stdout, &["nobody has no jobs"]);
+}
+
+#[test]
 fn jobs_by_user_tells_who_holds_waits_for_and_strands_how_much() {
-    let rows = &json_of(&["jobs", "--by", "user"])["rows"];
-    for (user, expected) in [
-        ("daemon", json!([13, 16, 0.0])),
-        ("bin", json!([6, 0, 5.0])),
-        ("root", json!([5, 120, 0.0])),
+    let rows = &json_of("jobs --by user")["rows"];
+    for (user, holds, waits_for, strands) in [
+        ("daemon", 13, 16, 0.0),
+        ("bin", 6, 0, 5.0),
+        ("root", 5, 120, 0.0),
     ] {
         let row = named(rows, user);
-        assert_eq!(
-            json!([
-                row["holds"]["gpus"],
-                row["waits_for"]["gpus"],
-                row["stranded_gpus"]
-            ]),
-            expected,
-            "{user}"
-        );
+        assert_eq!(row["holds"]["gpus"], holds, "{user}");
+        assert_eq!(row["waits_for"]["gpus"], waits_for, "{user}");
+        assert_eq!(row["stranded_gpus"], json!(strands), "{user}");
     }
 }
 
@@ -138,14 +140,10 @@ fn jobs_by_account_sums_over_its_users() {
         "UserName=bob|NumCPUs=3",
         "Account=art",
     ]);
-    let rows = &cluster.run(&["jobs", "--by", "account", "--json"]).json()["rows"];
-    assert_eq!(
-        ["lab", "art"].map(|account| &named(rows, account)["waits_for"]["cpus"]),
-        [5, 1]
-    );
+    let rows = &cluster.json(&["jobs", "--by", "account"])["rows"];
+    assert_eq!(named(rows, "lab")["waits_for"]["cpus"], 5);
+    assert_eq!(named(rows, "art")["waits_for"]["cpus"], 1);
 }
-
-const EIGHT_GPUS: &str = "Gres=gpu:8 State=MIXED CPUAlloc=8 AllocMem=4096";
 
 #[test]
 fn a_job_with_gpus_per_socket_holds_what_its_node_has_in_use_less_the_others() {
@@ -156,14 +154,9 @@ fn a_job_with_gpus_per_socket_holds_what_its_node_has_in_use_less_the_others() {
             "State=SUSPENDED|NodeList=n1|UserName=bob|tres-per-node=gres:gpu:2",
         ]);
         let jobs = &cluster.document()["jobs"];
-        assert_eq!(
-            json!([
-                jobs[0]["gpus"],
-                jobs[0]["gpus_estimated"],
-                jobs[1]["gpus_estimated"]
-            ]),
-            json!([4, true, null])
-        );
+        assert_eq!(jobs[0]["gpus"], 4);
+        assert_eq!(jobs[0]["gpus_estimated"], true);
+        assert_eq!(jobs[1]["gpus_estimated"], Value::Null);
         assert_has(&cluster.run(&["jobs", "--by", "user"]).stdout, &["≈4"]);
         assert_has(
             &cluster.run(&["metrics", "--per-user"]).stdout,
@@ -177,7 +170,7 @@ fn a_suspended_job_keeps_its_gpus_and_memory_but_not_its_cpus() {
     let cluster = Cluster::one("Gres=gpu:8 GresUsed=gpu:2 AllocMem=1024")
         .with_jobs(&["State=SUSPENDED|NodeList=n1|tres-per-node=gres:gpu:2"]);
     assert_eq!(
-        cluster.run(&["jobs", "--by", "user", "--json"]).json()["rows"][0]["holds"],
+        cluster.json(&["jobs", "--by", "user"])["rows"][0]["holds"],
         json!({"jobs": 0, "gpus": 2, "cpus": 0, "memory_gb": 1, "memory_mib": 1024})
     );
 }
@@ -197,14 +190,17 @@ fn jobs_refuses_a_user_whom_it_cannot_look_for() {
     let home = Home::new();
     on_small(&home, &["jobs", "-u", "bin,games"]).refuses(2, &["one user"]);
     on_small(&home, &["jobs", "-u", "2"]).refuses(2, &["not a uid"]);
+}
+
+#[test]
+fn in_an_anonymized_capture_jobs_finds_a_user_only_by_the_pseudonym() {
+    let home = Home::new();
     on_small(&home, &["capture", "--anonymize", "nameless"]).exits(0);
-    let jobs = |flags: &[&str]| home.run(&[&["--from", "nameless", "jobs"], flags].concat());
-    jobs(&["-u", "bin"]).refuses(2, &["hides who is who"]);
-    jobs(&["-u", "bin", "--by", "account"]).refuses(2, &["hides who is who"]);
-    assert_has(
-        &jobs(&["-u", "user1"]).exits(0).stdout,
-        &["jobs of user1", "total"],
-    );
+    let jobs = |options: &str| home.run_line(&format!("--from nameless jobs {options}"));
+    jobs("-u bin").refuses(2, &["hides who is who"]);
+    jobs("-u bin --by account").refuses(2, &["hides who is who"]);
+    let ran = jobs("-u user1").exits(0);
+    assert_has(&ran.stdout, &["jobs of user1", "total"]);
 }
 
 #[test]
@@ -220,43 +216,38 @@ fn jobs_names_the_partition_and_the_user_that_it_is_narrowed_to() {
             &["jobs of daemon in cpu", "daemon has no jobs in cpu."],
         );
     }
-    let sums = on_small(
-        &home,
-        &["jobs", "-u", "bin", "-p", "gpu", "--by", "account"],
-    );
+    let sums = on_small(&home, &words("jobs -u bin -p gpu --by account"));
     assert_has(&sums.stdout, &["jobs of bin in gpu by account"]);
     home.run(&["--from", "cpu.json", "-p", "gpu"])
         .refuses(2, &["holds only the partition `cpu`"]);
 }
 
 #[test]
-fn gpus_whose_use_is_unknown_make_the_largest_job_and_the_ladder_lower_bounds() {
-    let unknown = Cluster::one(EIGHT_GPUS).run(&["--once"]).exits(0);
+fn where_no_gpus_use_is_known_the_largest_job_and_the_ladder_are_unknown() {
+    let ran = Cluster::one(EIGHT_GPUS).run(&["--once"]).exits(0);
     assert_has(
-        &unknown.stdout,
+        &ran.stdout,
         &["Largest job now: ?\n", "(jobs×GPUs): ?\n", "?/8 used"],
     );
+    assert_lacks(&ran.stdout, &["0×1"]);
     assert_has(
-        &unknown.stderr,
+        &ran.stderr,
         &["the GPU use of 1 node is unknown; `scontrol -d show node` has it"],
     );
-    assert!(!unknown.stdout.contains("0×1"), "{}", unknown.stdout);
-    let partly = Cluster::of(&[node("n1", EIGHT_GPUS), node("n2", "Gres=gpu:2")]);
+}
+
+#[test]
+fn gpus_whose_use_is_unknown_make_the_largest_job_and_the_ladder_lower_bounds() {
+    let cluster = Cluster::of(&[node("n1", EIGHT_GPUS), node("n2", "Gres=gpu:2")]);
     assert_has(
-        &partly.run(&["--once"]).stdout,
+        &cluster.run(&["--once"]).stdout,
         &[
             "now: at least 2 GPUs",
             "at least 2×1 1×2",
             "at least 0/10 used",
         ],
     );
-    assert!(
-        !partly
-            .run(&["metrics"])
-            .exits(0)
-            .stdout
-            .contains("largest_job")
-    );
+    assert_lacks(&cluster.run(&["metrics"]).exits(0).stdout, &["largest_job"]);
 }
 
 #[test]

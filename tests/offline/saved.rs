@@ -3,84 +3,73 @@
 use std::fs::File;
 
 use regex::Regex;
+use serde_json::Value;
 
 use crate::{
     cluster::{small, small_text},
-    support::{BINARY, Home, Ran, assert_has, classes},
+    support::{BINARY, Home, Ran, assert_has, assert_lacks, classes, utf16},
 };
 
 /// The small cluster's nodes as scontrol prints them without `-o`.
 fn on_several_lines() -> String {
-    let starts = Regex::new(
-        " (CPUAlloc|Gres|GresUsed|NodeAddr|OS|RealMemory|State|Partitions|AllocTRES|Reason)=",
-    )
-    .unwrap();
-    starts
-        .replace_all(&small_text("nodes.txt").replace('\n', "\n\n"), "\n   $1=")
-        .into()
+    let first_keys =
+        "CPUAlloc|Gres|GresUsed|NodeAddr|OS|RealMemory|State|Partitions|AllocTRES|Reason";
+    let line_start = Regex::new(&format!(" ({first_keys})=")).unwrap();
+    let nodes = small_text("nodes.txt").replace('\n', "\n\n");
+    line_start.replace_all(&nodes, "\n   $1=").into()
 }
 
-/// As tmux copies it from a pane of `width` columns.
+/// `text` as tmux copies it from a pane of `width` columns.
 fn wrapped(text: &str, width: usize) -> String {
-    let rows = text.lines().flat_map(|line| line.as_bytes().chunks(width));
-    rows.map(|row| format!("{}\n", str::from_utf8(row).unwrap().trim_end()))
-        .collect()
+    let mut copied = String::new();
+    for line in text.lines() {
+        for row in line.as_bytes().chunks(width) {
+            copied += str::from_utf8(row).unwrap().trim_end();
+            copied += "\n";
+        }
+    }
+    copied
+}
+
+/// The document that `--from` makes of a file with this `content`.
+#[track_caller]
+fn document_from(content: impl AsRef<[u8]>) -> Value {
+    let home = Home::new();
+    home.write("pasted.txt", content);
+    home.json(&["--from", "pasted.txt"])
 }
 
 #[test]
 fn a_pasted_node_list_gives_the_same_figures_however_it_was_saved() {
-    let home = Home::new();
-    let expected = home
-        .run(&["--from", &small("nodes.txt"), "--json"])
-        .exits(0)
-        .json();
+    let expected = document_from(small_text("nodes.txt"));
     assert_eq!(classes(&expected["summary"]["gpu"]), [60, 27, 14, 11, 8]);
     for text in [small_text("nodes.txt"), on_several_lines()] {
-        let utf16 = format!("\u{feff}{text}")
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect();
-        let forms: [(&str, Vec<u8>); 8] = [
-            ("plain", text.clone().into()),
-            ("CRLF", text.replace('\n', "\r\n").into()),
-            ("BOM", format!("\u{feff}{text}").into()),
-            ("UTF-16", utf16),
-            (
-                "prompts",
-                format!("[ann@login ~]$ scontrol -d show node\n{text}[ann@login ~]$ ").into(),
-            ),
-            ("fenced", format!("```\n{text}```\n").into()),
-            (
-                "no-break spaces",
-                text.replace("   ", "\u{a0} \u{a0}").into(),
-            ),
+        let with_prompts = format!("[ann@login ~]$ scontrol -d show node\n{text}[ann@login ~]$ ");
+        let with_no_break_spaces = text.replace("   ", "\u{a0} \u{a0}");
+        for (form, bytes) in [
+            ("plain", text.clone().into_bytes()),
+            ("CRLF", text.replace('\n', "\r\n").into_bytes()),
+            ("BOM", format!("\u{feff}{text}").into_bytes()),
+            ("UTF-16", utf16(&text)),
+            ("prompts", with_prompts.into_bytes()),
+            ("fenced", format!("```\n{text}```\n").into_bytes()),
+            ("no-break spaces", with_no_break_spaces.into_bytes()),
             ("no last newline", text.trim_end().into()),
-        ];
-        for (form, bytes) in forms {
-            home.write("pasted.txt", bytes);
-            let document = home
-                .run(&["--from", "pasted.txt", "--json"])
-                .exits(0)
-                .json();
-            assert_eq!(document["nodes"], expected["nodes"], "{form}");
+        ] {
+            assert_eq!(document_from(bytes)["nodes"], expected["nodes"], "{form}");
         }
     }
 }
 
 #[test]
 fn lines_that_a_terminal_wrapped_are_joined_again() {
-    let home = Home::new();
-    let expected = home.run(&["--from", &small("nodes.txt"), "--json"]).json();
+    let expected = document_from(small_text("nodes.txt"));
     for (text, width) in [
         (small_text("nodes.txt"), 80),
         (small_text("nodes.txt"), 157),
         (on_several_lines(), 60),
     ] {
-        home.write("pasted.txt", wrapped(&text, width));
-        let document = home
-            .run(&["--from", "pasted.txt", "--json"])
-            .exits(0)
-            .json();
+        let document = document_from(wrapped(&text, width));
         assert_eq!(document["summary"], expected["summary"], "{width}");
     }
 }
@@ -126,6 +115,11 @@ fn an_empty_foreign_or_broken_file_exits_2_with_its_name_and_the_cause() {
         home.run(&["--from", "odd.txt"])
             .refuses(2, &["odd.txt: ", cause]);
     }
+}
+
+#[test]
+fn a_missing_file_or_a_folder_that_is_no_capture_exits_2() {
+    let home = Home::new();
     home.run(&["--from", "absent.txt"])
         .refuses(2, &["absent.txt: No such file"]);
     home.run(&["--from", "."])
@@ -134,16 +128,14 @@ fn an_empty_foreign_or_broken_file_exits_2_with_its_name_and_the_cause() {
 
 #[test]
 fn a_node_list_that_ends_inside_its_last_record_warns() {
-    let (home, text) = (Home::new(), small_text("nodes.txt"));
+    let home = Home::new();
+    let text = small_text("nodes.txt");
     home.write("whole.txt", text.trim_end());
-    assert!(
-        !home
-            .run(&["--from", "whole.txt"])
-            .exits(0)
-            .stderr
-            .contains("skipped")
-    );
-    home.write("cut.txt", &text[..text.rfind("Partitions=").unwrap() + 14]);
+    let whole = home.run(&["--from", "whole.txt"]).exits(0);
+    assert_lacks(&whole.stderr, &["skipped"]);
+
+    let cut_at = text.rfind("Partitions=").unwrap() + "Partitions=cpu".len();
+    home.write("cut.txt", &text[..cut_at]);
     assert_has(
         &home.run(&["--from", "cut.txt"]).exits(0).stderr,
         &["skipped 1 unreadable record", "cut short"],

@@ -1,6 +1,7 @@
 //! `slurmfrag sched`, and the rates between polls.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
+
 use slurmfrag::{
     analysis::{
         concerns::{self, Backlog, Concern},
@@ -10,8 +11,13 @@ use slurmfrag::{
     slurm::queries::sdiag,
 };
 
-use crate::support::{Home, Ran, assert_has, fake::Fake};
+use crate::support::{
+    Home, Ran, assert_has,
+    fake::{Fake, Query},
+    words,
+};
 
+/// sdiag's output, with a different value on nearly every line.
 const SDIAG: &str = "\
 sdiag output at Mon Jun 01 12:00:00 2026 (1780315200)
 Data since      Mon Jun 01 00:00:00 2026 (1780272000)
@@ -63,13 +69,14 @@ Pending RPCs
 \t 1: REQUEST_TERMINATE_JOB  n[1-3]
 ";
 
-/// In the order of their values above.
+/// The keys that other sdiag collectors use, in the order of their values in `SDIAG`: 1, 2, 3 and so on.
 const COLLECTOR_KEYS: &str = "server_thread_count agent_queue_size dbd_agent_queue_size jobs_submitted jobs_started \
     jobs_completed jobs_canceled jobs_failed main_last_cycle main_max_cycle main_total_cycles main_mean_cycle \
     main_mean_depth_cycle main_cycles_per_minute main_last_queue_length bf_total_jobs_since_slurm_start \
     bf_total_jobs_since_cycle_start bf_total_cycles bf_last_cycle bf_max_cycle bf_queue_length bf_mean_cycle \
     bf_depth_mean bf_depth_mean_try bf_queue_length_mean bf_last_depth_cycle bf_last_depth_cycle_try";
 
+/// Runs `sched` on a capture in which sdiag printed `sdiag`.
 fn sched(sdiag: &str, flags: &[&str]) -> Ran {
     let home = Home::new();
     home.write("capture/sdiag.txt", sdiag);
@@ -77,8 +84,10 @@ fn sched(sdiag: &str, flags: &[&str]) -> Ran {
         .exits(0)
 }
 
-fn expected() -> impl Iterator<Item = (&'static str, u64)> {
-    COLLECTOR_KEYS.split(' ').zip(1..).chain([
+/// The value that each key must have for `SDIAG`.
+fn expected_values() -> BTreeMap<&'static str, u64> {
+    let mut values = BTreeMap::from_iter(words(COLLECTOR_KEYS).into_iter().zip(1..));
+    values.extend([
         ("main_exit_end_of_job_queue", 1234),
         ("rpc_type_REQUEST_NODE_INFO-count", 100),
         ("rpc_type_REQUEST_NODE_INFO-ave_time", 7),
@@ -91,32 +100,29 @@ fn expected() -> impl Iterator<Item = (&'static str, u64)> {
         ("rpc_user_users_ave_time", 15),
         ("rpc_pending_REQUEST_TERMINATE_JOB", 3),
         ("rpc_pending_global", 4),
-    ])
+    ]);
+    values
 }
 
 #[test]
 fn json_has_the_collectors_keys_at_its_top_level() {
     let stats = sched(SDIAG, &["--json"]).json();
-    expected().for_each(|(key, value)| assert_eq!(stats[key], value, "{key}"));
+    for (key, value) in expected_values() {
+        assert_eq!(stats[key], value, "{key}");
+    }
 }
 
 #[test]
 fn graphite_has_the_same_keys_at_sdiags_own_time_and_no_dot_in_any() {
     let lines = sched(SDIAG, &["--graphite", "hpc.lab"]).stdout;
-    for (key, value) in expected() {
-        assert_has(
-            &lines,
-            &[&format!(
-                "hpc.lab.slurmctld.stats.{key} {value} 1780315200\n"
-            )],
-        );
+    for (key, value) in expected_values() {
+        let line = format!("hpc.lab.slurmctld.stats.{key} {value} 1780315200\n");
+        assert_has(&lines, &[&line]);
     }
-    assert!(
-        lines
-            .lines()
-            .all(|line| line.matches('.').count() == 4 && line.split(' ').count() == 3),
-        "{lines}"
-    );
+    for line in lines.lines() {
+        assert_eq!(line.matches('.').count(), 4, "{line}");
+        assert_eq!(line.split(' ').count(), 3, "{line}");
+    }
 }
 
 #[test]
@@ -130,11 +136,8 @@ fn a_saved_file_is_shown_at_sdiags_own_time_with_no_warning() {
 
 #[test]
 fn a_mean_over_no_cycles_is_absent() {
-    let stats = sched(
-        &SDIAG.replace("Total cycles: 18", "Total cycles: 0"),
-        &["--json"],
-    )
-    .json();
+    let no_cycles = SDIAG.replace("Total cycles: 18", "Total cycles: 0");
+    let stats = sched(&no_cycles, &["--json"]).json();
     for key in [
         "bf_mean_cycle",
         "bf_depth_mean",
@@ -143,27 +146,20 @@ fn a_mean_over_no_cycles_is_absent() {
     ] {
         assert_eq!(stats.get(key), None, "{key}");
     }
-    assert_eq!(
-        [&stats["bf_total_cycles"], &stats["main_mean_cycle"]],
-        [0, 12]
-    );
+    assert_eq!(stats["bf_total_cycles"], 0);
+    assert_eq!(stats["main_mean_cycle"], 12);
 }
 
 #[test]
 fn a_live_query_is_timed_and_asks_for_nothing_else() {
     let fake = Fake::new();
-    let stats = fake.home.run(&["sched", "--json"]).exits(0).json();
-    assert!(
-        stats
-            .get("stats_get_time")
-            .and_then(Value::as_f64)
-            .is_some_and(|seconds| seconds > 0.0)
-    );
+    let stats = fake.home.json(&["sched"]);
+    assert!(stats["stats_get_time"].as_f64().unwrap() > 0.0);
     assert_has(
         &fake.home.run(&["sched", "--graphite", "x"]).stdout,
         &["x.slurmctld.stats.stats_get_time "],
     );
-    assert!(fake.calls(crate::support::fake::Query::Nodes).is_empty());
+    assert!(fake.calls(Query::Nodes).is_empty());
 }
 
 #[test]
@@ -178,10 +174,11 @@ fn a_backfill_that_never_reaches_the_end_of_the_queue_is_put_in_words() {
     );
 }
 
-/// sdiag so many minutes on, with one text replaced.
-fn later(minutes: u64, old: &str, new: &str) -> SchedulerStats {
+/// `SDIAG` as parsed this many `minutes` later, with `old` replaced by `new`.
+fn stats_after(minutes: u64, old: &str, new: &str) -> SchedulerStats {
+    let time = 1_780_315_200 + 60 * minutes;
     let text = SDIAG
-        .replace("1780315200", &(1_780_315_200 + 60 * minutes).to_string())
+        .replace("1780315200", &time.to_string())
         .replace(old, new);
     sdiag::parse(&text, &Zone::default()).unwrap()
 }
@@ -189,35 +186,38 @@ fn later(minutes: u64, old: &str, new: &str) -> SchedulerStats {
 #[test]
 fn rates_are_taken_between_polls_and_never_across_a_reset() {
     let mut recent = Recent::default();
-    let mut rate_after = |minutes, count: u64| {
-        recent.record(&later(minutes, "count:100", &format!("count:{count}")));
-        recent.rates().map(|rates| rates.rpc_types[0].per_minute)
-    };
-    let rates = [
-        rate_after(0, 100),
-        rate_after(2, 160),
-        rate_after(3, 5),
-        rate_after(4, 15),
-    ];
-    assert_eq!(rates, [None, Some(30.0), None, Some(10.0)]);
+    // The count falls at minute 3, as it does when someone resets sdiag's counters.
+    for (minutes, count, expected) in [
+        (0, 100, None),
+        (2, 160, Some(30.0)),
+        (3, 5, None),
+        (4, 15, Some(10.0)),
+    ] {
+        recent.record(&stats_after(
+            minutes,
+            "count:100",
+            &format!("count:{count}"),
+        ));
+        let per_minute = recent.rates().map(|rates| rates.rpc_types[0].per_minute);
+        assert_eq!(per_minute, expected, "at minute {minutes}");
+    }
 }
 
 #[test]
 fn a_growing_agent_queue_is_a_concern() {
+    let polls = [
+        stats_after(0, "size:     2", "size: 10"),
+        stats_after(1, "size:     2", "size: 20"),
+        stats_after(2, "size:     2", "size: 30"),
+        stats_after(3, "size:     2", "size: 40"),
+    ];
     let mut recent = Recent::default();
-    let polls = [0, 1, 2, 3].map(|minutes| {
-        later(
-            minutes,
-            "size:     2",
-            &format!("size: {}", 10 + minutes * 10),
-        )
+    for stats in &polls {
+        recent.record(stats);
+    }
+    let expected = Concern::AgentQueue(Backlog {
+        size: 40,
+        is_growing: true,
     });
-    polls.iter().for_each(|stats| recent.record(stats));
-    assert_eq!(
-        concerns::find(&polls[3], &recent),
-        [Concern::AgentQueue(Backlog {
-            size: 40,
-            is_growing: true
-        })]
-    );
+    assert_eq!(concerns::find(&polls[3], &recent), [expected]);
 }

@@ -1,20 +1,20 @@
 //! Flags, exit codes and messages.
 
-use std::{fs::File, io};
+use std::{
+    fs::{self, File},
+    io,
+};
+
+use clap::CommandFactory;
+use slurmfrag::cli::Args;
 
 use crate::{
     cluster::{on_small, small},
-    support::{BINARY, Home, Ran, assert_has},
+    support::{BINARY, Home, Ran, assert_has, assert_lacks, in_project, words},
 };
 
-const REPORTS: [&[&str]; 6] = [
-    &[],
-    &["free"],
-    &["jobs"],
-    &["jobs", "--by", "account"],
-    &["sched"],
-    &["metrics"],
-];
+/// The commands that print a report. The empty one prints the overview.
+const REPORTS: [&str; 6] = ["", "free", "jobs", "jobs --by account", "sched", "metrics"];
 
 #[test]
 fn without_slurm_it_names_the_command_and_suggests_the_demo() {
@@ -25,47 +25,31 @@ fn without_slurm_it_names_the_command_and_suggests_the_demo() {
 
 #[test]
 fn the_version_has_the_python_tools_flags() {
+    let expected = concat!("slurmfrag ", env!("CARGO_PKG_VERSION"), "\n");
     for flag in ["-v", "--version"] {
-        assert_eq!(
-            Home::new().run(&[flag]).exits(0).stdout,
-            concat!("slurmfrag ", env!("CARGO_PKG_VERSION"), "\n")
-        );
+        assert_eq!(Home::new().run(&[flag]).exits(0).stdout, expected);
     }
 }
 
 #[test]
 fn every_report_takes_json_from_and_demo_before_or_after_the_command() {
-    let (home, capture) = (Home::new(), small(""));
+    let home = Home::new();
+    let from_capture = format!("--json --from '{}'", small(""));
     for command in REPORTS {
-        for flags in [&["--json", "--demo"][..], &["--json", "--from", &capture]] {
-            assert!(
-                home.run(&[flags, command].concat())
-                    .exits(0)
-                    .json()
-                    .is_object()
-            );
-            assert!(
-                home.run(&[command, flags].concat())
-                    .exits(0)
-                    .json()
-                    .is_object()
-            );
+        for flags in ["--json --demo", &from_capture] {
+            for line in [format!("{flags} {command}"), format!("{command} {flags}")] {
+                let output = home.run_line(&line).exits(0).json();
+                assert!(output.is_object(), "{line}");
+            }
         }
     }
 }
 
 #[test]
 fn the_demo_is_labelled_as_simulated() {
-    for command in [
-        &["--demo"][..],
-        &["--demo", "free"],
-        &["--demo", "jobs"],
-        &["--demo", "sched"],
-    ] {
-        assert_has(
-            &Home::new().run(command).exits(0).stdout,
-            &["demo (simulated)"],
-        );
+    for command in ["--demo", "--demo free", "--demo jobs", "--demo sched"] {
+        let ran = Home::new().run_line(command).exits(0);
+        assert_has(&ran.stdout, &["demo (simulated)"]);
     }
 }
 
@@ -90,68 +74,76 @@ fn bad_usage_exits_2_and_names_the_cause() {
         ("--demo jobs --by group", "user, account"),
         ("--demo replay", "needs a terminal"),
     ] {
-        home.run(&arguments.split(' ').collect::<Vec<_>>())
-            .refuses(2, &[cause]);
+        home.run_line(arguments).refuses(2, &[cause]);
     }
 }
 
 #[test]
-fn a_pipe_gets_no_escapes_and_an_old_locale_only_ascii() {
+fn a_pipe_gets_no_escapes() {
     for command in REPORTS {
-        assert!(
-            !on_small(&Home::new(), command)
-                .exits(0)
-                .stdout
-                .contains('\x1b')
-        );
-        assert!(
-            on_small(&Home::new().with("LANG", "C"), command)
-                .exits(0)
-                .stdout
-                .is_ascii()
-        );
-        assert!(
-            on_small(
-                &Home::new(),
-                &[command, &["--ascii", "--no-color"]].concat()
-            )
-            .exits(0)
-            .stdout
-            .is_ascii()
-        );
+        let ran = on_small(&Home::new(), &words(command)).exits(0);
+        assert_lacks(&ran.stdout, &["\x1b"]);
+    }
+}
+
+#[test]
+fn an_old_locale_gets_only_ascii() {
+    let home = Home::new().with("LANG", "C");
+    for command in REPORTS {
+        let ran = on_small(&home, &words(command)).exits(0);
+        assert!(ran.stdout.is_ascii(), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn the_ascii_flag_gives_only_ascii() {
+    for command in REPORTS {
+        let line = format!("{command} --ascii --no-color");
+        let ran = on_small(&Home::new(), &words(&line)).exits(0);
+        assert!(ran.stdout.is_ascii(), "{}", ran.stdout);
     }
 }
 
 #[test]
 fn a_closed_pipe_is_a_quiet_end() {
     let home = Home::new();
-    let others: [&[&str]; 5] = [
-        &["--json"],
-        &["--help"],
-        &["man"],
-        &["completions", "bash"],
-        &["history", "--since", "1h", "--csv"],
+    let others = [
+        "--json",
+        "--help",
+        "man",
+        "completions bash",
+        "history --since 1h --csv",
     ];
     for command in REPORTS.into_iter().chain(others) {
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
-        let ran = Ran::of(
-            home.command(BINARY, &[&["--demo"], command].concat())
-                .stdout(writer),
-        );
-        assert_eq!(ran.exits(0).stderr, "", "{command:?}");
+        let mut slurmfrag = home.command(BINARY, &["--demo"]);
+        let ran = Ran::of(slurmfrag.args(words(command)).stdout(writer));
+        assert_eq!(ran.exits(0).stderr, "", "{command}");
     }
 }
 
 #[test]
 fn output_that_cannot_be_written_is_an_error() {
+    let home = Home::new();
     let full = File::options().write(true).open("/dev/full").unwrap();
-    Ran::of(
-        Home::new()
-            .command(BINARY, &["--demo", "free"])
-            .stdout(full),
-    )
-    .refuses(2, &["No space left"]);
+    let mut slurmfrag = home.command(BINARY, &["--demo", "free"]);
+    Ran::of(slurmfrag.stdout(full)).refuses(2, &["No space left"]);
+}
+
+/// The name of every command, and every long flag with its dashes.
+fn commands_and_flags() -> Vec<String> {
+    let root = Args::command();
+    let mut names = Vec::new();
+    for command in root.get_subcommands().chain([&root]) {
+        names.push(command.get_name().to_owned());
+        for argument in command.get_arguments() {
+            if let Some(long) = argument.get_long() {
+                names.push(format!("--{long}"));
+            }
+        }
+    }
+    names
 }
 
 #[test]
@@ -159,18 +151,11 @@ fn the_manual_the_completions_and_the_reference_have_every_command_and_flag() {
     let home = Home::new();
     let manual = home.run(&["man"]).exits(0).stdout.replace("\\-", "-");
     let completions = home.run(&["completions", "bash"]).exits(0).stdout;
-    let reference =
-        std::fs::read_to_string(crate::support::in_project("docs/commands.md")).unwrap();
-    let root = <slurmfrag::cli::Args as clap::CommandFactory>::command();
-    for command in root.get_subcommands().chain([&root]) {
-        let flags = command
-            .get_arguments()
-            .filter_map(|argument| Some(format!("--{}", argument.get_long()?)));
-        for word in flags.chain([command.get_name().into()]) {
-            [&manual, &completions, &reference]
-                .into_iter()
-                .for_each(|text| assert_has(text, &[&word]));
-        }
+    let reference = fs::read_to_string(in_project("docs/commands.md")).unwrap();
+    for name in commands_and_flags() {
+        assert_has(&manual, &[&name]);
+        assert_has(&completions, &[&name]);
+        assert_has(&reference, &[&name]);
     }
 }
 

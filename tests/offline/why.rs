@@ -4,48 +4,48 @@ use serde_json::{Value, json};
 
 use crate::{
     cluster::{Cluster, node},
-    fit::{run, run_in},
+    fit::run,
     support::{
-        assert_has,
+        assert_has, assert_lacks,
         fake::{Fake, Query},
     },
 };
 
+/// What `why 12` prints once each old text in the queue has been replaced with the new one.
+/// Job 12 is an array whose tasks each ask for `gres:gpu:6` and `4:00:00`.
+fn why_12_after(edits: &[(&str, &str)]) -> String {
+    let fake = Fake::new();
+    for (old, new) in edits {
+        fake.edit(Query::Queue, old, new);
+    }
+    fake.home.run_line("why 12").exits(0).stdout
+}
+
 #[test]
 fn why_tells_fragmentation_and_names_the_job_ahead() {
-    let words = [
+    let phrases = [
         "behind jobs of higher priority",
         "7 GPUs are usable, but no node has 6",
         "job 11",
         "16 GPUs",
     ];
     for id in ["12", "12_3", "12_[0-19]"] {
-        assert_has(&run(&format!("why {id}")).exits(0).stdout, &words);
+        assert_has(&run(&format!("why {id}")).exits(0).stdout, &phrases);
     }
     let why = run("why 12 --json").json();
-    assert_eq!(
-        (&why["cause"], &why["jobs_ahead"], &why["count"]),
-        (&json!("fragmentation"), &json!(["11"]), &json!(20))
-    );
+    assert_eq!(why["cause"], "fragmentation");
+    assert_eq!(why["jobs_ahead"], json!(["11"]));
+    assert_eq!(why["count"], 20);
     assert_eq!(why["demand_ahead"]["gpus"], 16);
-    // squeue shows the start of the array's last planned task, a day later.
-    assert_eq!(
-        (&why["planned_start"], &why["planned_by"]),
-        (&json!("2026-12-25T17:45:18+00:00"), &json!("slurmfrag"))
-    );
 }
 
 #[test]
 fn why_gives_slurms_own_plan_where_there_is_one() {
     let why = run("why 11 --json").json();
-    assert_eq!(
-        (&why["planned_start"], &why["planned_by"]),
-        (&json!("2026-12-25T11:45:18+00:00"), &json!("slurm"))
-    );
-    assert_eq!(
-        (&why["planned_nodes"], &why["jobs_ahead"]),
-        (&json!("a100-03,h200-02"), &json!([]))
-    );
+    assert_eq!(why["planned_start"], "2026-12-25T11:45:18+00:00");
+    assert_eq!(why["planned_by"], "slurm");
+    assert_eq!(why["planned_nodes"], "a100-03,h200-02");
+    assert_eq!(why["jobs_ahead"], json!([]));
 }
 
 #[test]
@@ -56,17 +56,10 @@ fn why_tells_a_shortage_from_fragmentation() {
         "GresUsed=gpu:a100:2(IDX:0-1)",
         "GresUsed=gpu:a100:8(IDX:0-7)",
     );
-    let words = ["shortage: it needs 16, and only 7 GPUs are usable (5 more are stranded)"];
-    assert_has(&run_in(&fake.home, "why 11").exits(0).stdout, &words);
-}
-
-/// What `why 12` prints once each `old` in the queue has become `new`.
-fn why_12_after(edits: &[(&str, &str)]) -> String {
-    let fake = Fake::new();
-    edits
-        .iter()
-        .for_each(|(old, new)| fake.edit(Query::Queue, old, new));
-    run_in(&fake.home, "why 12").exits(0).stdout
+    assert_has(
+        &fake.home.run_line("why 11").exits(0).stdout,
+        &["shortage: it needs 16, and only 7 GPUs are usable (5 more are stranded)"],
+    );
 }
 
 #[test]
@@ -83,16 +76,19 @@ fn why_says_plainly_that_fewer_are_usable_than_needed() {
 
 #[test]
 fn why_tells_an_arrays_first_start_from_the_one_that_slurm_shows() {
-    let words = [
+    let phrases = [
         "first task estimated in 11h58m",
         "Slurm shows a start in 1d12h (Sat 26 Dec 17:45) for a later task",
     ];
-    assert_has(&run("why 12").stdout, &words);
-    assert_eq!(
-        run("why 12 --json").json()["slurm_start"],
-        "2026-12-26T17:45:18+00:00"
-    );
-    assert!(!run("why 11").stdout.contains("task"));
+    assert_has(&run("why 12").stdout, &phrases);
+
+    let why = run("why 12 --json").json();
+    assert_eq!(why["planned_start"], "2026-12-25T17:45:18+00:00");
+    assert_eq!(why["planned_by"], "slurmfrag");
+    // squeue shows the start of the array's last planned task, a day later.
+    assert_eq!(why["slurm_start"], "2026-12-26T17:45:18+00:00");
+
+    assert_lacks(&run("why 11").stdout, &["task"]);
 }
 
 #[test]
@@ -127,10 +123,8 @@ fn why_blames_no_resources_for_a_hold_or_a_dependency() {
         ("14", "held by its owner"),
     ] {
         let why = run(&format!("why {id} --json")).exits(0).json();
-        assert_eq!(
-            (&why["reason_in_words"], &why["cause"]),
-            (&json!(reason), &Value::Null)
-        );
+        assert_eq!(why["reason_in_words"], reason);
+        assert_eq!(why["cause"], Value::Null, "job {id}");
     }
 }
 
@@ -159,8 +153,8 @@ fn why_finds_no_room_for_a_job_that_is_pinned_to_a_full_node() {
     let header = "JobID|Partition|UserName|State|Reason|PriorityLong|TimeLimit|NumNodes|NumCPUs|ReqNodes|Name";
     let queue = format!("{header}\n1|main|ann|PENDING|Resources|1|1:00:00|1|4|n1|pinned\n");
     let cluster = Cluster::of(&nodes).with("queue.txt", queue);
-    let words = ["shortage: on the nodes that it may use, no CPU is usable"];
-    assert_has(&cluster.run(&["why", "1"]).exits(0).stdout, &words);
+    let phrases = ["shortage: on the nodes that it may use, no CPU is usable"];
+    assert_has(&cluster.run(&["why", "1"]).exits(0).stdout, &phrases);
     cluster
         .run(&["fit", "-w", "n1", "-c", "4", "--mem=1G"])
         .exits(1);
