@@ -8,7 +8,7 @@ use std::{
 use clap::{Parser, Subcommand, ValueEnum, ValueHint, builder::NonEmptyStringValueParser};
 
 use super::Failure;
-use crate::config::{self, MIN_INTERVAL};
+use crate::config::{self, MIN_INTERVAL, ValueError};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -256,8 +256,8 @@ pub struct Range {
 }
 
 impl Range {
-    /// With `partition`, from before the command, unless it has its own.
-    pub fn or_in(self, partition: Option<String>) -> Self {
+    /// Takes the `-p` from before the command, unless there is one after it.
+    pub fn or_partition(self, partition: Option<String>) -> Self {
         Self {
             partition: self.partition.or(partition),
             ..self
@@ -266,80 +266,97 @@ impl Range {
 }
 
 impl Args {
-    /// Refuses a top-level flag that `command` would ignore.
-    pub fn check_fits(&self, command: &Command) -> Result<(), Failure> {
-        use Command::{Capture, History, Metrics, Replay, Sched, Serve, Why};
-        let is_cluster_wide = matches!(
-            command,
-            Why { .. } | Sched { .. } | Metrics { .. } | Serve(_) | Capture { .. }
-        );
+    /// Refuses a flag that `command` would ignore.
+    pub fn check_flags_for(&self, command: &Command) -> Result<(), Failure> {
         if self.log {
             return Err(Failure::usage(
                 "--log takes no command; `logging.enabled` in the config makes serve log",
             ));
         }
-        // clap sees a conflict with a global flag only when that follows the command.
-        if self.global.json
-            && matches!(
-                command,
-                Sched { graphite: Some(_) } | History { csv: true, .. }
-            )
-        {
+        // clap sees a conflict with a global flag only when that flag follows the command.
+        if self.global.json && command.has_own_format() {
             return Err(Failure::usage(
                 "--json cannot be used with --graphite or --csv",
             ));
         }
-        if matches!(
-            command,
-            History {
-                range: Range { dir: None, .. },
-                ..
-            } | Replay(Range { dir: None, .. })
-        ) && let Some(from) = self
-            .global
-            .from
-            .as_ref()
-            .filter(|from| !Path::new(from).is_dir())
+        if let Command::History { range, .. } | Command::Replay(range) = command
+            && range.dir.is_none()
+            && let Some(from) = &self.global.from
+            && !Path::new(from).is_dir()
         {
             return Err(Failure::usage(format!(
                 "{from} is not a folder; history and replay read a log folder"
             )));
         }
-        match self.partition.is_some() && is_cluster_wide {
-            true => Err(Failure::usage(
+        if self.partition.is_some() && command.covers_whole_cluster() {
+            return Err(Failure::usage(
                 "this command covers the whole cluster, and takes no -p",
-            )),
-            false => Ok(()),
+            ));
         }
+        Ok(())
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
-    config::seconds(text, 1.0).map_err(|error| error.to_string())
-}
+impl Command {
+    fn has_own_format(&self) -> bool {
+        matches!(
+            self,
+            Self::Sched { graphite: Some(_) } | Self::History { csv: true, .. }
+        )
+    }
 
-fn minutes(text: &str) -> Result<Duration, String> {
-    config::seconds(text, 60.0).map_err(|error| error.to_string())
-}
-
-fn interval(text: &str) -> Result<Duration, String> {
-    Some(seconds(text)?)
-        .filter(|interval| *interval >= MIN_INTERVAL)
-        .ok_or_else(|| "it must be at least 1".into())
-}
-
-fn cluster(text: &str) -> Result<String, String> {
-    match text.is_empty() || text.contains(',') || text == "all" {
-        true => Err("name one cluster".into()),
-        false => Ok(text.into()),
+    fn covers_whole_cluster(&self) -> bool {
+        matches!(
+            self,
+            Self::Why { .. }
+                | Self::Sched { .. }
+                | Self::Metrics { .. }
+                | Self::Serve(_)
+                | Self::Capture { .. }
+        )
     }
 }
 
-fn graphite_prefix(text: &str) -> Result<String, String> {
-    match text.trim_matches('.') {
-        prefix if !prefix.is_empty() && prefix.chars().all(|c| c.is_ascii_graphic()) => {
-            Ok(prefix.into())
-        }
-        _ => Err("a prefix is a Graphite path such as hpc.lab, without spaces".into()),
+/// Why the value of a flag is refused.
+#[derive(Debug, thiserror::Error)]
+enum BadValue {
+    #[error(transparent)]
+    Duration(#[from] ValueError),
+    #[error("it must be at least 1")]
+    IntervalTooShort,
+    #[error("name one cluster")]
+    NotOneCluster,
+    #[error("a prefix is a Graphite path such as hpc.lab, without spaces")]
+    NotGraphitePath,
+}
+
+fn seconds(text: &str) -> Result<Duration, ValueError> {
+    config::seconds(text, 1.0)
+}
+
+fn minutes(text: &str) -> Result<Duration, ValueError> {
+    config::seconds(text, 60.0)
+}
+
+fn interval(text: &str) -> Result<Duration, BadValue> {
+    let interval = seconds(text)?;
+    if interval < MIN_INTERVAL {
+        return Err(BadValue::IntervalTooShort);
     }
+    Ok(interval)
+}
+
+fn cluster(text: &str) -> Result<String, BadValue> {
+    if text.is_empty() || text.contains(',') || text == "all" {
+        return Err(BadValue::NotOneCluster);
+    }
+    Ok(text.into())
+}
+
+fn graphite_prefix(text: &str) -> Result<String, BadValue> {
+    let prefix = text.trim_matches('.');
+    if prefix.is_empty() || !prefix.chars().all(|c| c.is_ascii_graphic()) {
+        return Err(BadValue::NotGraphitePath);
+    }
+    Ok(prefix.into())
 }

@@ -3,27 +3,33 @@
 use std::path::PathBuf;
 
 use super::{Context, Outcome, output::tell};
+use crate::{document::commands::CaptureJson, report::Page};
 
 pub async fn run(context: Context, dir: PathBuf, anonymize: bool) -> Outcome {
-    let failures = context
-        .source()
-        .await?
-        .save_capture(&dir, anonymize)
-        .await?;
-    failures
-        .iter()
-        .for_each(|(part, cause)| tell(&format!("warning: {part} not captured: {cause}")));
+    let mut source = context.source().await?;
+    let failures = source.save_capture(&dir, anonymize).await?;
+    for (query, cause) in &failures {
+        tell(&format!("warning: {query} not captured: {cause}"));
+    }
     let printed = context.print(move |output| {
         let dir = dir.to_string_lossy();
-        let names = match anonymize {
-            true => "Names of users, accounts and jobs are replaced. Read the nodes' reasons before you share it.",
-            false => "It holds the names of users and jobs; --anonymize replaces them.",
+        let json = CaptureJson {
+            dir: &dir,
+            anonymized: anonymize,
+            failures: &failures,
         };
-        output.either(
-            || vec![format!("Saved in {dir}. Open it with: slurmfrag --from {dir}").into(), names.into()],
-            || serde_json::json!({"dir": dir, "anonymized": anonymize, "failures": failures}),
-        )?;
+        output.either(|| page(&dir, anonymize), || json)?;
         Ok(0)
     });
     printed.await
+}
+
+fn page(dir: &str, is_anonymized: bool) -> Page {
+    let saved = format!("Saved in {dir}. Open it with: slurmfrag --from {dir}");
+    let names = if is_anonymized {
+        "Names of users, accounts and jobs are replaced. Read the nodes' reasons before you share it."
+    } else {
+        "It holds the names of users and jobs; --anonymize replaces them."
+    };
+    vec![saved.into(), names.into()]
 }

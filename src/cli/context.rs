@@ -3,21 +3,23 @@
 use std::{
     env,
     io::{self, IsTerminal, Write},
+    mem::ManuallyDrop,
     sync::Arc,
 };
 
 use super::{
     Args, Failure, Outcome,
-    args::Command,
+    args::{Command, Global},
     output::{Output, tell, warn},
 };
 use crate::{
     analysis::Analysis,
-    config::{Config, SearchPath},
+    config::{Config, SearchPath, Theme},
     model::Snapshot,
     source::{Need, Source, blocking},
 };
 
+/// What a command is run with.
 #[derive(Clone)]
 pub struct Context {
     pub config: Arc<Config>,
@@ -25,6 +27,7 @@ pub struct Context {
     pub json: bool,
 }
 
+/// An environment variable. An empty one counts as unset.
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -37,49 +40,67 @@ fn locale_is_unicode() -> bool {
     locale.is_none_or(|locale| locale.to_lowercase().replace('-', "").contains("utf8"))
 }
 
+fn apply_source_flags(
+    config: &mut Config,
+    flags: &Global,
+    command: Option<&Command>,
+) -> Result<(), Failure> {
+    let names_slurm = flags.ssh.is_some() || flags.cluster.is_some();
+    let sources = [flags.demo, flags.from.is_some(), names_slurm];
+    if sources.into_iter().filter(|&is_named| is_named).count() > 1 {
+        return Err(Failure::usage(
+            "--demo, --from and --ssh or -M each name a source; give one of them",
+        ));
+    }
+    // A site's `from` names its server, which must not poll itself and has no raw output to give.
+    let needs_slurm = matches!(command, Some(Command::Serve(_) | Command::Capture { .. }));
+    if sources.contains(&true) || needs_slurm {
+        config.from.clone_from(&flags.from);
+    }
+    if flags.ssh.is_some() {
+        config.ssh.clone_from(&flags.ssh);
+    }
+    if flags.cluster.is_some() {
+        config.cluster.clone_from(&flags.cluster);
+    }
+    config.timeout = flags.timeout.unwrap_or(config.timeout);
+    if let Some(interval) = flags.interval {
+        config.interval = interval;
+        let polls_slurm = config.from.is_none() && !flags.demo;
+        if polls_slurm && interval < config.min_interval {
+            let least = config.min_interval;
+            let notice = format!("polling every {least:?}, the least that this site allows");
+            config.notices.push(notice);
+        }
+    }
+    Ok(())
+}
+
+/// Turns colour and Unicode off where the flags or the terminal ask for that.
+fn fit_to_terminal(theme: &mut Theme, flags: &Global) {
+    let is_dumb = variable("TERM").is_some_and(|term| term == "dumb");
+    let refuses_color = flags.no_color || variable("NO_COLOR").is_some();
+    theme.color &= io::stdout().is_terminal() && !refuses_color && !is_dumb;
+    theme.ascii |= flags.ascii || is_dumb || !locale_is_unicode();
+}
+
 impl Context {
+    /// Loads the config, lays the flags over it, and tells the user of its notices.
     pub fn new(args: &Args, command: Option<&Command>) -> Result<Self, Failure> {
         let flags = &args.global;
-        let mut config = SearchPath::standard()
-            .load(flags.config.as_deref().or(args.short_config.as_deref()))?;
-        let asks_slurm = flags.ssh.is_some() || flags.cluster.is_some();
-        if usize::from(flags.demo) + usize::from(flags.from.is_some()) + usize::from(asks_slurm) > 1
-        {
-            return Err(Failure::usage(
-                "--demo, --from and --ssh or -M each name a source; give one of them",
-            ));
+        let config_file = flags.config.as_deref().or(args.short_config.as_deref());
+        let mut config = SearchPath::standard().load(config_file)?;
+        apply_source_flags(&mut config, flags, command)?;
+        if let Some(interval) = args.log_interval {
+            config.logging.interval = interval;
         }
-        // A site's `from` names its server, which must not poll itself and has no raw output to give.
-        let needs_slurm =
-            asks_slurm || matches!(command, Some(Command::Serve(_) | Command::Capture { .. }));
-        config.from = flags
-            .from
-            .clone()
-            .or(config.from.filter(|_| !needs_slurm && !flags.demo));
-        config.ssh = flags.ssh.clone().or(config.ssh);
-        config.cluster = flags.cluster.clone().or(config.cluster);
-        config.interval = flags.interval.unwrap_or(config.interval);
-        config.timeout = flags.timeout.unwrap_or(config.timeout);
-        config.logging.interval = args.log_interval.unwrap_or(config.logging.interval);
-        config.logging.output_dir = args.log_dir.clone().unwrap_or(config.logging.output_dir);
-        if flags
-            .interval
-            .is_some_and(|interval| interval < config.min_interval)
-            && config.from.is_none()
-            && !flags.demo
-        {
-            config.notices.push(format!(
-                "polling every {:?}, the least that this site allows",
-                config.min_interval
-            ));
+        if let Some(dir) = &args.log_dir {
+            config.logging.output_dir.clone_from(dir);
         }
-        let is_dumb = variable("TERM").is_some_and(|term| term == "dumb");
-        config.theme.color &= io::stdout().is_terminal()
-            && !flags.no_color
-            && variable("NO_COLOR").is_none()
-            && !is_dumb;
-        config.theme.ascii |= flags.ascii || is_dumb || !locale_is_unicode();
-        config.notices.iter().for_each(|notice| tell(notice));
+        fit_to_terminal(&mut config.theme, flags);
+        for notice in &config.notices {
+            tell(notice);
+        }
         Ok(Self {
             config: Arc::new(config),
             demo: flags.demo,
@@ -87,6 +108,7 @@ impl Context {
         })
     }
 
+    /// Opens the source that the flags and the config name.
     pub async fn source(&self) -> Result<Source, Failure> {
         Ok(if self.demo {
             Source::demo(self.config.clone())
@@ -95,7 +117,7 @@ impl Context {
         })
     }
 
-    /// The source for a command that stays. An outage may pass, but a broken file is refused at once.
+    /// The source for a command that keeps running. An outage may pass, but a broken file is refused at once.
     pub async fn checked_source(&self) -> Result<Source, Failure> {
         let mut source = self.source().await?;
         if !source.is_current() {
@@ -130,10 +152,8 @@ impl Context {
         self.print(|output| {
             warn(&snapshot);
             // The process is about to end, and freeing a large queue takes longer than printing it.
-            write(
-                &std::mem::ManuallyDrop::new(Analysis::new(snapshot)),
-                output,
-            )
+            let analysis = ManuallyDrop::new(Analysis::new(snapshot));
+            write(&analysis, output)
         })
         .await
     }
@@ -144,7 +164,7 @@ impl Context {
         need: Need,
         write: impl FnOnce(&Analysis, &mut Output) -> Outcome + Send + 'static,
     ) -> Outcome {
-        self.report_on(self.source().await?.poll(need).await?, write)
-            .await
+        let snapshot = self.source().await?.poll(need).await?;
+        self.report_on(snapshot, write).await
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::{Context, Failure, Outcome, args::Range, history::Log, log};
+use super::{Context, Failure, Outcome, args::Range, log, past::Past};
 use crate::{
     history::Archive,
     model::Origin,
@@ -49,10 +49,13 @@ async fn show(
         .map_err(Failure::usage)
 }
 
+/// Opens the dashboard on the source.
 pub async fn live(context: Context, partition: Option<String>) -> Outcome {
-    let (source, (post, messages)) = (context.checked_source().await?, mpsc::channel(4));
+    let source = context.checked_source().await?;
+    let (post, messages) = mpsc::channel(4);
     let tell = move |message: &str| drop(post.try_send(message.to_owned()));
-    let (logger, is_current) = (log::beside(&context, &source, &tell)?, source.is_current());
+    let logger = log::open_if_enabled(&context, &source, &tell)?;
+    let is_current = source.is_current();
     let poller = Poller::spawn(source, Need::Everything);
     if let Some(logger) = logger {
         tokio::spawn(log::follow(
@@ -65,27 +68,12 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     let app = App::new(context.config.theme.clone(), partition.as_deref(), now());
     let notices = context.config.notices.clone();
     let read_log = move |cluster: Option<&str>| {
-        let range = Range {
-            since: Some(format!("{TREND_DAYS}d")),
-            ..Range::default()
-        };
-        // A log says nothing about a saved file, nor a simulated log about a real cluster.
-        let archive = Log::new(&context, &range)
-            .ok()
-            .filter(|_| is_current)?
-            .of_cluster(cluster)
-            .read(|_, _| {})
-            .ok()?;
-        let place = match context.demo {
-            true => "the demo's simulated history".into(),
-            false => format!(
-                "the last {TREND_DAYS} days in {}",
-                context.config.logging.output_dir.display()
-            ),
-        };
-        let is_apt =
-            !archive.tracks.is_empty() && archive.origins.contains(&Origin::Demo) == context.demo;
-        is_apt.then(|| logged(archive, place))
+        // A log says nothing about a saved file.
+        if is_current {
+            recent_log(&context, cluster)
+        } else {
+            None
+        }
     };
     show(
         app,
@@ -96,26 +84,51 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     .await
 }
 
+/// The last days of the log of `cluster`, if there are any.
+fn recent_log(context: &Context, cluster: Option<&str>) -> Option<Logged> {
+    let range = Range {
+        since: Some(format!("{TREND_DAYS}d")),
+        ..Range::default()
+    };
+    let past = Past::new(context, &range).ok()?.of_cluster(cluster);
+    let archive = past.read(|_, _| {}).ok()?;
+    // A simulated log says nothing about a real cluster.
+    let is_simulated = archive.origins.contains(&Origin::Demo);
+    if archive.tracks.is_empty() || is_simulated != context.demo {
+        return None;
+    }
+    let place = if context.demo {
+        "the demo's simulated history".into()
+    } else {
+        let dir = context.config.logging.output_dir.display();
+        format!("the last {TREND_DAYS} days in {dir}")
+    };
+    Some(logged(archive, place))
+}
+
+/// Opens the dashboard on the log.
 pub async fn replay(context: Context, range: Range) -> Outcome {
-    let log = Log::new(&context, &range)?;
-    let archive = log.read_aloud().await?;
-    let track = log.track(&archive, range.partition.as_deref())?;
-    let (points, files) = (track.series.points.clone(), track.files.clone());
+    let past = Past::new(&context, &range)?;
+    let archive = past.read_with_progress_bar().await?;
+    let partition = range.partition.as_deref();
+    let track = past.track(&archive, partition)?;
+    let points = track.series.points.clone();
+    let files = track.files.clone();
     let mut notices = context.config.notices.clone();
     if let Some((file, cause)) = archive.damaged.first() {
         let skipped = words::count(archive.damaged.len() as u64, "damaged file");
         notices.push(format!("skipped {skipped}; {file}: {cause}"));
     }
     let times: Vec<_> = points.iter().map(|point| point.at).collect();
-    let app = App::new(
-        context.config.theme.clone(),
-        range.partition.as_deref(),
-        now(),
-    )
-    .replaying(points, logged(archive, "the whole log".into()));
+    let app = App::new(context.config.theme.clone(), partition, now())
+        .replaying(points, logged(archive, "the whole log".into()));
     let supply = Supply::Replay(
         files.len() - 1,
-        Arc::new(move |at| log.snapshot(times[at], &files[at])),
+        Arc::new(move |at| {
+            past.snapshot(times[at], &files[at])
+                .map_err(|error| error.to_string())
+        }),
     );
-    show(app, notices, supply, mpsc::channel(1).1).await
+    let (_, no_messages) = mpsc::channel(1);
+    show(app, notices, supply, no_messages).await
 }

@@ -9,30 +9,16 @@ use crate::{
     source::Need,
 };
 
-const NAMELESS: &str = "this source hides who is who; try --by user";
-
-/// Refuses a `-u` for which "no jobs" could be false.
-fn check_user(snapshot: &Snapshot, user: &str) -> Result<(), Failure> {
-    match user {
-        _ if snapshot.known_jobs().iter().any(|job| job.user == user) => Ok(()),
-        _ if user.is_empty() || user.contains(',') => Err(Failure::usage(
-            "-u takes one user; --by user shows them all",
-        )),
-        _ if user.bytes().all(|byte| byte.is_ascii_digit()) => {
-            Err(Failure::usage("-u takes a user's name, not a uid"))
-        }
-        _ if snapshot.anonymized => Err(Failure::usage(NAMELESS)),
-        _ => Ok(()),
-    }
-}
+const NAMES_ARE_HIDDEN: &str = "this source hides who is who; try --by user";
 
 pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Outcome {
     let report = context.report(Need::Queue, move |analysis, output| {
-        let (scope, user) = (
-            analysis.scope(args.partition.or(partition).as_deref())?,
-            args.user.as_deref(),
-        );
-        user.map_or(Ok(()), |user| check_user(analysis.snapshot(), user))?;
+        let snapshot = analysis.snapshot();
+        let scope = analysis.scope(args.partition.or(partition).as_deref())?;
+        let user = args.user.as_deref();
+        if let Some(user) = user {
+            check_user(snapshot, user)?;
+        }
         if let Some(by) = args.by {
             let by = match by {
                 args::By::User => GroupBy::User,
@@ -44,12 +30,10 @@ pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Out
             )?;
             return Ok(0);
         }
-        let user = user.or(analysis
-            .snapshot()
-            .viewer
-            .as_ref()
-            .map(|viewer| viewer.user.as_str()));
-        let user = user.ok_or_else(|| Failure::usage(NAMELESS))?;
+        let viewer = snapshot.viewer.as_ref().map(|viewer| viewer.user.as_str());
+        let Some(user) = user.or(viewer) else {
+            return Err(Failure::usage(NAMES_ARE_HIDDEN));
+        };
         output.either(
             || jobs::counts_page(analysis, scope, user),
             || JobsJson::counts(analysis, scope, user),
@@ -57,4 +41,23 @@ pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Out
         Ok(0)
     });
     report.await
+}
+
+/// Refuses a `-u` for which the answer "no jobs" could be false.
+fn check_user(snapshot: &Snapshot, user: &str) -> Result<(), Failure> {
+    if snapshot.known_jobs().iter().any(|job| job.user == user) {
+        return Ok(());
+    }
+    if user.is_empty() || user.contains(',') {
+        return Err(Failure::usage(
+            "-u takes one user; --by user shows them all",
+        ));
+    }
+    if user.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Failure::usage("-u takes a user's name, not a uid"));
+    }
+    if snapshot.anonymized {
+        return Err(Failure::usage(NAMES_ARE_HIDDEN));
+    }
+    Ok(())
 }

@@ -1,103 +1,62 @@
 //! `slurmfrag --log`, and the logging that the dashboard and `serve` do on the side.
 
-use std::sync::Arc;
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{sync::watch, time::MissedTickBehavior};
 
 use super::{Context, Failure, Outcome, output::tell};
 use crate::{
     analysis::{Analysis, Feed},
+    cluster::NoSuchPartition,
     config::Logging,
     history::{Logger, Written},
-    model::{Time, Zone},
+    model::{Snapshot, Time, Zone},
     report::{headline, words},
     source::{self, Need, Source, blocking, now},
 };
 
-fn open(
-    logging: &Logging,
-    interval: std::time::Duration,
-    tell: impl Fn(&str),
-) -> Result<Logger, Failure> {
-    if logging.has_retention_days && logging.keep_days.is_none() {
-        tell("logging.retention_days deletes nothing; set logging.keep_days to prune the log");
-    }
-    Logger::open(
-        logging.output_dir.clone(),
-        interval,
-        logging.compress,
-        logging.keep_days,
-    )
-    .map_err(|error| {
-        Failure::usage(format!(
-            "cannot write to {}: {error}",
-            logging.output_dir.display()
-        ))
-    })
+/// At this interval or a longer one, nothing is carried over from one poll to the next.
+const LONG_INTERVAL: Duration = Duration::from_secs(60);
+
+/// Why a document was not logged.
+#[derive(Debug, thiserror::Error)]
+enum NotLogged {
+    #[error(transparent)]
+    Poll(source::Error),
+    #[error(transparent)]
+    Partition(#[from] NoSuchPartition),
+    #[error("cannot write to {}: {cause}", dir.display())]
+    Write { dir: PathBuf, cause: io::Error },
 }
 
-/// Writes off the event loop, and hands the logger back.
-async fn write(
-    mut logger: Logger,
-    analysis: Arc<Analysis>,
-    partition: Option<String>,
-) -> (Logger, Result<Written, String>) {
-    blocking(move || {
-        let written = analysis
-            .scope(partition.as_deref())
-            .map_err(|error| error.to_string())
-            .and_then(|scope| {
-                let written = logger.write(&analysis, scope, now());
-                written
-                    .map_err(|error| format!("cannot write to {}: {error}", logger.dir.display()))
-            });
-        (logger, written)
-    })
-    .await
-}
-
-fn announce(logger: &Logger, first: &Written) -> String {
-    let size = match logger.bytes_per_day(first) as f64 / 1e6 {
-        megabytes @ ..1000.0 => format!("{} MB", words::decimal(megabytes.max(0.1))),
-        megabytes => format!("{} GB", words::decimal(megabytes / 1e3)),
-    };
-    let every = words::decimal(logger.interval.as_secs_f64());
-    format!(
-        "logging to {} every {every} s; a day takes about {size} of disk",
-        logger.dir.display()
-    )
-}
-
+/// Polls and logs on every interval, until the process is stopped.
 pub async fn run(context: Context, partition: Option<String>) -> Outcome {
     let logging = &context.config.logging;
-    // The folder comes first: a bad one is refused even where there is no Slurm.
+    // The folder comes first, so that a bad one is refused even where there is no Slurm.
     let mut logger = open(logging, logging.interval, tell)?;
     let mut source = context.checked_source().await?;
-    logger.interval = source.clamp_interval(logging.interval);
-    if logger.interval > logging.interval {
+    let interval = source.clamp_interval(logging.interval);
+    if interval > logging.interval {
         tell(&format!(
-            "Slurm is not asked more often than every {:?}",
-            logger.interval
+            "Slurm is not asked more often than every {interval:?}"
         ));
     }
-    let mut clock = tokio::time::interval(logger.interval);
+    logger.interval = interval;
+    let mut clock = tokio::time::interval(interval);
     clock.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    let (mut has_written, mut has_failed, mut warned) = (false, false, Vec::new());
+    let mut has_written = false;
+    let mut last_one_failed = false;
+    let mut last_warnings = Vec::new();
     loop {
         clock.tick().await;
-        // Minutes have passed, so nothing is carried over from the last poll.
-        if logger.interval.as_secs() >= 60 {
+        if interval >= LONG_INTERVAL {
             source.invalidate_cache();
         }
         let written = match source.poll(Need::Everything).await {
             Ok(snapshot) => {
-                let warnings = headline::warnings(&snapshot);
-                warnings
-                    .iter()
-                    .filter(|new| !warned.contains(*new))
-                    .for_each(|new| tell(&format!("warning: {new}")));
-                warned = warnings;
+                last_warnings = tell_of_new_warnings(&snapshot, &last_warnings);
                 let analysis = Arc::new(Analysis::new(snapshot));
+                // Until something has been logged, a wrong partition is the user's mistake.
                 if !has_written {
                     analysis.scope(partition.as_deref())?;
                 }
@@ -106,79 +65,131 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
                 written
             }
             Err(error @ source::Error::Input(_)) if !has_written => return Err(error.into()),
-            Err(error) => Err(error.to_string()),
+            Err(error) => Err(NotLogged::Poll(error)),
         };
         match &written {
-            Ok(written) if !has_written => tell(&announce(&logger, written)),
-            Ok(written) if has_failed => {
-                tell(&format!("logging again: {}", written.path.display()))
+            Ok(written) if !has_written => tell(&announcement(&logger, written)),
+            Ok(written) if last_one_failed => {
+                tell(&format!("logging again: {}", written.path.display()));
             }
             Ok(_) => {}
-            Err(cause) => tell(&format!("{}: nothing logged, will retry: {cause}", stamp())),
+            Err(cause) => {
+                let time = Zone::local().format(now(), "%Y-%m-%d %H:%M:%S");
+                tell(&format!("{time}: nothing logged, will retry: {cause}"));
+            }
         }
-        (has_written, has_failed) = (has_written || written.is_ok(), written.is_err());
+        has_written |= written.is_ok();
+        last_one_failed = written.is_err();
     }
 }
 
-fn stamp() -> String {
-    Zone::local().format(now(), "%Y-%m-%d %H:%M:%S")
+/// Tells of the warnings of `snapshot` that are not among those `told`, and returns all of them.
+fn tell_of_new_warnings(snapshot: &Snapshot, told: &[String]) -> Vec<String> {
+    let warnings = headline::warnings(snapshot);
+    for warning in &warnings {
+        if !told.contains(warning) {
+            tell(&format!("warning: {warning}"));
+        }
+    }
+    warnings
 }
 
 /// The logger of a dashboard or server, if `logging.enabled` asks for one. Only a real cluster as it
 /// is now belongs in the log.
-pub fn beside(
+pub fn open_if_enabled(
     context: &Context,
     source: &Source,
     tell: impl Fn(&str),
 ) -> Result<Option<Logger>, Failure> {
     let logging = &context.config.logging;
-    let interval = logging
-        .interval
-        .max(source.clamp_interval(context.config.interval));
-    (logging.enabled && source.is_current() && !context.demo)
-        .then(|| open(logging, interval, tell))
-        .transpose()
+    if !logging.enabled || !source.is_current() || context.demo {
+        return Ok(None);
+    }
+    let poll_interval = source.clamp_interval(context.config.interval);
+    open(logging, logging.interval.max(poll_interval), tell).map(Some)
 }
 
-/// Logs the snapshots of `feed` that fall due, for as long as it lasts.
+/// Logs the snapshots of `feed` that fall due, for as long as the feed lasts.
 pub async fn follow(
     mut feed: watch::Receiver<Feed>,
     mut logger: Logger,
     partition: Option<String>,
     tell: impl Fn(&str),
 ) {
-    let mut last: Option<Time> = None;
+    let mut last_logged: Option<Time> = None;
     while feed.changed().await.is_ok() {
-        let Feed {
-            analysis: Some(analysis),
-            failure: None,
-            polling: Some(polling),
-            ..
-        } = feed.borrow_and_update().clone()
-        else {
+        let latest = feed.borrow_and_update().clone();
+        let (Some(analysis), Some(polling)) = (latest.analysis, latest.polling) else {
             continue;
         };
-        // The poll nearest to the due time is logged, not the first one after it.
-        let due = logger
-            .interval
-            .saturating_sub(polling.interval / 2)
-            .as_secs_f64();
-        let taken = analysis.snapshot().taken;
-        if polling.busy
-            || last.is_some_and(|last| taken == last || (taken.since(last).abs() as f64) < due)
-        {
+        if latest.failure.is_some() || polling.busy {
             continue;
+        }
+        let taken = analysis.snapshot().taken;
+        if let Some(last) = last_logged {
+            // The poll nearest to the due time is logged, not the first one after it.
+            let least_wait = logger.interval.saturating_sub(polling.interval / 2);
+            let waited = Duration::from_secs(taken.since(last).unsigned_abs());
+            if taken == last || waited < least_wait {
+                continue;
+            }
         }
         let (returned, written) = write(logger, analysis, partition.clone()).await;
         logger = returned;
         match written {
-            Ok(written) if last.is_none() => tell(&announce(&logger, &written)),
-            Ok(_) => {}
-            Err(cause) => {
-                tell(&format!("nothing logged, will retry: {cause}"));
-                continue;
+            Ok(written) => {
+                if last_logged.is_none() {
+                    tell(&announcement(&logger, &written));
+                }
+                last_logged = Some(taken);
             }
+            Err(cause) => tell(&format!("nothing logged, will retry: {cause}")),
         }
-        last = Some(taken);
     }
+}
+
+fn open(logging: &Logging, interval: Duration, tell: impl Fn(&str)) -> Result<Logger, Failure> {
+    if logging.has_retention_days && logging.keep_days.is_none() {
+        tell("logging.retention_days deletes nothing; set logging.keep_days to prune the log");
+    }
+    let dir = logging.output_dir.clone();
+    Logger::open(dir.clone(), interval, logging.compress, logging.keep_days)
+        .map_err(|cause| Failure::usage(NotLogged::Write { dir, cause }))
+}
+
+/// Writes a document off the event loop, and hands the logger back.
+async fn write(
+    mut logger: Logger,
+    analysis: Arc<Analysis>,
+    partition: Option<String>,
+) -> (Logger, Result<Written, NotLogged>) {
+    blocking(move || {
+        let written = write_now(&mut logger, &analysis, partition.as_deref());
+        (logger, written)
+    })
+    .await
+}
+
+fn write_now(
+    logger: &mut Logger,
+    analysis: &Analysis,
+    partition: Option<&str>,
+) -> Result<Written, NotLogged> {
+    let scope = analysis.scope(partition)?;
+    let dir = logger.dir.clone();
+    let written = logger.write(analysis, scope, now());
+    written.map_err(|cause| NotLogged::Write { dir, cause })
+}
+
+/// Says where the log goes and, judging by its `first` document, how fast it will grow.
+fn announcement(logger: &Logger, first: &Written) -> String {
+    let megabytes = logger.bytes_per_day(first) as f64 / 1e6;
+    let size = if megabytes < 1000.0 {
+        format!("{} MB", words::decimal(megabytes.max(0.1)))
+    } else {
+        format!("{} GB", words::decimal(megabytes / 1e3))
+    };
+    let dir = logger.dir.display();
+    let seconds = words::decimal(logger.interval.as_secs_f64());
+    format!("logging to {dir} every {seconds} s; a day takes about {size} of disk")
 }

@@ -29,45 +29,40 @@ pub fn completions(shell: Shell) -> Outcome {
     print(&script)
 }
 
-/// `text` as lines that roff leaves as they are.
+/// Wraps `text` so that roff prints its lines as they are.
 fn verbatim(text: &str) -> String {
-    let line = |line: &str| {
-        format!(
-            "\\&{}\n",
-            line.trim_end().replace('\\', "\\e").replace('-', "\\-")
-        )
-    };
-    format!(
-        ".nf\n{}.fi\n",
-        text.trim_matches('\n')
-            .lines()
-            .map(line)
-            .collect::<String>()
-    )
+    let mut roff = String::from(".nf\n");
+    for line in text.trim_matches('\n').lines() {
+        let escaped = line.trim_end().replace('\\', "\\e").replace('-', "\\-");
+        roff.push_str(&format!("\\&{escaped}\n"));
+    }
+    roff + ".fi\n"
 }
 
-/// clap_mangen's own leaves out the options' values.
+/// The SYNOPSIS section's text. clap_mangen's own leaves out the options' values.
 fn synopsis(command: &clap::Command) -> String {
-    let option = |argument: &clap::Arg| {
-        let flag = argument.get_long().map(|long| format!("--{long}"));
-        let flag = flag
-            .or(argument.get_short().map(|short| format!("-{short}")))?
-            .replace('-', "\\-");
-        let value = argument
-            .get_value_names()
-            .filter(|_| argument.get_action().takes_values());
-        let value = value
-            .map(|names| format!("\\ \\fI{}\\fR", names[0]))
-            .unwrap_or_default();
-        Some(format!("[\\fB{flag}\\fR{value}]\n"))
-    };
-    let options: String = command.get_arguments().filter_map(option).collect();
-    format!("\\fBslurmfrag\\fR\n{options}[\\fICOMMAND\\fR]\n")
+    let mut roff = String::from("\\fBslurmfrag\\fR\n");
+    for argument in command.get_arguments() {
+        let flag = match (argument.get_long(), argument.get_short()) {
+            (Some(long), _) => format!("--{long}"),
+            (None, Some(short)) => format!("-{short}"),
+            (None, None) => continue,
+        };
+        roff.push_str(&format!("[\\fB{}\\fR", flag.replace('-', "\\-")));
+        if argument.get_action().takes_values()
+            && let Some([value, ..]) = argument.get_value_names()
+        {
+            roff.push_str(&format!("\\ \\fI{value}\\fR"));
+        }
+        roff.push_str("]\n");
+    }
+    roff + "[\\fICOMMAND\\fR]\n"
 }
 
-/// One page with every command in it, rather than references to pages that are not installed.
+/// Prints one page with every command in it, rather than references to pages that are not installed.
 pub fn man() -> Outcome {
-    let (command, mut page) = (Args::command(), Vec::new());
+    let command = Args::command();
+    let mut page = Vec::new();
     let man = Man::new(command.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;

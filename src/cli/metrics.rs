@@ -1,6 +1,11 @@
 //! `slurmfrag metrics`.
 
-use std::{io::Write, path::PathBuf, sync::Arc, time::Instant};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
 
 use super::{Context, Failure, Outcome, args::Series, output};
 use crate::{
@@ -12,10 +17,10 @@ use crate::{
 
 pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Outcome {
     let file = file.filter(|path| path.as_os_str() != "-");
-    let set = &context.config.serve;
+    let configured = &context.config.serve;
     let opt_in = OptIn {
-        per_node: series.per_node || set.per_node,
-        per_user: series.per_user || set.per_user,
+        per_node: series.per_node || configured.per_node,
+        per_user: series.per_user || configured.per_user,
     };
     let began = Instant::now();
     let polled = async { Ok(context.source().await?.poll(Need::Everything).await?) }.await;
@@ -29,31 +34,31 @@ pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Out
         Err(failure @ Failure::Source(_)) if file.is_some() => (None, Some(failure)),
         Err(failure) => return Err(failure),
     };
-    let printed =
-        context.print(move |output| {
-            snapshot.iter().for_each(output::warn);
-            let analysis = snapshot.map(|snapshot| Arc::new(Analysis::new(snapshot)));
-            let metrics = prometheus::collect(
-                &Feed {
-                    analysis,
-                    polling,
-                    ..Feed::default()
-                },
-                now(),
-                opt_in,
-            );
-            let text = if output.wants_json {
-                metrics.json()
-            } else {
-                metrics.text()
-            };
-            match file {
-                Some(path) => store::replace(&path, |out| out.write_all(text.as_bytes())).map_err(
-                    |error| Failure::usage(format!("cannot write {}: {error}", path.display())),
-                )?,
-                None => output.raw.write_all(text.as_bytes())?,
-            }
-            failure.map_or(Ok(0), Err)
-        });
+    let printed = context.print(move |output| {
+        let mut feed = Feed {
+            polling,
+            ..Feed::default()
+        };
+        if let Some(snapshot) = snapshot {
+            output::warn(&snapshot);
+            feed.analysis = Some(Arc::new(Analysis::new(snapshot)));
+        }
+        let metrics = prometheus::collect(&feed, now(), opt_in);
+        let text = if output.wants_json {
+            metrics.json()
+        } else {
+            metrics.text()
+        };
+        match file {
+            Some(path) => replace_file(&path, &text)?,
+            None => output.raw.write_all(text.as_bytes())?,
+        }
+        failure.map_or(Ok(0), Err)
+    });
     printed.await
+}
+
+fn replace_file(path: &Path, text: &str) -> Result<(), Failure> {
+    store::replace(path, |out| out.write_all(text.as_bytes()))
+        .map_err(|error| Failure::usage(format!("cannot write {}: {error}", path.display())))
 }

@@ -10,18 +10,19 @@ use crate::{
     report::{self, Line, headline},
 };
 
-/// One line on standard error. If that is closed there is nobody to tell.
+/// Writes one line to standard error. If that is closed, there is nobody to tell.
 pub fn tell(message: &str) {
     let _ = io::stderr().write_all(format!("slurmfrag: {}\n", printable(message)).as_bytes());
 }
 
-/// Tells of everything that makes the figures of `snapshot` less than whole.
+/// Tells of everything that makes the figures of `snapshot` incomplete.
 pub fn warn(snapshot: &Snapshot) {
-    headline::warnings(snapshot)
-        .iter()
-        .for_each(|warning| tell(&format!("warning: {warning}")));
+    for warning in headline::warnings(snapshot) {
+        tell(&format!("warning: {warning}"));
+    }
 }
 
+/// Standard output, buffered, and the form that it is wanted in.
 pub struct Output {
     pub raw: BufWriter<Stdout>,
     pub theme: Theme,

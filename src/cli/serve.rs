@@ -11,12 +11,12 @@ use crate::{
 };
 
 pub async fn run(context: Context, args: args::Serve) -> Outcome {
-    let set = context.config.serve.clone();
+    let configured = context.config.serve.clone();
     let options = Serve {
-        listen: args.listen.unwrap_or(set.listen),
-        per_node: args.series.per_node || set.per_node,
-        per_user: args.series.per_user || set.per_user,
-        expose_names: args.expose_names || set.expose_names,
+        listen: args.listen.unwrap_or(configured.listen),
+        per_node: args.series.per_node || configured.per_node,
+        per_user: args.series.per_user || configured.per_user,
+        expose_names: args.expose_names || configured.expose_names,
     };
     let address = match options.listen.trim_start_matches(':').parse::<u16>() {
         Ok(port) => format!("127.0.0.1:{port}"),
@@ -25,7 +25,7 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
     let cannot_listen = |error| Failure::usage(format!("cannot listen on {address}: {error}"));
     let listener = TcpListener::bind(&address).await.map_err(cannot_listen)?;
     let source = context.checked_source().await?;
-    let logger = log::beside(&context, &source, tell)?;
+    let logger = log::open_if_enabled(&context, &source, tell)?;
     let poller = Poller::spawn(source, Need::Everything);
     tell(&format!(
         "listening on http://{}",
@@ -34,34 +34,34 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
     if let Some(logger) = logger {
         tokio::spawn(log::follow(poller.feed.clone(), logger, None, tell));
     }
-    tokio::spawn(narrate(poller.feed.clone(), options.clone()));
+    tokio::spawn(tell_of_changes(poller.feed.clone(), options.clone()));
     match serve::run(listener, Routes::new(poller.feed.clone(), options)).await {}
 }
 
 /// Tells the operator when polls start or stop failing, and when names are held back.
-async fn narrate(mut feed: watch::Receiver<Feed>, options: Serve) {
-    let (mut failing, mut hiding) = (None, false);
+async fn tell_of_changes(mut feed: watch::Receiver<Feed>, options: Serve) {
+    let mut last_cause = None;
+    let mut was_hiding_names = false;
     while feed.changed().await.is_ok() {
-        let Feed {
-            analysis, failure, ..
-        } = feed.borrow_and_update().clone();
-        let cause = failure.map(|failure| failure.cause);
-        if cause != failing {
+        let latest = feed.borrow_and_update().clone();
+        let cause = latest.failure.map(|failure| failure.cause);
+        if cause != last_cause {
+            match &cause {
+                Some(cause) => tell(&format!("the poll failed: {cause}")),
+                None => tell("polls succeed again"),
+            }
+        }
+        last_cause = cause;
+
+        let hides_names = latest
+            .analysis
+            .is_some_and(|analysis| !serve::may_name_people(analysis.snapshot(), &options));
+        if hides_names && !was_hiding_names {
             tell(
-                &cause
-                    .as_ref()
-                    .map_or("polls succeed again".into(), |cause| {
-                        format!("the poll failed: {cause}")
-                    }),
+                "PrivateData is set or unknown, so no user or job names are served; \
+                 --expose-names serves them",
             );
         }
-        let hides =
-            analysis.is_some_and(|analysis| !serve::may_name_people(analysis.snapshot(), &options));
-        if hides && !hiding {
-            tell(
-                "PrivateData is set or unknown, so no user or job names are served; --expose-names serves them",
-            );
-        }
-        (failing, hiding) = (cause, hides);
+        was_hiding_names = hides_names;
     }
 }

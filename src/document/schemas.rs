@@ -6,13 +6,14 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
 use super::{
-    commands::{FreeJson, HistoryJson, JobsJson, fit::FitJson, why::WhyJson},
+    commands::{CaptureJson, FreeJson, HistoryJson, JobsJson, fit::FitJson, why::WhyJson},
     write::Document,
 };
 
 /// Each schema by its name. It is published as `assets/NAME.schema.json`.
 pub fn schemas() -> BTreeMap<&'static str, Value> {
     BTreeMap::from([
+        ("capture", schema_of::<CaptureJson>()),
         ("document", schema_of::<Document>()),
         ("fit", schema_of::<FitJson>()),
         ("free", schema_of::<FreeJson>()),

@@ -16,7 +16,11 @@ const CLASSES: [(&str, Tone); 5] = [
     ("unavailable", Tone::Unavailable),
     ("unknown", Tone::Warn),
 ];
+/// Positions in [`CLASSES`].
+const UNAVAILABLE: usize = 3;
+const UNKNOWN: usize = 4;
 
+/// The amounts of `tally` in the order of [`CLASSES`].
 fn amounts(tally: Tally) -> [u64; 5] {
     [
         tally.used,
@@ -27,40 +31,47 @@ fn amounts(tally: Tally) -> [u64; 5] {
     ]
 }
 
-/// How many of `cells` each class gets. Any that is there gets one, if there are enough.
+/// Divides `cells` among the classes. Each class that is present gets one, if there are enough.
 fn apportion(tally: Tally, cells: usize) -> [usize; 5] {
-    let exact =
-        amounts(tally).map(|amount| amount as f64 * cells as f64 / tally.total().max(1) as f64);
-    // A sliver such as MemSpecLimit is not worth a cell; a sliver of room is.
-    let mut shares: [usize; 5] = std::array::from_fn(|class| {
-        (exact[class] as usize).max(usize::from(
-            exact[class] > if class == 3 { 0.5 } else { 0.0 },
-        ))
-    });
-    let surplus = |shares: &[usize; 5], class: usize| shares[class] as f64 - exact[class];
-    while tally.total() > 0 && shares.iter().sum::<usize>() != cells {
-        let too_many = shares.iter().sum::<usize>() > cells;
-        let least = usize::from(shares.iter().any(|share| *share > 1));
-        let candidates = (0..5).filter(|&class| {
-            if too_many {
-                shares[class] > least
+    let mut shares = [0; 5];
+    if tally.total() == 0 {
+        return shares;
+    }
+    let exact = amounts(tally).map(|amount| amount as f64 * cells as f64 / tally.total() as f64);
+    for (class, share) in shares.iter_mut().enumerate() {
+        // A little unavailable memory, such as MemSpecLimit, is not worth a cell. A little room is.
+        let worth_a_cell = if class == UNAVAILABLE { 0.5 } else { 0.0 };
+        if exact[class] > worth_a_cell {
+            *share = (exact[class] as usize).max(1);
+        }
+    }
+    while shares.iter().sum::<usize>() != cells {
+        let surplus = |class: &usize| shares[*class] as f64 - exact[*class];
+        let by_surplus = |a: &usize, b: &usize| surplus(a).total_cmp(&surplus(b));
+        let classes = 0..CLASSES.len();
+        if shares.iter().sum::<usize>() > cells {
+            // A class loses its only cell only when no class has two.
+            let kept = if shares.iter().any(|&share| share > 1) {
+                1
             } else {
-                exact[class] > 0.0
+                0
+            };
+            match classes
+                .filter(|&class| shares[class] > kept)
+                .max_by(by_surplus)
+            {
+                Some(class) => shares[class] -= 1,
+                None => break,
             }
-        });
-        let order = |a: &usize, b: &usize| surplus(&shares, *a).total_cmp(&surplus(&shares, *b));
-        let Some(class) = (if too_many {
-            candidates.max_by(order)
         } else {
-            candidates.min_by(order)
-        }) else {
-            break;
-        };
-        shares[class] = if too_many {
-            shares[class] - 1
-        } else {
-            shares[class] + 1
-        };
+            match classes
+                .filter(|&class| exact[class] > 0.0)
+                .min_by(by_surplus)
+            {
+                Some(class) => shares[class] += 1,
+                None => break,
+            }
+        }
     }
     shares
 }
@@ -69,6 +80,7 @@ fn apportion(tally: Tally, cells: usize) -> [usize; 5] {
 pub struct Glyphs([Name; 5]);
 
 impl Glyphs {
+    /// The glyphs of the theme, for no resource in particular.
     pub fn plain(theme: &Theme) -> Self {
         Self(
             [
@@ -82,6 +94,7 @@ impl Glyphs {
         )
     }
 
+    /// The glyphs that the config gives `resource` in `scope`.
     pub fn new(analysis: &Analysis, scope: &Scope, resource: Resource, theme: &Theme) -> Self {
         let own = theme.of(resource, scope.name.as_deref(), &analysis.snapshot().rules);
         let Self([used, stranded, usable, unavailable, unknown]) = Self::plain(theme);
@@ -102,6 +115,7 @@ impl Glyphs {
         })
     }
 
+    /// A bar that is exactly `width` cells wide.
     pub fn bar(&self, tally: Tally, width: usize) -> Line {
         self.cells(tally, width)
             .fold(Line::default(), |line, (glyph, tone)| {
@@ -110,7 +124,8 @@ impl Glyphs {
             .left(width)
     }
 
-    /// A bar in which one device is a whole number of cells, where the node with `most` fits so.
+    /// A bar in which each device has the same whole number of cells, as many as let a node with
+    /// `most` devices fit in `width`.
     pub fn device_bar(&self, tally: Tally, most: u64, width: usize) -> Line {
         let each = width as u64 / most.max(1);
         let cells = if each > 0 {
@@ -122,44 +137,44 @@ impl Glyphs {
             .left(width)
     }
 
-    /// `█ 22 used  ▒ 11 stranded  ░ 7 usable  × 8 unavailable`; without a tally, the names alone.
+    /// `█ 22 used  ▒ 11 stranded  ░ 7 usable  × 8 unavailable`, or without `figures` the names alone.
+    /// The unknown class is listed only where there is some of it.
     pub fn legend(&self, figures: Option<(Resource, Tally)>, brief: bool) -> Line {
-        let entry = |class: usize| {
-            let (name, tone) = CLASSES[class];
-            let amount = figures.map(|(resource, tally)| (resource, amounts(tally)[class]));
-            let shown = class < 4 || amount.is_some_and(|(_, amount)| amount > 0);
-            let amount = amount
-                .map(|(resource, amount)| format!("{} ", words::amount(resource, amount)))
-                .unwrap_or_default();
-            shown.then(|| {
-                Line::of(&self.0[class], tone).plain(format!(
-                    " {amount}{}",
-                    if brief && class == 3 { "out" } else { name }
-                ))
-            })
-        };
-        Line::join((0..5).filter_map(entry), "  ")
+        let has_unknown = figures.is_some_and(|(_, tally)| tally.unknown > 0);
+        let mut entries = Vec::new();
+        for (class, (name, tone)) in CLASSES.into_iter().enumerate() {
+            if class == UNKNOWN && !has_unknown {
+                continue;
+            }
+            let mut entry = Line::of(&self.0[class], tone).plain(" ");
+            if let Some((resource, tally)) = figures {
+                entry = entry
+                    .plain(words::amount(resource, amounts(tally)[class]))
+                    .plain(" ");
+            }
+            let name = if brief && class == UNAVAILABLE {
+                "out"
+            } else {
+                name
+            };
+            entries.push(entry.plain(name));
+        }
+        Line::join(entries, "  ")
     }
 }
 
 /// `22/48`, with `?` for a use that is unknown.
 pub fn used_of_total(resource: Resource, tally: Tally) -> String {
-    let amount = |value| {
-        if resource == Resource::Memory {
-            format!("{:#}", Mebibytes(value))
-        } else {
-            value.to_string()
-        }
+    let amount = |value| match resource {
+        Resource::Memory => format!("{:#}", Mebibytes(value)),
+        _ => value.to_string(),
     };
-    format!(
-        "{}/{}",
-        if tally.is_all_unknown() {
-            "?".into()
-        } else {
-            amount(tally.used)
-        },
-        amount(tally.total())
-    )
+    let total = amount(tally.total());
+    if tally.is_all_unknown() {
+        format!("?/{total}")
+    } else {
+        format!("{}/{total}", amount(tally.used))
+    }
 }
 
 /// `46%`.

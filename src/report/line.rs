@@ -72,6 +72,7 @@ impl Line {
         Self::default().with(text, tone)
     }
 
+    /// Adds `text` in `tone`, with its control characters made harmless.
     pub fn with(mut self, text: impl AsRef<str>, tone: Tone) -> Self {
         let text = printable(text.as_ref());
         match self.0.last_mut() {
@@ -90,6 +91,7 @@ impl Line {
         self.with(text, Tone::Dim)
     }
 
+    /// Adds `other` at the end.
     pub fn then(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
@@ -132,35 +134,38 @@ impl Line {
         if self.width() <= width {
             return self;
         }
-        let (mut left, mut cut) = (width.saturating_sub(1), Self::default());
+        let ellipsis = if width > 0 { "…" } else { "" };
+        let mut room = width.saturating_sub(1);
+        let mut kept = Self::default();
         for (text, tone) in self.spans() {
-            let fits = |c: &char| {
-                left.checked_sub(c.width().unwrap_or(0))
-                    .map(|rest| left = rest)
-                    .is_some()
-            };
-            let kept: String = text.chars().take_while(fits).collect();
-            let whole = kept.len() == text.len();
-            cut = cut.with(kept, tone);
-            if !whole {
-                return cut.with(if width > 0 { "…" } else { "" }, tone);
+            for (at, letter) in text.char_indices() {
+                let letter_width = letter.width().unwrap_or(0);
+                if letter_width > room {
+                    return kept.with(&text[..at], tone).with(ellipsis, tone);
+                }
+                room -= letter_width;
             }
+            kept = kept.with(text, tone);
         }
-        cut
+        kept
     }
 
-    /// At most `width` cells, cut in the middle: names in a series differ at their end.
+    /// At most `width` cells, cut in the middle, because names in a series differ at their end.
     pub fn abridged(self, width: usize) -> Self {
-        let Some((text, tone)) = self.0.last().filter(|_| self.width() > width) else {
+        if self.width() <= width {
+            return self;
+        }
+        let Some((text, tone)) = self.0.last() else {
             return self;
         };
-        let from = text
-            .char_indices()
-            .rev()
-            .take(width / 2)
-            .take_while(|(_, c)| c.width() == Some(1))
-            .last();
-        let end = Self::of(from.map_or("", |(at, _)| &text[at..]), *tone);
+        let mut end_starts_at = text.len();
+        for (at, letter) in text.char_indices().rev().take(width / 2) {
+            if letter.width() != Some(1) {
+                break;
+            }
+            end_starts_at = at;
+        }
+        let end = Self::of(&text[end_starts_at..], *tone);
         self.cut(width - end.width()).then(end)
     }
 
@@ -171,6 +176,7 @@ impl Line {
         cut.plain(" ".repeat(padding))
     }
 
+    /// Exactly `width` cells, the text at the right.
     pub fn right(self, width: usize) -> Self {
         let cut = self.cut(width);
         Self::from(" ".repeat(width.saturating_sub(cut.width()))).then(cut)
@@ -181,15 +187,17 @@ impl Line {
         if self.width() <= width {
             return vec![self.clone()];
         }
-        let indent =
-            " ".repeat((self.text().chars().take_while(|c| *c == ' ').count() + 2).min(width / 2));
-        let (mut lines, mut line) = (Page::new(), Self::default());
-        for (word, tone) in self
+        let own_indent = self.text().chars().take_while(|&c| c == ' ').count();
+        let indent = " ".repeat((own_indent + 2).min(width / 2));
+        let words = self
             .spans()
-            .flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)))
-        {
+            .flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)));
+        let mut lines = Page::new();
+        let mut line = Self::default();
+        for (word, tone) in words {
             if line.width() + word.trim_end().width() > width && line.width() > indent.len() {
-                lines.push(std::mem::replace(&mut line, Self::from(&indent)).trimmed());
+                lines.push(line.trimmed());
+                line = Self::from(&indent);
             }
             // Only a word longer than a line, such as a path, is broken.
             for letter in word.chars() {
@@ -197,7 +205,8 @@ impl Line {
                     && line.width() + letter.width().unwrap_or(0) > width
                     && line.width() > indent.len()
                 {
-                    lines.push(std::mem::replace(&mut line, Self::from(&indent)));
+                    lines.push(line);
+                    line = Self::from(&indent);
                 }
                 line = line.with(letter.encode_utf8(&mut [0; 4]), tone);
             }

@@ -6,7 +6,7 @@ use crate::{
     capacity::{Capacity, Culprit, Lack, Scope, Tally},
     cluster::{Demand, NodeIndex, UnavailableReason},
     config::Theme,
-    model::{Job, Mebibytes, Node, NodeFlag, Resource, Snapshot, Time, TimeLimit, hostlist},
+    model::{Job, Mebibytes, Name, Node, NodeFlag, Resource, Snapshot, Time, TimeLimit, hostlist},
 };
 
 pub const WHOLE_CLUSTER: &str = "whole cluster";
@@ -21,29 +21,40 @@ pub fn be(number: u64) -> &'static str {
     if number == 1 { "is" } else { "are" }
 }
 
-/// With a decimal only where it has one.
+/// `2.5`, `3`, `120`: below 100 it has one decimal, unless that is 0.
 pub fn decimal(value: f64) -> String {
-    let text = format!("{value:.*}", usize::from(value < 100.0));
-    text.trim_end_matches(".0").into()
+    if value >= 100.0 {
+        return format!("{value:.0}");
+    }
+    format!("{value:.1}").trim_end_matches(".0").into()
 }
 
-/// `45s`, `12m`, `5h59m`, `1d12h`.
+/// `45s`, `12m`, `5h59m`, `1d12h`, `23d`.
 pub fn duration(seconds: i64) -> String {
-    let seconds = seconds.max(0);
-    // A running clock would otherwise never show a round figure.
+    if seconds < 60 {
+        return format!("{}s", seconds.max(0));
+    }
+    // Minutes and hours round to the nearest, or a running clock would never show a round figure.
     let minutes = (seconds + 30) / 60;
-    let two = |large: i64, unit, small: i64, small_unit| match small {
-        _ if small == 0 || large >= 10 && unit == 'd' => format!("{large}{unit}"),
-        _ => format!("{large}{unit}{small:02}{small_unit}").replace("d0", "d"),
-    };
-    match minutes {
-        _ if seconds < 60 => format!("{seconds}s"),
-        ..60 => format!("{minutes}m"),
-        60..1440 => two(minutes / 60, 'h', minutes % 60, 'm'),
-        _ => two((minutes + 30) / 1440, 'd', (minutes + 30) % 1440 / 60, 'h'),
+    if minutes < 60 {
+        return format!("{minutes}m");
+    }
+    if minutes < 24 * 60 {
+        return match minutes % 60 {
+            0 => format!("{}h", minutes / 60),
+            rest => format!("{}h{rest:02}m", minutes / 60),
+        };
+    }
+    let hours = (minutes + 30) / 60;
+    let days = hours / 24;
+    if hours % 24 == 0 || days >= 10 {
+        format!("{days}d")
+    } else {
+        format!("{days}d{}h", hours % 24)
     }
 }
 
+/// A job's time limit, or `?` where it is unknown.
 pub fn limit(limit: Option<TimeLimit>) -> String {
     match limit {
         Some(TimeLimit::Minutes(minutes)) => duration(i64::from(minutes) * 60),
@@ -69,6 +80,7 @@ pub fn when(snapshot: &Snapshot, time: Time) -> String {
     )
 }
 
+/// `850 us`, `1.2 ms`, `3 s`.
 pub fn microseconds(value: u64) -> String {
     match value {
         ..1000 => format!("{value} us"),
@@ -77,6 +89,7 @@ pub fn microseconds(value: u64) -> String {
     }
 }
 
+/// A plain count, or for memory a figure such as `1.5T`.
 pub fn amount(resource: Resource, value: u64) -> String {
     if resource == Resource::Memory {
         Mebibytes(value).to_string()
@@ -137,29 +150,35 @@ pub fn known_part(count: u64, tally: Tally) -> String {
     }
 }
 
+/// The partition's name, or `whole cluster`.
 pub fn scope_name(scope: &Scope) -> &str {
     scope.name.as_deref().unwrap_or(WHOLE_CLUSTER)
 }
 
-/// A hostlist of `nodes`, which ends in a count where it would run long.
+/// A hostlist of `nodes`. Where it would run long, it names the first ones and counts the rest.
 pub fn node_list(analysis: &Analysis, nodes: &[NodeIndex]) -> String {
-    let fold = |nodes: &[NodeIndex]| {
-        hostlist::fold(nodes.iter().map(|&node| analysis.node(node).name.as_str()))
+    const LONGEST: usize = 48;
+    let fold_first = |count: usize| {
+        let names = nodes[..count]
+            .iter()
+            .map(|&node| analysis.node(node).name.as_str());
+        hostlist::fold(names)
     };
     let mut shown = nodes.len();
-    loop {
-        match fold(&nodes[..shown]) {
-            list if list.len() > 48 && shown > 1 => shown /= 2,
-            list if shown < nodes.len() => {
-                return format!("{list} and {} more", nodes.len() - shown);
-            }
-            list => return list,
-        }
+    let mut list = fold_first(shown);
+    while list.len() > LONGEST && shown > 1 {
+        shown /= 2;
+        list = fold_first(shown);
     }
+    if shown < nodes.len() {
+        list.push_str(&format!(" and {} more", nodes.len() - shown));
+    }
+    list
 }
 
-pub fn closure(cause: UnavailableReason) -> &'static str {
-    match cause {
+/// `drained`, `in maintenance`.
+pub fn unavailable_reason(reason: UnavailableReason) -> &'static str {
+    match reason {
         UnavailableReason::Down => "down",
         UnavailableReason::Drained => "drained",
         UnavailableReason::Draining => "draining",
@@ -181,69 +200,73 @@ pub fn closure(cause: UnavailableReason) -> &'static str {
 }
 
 /// `drained: GPU 3 fell off the bus`.
-pub fn why_closed(node: &Node, cause: UnavailableReason) -> String {
-    let detail = match cause {
+pub fn why_closed(node: &Node, reason: UnavailableReason) -> String {
+    let detail = match reason {
         UnavailableReason::UnknownState => Some(node.state.text()),
         UnavailableReason::HeldForUser => node.owner.as_deref().or(node.mcs_label.as_deref()),
         _ => node.reason.as_deref(),
     };
-    detail.map_or_else(
-        || closure(cause).into(),
-        |detail| format!("{}: {detail}", closure(cause)),
-    )
+    let reason = unavailable_reason(reason);
+    match detail {
+        Some(detail) => format!("{reason}: {detail}"),
+        None => reason.into(),
+    }
 }
 
-/// What an open node's bars do not show: `asleep`, `booting`, `planned`, or a flag new to us.
+/// What an open node's bars do not show: `asleep`, `booting`, `planned`, or a flag of a newer Slurm.
 pub fn node_mark(node: &Node) -> Option<String> {
     let marks = [
         (NodeFlag::PoweredDown, "asleep"),
         (NodeFlag::PoweringUp, "booting"),
         (NodeFlag::Planned, "planned"),
     ];
-    let known = marks
-        .into_iter()
-        .find(|(flag, _)| node.state.has(*flag))
-        .map(|(_, mark)| mark.to_owned());
-    known.or_else(|| node.state.unknown_flag().map(str::to_lowercase))
+    for (flag, mark) in marks {
+        if node.state.has(flag) {
+            return Some(mark.into());
+        }
+    }
+    node.state.unknown_flag().map(str::to_lowercase)
 }
 
 /// The remark at the end of a node's row.
 pub fn node_note(node: &Node, capacity: &Capacity) -> Line {
-    let stranded = capacity.gpus_lack.map(|lacks| {
-        Line::of(
-            format!(
-                "{} stranded: no {}",
-                count(capacity.gpu.stranded, "GPU"),
-                lack(lacks)
-            ),
-            Tone::Stranded,
-        )
-    });
-    let unknown = (capacity.gpu.unknown > 0).then(|| Line::of("GPU use unknown", Tone::Warn));
-    match capacity.closed {
-        Some(cause) => Line::of(why_closed(node, cause), Tone::Unavailable),
-        None => Line::join(
-            stranded
-                .into_iter()
-                .chain(unknown)
-                .chain(node_mark(node).map(|mark| Line::of(mark, Tone::Dim))),
-            ", ",
-        ),
+    if let Some(reason) = capacity.closed {
+        return Line::of(why_closed(node, reason), Tone::Unavailable);
     }
+    let mut notes = Vec::new();
+    if let Some(lacking) = capacity.gpus_lack {
+        let gpus = count(capacity.gpu.stranded, "GPU");
+        notes.push(Line::of(
+            format!("{gpus} stranded: no {}", lack(lacking)),
+            Tone::Stranded,
+        ));
+    }
+    if capacity.gpu.unknown > 0 {
+        notes.push(Line::of("GPU use unknown", Tone::Warn));
+    }
+    if let Some(mark) = node_mark(node) {
+        notes.push(Line::of(mark, Tone::Dim));
+    }
+    Line::join(notes, ", ")
 }
 
+/// A node's name in the tone of its state.
 pub fn node_name(node: &Node, capacity: &Capacity) -> Line {
-    let tone = match capacity.cpu {
-        _ if capacity.closed.is_some() => Tone::ClosedNode,
-        cpu if cpu.used == 0 => Tone::IdleNode,
-        cpu if cpu.open() == 0 => Tone::AllocatedNode,
-        _ => Tone::MixedNode,
+    let tone = if capacity.closed.is_some() {
+        Tone::ClosedNode
+    } else if capacity.cpu.used == 0 {
+        Tone::IdleNode
+    } else if capacity.cpu.open() == 0 {
+        Tone::AllocatedNode
+    } else {
+        Tone::MixedNode
     };
     Line::of(&node.name, tone)
 }
 
-pub fn model(model: Option<&crate::model::Name>) -> &str {
-    model.map_or("untyped", |model| model)
+/// The name of a GPU model, or `untyped`.
+pub fn model(model: Option<&Name>) -> &str {
+    model.map_or("untyped", Name::as_str)
 }
 
 /// The models of a node's GPUs, joined by `+`.
@@ -254,19 +277,22 @@ pub fn models(node: &Node) -> String {
         .join("+")
 }
 
+/// `CPUs` or `memory`.
 pub fn lack(lack: Lack) -> &'static str {
     if lack == Lack::Cpu { "CPUs" } else { "memory" }
 }
 
 /// `136 GPUs, 224 CPUs, 2.2T`.
 pub fn demand(demand: Demand) -> String {
-    let gpus = (demand.gpus > 0).then(|| count(demand.gpus, "GPU"));
-    let memory = (demand.memory > Mebibytes::ZERO).then(|| demand.memory.to_string());
-    gpus.into_iter()
-        .chain([count(demand.cpus, "CPU")])
-        .chain(memory)
-        .collect::<Vec<_>>()
-        .join(", ")
+    let mut parts = Vec::new();
+    if demand.gpus > 0 {
+        parts.push(count(demand.gpus, "GPU"));
+    }
+    parts.push(count(demand.cpus, "CPU"));
+    if demand.memory > Mebibytes::ZERO {
+        parts.push(demand.memory.to_string());
+    }
+    parts.join(", ")
 }
 
 /// `12 ×20` for the folded tasks of an array, else the job's label.
@@ -287,9 +313,11 @@ pub fn job_size(job: &Job) -> String {
         0 => (job.cpus.into(), "CPU"),
         gpus => (gpus, job.gpu_model().map_or("GPU", |model| model)),
     };
-    match u64::from(job.node_count) {
-        nodes @ 2.. if total.is_multiple_of(nodes) => format!("{nodes} × {} {noun}", total / nodes),
-        _ => format!("{total} {noun}"),
+    let nodes = u64::from(job.node_count);
+    if nodes > 1 && total.is_multiple_of(nodes) {
+        format!("{nodes} × {} {noun}", total / nodes)
+    } else {
+        format!("{total} {noun}")
     }
 }
 
@@ -324,29 +352,25 @@ pub fn proportional(culprit: &Culprit) -> String {
 /// `job 2 (bin) strands 5 GPUs by memory for up to 12h`.
 pub fn culprit(analysis: &Analysis, culprit: &Culprit) -> Line {
     let job = analysis.job(culprit.job);
-    let gpus = stranded_gpus(culprit.gpus, culprit.estimated);
-    let until = job.end().map(|end| {
-        format!(
-            " for up to {}",
-            duration(end.since(analysis.snapshot().taken))
-        )
-    });
-    Line::from(format!("job {} (", job.label()))
+    let number = stranded_gpus(culprit.gpus, culprit.estimated);
+    // The noun agrees with the number as it is shown, after rounding.
+    let noun = if number == "1" { "GPU" } else { "GPUs" };
+    let resource = match culprit.cause {
+        Lack::Cpu => "CPU",
+        Lack::Memory => "memory",
+    };
+    let line = Line::from(format!("job {} (", job.label()))
         .then(owner(analysis.snapshot(), job))
         .plain(") strands ")
-        .with(
-            format!("{gpus} GPU{}", if gpus == "1" { "" } else { "s" }),
-            Tone::Stranded,
-        )
-        .plain(format!(
-            " by {}{}",
-            if culprit.cause == Lack::Cpu {
-                "CPU"
-            } else {
-                "memory"
-            },
-            until.unwrap_or_default()
-        ))
+        .with(format!("{number} {noun}"), Tone::Stranded)
+        .plain(format!(" by {resource}"));
+    match job.end() {
+        Some(end) => line.plain(format!(
+            " for up to {}",
+            duration(end.since(analysis.cluster.now()))
+        )),
+        None => line,
+    }
 }
 
 #[cfg(test)]

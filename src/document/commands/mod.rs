@@ -3,12 +3,14 @@
 //! These are printed with their keys sorted, so the order of the fields does not matter. Where a
 //! key holds a sentence, the caller takes it from `report` and hands it in.
 
+mod capture;
 pub mod fit;
 mod free;
 mod history;
 mod jobs;
 pub mod why;
 
+pub use capture::CaptureJson;
 pub use free::FreeJson;
 pub use history::{HistoryJson, LogFacts, SkippedFile};
 pub use jobs::JobsJson;

@@ -24,7 +24,7 @@ pub fn shortfall(group: &ShortfallGroup, judgement: &Judgement) -> String {
         return room(group.nodes.len() as u64, judgement);
     };
     match shortfall {
-        Shortfall::Unavailable(reason) => words::closure(*reason).into(),
+        Shortfall::Unavailable(reason) => words::unavailable_reason(*reason).into(),
         Shortfall::Excluded => "left out by -w or -x".into(),
         Shortfall::Feature => "lacks the features".into(),
         Shortfall::OutsideReservation => "outside the reservation".into(),

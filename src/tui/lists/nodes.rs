@@ -48,7 +48,7 @@ pub fn filtered(analysis: &Analysis, scope: &Scope, arrangement: &Arrangement) -
             let models = node.gres.iter().filter_map(|gres| gres.model.as_deref());
             let state = [node.name.as_str(), node.state.text()]
                 .into_iter()
-                .chain(capacity.closed.map(words::closure));
+                .chain(capacity.closed.map(words::unavailable_reason));
             let users = analysis
                 .cluster
                 .holdings(index)

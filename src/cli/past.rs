@@ -1,0 +1,248 @@
+//! Reads the log for `history`, `replay` and the Trends view.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use etcetera::BaseStrategy;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Context, Failure, args::Range, output::tell};
+use crate::{
+    analysis::Analysis,
+    config::Config,
+    document::{ReadError, store},
+    history::{
+        Archive, Collector, LogReader, Track,
+        when::{self, Edge},
+    },
+    model::{Origin, Snapshot, Time, Zone, text::suggestion},
+    source::{blocking, demo_at, now},
+};
+
+const DEMO_STEP_SECONDS: i64 = 15 * 60;
+const DEMO_LENGTH_SECONDS: i64 = 3 * 86_400;
+const MOST_DAMAGED_FILES_NAMED: usize = 20;
+const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
+
+#[derive(Debug, thiserror::Error)]
+pub enum LogError {
+    #[error("cannot read the log in {}: {cause}. `slurmfrag --log` writes one", dir.display())]
+    Folder { dir: PathBuf, cause: io::Error },
+    #[error("{file}: {cause}")]
+    File { file: String, cause: ReadError },
+    #[error("{} has logs of the clusters {logged}; choose one with -M", dir.display())]
+    SeveralClusters { dir: PathBuf, logged: String },
+    #[error("{} has no log of the cluster `{wanted}`, only of {logged}", dir.display())]
+    NoSuchCluster {
+        dir: PathBuf,
+        wanted: String,
+        logged: String,
+    },
+}
+
+/// A stretch of a log folder, or of the demo's past.
+#[derive(Clone)]
+pub struct Past {
+    config: Arc<Config>,
+    /// `None` for the demo.
+    dir: Option<PathBuf>,
+    cluster: Option<String>,
+    since: Option<Time>,
+    until: Option<Time>,
+}
+
+impl Past {
+    pub fn new(context: &Context, range: &Range) -> Result<Self, Failure> {
+        let since = parse_time("--since", range.since.as_deref(), Edge::Start)?;
+        let until = parse_time("--until", range.until.as_deref(), Edge::End)?;
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(Failure::usage("--since is later than --until"));
+        }
+        if context.demo && range.dir.is_some() {
+            return Err(Failure::usage(
+                "--demo has a history of its own; give it or a folder, not both",
+            ));
+        }
+        let config = &context.config;
+        let from = config.from.as_deref().map(Path::new);
+        let from_dir = from.filter(|path| path.is_dir());
+        let dir = range
+            .dir
+            .as_deref()
+            .or(from_dir)
+            .unwrap_or(&config.logging.output_dir);
+        Ok(Self {
+            config: config.clone(),
+            dir: if context.demo {
+                None
+            } else {
+                Some(dir.to_owned())
+            },
+            cluster: config.cluster.clone(),
+            since,
+            until,
+        })
+    }
+
+    /// Leaves out what other clusters have logged into the same folder.
+    pub fn of_cluster(self, name: Option<&str>) -> Self {
+        Self {
+            cluster: name.map(String::from).or(self.cluster),
+            ..self
+        }
+    }
+
+    /// Reads every snapshot's figures. `progress` is told how many are done, and of how many.
+    pub fn read(&self, progress: impl FnMut(u64, u64)) -> Result<Archive, LogError> {
+        let Some(dir) = self.dir.clone() else {
+            return Ok(self.simulate());
+        };
+        let home = etcetera::choose_base_strategy().ok();
+        let reader = LogReader {
+            dir: &dir,
+            since: self.since,
+            until: self.until,
+            cluster: self.cluster.as_deref(),
+            impose: &|rules| self.config.impose(rules),
+            cache_dir: home.map(|home| home.cache_dir().join("slurmfrag")),
+        };
+        let archive = match reader.read(progress) {
+            Ok(archive) => archive,
+            Err(cause) => return Err(LogError::Folder { dir, cause }),
+        };
+        let clusters = &archive.clusters;
+        let logged = clusters.join(", ");
+        match self.cluster.clone() {
+            None if clusters.len() > 1 => Err(LogError::SeveralClusters { dir, logged }),
+            Some(wanted) if !clusters.is_empty() && clusters.iter().all(|name| *name != wanted) => {
+                Err(LogError::NoSuchCluster {
+                    dir,
+                    wanted,
+                    logged,
+                })
+            }
+            _ => Ok(archive),
+        }
+    }
+
+    /// The demo's past, with a snapshot at each multiple of the step.
+    fn simulate(&self) -> Archive {
+        let earliest = now().plus(-DEMO_LENGTH_SECONDS);
+        let start = self.since.unwrap_or(earliest).max(earliest);
+        let end = self.until.unwrap_or(Time::NEVER).min(now());
+        let first_step = (start.epoch() - 1) / DEMO_STEP_SECONDS + 1;
+        let last_step = end.epoch() / DEMO_STEP_SECONDS;
+        let mut collector = Collector::default();
+        for step in first_step..=last_step {
+            let snapshot = demo_at(Time::from_epoch(step * DEMO_STEP_SECONDS), &self.config);
+            collector.add(&Analysis::new(snapshot), DEMO_STEP_SECONDS as f64);
+        }
+        collector.finish()
+    }
+
+    /// The snapshot behind the point at `time`, which came from `file`.
+    pub fn snapshot(&self, time: Time, file: &str) -> Result<Snapshot, LogError> {
+        let Some(dir) = &self.dir else {
+            return Ok(demo_at(time, &self.config));
+        };
+        let mut stored = store::load(&dir.join(file)).map_err(|cause| LogError::File {
+            file: file.to_owned(),
+            cause,
+        })?;
+        self.config.impose(&mut stored.snapshot.rules);
+        Ok(stored.snapshot)
+    }
+
+    /// Reads off the event loop, shows progress if that takes long, and warns of what is missing.
+    pub async fn read_with_progress_bar(&self) -> Result<Archive, Failure> {
+        let past = self.clone();
+        let read = blocking(move || {
+            let began = Instant::now();
+            let mut bar = None;
+            let archive = past.read(|done, all| {
+                if began.elapsed() > PROGRESS_BAR_DELAY {
+                    bar.get_or_insert_with(|| progress_bar(all))
+                        .set_position(done);
+                }
+            });
+            if let Some(bar) = bar {
+                bar.finish_and_clear();
+            }
+            archive
+        });
+        let archive = read.await.map_err(Failure::usage)?;
+        warn(&archive);
+        Ok(archive)
+    }
+
+    /// The track of `partition` in `archive`, or an error that says what there is instead.
+    pub fn track<'a>(
+        &self,
+        archive: &'a Archive,
+        partition: Option<&str>,
+    ) -> Result<&'a Track, Failure> {
+        if let Some(track) = archive.track(partition) {
+            return Ok(track);
+        }
+        let place = match &self.dir {
+            Some(dir) => dir.display().to_string(),
+            None => "the demo's three days".into(),
+        };
+        let message = if let Some(name) = partition
+            && !archive.tracks.is_empty()
+        {
+            let known: Vec<&str> = archive.tracks.keys().filter_map(Option::as_deref).collect();
+            let mut hint = suggestion(name, known.iter().copied());
+            if hint.is_empty() {
+                hint.push('.');
+            }
+            format!(
+                "no partition `{name}` in {place}{hint} It has: {}",
+                known.join(", ")
+            )
+        } else if self.since.is_some() || self.until.is_some() {
+            format!("no snapshot of that time in {place}")
+        } else {
+            format!("no snapshot in {place}; `slurmfrag --log` writes them")
+        };
+        Err(Failure::Usage(message))
+    }
+}
+
+fn parse_time(flag: &str, text: Option<&str>, edge: Edge) -> Result<Option<Time>, Failure> {
+    let Some(text) = text else {
+        return Ok(None);
+    };
+    match when::parse(text, now(), &Zone::local(), edge) {
+        Ok(time) => Ok(Some(time)),
+        Err(cause) => Err(Failure::usage(format!("{flag}: {cause}"))),
+    }
+}
+
+fn progress_bar(snapshots: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("reading the log {wide_bar} {pos}/{len}, {eta} left");
+    ProgressBar::new(snapshots).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Tells of everything that makes the figures of `archive` incomplete.
+fn warn(archive: &Archive) {
+    for (file, cause) in archive.damaged.iter().take(MOST_DAMAGED_FILES_NAMED) {
+        tell(&format!("warning: skipped {file}: {cause}"));
+    }
+    if archive.damaged.len() > MOST_DAMAGED_FILES_NAMED {
+        let more = archive.damaged.len() - MOST_DAMAGED_FILES_NAMED;
+        tell(&format!(
+            "warning: skipped {more} more; `history --json` names them all"
+        ));
+    }
+    if archive.origins.contains(&Origin::Demo) && archive.origins.len() > 1 {
+        tell("warning: this log mixes the demo's simulated figures with real ones");
+    }
+    if archive.queue_is_partial {
+        tell("warning: the queue in this log is partial: PrivateData hid other users' jobs");
+    }
+}
