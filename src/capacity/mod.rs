@@ -6,6 +6,7 @@
 mod availability;
 mod culprits;
 mod fragmentation;
+mod idle_causes;
 mod ladder;
 mod need;
 mod node;
@@ -20,6 +21,7 @@ pub mod usage;
 pub use availability::{Availability, BlockedNode, Exhausted, NodeWithRoom};
 pub use culprits::{Blame, Culprit, ProportionalShare};
 pub use fragmentation::{Basis, Fragmentation};
+pub use idle_causes::IdleCauses;
 pub use ladder::{Ladder, Largest};
 pub use need::{IdleResources, PerNodeNeed};
 pub use node::{Capacity, Lack};

@@ -3,7 +3,7 @@
 use crate::model::{Job, Mebibytes, Name, Node, Per};
 
 /// What a job needs on each of its nodes, if it is spread evenly.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PerNodeNeed<'a> {
     pub gpus: u64,
     pub model: Option<&'a Name>,
@@ -67,6 +67,22 @@ impl<'a> IdleResources<'a> {
                 .map(|gres| (gres.model.as_ref(), node.surely_idle(gres)))
                 .collect(),
             node_is_empty: node.cpus_allocated == 0,
+        }
+    }
+
+    /// Takes away what a job needs. GPUs of no particular model are taken from the first models.
+    pub(super) fn take(&mut self, need: &PerNodeNeed) {
+        self.gpus = self.gpus.saturating_sub(need.gpus);
+        self.cpus = self.cpus.saturating_sub(need.cpus);
+        self.memory = self.memory.map(|memory| memory - need.memory);
+        self.node_is_empty = false;
+        let mut gpus_left = need.gpus;
+        for (model, idle) in &mut self.gpus_by_model {
+            if need.model.is_none() || need.model == *model {
+                let taken = gpus_left.min(*idle);
+                *idle -= taken;
+                gpus_left -= taken;
+            }
         }
     }
 

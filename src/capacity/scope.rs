@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     culprits::{Blame, Culprit},
     fragmentation::Fragmentation,
+    idle_causes::IdleCauses,
     ladder::{Ladder, Largest},
     node::Capacity,
     nodes::NodeCapacities,
@@ -49,6 +50,8 @@ pub struct Scope {
     pub nodes_by_state: BTreeMap<Name, u64>,
     /// `None` when the jobs are unknown.
     pub queue: Option<Queue>,
+    /// Why the usable GPUs are idle. `None` when any jobs are unknown or hidden.
+    pub idle_causes: Option<IdleCauses>,
     pub fragmentation: Option<Fragmentation>,
     /// The jobs that strand GPUs here, worst first.
     pub culprits: Vec<Culprit>,
@@ -84,6 +87,7 @@ impl Scope {
             extras: vec![Tally::default(); rules.extras.len()],
             most_gpus_on_a_node,
             queue: Queue::new(cluster, partition),
+            idle_causes: IdleCauses::new(cluster, capacities, partition),
             fragmentation: Fragmentation::new(cluster, capacities, partition, most_gpus_on_a_node),
             ..Self::default()
         };

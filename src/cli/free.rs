@@ -9,17 +9,17 @@ use crate::{
 /// Each of `lists` is the value of one `-p`: partitions joined by commas.
 pub async fn run(context: Context, lists: Vec<String>) -> Outcome {
     let report = context.report(Need::Capacity, move |analysis, output| {
-        let mut scopes = named_scopes(analysis, &lists)?;
-        let availability = if scopes.is_empty() {
-            scopes = every_scope(analysis);
+        let mut asked = named_scopes(analysis, &lists)?;
+        let mut scopes = asked.clone();
+        if asked.is_empty() {
             // The whole also has the nodes that are in no partition.
-            analysis.availability(&[analysis.whole()])
-        } else {
-            analysis.availability(&scopes)
-        };
+            asked.push(analysis.whole());
+            scopes = every_scope(analysis);
+        }
+        let availability = analysis.availability(&asked);
         let describe = |node: &_| free::why_blocked(analysis, node);
         output.either(
-            || free::page(analysis, &scopes, &availability),
+            || free::page(analysis, &asked, &scopes, &availability),
             || FreeJson::new(analysis, &scopes, &availability, describe),
         )?;
         Ok(0)

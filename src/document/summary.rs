@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::figures::{DemandFigures, Figures, rounded};
 use crate::{
     analysis::Analysis,
-    capacity::{Basis, Culprit, Lack, Ladder, Largest, ModelFigures, Scope, Tally},
+    capacity::{Basis, Culprit, IdleCauses, Lack, Ladder, Largest, ModelFigures, Scope, Tally},
     model::{Name, Resource, Rules, Snapshot},
 };
 
@@ -102,6 +102,9 @@ impl<'a> Resources<'a> {
 pub struct Summary<'a> {
     #[serde(flatten)]
     resources: Resources<'a>,
+    /// `null` where any jobs are unknown or hidden. The documents of 1.0.0 lack it.
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    usable_gpus_by_cause: Option<IdleCauses>,
     nodes_by_state: &'a BTreeMap<Name, u64>,
     /// From 0 to 1.
     fragmentation: Option<f64>,
@@ -123,6 +126,7 @@ impl<'a> Summary<'a> {
         let culprits = culprits.map(|culprit| CulpritJson::new(analysis, culprit));
         Self {
             resources: Resources::new(rules, tally_of, scope.memory_gib, Figures::of_sum),
+            usable_gpus_by_cause: scope.idle_causes,
             nodes_by_state: &scope.nodes_by_state,
             fragmentation: scope.fragmentation.map(|figure| rounded(figure.value, 4)),
             fragmentation_basis: scope.fragmentation.map(|figure| figure.basis),

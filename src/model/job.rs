@@ -175,6 +175,18 @@ impl Job {
         })
     }
 
+    /// Whether Slurm's reason is a limit of an association or a QOS, or a license.
+    pub fn waits_for_limit(&self) -> bool {
+        let code = self.reason_code();
+        let is_per_user_or_account =
+            code.starts_with("Max") && (code.ends_with("PerUser") || code.ends_with("PerAccount"));
+        let is_limit = code.starts_with("Assoc")
+            || (code.starts_with("QOS") && code != "QOSNotAllowed")
+            || is_per_user_or_account
+            || matches!(code, "Licenses" | "AccountingPolicy");
+        self.is_pending() && is_limit
+    }
+
     /// Whether the scheduler looks for a place for this job. It does not while a hold, a limit or
     /// a dependency keeps the job waiting.
     pub fn is_planned_by_backfill(&self) -> bool {

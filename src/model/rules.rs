@@ -42,7 +42,7 @@ pub struct Rules {
 }
 
 /// The keys that the JSON document's nodes and summary already have.
-const RESERVED_NAMES: [&str; 21] = [
+const RESERVED_NAMES: [&str; 22] = [
     "gpu",
     "cpu",
     "mem",
@@ -64,6 +64,7 @@ const RESERVED_NAMES: [&str; 21] = [
     "ladder",
     "fragmentation",
     "fragmentation_basis",
+    "usable_gpus_by_cause",
 ];
 
 impl Rules {

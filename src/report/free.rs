@@ -12,9 +12,24 @@ use crate::{
 /// easier to read, and to search for, than a hostlist.
 const MOST_NODES_LISTED_SINGLY: usize = 50;
 
-/// The report of `slurmfrag free`.
-pub fn page(analysis: &Analysis, scopes: &[&Scope], availability: &Availability) -> Page {
-    let mut page = vec![headline::title(analysis.snapshot(), None), Line::default()];
+/// The report of `slurmfrag free`. It leads with why the usable GPUs are idle in the scopes that
+/// were `asked` about, and has rows for each of `scopes`.
+pub fn page(
+    analysis: &Analysis,
+    asked: &[&Scope],
+    scopes: &[&Scope],
+    availability: &Availability,
+) -> Page {
+    let mut page = vec![headline::title(analysis.snapshot(), None)];
+    for scope in asked {
+        if let Some(causes) = headline::why_idle(scope) {
+            let gpus = words::count(scope.gpu.usable, "usable GPU");
+            let verb = words::be(scope.gpu.usable);
+            let place = scope.name.as_deref().unwrap_or("the cluster");
+            page.push(Line::from(format!("Why {gpus} {verb} idle in {place}: ")).then(causes));
+        }
+    }
+    page.push(Line::default());
     page.extend(partition_table(analysis, scopes));
     let note = "OPEN counts only the nodes that take jobs; the others are under OUT.";
     page.push(Line::of(note, Tone::Dim));

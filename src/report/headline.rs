@@ -44,6 +44,41 @@ pub fn usable(scope: &Scope) -> Line {
     Line::of(format!("at least {sentence}"), tone).with(unknown, Tone::Warn)
 }
 
+/// `jobs over a limit would take 6; the jobs that wait cannot use the other 7 now`. It is `None`
+/// where no GPU is usable.
+pub fn why_idle(scope: &Scope) -> Option<Line> {
+    let usable = scope.gpu.usable;
+    if usable == 0 {
+        return None;
+    }
+    let Some(causes) = scope.idle_causes else {
+        return Some(Line::of("unknown without the whole queue", Tone::Dim));
+    };
+    let mut parts = Vec::new();
+    let mut unnamed = usable;
+    let mut amount = |gpus: u64| {
+        unnamed -= gpus;
+        if gpus == usable {
+            if usable == 1 { "it" } else { "them" }.to_owned()
+        } else if unnamed == 0 {
+            format!("the other {gpus}")
+        } else {
+            gpus.to_string()
+        }
+    };
+    if causes.limits > 0 {
+        let part = format!("jobs over a limit would take {}", amount(causes.limits));
+        parts.push(Line::of(part, Tone::Stranded));
+    }
+    if causes.shape > 0 {
+        parts.push(format!("the jobs that wait cannot use {} now", amount(causes.shape)).into());
+    }
+    if causes.no_demand > 0 {
+        parts.push(format!("no job waits for {}", amount(causes.no_demand)).into());
+    }
+    Some(Line::join(parts, "; "))
+}
+
 /// `4 × h200`, or `in_full` also with the job's CPUs, memory and node. `among` is the GPUs that the
 /// job was chosen from.
 pub fn largest(

@@ -38,6 +38,14 @@ pub fn page(analysis: &Analysis, scope: &Scope, theme: &Theme) -> Page {
 fn headlines(analysis: &Analysis, scope: &Scope) -> Page {
     let title = headline::title(analysis.snapshot(), Some(words::scope_name(scope)));
     let mut page = vec![title, headline::usable(scope)];
+    if let Some(causes) = headline::why_idle(scope) {
+        let subject = if scope.gpu.usable == 1 {
+            "it is"
+        } else {
+            "they are"
+        };
+        page.push(Line::from(format!("Why {subject} idle: ")).then(causes));
+    }
     if let Some(restriction) = headline::restriction(analysis, scope) {
         page.push(Line::of(restriction, Tone::Warn));
     }

@@ -13,6 +13,7 @@ mod fit;
 mod fit_request;
 mod gres;
 mod history;
+mod idle_causes;
 mod layers;
 mod limits;
 mod log;

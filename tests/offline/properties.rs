@@ -157,7 +157,7 @@ fn assert_reports_are_printable(analysis: &Analysis) {
     let mut lines = overview::page(analysis, analysis.whole(), &Theme::default());
     let scopes: Vec<_> = analysis.scopes().collect();
     let availability = analysis.availability(&scopes);
-    lines.extend(free::page(analysis, &scopes, &availability));
+    lines.extend(free::page(analysis, &scopes, &scopes, &availability));
     if let Some(stats) = &analysis.snapshot().scheduler {
         lines.extend(scheduler::blocks(stats, &Recent::default(), &Zone::default(), 9, 9).concat());
     }

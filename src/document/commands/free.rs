@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use crate::{
     analysis::Analysis,
-    capacity::{Availability, BlockedNode, Capacity, Exhausted, ModelFigures, Scope, Tally},
+    capacity::{
+        Availability, BlockedNode, Capacity, Exhausted, IdleCauses, ModelFigures, Scope, Tally,
+    },
     cluster::UnavailableReason,
     document::figures::Figures,
     model::{Name, Node, Origin, PartitionState},
@@ -32,6 +34,8 @@ struct PartitionJson<'a> {
     /// Whether the viewer may submit to the partition. `null` means unknown.
     may_submit: Option<bool>,
     gpu: OpenFigures,
+    /// `null` where any jobs are unknown or hidden.
+    usable_gpus_by_cause: Option<IdleCauses>,
     gpu_models: Vec<ModelJson<'a>>,
     cpu: OpenFigures,
     nodes: usize,
@@ -126,6 +130,7 @@ impl<'a> PartitionJson<'a> {
             state: partition.map(|partition| partition.state),
             may_submit: partition.and_then(|partition| partition.access(viewer).is_open()),
             gpu: OpenFigures::new(scope.gpu, scope.gpus_on_open_nodes),
+            usable_gpus_by_cause: scope.idle_causes,
             gpu_models: scope.models.iter().map(ModelJson::new).collect(),
             cpu: OpenFigures::new(scope.cpu, scope.cpus_on_open_nodes),
             nodes: scope.nodes.len(),

@@ -3,7 +3,7 @@
 use super::metrics::{Kind, Label, Metrics};
 use crate::{
     analysis::Analysis,
-    capacity::{Largest, Queue, Scope, Tally, usage::GroupBy},
+    capacity::{IdleCauses, Largest, Queue, Scope, Tally, usage::GroupBy},
     model::{Mebibytes, PartitionState},
 };
 
@@ -134,12 +134,32 @@ pub fn add_scope(metrics: &mut Metrics, analysis: &Analysis, scope: &Scope) {
             count as f64,
         );
     }
+    if let Some(causes) = scope.idle_causes {
+        add_idle_causes(&mut subject, causes);
+    }
     if let Some(fragmentation) = scope.fragmentation {
         let help = "Share of idle capacity that is no use to the typical job.";
         subject.gauge("fragmentation_ratio", help, &[], fragmentation.value);
     }
     if let Some(queue) = &scope.queue {
         add_queue(&mut subject, queue);
+    }
+}
+
+fn add_idle_causes(subject: &mut Subject, causes: IdleCauses) {
+    let by_cause = [
+        ("limits", causes.limits),
+        ("shape", causes.shape),
+        ("no_demand", causes.no_demand),
+    ];
+    for (cause, gpus) in by_cause {
+        let help = "Usable GPUs by why they are idle.";
+        subject.gauge(
+            "usable_gpus_by_cause",
+            help,
+            &[("cause", cause)],
+            gpus as f64,
+        );
     }
 }
 
