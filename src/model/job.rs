@@ -81,6 +81,38 @@ pub struct Job {
     pub required_nodes: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
     pub excluded_nodes: Option<Name>,
+    /// What it holds, or asks for while it waits, as Slurm prints it: `cpu=4,mem=8G,node=1`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tres: Option<Name>,
+    /// Since when no hold, dependency or begin time has kept it from starting.
+    #[serde(skip_serializing_if = "is_default")]
+    pub eligible: Option<Time>,
+    /// Since when it has gained priority with age.
+    #[serde(skip_serializing_if = "is_default")]
+    pub accruing_since: Option<Time>,
+    /// Whether Slurm may requeue it. Where this is left out, `extras` are unknown too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub requeue: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub extras: Option<Box<JobExtras>>,
+}
+
+/// What few jobs have. It is kept apart so that the others take less memory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct JobExtras {
+    /// As they were asked for: `matlab:2,ansys`. From 25.05, `|` separates alternatives.
+    #[serde(skip_serializing_if = "is_default")]
+    pub licenses: Option<Name>,
+    /// When it was picked for preemption.
+    #[serde(skip_serializing_if = "is_default")]
+    pub preempted: Option<Time>,
+    /// How often it has been requeued.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restarts: u32,
+    /// Taken off its priority.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nice: i32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -198,6 +230,23 @@ impl Job {
             "None" | "SchedDefer" | "ReqNodeNotAvail"
         );
         self.is_pending() && is_undecided && self.priority > 0
+    }
+
+    pub fn licenses(&self) -> Option<&str> {
+        self.extras.as_ref()?.licenses.as_deref()
+    }
+
+    /// When it was picked for preemption.
+    pub fn preempted(&self) -> Option<Time> {
+        self.extras.as_ref()?.preempted
+    }
+
+    pub fn restarts(&self) -> u32 {
+        self.extras.as_ref().map_or(0, |extras| extras.restarts)
+    }
+
+    pub fn nice(&self) -> i32 {
+        self.extras.as_ref().map_or(0, |extras| extras.nice)
     }
 
     /// How many jobs this row stands for.

@@ -12,6 +12,7 @@ mod memory;
 mod name;
 mod node;
 mod partition;
+mod policy;
 mod pseudonyms;
 mod query;
 mod request;
@@ -19,19 +20,25 @@ mod reservation;
 mod rules;
 mod scheduler;
 mod serde_support;
+mod scheduling_settings;
 mod settings;
 mod snapshot;
 mod state;
 pub mod text;
 mod time;
+mod tres;
 mod viewer;
 
 pub use access::Access;
-pub use job::{ArrayTasks, Job, JobState, MAX_ARRAY_TASKS};
+pub use job::{ArrayTasks, Job, JobExtras, JobState, MAX_ARRAY_TASKS};
 pub use memory::{Mebibytes, ParseMemoryError};
 pub use name::Name;
 pub use node::{GPU, Gres, MAX_PER_NODE, Node};
 pub use partition::{AccessList, Partition, PartitionState};
+pub use policy::{
+    Association, GroupLimits, JobLimits, License, Lineage, Policy, PolicyUser, Qos, QosRules,
+    QosUsage, Usage,
+};
 pub use pseudonyms::Pseudonyms;
 pub use query::{Query, Skipped, SourceStatus};
 pub use request::{
@@ -40,10 +47,14 @@ pub use request::{
 pub use reservation::Reservation;
 pub use rules::{Aliases, Resource, Rules, Thresholds};
 pub use scheduler::{PendingRpc, RpcCount, SchedulerStats};
+pub use scheduling_settings::{
+    EnforcePartLimits, Multifactor, PreemptType, Preemption, SchedulerParameters,
+};
 pub use settings::{Backfill, JobDefaults, Settings};
 pub use snapshot::{LoggedQueue, Origin, Snapshot};
 pub use state::{BaseState, NodeFlag, NodeState};
 pub use time::{Time, TimeLimit, Zone};
 pub use viewer::Viewer;
+pub use tres::{Tres, TresWeights};
 
 use serde_support::is_default;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobDefaults, Name, Node, TimeLimit, is_default};
+use super::{JobDefaults, Name, Node, TimeLimit, Tres, TresWeights, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -44,6 +44,21 @@ pub struct Partition {
     #[serde(skip_serializing_if = "is_default")]
     pub select_parameters: Vec<Name>,
     pub priority_tier: u32,
+    /// `PriorityJobFactor`. Left out where it is unknown, as are `grace_seconds` and `tres`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority_job_factor: Option<u32>,
+    /// `GraceTime`: how long a preempted job may still run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub grace_seconds: Option<u32>,
+    /// The total of its nodes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tres: Option<Tres>,
+    /// `TRESBillingWeights`. Without any, a job is billed its CPUs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub billing_weights: TresWeights,
+    /// `OverTimeLimit`. Left out when the cluster's applies.
+    #[serde(rename = "over_time_limit_minutes", skip_serializing_if = "is_default")]
+    pub over_time_limit: Option<TimeLimit>,
     #[serde(skip_serializing_if = "is_default")]
     pub preempt_mode: Option<Name>,
     /// A QOS whose limits apply to the partition.

@@ -1,5 +1,7 @@
 //! An advance reservation.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,11 @@ pub struct Reservation {
     pub users: Vec<Name>,
     pub accounts: Vec<Name>,
     pub groups: Vec<Name>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub qos: Vec<Name>,
+    /// Each license that it sets aside, and how many.
+    #[serde(skip_serializing_if = "is_default")]
+    pub licenses: BTreeMap<Name, u64>,
 }
 
 impl Reservation {

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Mebibytes, MemoryRequest, Name, is_default};
+use super::{
+    EnforcePartLimits, Mebibytes, MemoryRequest, Multifactor, Name, Preemption,
+    SchedulerParameters, TimeLimit, is_default,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -25,6 +28,30 @@ pub struct Settings {
     pub priority_type: Option<Name>,
     /// `null` under a scheduler that does not backfill.
     pub backfill: Option<Backfill>,
+    /// This and the settings below are left out where they are unknown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub scheduler_parameters: Option<SchedulerParameters>,
+    /// Also left out under any other `priority_type`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub multifactor: Option<Multifactor>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub preemption: Option<Preemption>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub enforce_part_limits: Option<EnforcePartLimits>,
+    /// `JobRequeue`: whether a batch job may be requeued unless it says otherwise.
+    #[serde(skip_serializing_if = "is_default")]
+    pub job_requeue: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub kill_wait_seconds: Option<u32>,
+    /// `OverTimeLimit`: how long a job may run past its limit.
+    #[serde(rename = "over_time_limit_minutes", skip_serializing_if = "is_default")]
+    pub over_time_limit: Option<TimeLimit>,
+    /// `MaxArraySize`: one more than the largest index of an array.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_array_size: Option<u32>,
+    /// `AccountingStorageTRES`, in lower case.
+    #[serde(skip_serializing_if = "is_default")]
+    pub accounted_tres: Option<Vec<Name>>,
 }
 
 /// Memory and CPU defaults and ceilings, of the cluster or of one partition.
@@ -87,6 +114,11 @@ impl Settings {
     /// Whether every job gets whole nodes, in every partition.
     pub fn gives_whole_nodes(&self) -> bool {
         self.select_type.as_deref() == Some("select/linear")
+    }
+
+    /// Whether `AccountingStorageEnforce` has `what`. Slurm prints the values that others imply too.
+    pub fn enforces(&self, what: &str) -> bool {
+        self.enforces.iter().any(|enforced| enforced == what)
     }
 
     /// Whether `PrivateData` lists `what`, such as `jobs`.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Backfill, Job, Name, Node, Partition, Query, Reservation, Rules, SchedulerStats, Settings,
+    Backfill, Job, Name, Node, Partition, Policy, Query, Reservation, Rules, SchedulerStats, Settings,
     SourceStatus, Time, Viewer, Zone,
 };
 
@@ -32,6 +32,8 @@ pub struct Snapshot {
     pub logged_queue: Option<LoggedQueue>,
     pub reservations: Option<Vec<Reservation>>,
     pub settings: Option<Settings>,
+    /// Limits, QOS and licenses. Also `None` where the cluster has none of them.
+    pub policy: Option<Policy>,
     pub scheduler: Option<SchedulerStats>,
     /// How each query that was asked has fared.
     pub sources: BTreeMap<Query, SourceStatus>,
