@@ -26,7 +26,7 @@ pub async fn run(context: Context, args: Fit, partition: Option<String>) -> Outc
     let snapshot = if args.until_fits {
         wait(context.checked_source().await?, &request).await?
     } else {
-        context.source().await?.poll(Need::Capacity).await?
+        context.source().await?.poll(Need::Policy).await?
     };
     let report = context.report_on(snapshot, move |analysis, output| {
         let answer = analysis.fit(&request)?;
@@ -70,7 +70,7 @@ enum Told {
 
 /// The first snapshot in which `request` starts now or never can. An outage is waited out.
 async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
-    let mut poller = Poller::spawn(source, Need::Capacity);
+    let mut poller = Poller::spawn(source, Need::Policy);
     let mut told = Told::Nothing;
     while poller.feed.changed().await.is_ok() {
         let feed = poller.feed.borrow_and_update().clone();

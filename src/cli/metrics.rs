@@ -23,7 +23,7 @@ pub async fn run(context: Context, file: Option<PathBuf>, series: Series) -> Out
         per_user: series.per_user || configured.per_user,
     };
     let began = Instant::now();
-    let polled = async { Ok(context.source().await?.poll(Need::Everything).await?) }.await;
+    let polled = async { Ok(context.source().await?.poll(Need::Metrics).await?) }.await;
     let polling = Some(Polling {
         last_took: began.elapsed(),
         ..Polling::default()

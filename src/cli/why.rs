@@ -18,17 +18,24 @@ use crate::{
 
 pub async fn run(context: Context, typed_id: String) -> Outcome {
     let id = job_id(&typed_id)?;
-    let report = context.report(Need::Queue, move |analysis, output| {
-        let Some(job) = why::find(analysis, &id) else {
-            return Err(not_in_queue(analysis, &id));
-        };
-        let why = Why::new(analysis, job);
-        output.either(
-            || report::why::page(analysis, &why),
-            || json(analysis, &why),
-        )?;
-        Ok(0)
-    });
+    let number = id
+        .split(['_', '+'])
+        .next()
+        .and_then(|number| number.parse().ok());
+    let report = context.report(
+        Need::Job(number.unwrap_or_default()),
+        move |analysis, output| {
+            let Some(job) = why::find(analysis, &id) else {
+                return Err(not_in_queue(analysis, &id));
+            };
+            let why = Why::new(analysis, job);
+            output.either(
+                || report::why::page(analysis, &why),
+                || json(analysis, &why),
+            )?;
+            Ok(0)
+        },
+    );
     report.await
 }
 

@@ -2,8 +2,15 @@
 
 use super::{
     clock::latest,
-    cluster::{Device, NodeGroup},
+    cluster::{Device, NodeGroup, Role},
 };
+
+/// The resources that the site accounts for.
+pub const TRES: [&str; 5] = ["cpu", "mem", "node", "billing", "gres/gpu"];
+pub const LICENSE: &str = "vasp";
+pub const LICENSES: u32 = 32;
+/// Longer jobs need the QOS `long`.
+const LONG_MINUTES: u32 = 24 * 60;
 
 /// A job that runs or waits. Its resources are those of each of its nodes.
 #[derive(Clone)]
@@ -103,9 +110,46 @@ impl Job {
         self.reason.is_none()
     }
 
+    /// Whether no hold, dependency or begin time keeps it out of line.
+    pub fn is_eligible(&self) -> bool {
+        !matches!(
+            self.reason,
+            Some("JobHeldUser" | "Dependency" | "BeginTime")
+        )
+    }
+
     /// How many jobs this row of the queue stands for.
     pub fn task_count(&self) -> u32 {
         self.array.as_ref().map_or(1, |array| array.tasks)
+    }
+
+    /// Work on the nodes that fill up only by day can be preempted.
+    pub fn qos(&self) -> &'static str {
+        match self.group {
+            Some(group) if group.role == Role::Overflow => "scavenger",
+            _ if self.limit_minutes > LONG_MINUTES => "long",
+            _ => "normal",
+        }
+    }
+
+    /// How many of the site's one kind of license it takes.
+    pub fn licenses(&self) -> u32 {
+        match self.name {
+            "vasp-relax" => 1,
+            "vasp-screen" => LICENSES,
+            _ => 0,
+        }
+    }
+
+    /// What it holds or asks for on all its nodes, by the names in [`TRES`].
+    pub fn tres(&self) -> [u32; TRES.len()] {
+        let nodes = self.nodes as u32;
+        let cpus = self.cpus * nodes;
+        let gpus = match self.device {
+            Device::Gpu(_) => self.slots * nodes,
+            _ => 0,
+        };
+        [cpus, self.memory_gib * 1024 * nodes, nodes, cpus, gpus]
     }
 
     pub fn account(&self) -> &'static str {

@@ -5,6 +5,7 @@ mod clock;
 mod cluster;
 mod job;
 mod pending;
+mod policy;
 mod scontrol;
 mod sdiag;
 mod squeue;
@@ -38,7 +39,13 @@ pub fn output(part: Query, now: Time) -> String {
         Query::Partitions => scontrol::partitions(),
         Query::Reservations => scontrol::reservations(now),
         Query::Config => scontrol::config(now),
-        Query::Accounts => format!("{USER}|nlp||normal\n"),
+        Query::DatabaseConfig => policy::DATABASE_CONFIG.into(),
+        Query::Accounts => policy::accounts(),
+        Query::Qos => policy::qos(),
+        Query::Licenses => policy::licenses(&workload::running(now)),
+        Query::Usage => policy::usage(&queue(now)),
+        Query::Shares => policy::shares(),
+        Query::Priorities => policy::PRIORITIES.into(),
     }
 }
 

@@ -4,7 +4,7 @@ use super::{
     clock::{DAY, HOUR, latest},
     cluster::{Device, NODE_GROUPS, Role, USER},
     job::{Job, Lane, Submission},
-    workload::{campaign, waiting_sweep_tasks},
+    workload::{campaign, running, waiting_sweep_tasks},
 };
 
 /// The first slow lane that no node group uses.
@@ -20,6 +20,7 @@ pub fn jobs(now: i64) -> Vec<Job> {
     }
     jobs.extend(evaluation(now));
     jobs.extend(stuck(now));
+    jobs.extend(short_of_licenses(now));
     jobs
 }
 
@@ -33,7 +34,9 @@ fn stuck(now: i64) -> [Job; 4] {
         ..h100_job(daily(0, 9), "gecko", "ddp-scaling", 2)
     };
     let over_a_limit = Job {
+        // The QOS `long` lets one user hold three such nodes.
         nodes: 4,
+        limit_minutes: 36 * 60,
         names_model: true,
         reason: Some("QOSMaxGRESPerUser"),
         ..h100_job(daily(1, 11), "otter", "pretrain-30b", 8)
@@ -51,6 +54,19 @@ fn stuck(now: i64) -> [Job; 4] {
         ..h100_job(daily(3, 2), "puffin", "nightly-ingest", 2)
     };
     [too_wide, over_a_limit, held, deferred]
+}
+
+/// A job that wants all the licenses, for as long as another holds one.
+fn short_of_licenses(now: i64) -> Option<Job> {
+    let submission = Lane::Slow(FIRST_LANE + 5).submit(latest(now, DAY, 13 * HOUR));
+    let some_are_held = running(now).iter().any(|job| job.licenses() > 0);
+    some_are_held.then(|| Job {
+        partition: "cpu",
+        cpus: 32,
+        memory_gib: 64,
+        reason: Some("Licenses"),
+        ..Job::new(submission, "marten", "vasp-screen")
+    })
 }
 
 fn h100_job(submission: Submission, user: &'static str, name: &'static str, gpus: u32) -> Job {

@@ -5,7 +5,7 @@ use super::{
     cluster::{
         Device, Hardware, NODE_GROUPS, NodeGroup, SHARDS_PER_GPU, last_restart, next_maintenance,
     },
-    job::Job,
+    job::{Job, LICENSE, LICENSES},
 };
 use crate::model::hostlist;
 
@@ -226,8 +226,8 @@ pub fn partitions() -> String {
         text += &format!(
             "PartitionName={name} AllowGroups={groups} AllowAccounts=ALL AllowQos=ALL AllocNodes=ALL Default={default} \
              QoS=N/A DefaultTime={default_time} Exclusive=NO Hidden=NO MaxNodes=UNLIMITED MaxTime={max_time} \
-             MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED Nodes={nodes} PriorityTier=1 RootOnly=NO ReqResv=NO \
-             OverSubscribe=NO PreemptMode=OFF State=UP TotalCPUs={cpus} TotalNodes={count} SelectTypeParameters=NONE \
+             MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED Nodes={nodes} PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO \
+             OverSubscribe=NO GraceTime=0 PreemptMode=REQUEUE State=UP TotalCPUs={cpus} TotalNodes={count} SelectTypeParameters=NONE \
              JobDefaults=(null) DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED\n"
         );
     }
@@ -255,10 +255,29 @@ AccountingStorageTRES   = cpu,mem,energy,node,billing,fs/disk,vmem,pages,gres/gp
 AccountingStorageType   = accounting_storage/slurmdbd
 ClusterName             = demo
 DefMemPerCPU            = 2048
+EnforcePartLimits       = ALL
 GresTypes               = gpu,shard
+JobRequeue              = 1
+KillWait                = 30 sec
+Licenses                = {LICENSE}:{LICENSES}
+MaxArraySize            = 10001
 MaxMemPerNode           = UNLIMITED
-PreemptMode             = OFF
+OverTimeLimit           = 0 min
+PreemptExemptTime       = 00:00:00
+PreemptMode             = REQUEUE
+PreemptType             = preempt/qos
+PriorityCalcPeriod      = 00:05:00
+PriorityFavorSmall      = no
+PriorityFlags           =
+PriorityMaxAge          = 1-00:00:00
 PriorityType            = priority/multifactor
+PriorityWeightAge       = 8000
+PriorityWeightAssoc     = 0
+PriorityWeightFairShare = 2000
+PriorityWeightJobSize   = 1000
+PriorityWeightPartition = 0
+PriorityWeightQOS       = 5000
+PriorityWeightTRES      = (null)
 PrivateData             = none
 SchedulerParameters     = bf_continue,bf_interval=30,bf_window=10080
 SchedulerType           = sched/backfill

@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use super::{cluster::Device, job::Job};
+use super::{
+    cluster::Device,
+    job::{Job, LICENSE},
+};
 use crate::{model::TimeLimit, slurm::QueueFormat};
 
 /// A row for each job, with the fields and separators of `format`.
@@ -35,7 +38,11 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
         "Partition" => out.write_str(job.partition),
         "UserName" => out.write_str(job.user),
         "Account" => out.write_str(job.account()),
-        "QOS" => out.write_str("normal"),
+        "QOS" => out.write_str(job.qos()),
+        "Licenses" if job.licenses() > 0 => write!(out, "{LICENSE}:{}", job.licenses()),
+        "EligibleTime" | "AccrueTime" if job.is_eligible() => write!(out, "{}", job.submitted),
+        "RestartCnt" | "Nice" => out.write_str("0"),
+        "Requeue" => out.write_str("1"),
         "State" if job.is_running() => out.write_str("RUNNING"),
         "State" => out.write_str("PENDING"),
         "Reason" => out.write_str(job.reason.unwrap_or("None")),
@@ -74,19 +81,20 @@ fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
         "Name" => out.write_str(job.name),
         "Sockets" => out.write_str("*"),
         "OverSubscribe" | "Exclusive" => out.write_str("NO"),
-        "Feature" | "Reservation" => out.write_str("(null)"),
+        "Feature" | "Reservation" | "Licenses" => out.write_str("(null)"),
         "ReqNodes" | "ExcNodes" => Ok(()),
         _ => out.write_str("N/A"),
     }
 }
 
 fn write_tres(out: &mut String, job: &Job) -> fmt::Result {
-    let nodes = job.nodes as u32;
-    let cpus = job.cpus * nodes;
-    let memory = job.memory_gib * 1024 * nodes;
-    write!(out, "cpu={cpus},mem={memory}M,node={nodes},billing={cpus}")?;
-    if let Device::Gpu(_) = job.device {
-        write!(out, ",gres/gpu={}", job.slots * nodes)?;
+    let [cpus, memory, nodes, billing, gpus] = job.tres();
+    write!(
+        out,
+        "cpu={cpus},mem={memory}M,node={nodes},billing={billing}"
+    )?;
+    if gpus > 0 {
+        write!(out, ",gres/gpu={gpus}")?;
     }
     Ok(())
 }

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::{SCHEMA_VERSION, SchedulerJson, python, read_error::ReadError, timestamp::Timestamp};
 use crate::model::{
-    Job, LoggedQueue, MAX_ARRAY_TASKS, Name, Node, Origin, Partition, Query, Reservation, Rules,
-    Settings, Snapshot, SourceStatus, Viewer, hostlist, text,
+    Job, LoggedQueue, MAX_ARRAY_TASKS, Name, Node, Origin, Partition, Policy, Query, Reservation,
+    Rules, Settings, Snapshot, SourceStatus, Viewer, hostlist, text,
 };
 
 /// The largest document that is read, after any decompression.
@@ -49,6 +49,7 @@ struct Written {
     reservations: Option<Vec<Reservation>>,
     scheduler: Option<SchedulerJson<'static>>,
     settings: Option<Settings>,
+    policy: Option<Policy>,
     #[serde(default)]
     rules: Rules,
     viewer: Option<Viewer>,
@@ -176,6 +177,7 @@ impl Written {
             jobs: self.jobs,
             reservations: self.reservations,
             settings: self.settings,
+            policy: self.policy,
             scheduler: self.scheduler.map(Into::into),
             sources,
         };

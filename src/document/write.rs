@@ -1,6 +1,7 @@
 //! The document as it is written.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet, HashSet},
     io::{self, Write},
 };
@@ -19,8 +20,8 @@ use crate::{
     capacity::{Lack, Scope},
     cluster::{Cluster, JobIndex, NodeIndex, UnavailableReason},
     model::{
-        Job, Name, Node, Origin, Partition, Query, Reservation, Rules, Settings, SourceStatus,
-        Viewer,
+        Job, Name, Node, Origin, Partition, Policy, Query, Reservation, Rules, Settings,
+        SourceStatus, Viewer,
     },
 };
 
@@ -57,6 +58,9 @@ pub struct Document<'a> {
     reservations: Option<&'a Vec<Reservation>>,
     scheduler: Option<SchedulerJson<'a>>,
     settings: Option<&'a Settings>,
+    /// The viewer's limits, with every QOS and license. Left out where there are none, or they are unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<Cow<'a, Policy>>,
     rules: &'a Rules,
     viewer: Option<&'a Viewer>,
 }
@@ -136,6 +140,7 @@ impl<'a> Document<'a> {
             reservations: snapshot.reservations.as_ref(),
             scheduler: snapshot.scheduler.as_ref().map(SchedulerJson::from),
             settings: snapshot.settings.as_ref(),
+            policy: snapshot.policy.as_ref().map(Cow::Borrowed),
             rules: &snapshot.rules,
             viewer: snapshot.viewer.as_ref(),
         }
@@ -152,6 +157,7 @@ impl<'a> Document<'a> {
     /// Leaves out who asked Slurm. A server's own user means nothing to its clients.
     pub fn without_viewer(mut self) -> Self {
         self.viewer = None;
+        self.policy = self.policy.map(|policy| Cow::Owned(policy.for_users(&[])));
         for partition in self.partitions.iter_mut().flatten() {
             partition.may_submit = None;
         }

@@ -4,7 +4,8 @@
 //! it is either hidden or marked with `_` as holding no name.
 
 use super::{
-    Job, Node, Partition, Pseudonyms, Reservation, SchedulerStats, Settings, Snapshot, SourceStatus,
+    Job, JobExtras, Node, Partition, Pseudonyms, Reservation, SchedulerStats, Settings, Snapshot,
+    SourceStatus,
 };
 
 impl Snapshot {
@@ -21,6 +22,7 @@ impl Snapshot {
             settings,
             scheduler,
             sources,
+            policy,
             taken: _,
             zone: _,
             origin: _,
@@ -31,6 +33,8 @@ impl Snapshot {
         } = self;
         *anonymized = true;
         *viewer = None;
+        // Limits are of use only under the names that the reader knows their accounts and QOS by.
+        *policy = None;
         for job in jobs.iter_mut().flatten() {
             hide_in_job(job, names);
         }
@@ -66,6 +70,11 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
         account,
         qos,
         reservation,
+        tres,
+        extras,
+        eligible: _,
+        accruing_since: _,
+        requeue: _,
         reason: _,
         id: _,
         array: _,
@@ -101,6 +110,18 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
     if let Some(list) = reservation {
         *list = names.list(list, Pseudonyms::reservation);
     }
+    if let Some(list) = tres.as_mut().filter(|list| list.contains("license/")) {
+        *list = names.tres_list(list);
+    }
+    if let Some(JobExtras {
+        licenses: Some(list),
+        preempted: _,
+        restarts: _,
+        nice: _,
+    }) = extras.as_deref_mut()
+    {
+        *list = names.license_list(list);
+    }
 }
 
 fn hide_in_scheduler(scheduler: &mut SchedulerStats, names: &mut Pseudonyms) {
@@ -131,6 +152,8 @@ fn hide_in_reservation(reservation: &mut Reservation, names: &mut Pseudonyms) {
         cores: _,
         partition: _,
         flags: _,
+        qos: _,
+        licenses: _,
     } = reservation;
     *name = names.list(name, Pseudonyms::reservation);
     for user in users.drain(..) {
@@ -164,6 +187,11 @@ fn hide_in_partition(partition: &mut Partition) {
         preempt_mode: _,
         root_only: _,
         needs_reservation: _,
+        priority_job_factor: _,
+        grace_seconds: _,
+        tres: _,
+        billing_weights: _,
+        over_time_limit: _,
     } = partition;
 }
 
@@ -182,6 +210,17 @@ fn hide_in_settings(settings: &mut Settings) {
         topology: _,
         priority_type: _,
         backfill: _,
+        scheduler_parameters: _,
+        multifactor: _,
+        preemption: _,
+        enforce_part_limits: _,
+        job_requeue: _,
+        kill_wait_seconds: _,
+        over_time_limit: _,
+        max_array_size: _,
+        accounted_tres: _,
+        has_licenses: _,
+        database_private_data: _,
     } = settings;
 }
 

@@ -19,8 +19,8 @@ mod request;
 mod reservation;
 mod rules;
 mod scheduler;
-mod serde_support;
 mod scheduling_settings;
+mod serde_support;
 mod settings;
 mod snapshot;
 mod state;
@@ -54,7 +54,7 @@ pub use settings::{Backfill, JobDefaults, Settings};
 pub use snapshot::{LoggedQueue, Origin, Snapshot};
 pub use state::{BaseState, NodeFlag, NodeState};
 pub use time::{Time, TimeLimit, Zone};
-pub use viewer::Viewer;
 pub use tres::{Tres, TresWeights};
+pub use viewer::Viewer;
 
 use serde_support::is_default;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use smol_str::format_smolstr;
+use smol_str::{StrExt, format_smolstr};
 
 use super::Name;
 
@@ -13,6 +13,7 @@ pub struct Pseudonyms {
     groups: HashMap<Name, Name>,
     jobs: HashMap<Name, Name>,
     reservations: HashMap<Name, Name>,
+    licenses: HashMap<Name, Name>,
 }
 
 fn stand_in(known: &mut HashMap<Name, Name>, kind: &str, name: &str) -> Name {
@@ -42,13 +43,46 @@ impl Pseudonyms {
         stand_in(&mut self.users, "user", name)
     }
 
-    /// For accounts, groups, QOS and MCS labels, which sites often name alike.
+    /// For accounts, groups, QOS and MCS labels, which sites often name alike. Slurm ignores the
+    /// case of accounts and QOS, and falls back on the QOS `normal` by its name.
     pub fn group(&mut self, name: &str) -> Name {
-        if is_system(name) {
-            name.into()
+        let name = name.to_lowercase_smolstr();
+        if is_system(&name) || name == "normal" {
+            name
         } else {
-            stand_in(&mut self.groups, "group", name)
+            stand_in(&mut self.groups, "group", &name)
         }
+    }
+
+    pub fn license(&mut self, name: &str) -> Name {
+        stand_in(&mut self.licenses, "license", &name.to_lowercase())
+    }
+
+    /// A list such as `matlab:2,ansys` or `a|b`, with each license replaced.
+    pub fn license_list(&mut self, list: &str) -> Name {
+        const SEPARATORS: [char; 3] = [',', ';', '|'];
+        let mut replaced = String::new();
+        for entry in list.split_inclusive(SEPARATORS) {
+            let ends_name = |c| SEPARATORS.contains(&c) || matches!(c, ':' | '*' | '=');
+            let (name, rest) = entry.split_at(entry.find(ends_name).unwrap_or(entry.len()));
+            replaced.push_str(&self.license(name));
+            replaced.push_str(rest);
+        }
+        replaced.into()
+    }
+
+    /// A list of TRES, with or without amounts, in which each license is replaced.
+    pub fn tres_list(&mut self, list: &str) -> Name {
+        let mut entries = Vec::new();
+        for entry in list.split(',') {
+            entries.push(match entry.split_once('/') {
+                Some((kind, license)) if kind.eq_ignore_ascii_case("license") => {
+                    format_smolstr!("{kind}/{}", self.license_list(license))
+                }
+                _ => entry.into(),
+            });
+        }
+        entries.join(",").into()
     }
 
     pub fn job(&mut self, name: &str) -> Name {
@@ -66,7 +100,10 @@ impl Pseudonyms {
         let mut replaced = String::with_capacity(text.len());
         for piece in text.split_inclusive(|c| !in_word(c)) {
             let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
-            let known = self.users.get(word).or_else(|| self.groups.get(word));
+            let known = self
+                .users
+                .get(word)
+                .or_else(|| self.groups.get(&word.to_lowercase_smolstr()));
             replaced.push_str(known.map_or(word, Name::as_str));
             replaced.push_str(&piece[word.len()..]);
         }

@@ -33,7 +33,13 @@ queries! {
     Partitions = "partitions",
     Reservations = "reservations",
     Config = "config",
+    DatabaseConfig = "slurmdbd_config",
     Accounts = "accounts",
+    Qos = "qos",
+    Licenses = "licenses",
+    Usage = "usage",
+    Shares = "shares",
+    Priorities = "priorities",
 }
 
 impl Query {
@@ -46,6 +52,17 @@ impl Query {
         Self::Partitions,
         Self::Reservations,
         Self::Config,
+    ];
+
+    /// The queries that a snapshot's policy is made of.
+    pub const POLICY: [Self; 7] = [
+        Self::DatabaseConfig,
+        Self::Accounts,
+        Self::Qos,
+        Self::Licenses,
+        Self::Usage,
+        Self::Shares,
+        Self::Priorities,
     ];
 }
 

@@ -52,6 +52,12 @@ pub struct Settings {
     /// `AccountingStorageTRES`, in lower case.
     #[serde(skip_serializing_if = "is_default")]
     pub accounted_tres: Option<Vec<Name>>,
+    /// slurm.conf names licenses. slurmdbd may manage others.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_licenses: bool,
+    /// slurmdbd's own `PrivateData`. Only `serve` asks for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub database_private_data: Option<Vec<Name>>,
 }
 
 /// Memory and CPU defaults and ceilings, of the cluster or of one partition.
@@ -119,6 +125,12 @@ impl Settings {
     /// Whether `AccountingStorageEnforce` has `what`. Slurm prints the values that others imply too.
     pub fn enforces(&self, what: &str) -> bool {
         self.enforces.iter().any(|enforced| enforced == what)
+    }
+
+    /// Whether any user is known to be allowed to see every other user's limits and their use.
+    pub fn shows_limits_to_all(&self) -> bool {
+        let database = self.database_private_data.as_ref();
+        self.private_data.is_empty() && database.is_some_and(Vec::is_empty)
     }
 
     /// Whether `PrivateData` lists `what`, such as `jobs`.

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Backfill, Job, Name, Node, Partition, Policy, Query, Reservation, Rules, SchedulerStats, Settings,
-    SourceStatus, Time, Viewer, Zone,
+    Backfill, Job, Name, Node, Partition, Policy, Query, Reservation, Rules, SchedulerStats,
+    Settings, SourceStatus, Time, Viewer, Zone,
 };
 
 /// What the queries reported. A field that is `None` is unknown: its query failed or its file is missing.

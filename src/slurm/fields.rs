@@ -136,6 +136,8 @@ fn value_without_names(key: &str, value: &str, names: &mut Pseudonyms) -> Name {
         "Users" => names.list(value, Pseudonyms::user),
         "Accounts" | "Groups" | "AllowGroups" | "AllowAccounts" | "DenyAccounts" | "AllowQos"
         | "DenyQos" | "QoS" | "QOS" | "MCS_label" => names.list(value, Pseudonyms::group),
+        "Licenses" => names.license_list(value),
+        "TRES" | "TRESBillingWeights" => names.tres_list(value),
         _ => value.into(),
     }
 }

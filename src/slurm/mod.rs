@@ -10,6 +10,8 @@ pub mod queries;
 mod queue_format;
 pub mod run;
 pub mod sbatch;
+mod table;
+mod tres;
 mod values;
 
 pub use command::Command;

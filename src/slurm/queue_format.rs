@@ -61,6 +61,13 @@ columns! {
     PlannedNodes = "SchedNodes",
     ExcludedNodes = "ExcNodes",
     Exclusive = "Exclusive",
+    Licenses = "Licenses",
+    Eligible = "EligibleTime",
+    Accruing = "AccrueTime",
+    Preempted = "PreemptTime",
+    Restarts = "RestartCnt",
+    Requeue = "Requeue",
+    Nice = "Nice",
     JobName = "Name",
 }
 

@@ -38,6 +38,12 @@ pub fn limit(value: &str) -> Option<TimeLimit> {
     {
         return Some(TimeLimit::Unlimited);
     }
+    let minutes = u32::try_from(seconds(value)?.div_ceil(60)).ok()?;
+    Some(TimeLimit::Minutes(minutes))
+}
+
+/// A length of time in any of the forms of a [`limit`] but `UNLIMITED`.
+pub fn seconds(value: &str) -> Option<u64> {
     let (days, clock) = match value.split_once('-') {
         Some((days, clock)) => (Some(unsigned(days)?), clock),
         None => (None, value),
@@ -51,8 +57,7 @@ pub fn limit(value: &str) -> Option<TimeLimit> {
     for (part, unit) in clock.split(':').zip(units) {
         seconds += unsigned(part)? * unit;
     }
-    let minutes = u32::try_from(seconds.div_ceil(60)).ok()?;
-    Some(TimeLimit::Minutes(minutes))
+    Some(seconds)
 }
 
 /// A number of 32 bits at most, without the `+` that Rust would accept.

@@ -7,7 +7,7 @@ use crate::{
     model::{AccessList, Name, Partition, Query, Skipped, Snapshot, SourceStatus, Time, hostlist},
     slurm::{
         Command, ParseError, SkippedRecords,
-        queries::{Context, definition},
+        queries::{Audience, Context, Users, definition},
     },
 };
 
@@ -99,6 +99,7 @@ impl Assembler {
         add_partitions_named_by_nodes(&mut snapshot);
         rename_aliased_gres(&mut snapshot);
         drop_unused_groups(&mut snapshot);
+        finish_policy(&mut snapshot, self.context.audience);
         snapshot.queue_is_partial = queue_is_partial(&snapshot);
         snapshot
     }
@@ -165,6 +166,38 @@ fn drop_unused_groups(snapshot: &mut Snapshot) {
     {
         groups.retain(|group| named.contains(group));
     }
+}
+
+/// Keeps the part of the policy that bears on its users, and gives the viewer their accounts.
+pub fn finish_policy(snapshot: &mut Snapshot, audience: Audience) {
+    let Some(whole) = snapshot.policy.take() else {
+        return;
+    };
+    if let Some(viewer) = &mut snapshot.viewer {
+        whole.fill_in(viewer);
+    }
+    if audience == Audience::Nobody {
+        return;
+    }
+    let users = match audience.users(snapshot) {
+        Some(Users::Only(users)) => users,
+        _ => snapshot
+            .viewer
+            .iter()
+            .map(|viewer| viewer.user.clone())
+            .collect(),
+    };
+    let users: Vec<&str> = users.iter().map(Name::as_str).collect();
+    let mut policy = whole.for_users(&users);
+    policy.drop_unused_accounts(snapshot.known_jobs());
+    if let Some(status) = snapshot
+        .sources
+        .get(&Query::Usage)
+        .filter(|status| status.ok)
+    {
+        policy.usage_read_at = status.at;
+    }
+    snapshot.policy = Some(policy);
 }
 
 fn queue_is_partial(snapshot: &Snapshot) -> bool {

@@ -119,10 +119,7 @@ impl Capture {
     /// Replaces the names in every output with pseudonyms, the same ones throughout.
     pub fn hide_names(&mut self, config: Arc<Config>) {
         let names = &mut Pseudonyms::default();
-        let context = Context {
-            config,
-            queue_format: self.manifest.queue_format(),
-        };
+        let context = Context::new(config, self.manifest.queue_format());
         self.manifest.anonymized = true;
         self.manifest.hide_viewer(names);
         let mut texts: Vec<_> = self.texts.iter_mut().collect();
@@ -257,8 +254,8 @@ impl Capture {
     ) -> Result<Snapshot, Error> {
         let taken = self.manifest.time.unwrap_or_else(now);
         let context = Context {
-            config,
-            queue_format: self.manifest.queue_format(),
+            audience: need.audience(),
+            ..Context::new(config, self.manifest.queue_format())
         };
         let start = Snapshot {
             taken,

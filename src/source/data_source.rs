@@ -10,7 +10,7 @@ use std::{
 use super::{
     capture::{self, Capture},
     clock::now,
-    demo::{self, demo_at},
+    demo,
     error::Error,
     live::Live,
     need::Need,
@@ -106,7 +106,7 @@ impl Source {
         match &mut self.kind {
             Kind::Live(live) => live.poll(need).await,
             Kind::Url(server) => server.poll().await,
-            Kind::Demo => Ok(on_parser_thread(move || demo_at(now(), &config)).await),
+            Kind::Demo => Ok(on_parser_thread(move || demo::poll(now(), need, &config)).await),
             Kind::Path(path) => {
                 let path = path.clone();
                 on_parser_thread(move || load(&path, need, config)).await

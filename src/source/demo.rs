@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::assemble::Assembler;
+use super::{assemble::Assembler, need::Need};
 use crate::{
     config::Config,
     demo,
@@ -12,7 +12,13 @@ use crate::{
 
 /// The demo cluster as it is, was or will be at `time`.
 pub fn demo_at(time: Time, config: &Config) -> Snapshot {
+    poll(time, Need::Everything, config)
+}
+
+/// The demo cluster at `time`, with the limits that `need` asks for.
+pub fn poll(time: Time, need: Need, config: &Config) -> Snapshot {
     let mut assembler = begin(time, Arc::new(config.clone()));
+    assembler.context.audience = need.audience();
     ask_all(&mut assembler);
     let mut snapshot = assembler.finish();
     config.impose(&mut snapshot.rules);
@@ -31,13 +37,9 @@ fn begin(time: Time, config: Arc<Config>) -> Assembler {
     let viewer = Viewer {
         user: demo::USER.into(),
         groups: Some(vec![demo::USER.into()]),
-        accounts: Some(vec!["nlp".into()]),
-        qos: Some(vec!["normal".into()]),
+        ..Viewer::default()
     };
-    let context = Context {
-        config,
-        queue_format: demo::queue_format(),
-    };
+    let context = Context::new(config, demo::queue_format());
     let start = Snapshot {
         taken: time,
         zone: Zone::local(),

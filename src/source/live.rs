@@ -12,13 +12,14 @@ use super::{
     error::Error,
     need::Need,
     threads::{joined, on_parser_thread},
+    usage_drift::Drift,
 };
 use crate::{
     config::Config,
-    model::{Query, Snapshot, Time},
+    model::{Name, Query, Snapshot, Time},
     slurm::{
         Command, QueueFormat,
-        queries::{Context, Service, definition, queue},
+        queries::{Context, Service, Users, definition, queue},
         run::{Host, RunError, Runner},
     },
 };
@@ -31,6 +32,8 @@ pub struct Live {
     config: Arc<Config>,
     cache: Cache,
     background: Background,
+    drift: Drift,
+    last_accounts: Option<Vec<Name>>,
     /// What the polls so far have cost the controller.
     pub rpcs: u64,
 }
@@ -75,6 +78,8 @@ impl Live {
             config,
             cache: Cache::default(),
             background: Background::new(),
+            drift: Drift::default(),
+            last_accounts: None,
             rpcs: 0,
         })
     }
@@ -85,8 +90,9 @@ impl Live {
 
     /// Asks the queries that are due. One that fails is noted in the snapshot's sources.
     pub async fn poll(&mut self, need: Need) -> Result<Snapshot, Error> {
-        let poll = self.begin().await?;
-        let snapshot = self.ask_all(need, poll).await.finish();
+        let poll = self.begin(need).await?;
+        let assembler = self.ask_all(need.queries().collect(), poll).await;
+        let snapshot = self.update_policy(assembler).await.finish();
         if need.wants(Query::Nodes) && snapshot.missing(Query::Nodes).is_some() {
             // The controller may come back with another configuration.
             self.cache.invalidate_controller();
@@ -96,17 +102,33 @@ impl Live {
 
     /// Asks every query, and keeps what each printed.
     pub async fn record(&mut self) -> Result<Assembler, Error> {
-        let mut poll = self.begin().await?;
+        let mut poll = self.begin(Need::Everything).await?;
         poll.assembler.keep_texts();
-        Ok(self.ask_all(Need::Everything, poll).await)
+        Ok(self.ask_all(Query::ALL.into(), poll).await)
     }
 
-    async fn begin(&mut self) -> Result<Poll, Error> {
+    /// Brings the use of limits in step with the queue, and notes which accounts to ask for next time.
+    async fn update_policy(&mut self, mut assembler: Assembler) -> Assembler {
+        let context = &assembler.context;
+        if let Some(Users::Only(users)) = context.audience.users(&assembler.snapshot) {
+            self.last_accounts = context.accounts_of(&users, &assembler.snapshot);
+        }
+        let mut drift = std::mem::take(&mut self.drift);
+        (self.drift, assembler) = on_parser_thread(move || {
+            drift.correct(&mut assembler.snapshot);
+            (drift, assembler)
+        })
+        .await;
+        assembler
+    }
+
+    async fn begin(&mut self, need: Need) -> Result<Poll, Error> {
         self.cache.count_poll();
         let runner = self.host.runner().await?;
         let context = Context {
-            config: self.config.clone(),
-            queue_format: QueueFormat::unguessable(),
+            audience: need.audience(),
+            last_accounts: self.last_accounts.clone(),
+            ..Context::new(self.config.clone(), QueueFormat::unguessable())
         };
         let start = Snapshot {
             taken: now(),
@@ -122,8 +144,7 @@ impl Live {
     }
 
     /// Asks in rounds. A query's round is the first after those of the queries that it depends on.
-    async fn ask_all(&mut self, need: Need, mut poll: Poll) -> Assembler {
-        let mut waiting: Vec<Query> = need.queries().collect();
+    async fn ask_all(&mut self, mut waiting: Vec<Query>, mut poll: Poll) -> Assembler {
         // The queue takes longest, so it starts first.
         waiting.sort_by_key(|query| *query != Query::Queue);
         while !waiting.is_empty() {
@@ -152,6 +173,7 @@ impl Live {
                 }
                 Service::Controller { rpcs } if self.cache.is_due(query, &command) => {
                     self.rpcs += u64::from(rpcs);
+                    self.drift.note_asked(query);
                     running.spawn(poll.ask(query, command));
                 }
                 Service::Controller { .. } => cached.extend(self.cache.latest(query, &command)),

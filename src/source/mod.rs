@@ -16,6 +16,7 @@ pub mod poller;
 mod saved;
 mod threads;
 mod url;
+mod usage_drift;
 
 pub use clock::now;
 pub use data_source::Source;

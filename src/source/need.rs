@@ -1,11 +1,19 @@
 //! Which queries a command is after.
 
-use crate::model::Query;
+use crate::{model::Query, slurm::queries::Audience};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Everything,
+    /// Everything, with every user's limits where Slurm shows those to all.
+    Server,
+    /// All but the viewer's limits.
+    Metrics,
     /// All but the scheduler's statistics.
+    Policy,
+    /// The same as `Policy`, with the limits of this job's owner too. It requires the queue.
+    Job(u32),
+    /// All but the scheduler's statistics and the viewer's limits.
     Capacity,
     /// The same as `Capacity`, and the command cannot do without the queue.
     Queue,
@@ -22,23 +30,36 @@ impl Need {
     }
 
     pub(super) fn wants(self, query: Query) -> bool {
+        match query {
+            _ if self == Self::Scheduler => query == Query::Sdiag,
+            Query::Sdiag => matches!(self, Self::Everything | Self::Server | Self::Metrics),
+            // The accounts also tell which partitions the viewer may use.
+            Query::Accounts => true,
+            _ if Query::POLICY.contains(&query) => self.audience() != Audience::Nobody,
+            _ => true,
+        }
+    }
+
+    pub(super) fn audience(self) -> Audience {
         match self {
-            Self::Everything => true,
-            Self::Capacity | Self::Queue => query != Query::Sdiag,
-            Self::Scheduler => query == Query::Sdiag,
+            Self::Everything | Self::Policy => Audience::Viewer,
+            Self::Server => Audience::Everyone,
+            Self::Job(id) => Audience::ViewerAndOwnerOf(id),
+            Self::Metrics | Self::Capacity | Self::Queue | Self::Scheduler => Audience::Nobody,
         }
     }
 
     /// The query whose output a single saved file is taken to be.
     pub(super) fn main_query(self) -> Query {
         match self {
-            Self::Everything | Self::Capacity | Self::Queue => Query::Nodes,
             Self::Scheduler => Query::Sdiag,
+            _ => Query::Nodes,
         }
     }
 
     /// Whether the poll fails when `query` does.
     pub(super) fn requires(self, query: Query) -> bool {
-        query == self.main_query() || (self == Self::Queue && query == Query::Queue)
+        let needs_queue = matches!(self, Self::Queue | Self::Job(_));
+        query == self.main_query() || (needs_queue && query == Query::Queue)
     }
 }

@@ -91,10 +91,7 @@ fn parse_pasted(
     need: Need,
     config: Arc<Config>,
 ) -> Result<Snapshot, Error> {
-    let context = Context {
-        config,
-        queue_format: QueueFormat::unguessable(),
-    };
+    let context = Context::new(config, QueueFormat::unguessable());
     let start = Snapshot {
         taken,
         zone: Zone::local(),

@@ -49,10 +49,7 @@ fn await_rpcs(lab: &Lab, expected: u32) {
 fn each_command_costs_the_rpcs_that_help_reckons_with() {
     let lab = Lab::up(&["empty"]);
     let mut spent = 0;
-    let context = Context {
-        config: Config::default().into(),
-        queue_format: QueueFormat::unguessable(),
-    };
+    let context = Context::new(Config::default().into(), QueueFormat::unguessable());
     for query in Query::CORE.map(definition) {
         let command = (query.command)(&context, &Snapshot::default()).unwrap();
         let Service::Controller { rpcs } = query.service else {

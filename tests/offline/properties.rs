@@ -254,7 +254,7 @@ proptest! {
         let number_or_punctuation = Regex::new(r"([0-9]+|[(\[@:,])").unwrap();
         let damaged = |query| edited(&real_output(query), &number_or_punctuation, &edits);
         check_every_output(parse_all(damaged));
-        let context = Context { config: Default::default(), queue_format: queue_format() };
+        let context = Context::new(Default::default(), queue_format() );
         for query in Query::CORE {
             let hide_names = definition(query).hide_names;
             hide_names(&damaged(query), &context, &mut Pseudonyms::default());

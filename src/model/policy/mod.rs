@@ -4,6 +4,7 @@ mod association;
 mod license;
 mod limits;
 mod qos;
+mod selection;
 mod site;
 
 pub use association::Association;

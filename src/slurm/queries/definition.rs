@@ -2,9 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
+use super::audience::Audience;
 use crate::{
     config::Config,
-    model::{Pseudonyms, Query, Snapshot},
+    model::{Name, Pseudonyms, Query, Snapshot},
     slurm::{Command, ParseError, QueueFormat, SkippedRecords},
 };
 
@@ -57,9 +58,38 @@ pub enum Period {
 pub struct Context {
     pub config: Arc<Config>,
     pub queue_format: QueueFormat,
+    pub audience: Audience,
+    /// The audience's accounts and those above them, as an earlier poll found them.
+    pub last_accounts: Option<Vec<Name>>,
 }
 
 impl Context {
+    /// For queries that ask for the viewer's limits.
+    pub fn new(config: Arc<Config>, queue_format: QueueFormat) -> Self {
+        Self {
+            config,
+            queue_format,
+            audience: Audience::Viewer,
+            last_accounts: None,
+        }
+    }
+
+    /// The accounts of `users` and those above them. `None` until some query has listed them.
+    pub fn accounts_of(&self, users: &[Name], known: &Snapshot) -> Option<Vec<Name>> {
+        let Some(policy) = known
+            .policy
+            .as_ref()
+            .filter(|policy| !policy.users.is_empty())
+        else {
+            return self.last_accounts.clone();
+        };
+        let mut accounts = vec![Name::from("root")];
+        accounts.extend(users.iter().flat_map(|user| policy.accounts_of(user)));
+        accounts.sort();
+        accounts.dedup();
+        Some(accounts)
+    }
+
     /// A command for the cluster that `-M` names, if any.
     pub fn command(&self, program: &'static str, arguments: &[&str]) -> Command {
         match &self.config.cluster {

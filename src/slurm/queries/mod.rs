@@ -2,14 +2,22 @@
 //! names are hidden. Live Slurm, captures and the demo all go through [`definition`].
 
 pub mod accounts;
+mod audience;
 pub mod config;
+mod database_config;
 mod definition;
+mod licenses;
 pub mod nodes;
 pub mod partitions;
+mod priorities;
+mod qos;
 pub mod queue;
 pub mod reservations;
 pub mod sdiag;
+mod shares;
+mod usage;
 
+pub use audience::{Audience, Users, has_policy};
 pub use definition::{Context, Definition, Period, Service};
 
 use crate::model::Query;
@@ -24,6 +32,12 @@ pub fn definition(query: Query) -> &'static Definition {
         Query::Reservations => &reservations::DEFINITION,
         Query::Config => &config::DEFINITION,
         Query::Accounts => &accounts::DEFINITION,
+        Query::DatabaseConfig => &database_config::DEFINITION,
+        Query::Qos => &qos::DEFINITION,
+        Query::Licenses => &licenses::DEFINITION,
+        Query::Usage => &usage::DEFINITION,
+        Query::Shares => &shares::DEFINITION,
+        Query::Priorities => &priorities::DEFINITION,
     }
 }
 

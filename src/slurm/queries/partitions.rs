@@ -2,11 +2,11 @@
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{AccessList, Name, Partition, PartitionState, Pseudonyms, Snapshot},
+    model::{AccessList, Name, Partition, PartitionState, Pseudonyms, Snapshot, Tres},
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
-        values,
+        tres, values,
     },
 };
 
@@ -106,6 +106,11 @@ fn partition(fields: &Fields) -> Result<Partition, RecordError> {
         oversubscribes: oversubscribe.starts_with("FORCE") && oversubscribe != "FORCE:1",
         select_parameters,
         priority_tier: fields.number("PriorityTier").unwrap_or(1),
+        priority_job_factor: fields.number("PriorityJobFactor"),
+        grace_seconds: fields.number("GraceTime"),
+        tres: fields.get("TRES").map(Tres::parse),
+        billing_weights: tres::weights(fields.get("TRESBillingWeights").unwrap_or_default()),
+        over_time_limit: fields.get("OverTimeLimit").and_then(values::limit),
         preempt_mode: fields
             .get("PreemptMode")
             .filter(|mode| *mode != "OFF")

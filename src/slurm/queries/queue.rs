@@ -1,10 +1,12 @@
 //! `squeue -O`: the jobs that run and wait.
 
+use std::collections::HashSet;
+
 use super::definition::{Context, Definition, Period, Service};
 use crate::{
     model::{
-        ArrayTasks, GresRequest, Job, JobState, MAX_ARRAY_TASKS, Mebibytes, MemoryRequest, Name,
-        Per, Pseudonyms, Snapshot, Zone,
+        ArrayTasks, GresRequest, Job, JobExtras, JobState, MAX_ARRAY_TASKS, Mebibytes,
+        MemoryRequest, Name, Per, Pseudonyms, Snapshot, Zone,
     },
     slurm::{
         Command, ParseError, Parsed, QueueFormat, RecordError, SkippedRecords,
@@ -81,11 +83,14 @@ fn value_without_names(column: Column, value: &str, names: &mut Pseudonyms) -> N
         Account | Qos => names.list(value, Pseudonyms::group),
         Reservation => names.list(value, Pseudonyms::reservation),
         Reason => names.prose(value).into(),
+        Licenses => names.license_list(value),
+        Tres | PerTask => names.tres_list(value),
         Id | ArrayId | ArrayIndexes | HetId | HetOffset | Partition | State | Priority
         | Submitted | Start | TimeLimit | NodeCount | Cpus | MinCpus | Tasks | CpusPerTask
-        | Sockets | MinMemory | Tres | PerNode | PerJob | PerTask | PerSocket | CpusPerGpu
-        | MemoryPerGpu | Feature | OverSubscribe | Dependency | RequiredNodes | Nodes
-        | PlannedNodes | ExcludedNodes | Exclusive => value.into(),
+        | Sockets | MinMemory | PerNode | PerJob | PerSocket | CpusPerGpu | MemoryPerGpu
+        | Feature | OverSubscribe | Dependency | RequiredNodes | Nodes | PlannedNodes
+        | ExcludedNodes | Exclusive | Eligible | Accruing | Preempted | Restarts | Requeue
+        | Nice => value.into(),
     }
 }
 
@@ -102,6 +107,27 @@ pub struct Reader {
     /// Where each of [`Column::ALL`] is in a row.
     positions: Vec<Option<usize>>,
     parsed: Parsed<Job>,
+    tres_texts: SharedTexts,
+}
+
+/// Gives jobs that have the same text one copy of it. Most of a long queue is a few kinds of job.
+#[derive(Default)]
+struct SharedTexts(HashSet<Name>);
+
+impl SharedTexts {
+    const MOST: usize = 4096;
+
+    fn share(&mut self, text: &str) -> Name {
+        if let Some(known) = self.0.get(text) {
+            return known.clone();
+        }
+        if self.0.len() == Self::MOST {
+            self.0.clear();
+        }
+        let name = Name::from(text);
+        self.0.insert(name.clone());
+        name
+    }
 }
 
 impl Reader {
@@ -113,6 +139,7 @@ impl Reader {
             row_end: format.row_end(),
             positions: positions.collect(),
             parsed: Parsed::with_capacity(MAPPED_BYTES / size_of::<Job>()),
+            tres_texts: SharedTexts::default(),
         }
     }
 
@@ -123,7 +150,7 @@ impl Reader {
         self.format.for_each_row(text, |values| {
             let found = values.len();
             let job = if found == expected {
-                Row { values, positions }.job(&self.zone)
+                Row { values, positions }.job(&self.zone, &mut self.tres_texts)
             } else {
                 Err(RecordError::FieldCount { found, expected })
             };
@@ -228,7 +255,17 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn job(&self, zone: &Zone) -> Result<Job, RecordError> {
+    fn extras(&self, zone: &Zone) -> Option<Box<JobExtras>> {
+        let extras = JobExtras {
+            licenses: self.name(Column::Licenses),
+            preempted: values::time(self.raw(Column::Preempted), zone),
+            restarts: self.number(Column::Restarts).unwrap_or(0),
+            nice: self.raw(Column::Nice).parse().unwrap_or(0),
+        };
+        (extras != JobExtras::default()).then(|| Box::new(extras))
+    }
+
+    fn job(&self, zone: &Zone, tres_texts: &mut SharedTexts) -> Result<Job, RecordError> {
         use Column::*;
         let mut job = Job {
             id: self.required(Id)?,
@@ -266,6 +303,11 @@ impl<'a> Row<'a> {
             planned_nodes: self.optional_hostlist(PlannedNodes),
             required_nodes: self.optional_hostlist(RequiredNodes),
             excluded_nodes: self.optional_hostlist(ExcludedNodes),
+            tres: self.get(Tres).map(|text| tres_texts.share(text)),
+            eligible: values::time(self.raw(Eligible), zone),
+            accruing_since: values::time(self.raw(Accruing), zone),
+            requeue: self.number(Requeue).map(|requeue| requeue != 0),
+            extras: self.extras(zone),
         };
         job.memory_request = self.memory_request(&job);
         if job.is_pending() {

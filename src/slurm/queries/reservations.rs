@@ -2,7 +2,7 @@
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{Name, Pseudonyms, Reservation, Snapshot, Time, Zone},
+    model::{License, Name, Pseudonyms, Reservation, Snapshot, Time, Zone},
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
@@ -53,6 +53,7 @@ pub fn parse(text: &str, zone: &Zone, now: Time) -> Result<Parsed<Reservation>, 
 fn reservation(fields: &Fields, zone: &Zone, now: Time) -> Result<Reservation, RecordError> {
     let start = values::time(fields.required("StartTime")?, zone);
     let end = values::time(fields.required("EndTime")?, zone);
+    let licenses = License::counts_in(fields.get("Licenses").unwrap_or_default());
     Ok(Reservation {
         name: fields.required("ReservationName")?.into(),
         start,
@@ -68,6 +69,8 @@ fn reservation(fields: &Fields, zone: &Zone, now: Time) -> Result<Reservation, R
         users: fields.list("Users"),
         accounts: fields.list("Accounts"),
         groups: fields.list("Groups"),
+        qos: fields.list("QOS"),
+        licenses: licenses.map(|(name, count)| (name.into(), count)).collect(),
     })
 }
 

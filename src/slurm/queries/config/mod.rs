@@ -1,6 +1,11 @@
 //! `scontrol show config`.
 
-use std::{collections::HashMap, time::Duration};
+mod keys;
+mod scheduling;
+
+use std::time::Duration;
+
+use keys::{Values, known_lines};
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
@@ -19,28 +24,6 @@ pub const DEFINITION: Definition = Definition {
     hide_names,
 };
 
-/// Every key that is read. An anonymized capture keeps these alone.
-const KEYS: &[&str] = &[
-    "AccountingStorageEnforce",
-    "AccountingStorageType",
-    "ClusterName",
-    "DefMemPerCPU",
-    "DefMemPerNode",
-    "JobDefaults",
-    "JobSubmitPlugins",
-    "MaxMemPerCPU",
-    "MaxMemPerNode",
-    "PreemptMode",
-    "PriorityType",
-    "PrivateData",
-    "SchedulerParameters",
-    "SchedulerType",
-    "SelectType",
-    "SelectTypeParameters",
-    "SLURM_VERSION",
-    "TopologyPlugin",
-];
-
 fn command(context: &Context, _: &Snapshot) -> Option<Command> {
     Some(context.command("scontrol", &["show", "config"]))
 }
@@ -50,60 +33,33 @@ fn read(text: &str, _: &Context, snapshot: &mut Snapshot) -> Result<SkippedRecor
     Ok(SkippedRecords::default())
 }
 
-fn hide_names(text: &str, _: &Context, _: &mut Pseudonyms) -> String {
-    known_lines(text)
-        .map(|(key, value)| format!("{key} = {value}\n"))
-        .collect()
-}
-
-/// The key and value of each line whose key is in [`KEYS`].
-fn known_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.lines()
-        .filter_map(|line| line.split_once('='))
-        .map(|(key, value)| (key.trim(), value.trim()))
-        .filter(|(key, _)| KEYS.contains(key))
-}
-
-/// The first value of each key. Plugins print sections of their own further down.
-struct Values<'a>(HashMap<&'a str, &'a str>);
-
-impl<'a> Values<'a> {
-    fn of(text: &'a str) -> Self {
-        let mut values = HashMap::new();
-        for (key, value) in known_lines(text) {
-            values.entry(key).or_insert(value);
-        }
-        Self(values)
+fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
+    let mut hidden = String::new();
+    for (key, value) in known_lines(text) {
+        let value = match key {
+            "Licenses" if values::present(value).is_some() => names.license_list(value),
+            "AccountingStorageTRES" | "PriorityWeightTRES" => names.tres_list(value),
+            _ => value.into(),
+        };
+        hidden.push_str(&format!("{key} = {value}\n"));
     }
-
-    /// `None` when the setting is missing or switched off.
-    fn get(&self, key: &str) -> Option<&'a str> {
-        let value = values::present(self.0.get(key)?)?;
-        if value.eq_ignore_ascii_case("none") || value.eq_ignore_ascii_case("off") {
-            return None;
-        }
-        Some(value)
-    }
-
-    fn name(&self, key: &str) -> Option<Name> {
-        self.get(key).map(Name::from)
-    }
-
-    fn list(&self, key: &str) -> Vec<Name> {
-        self.get(key).map(values::list).unwrap_or_default()
-    }
+    hidden
 }
 
 /// Reads the settings that bear on where and when jobs run.
 pub fn parse(text: &str) -> Result<Settings, ParseError> {
     let config = Values::of(text);
-    if !config.0.contains_key("SelectType") && !config.0.contains_key("SelectTypeParameters") {
+    if !config.has("SelectType") && !config.has("SelectTypeParameters") {
         return Err(ParseError::NotOutputOf(
             "`scontrol show config`: it has no SelectType",
         ));
     }
     let select_parameters = config.get("SelectTypeParameters").unwrap_or_default();
     let storage = config.get("AccountingStorageType").unwrap_or_default();
+    let over_time = config
+        .get("OverTimeLimit")
+        .map(|limit| limit.trim_end_matches(" min"));
+    let accounted_tres = config.get("AccountingStorageTRES");
     Ok(Settings {
         cluster: config.name("ClusterName"),
         version: config.name("SLURM_VERSION"),
@@ -118,6 +74,17 @@ pub fn parse(text: &str) -> Result<Settings, ParseError> {
         topology: topology(&config),
         priority_type: config.name("PriorityType"),
         backfill: backfill(&config),
+        scheduler_parameters: scheduling::scheduler_parameters(&config),
+        multifactor: scheduling::multifactor(&config),
+        preemption: scheduling::preemption(&config),
+        enforce_part_limits: scheduling::enforce_part_limits(&config),
+        job_requeue: config.number("JobRequeue").map(|requeue| requeue != 0),
+        kill_wait_seconds: config.number("KillWait"),
+        over_time_limit: over_time.and_then(values::limit),
+        max_array_size: config.number("MaxArraySize"),
+        accounted_tres: accounted_tres.map(|list| values::list(&list.to_lowercase())),
+        has_licenses: config.get("Licenses").is_some(),
+        database_private_data: None,
     })
 }
 
