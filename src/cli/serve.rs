@@ -26,7 +26,7 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
     let listener = TcpListener::bind(&address).await.map_err(cannot_listen)?;
     let source = context.checked_source().await?;
     let logger = log::open_if_enabled(&context, &source, tell)?;
-    let poller = Poller::spawn(source, Need::Everything);
+    let poller = Poller::spawn(source, Need::Server);
     tell(&format!(
         "listening on http://{}",
         listener.local_addr().map_err(cannot_listen)?

@@ -5,10 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::{USER, clock::DAY, output, queue_format};
 use crate::{
     config::GresPatterns,
-    model::{Job, Mebibytes, Node, Query, SchedulerStats, Time, Zone, hostlist},
+    model::{
+        GroupLimits, Job, License, Mebibytes, Node, Query, SchedulerStats, Snapshot, Time, Tres,
+        Usage, Zone, hostlist,
+    },
     slurm::{
         Parsed,
-        queries::{config, nodes, partitions, queue, reservations, sdiag},
+        queries::{self, config, nodes, partitions, queue, reservations, sdiag},
     },
 };
 
@@ -233,4 +236,56 @@ fn midnight_resets_the_counters_but_not_the_rpc_tables() {
     assert_eq!(after.since, Some(midnight));
     assert!(after.get("jobs_submitted") < before.get("jobs_submitted"));
     assert!(after.rpc_types[0].count > before.rpc_types[0].count);
+}
+
+#[test]
+fn jobs_keep_within_the_limits_and_those_that_wait_for_one_are_over_it() {
+    let config = std::sync::Arc::new(crate::config::Config::default());
+    let context = queries::Context::new(config, queue_format());
+    for now in moments().take(50) {
+        let mut snapshot = Snapshot::default();
+        for query in [Query::Queue].into_iter().chain(Query::POLICY) {
+            let read = queries::definition(query).read;
+            let skipped = read(&output(query, now), &context, &mut snapshot).unwrap();
+            assert_eq!(skipped.count, 0, "{query:?}: {:?}", skipped.examples);
+        }
+        let policy = snapshot.policy.as_ref().unwrap();
+        let running = snapshot.known_jobs().iter().filter(|job| job.is_running());
+        let held: u64 = running.map(Job::gpus).sum();
+        let usage = policy.account("root").unwrap().usage.as_ref().unwrap();
+        assert_eq!(usage.tres.amount(Tres::GPU), held);
+
+        for job in snapshot.known_jobs() {
+            let wanted = if job.is_pending() { job.gpus() } else { 0 };
+            let is_over = |limits: &GroupLimits, usage: &Usage| {
+                let most = limits.tres.get(Tres::GPU);
+                most.is_some_and(|most| usage.tres.amount(Tres::GPU) + wanted > most)
+            };
+            let account = job.account.as_deref().unwrap();
+            let association = policy
+                .association(&job.user, account, &job.partition)
+                .unwrap();
+            for row in policy.lineage(association).rows {
+                assert!(
+                    !is_over(&row.group, row.usage.as_ref().unwrap()),
+                    "{row:?} {job:?}"
+                );
+            }
+            let qos = policy.qos(job.qos.as_deref().unwrap()).unwrap();
+            let per_user = qos.per_user.as_ref().unwrap();
+            assert_eq!(
+                is_over(per_user, qos.usage_by_user(&job.user).unwrap()),
+                job.reason_code() == "QOSMaxGRESPerUser",
+                "{job:?}"
+            );
+            for (name, count) in License::counts_in(job.licenses().unwrap_or_default()) {
+                let license = policy.license(name).unwrap();
+                assert!(license.used <= license.total);
+                assert_eq!(
+                    job.is_pending() && count > license.free,
+                    job.reason_code() == "Licenses"
+                );
+            }
+        }
+    }
 }

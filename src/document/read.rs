@@ -178,6 +178,7 @@ impl Written {
             reservations: self.reservations,
             settings: self.settings,
             policy: self.policy,
+            everyones_policy: None,
             scheduler: self.scheduler.map(Into::into),
             sources,
         };

@@ -23,6 +23,7 @@ impl Snapshot {
             scheduler,
             sources,
             policy,
+            everyones_policy,
             taken: _,
             zone: _,
             origin: _,
@@ -35,6 +36,7 @@ impl Snapshot {
         *viewer = None;
         // Limits are of use only under the names that the reader knows their accounts and QOS by.
         *policy = None;
+        *everyones_policy = None;
         for job in jobs.iter_mut().flatten() {
             hide_in_job(job, names);
         }

@@ -1,6 +1,6 @@
 //! Everything observed on a cluster at one moment.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,8 @@ pub struct Snapshot {
     pub settings: Option<Settings>,
     /// Limits, QOS and licenses. Also `None` where the cluster has none of them.
     pub policy: Option<Policy>,
+    /// The same for every user, which a server hands out one user at a time. It is never written.
+    pub everyones_policy: Option<Arc<Policy>>,
     pub scheduler: Option<SchedulerStats>,
     /// How each query that was asked has fared.
     pub sources: BTreeMap<Query, SourceStatus>,

@@ -3,6 +3,7 @@
 mod encoded;
 mod http;
 mod listener;
+mod policy;
 mod routes;
 
 pub use listener::run;

@@ -1,4 +1,4 @@
-//! What `/metrics`, `/snapshot` and `/healthz` answer.
+//! What `/metrics`, `/snapshot`, `/policy` and `/healthz` answer.
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -12,6 +12,7 @@ use tokio::sync::{Mutex, watch};
 use super::{
     encoded::Encoded,
     http::{self, Reply, reply, set_header, text_reply},
+    policy,
 };
 use crate::{
     analysis::{Analysis, Feed},
@@ -23,7 +24,7 @@ use crate::{
 
 /// How long a request waits for the first poll.
 const FIRST_POLL_PATIENCE: Duration = Duration::from_secs(2);
-const INDEX: &str = "slurmfrag serves /metrics, /snapshot and /healthz";
+const INDEX: &str = "slurmfrag serves /metrics, /snapshot, /policy and /healthz";
 const JSON: &str = "application/json";
 
 /// Whether names of users and jobs may be passed on. Where the cluster's config is unknown, so is
@@ -74,6 +75,7 @@ impl Routes {
         match request.uri.path() {
             "/metrics" => self.metrics().await,
             "/snapshot" => self.snapshot(request).await,
+            "/policy" => self.policy(request).await,
             "/healthz" => self.health(),
             "/" => text_reply(StatusCode::OK, INDEX),
             _ => text_reply(StatusCode::NOT_FOUND, INDEX),
@@ -100,6 +102,15 @@ impl Routes {
     fn may_name_people(&self, feed: &Feed) -> bool {
         let analysis = feed.analysis.as_ref();
         analysis.is_some_and(|analysis| may_name_people(analysis.snapshot(), &self.options))
+    }
+
+    async fn policy(&self, request: &Parts) -> Reply {
+        let feed = self.latest().await;
+        let Some(analysis) = feed.analysis.clone() else {
+            return unavailable(&feed);
+        };
+        let query = request.uri.query().unwrap_or_default().to_owned();
+        blocking(move || policy::answer(analysis.snapshot(), &query)).await
     }
 
     async fn metrics(&self) -> Reply {

@@ -1,6 +1,9 @@
 //! Builds a snapshot from the outputs of the queries, wherever those came from.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::{error::Error, need::Need};
 use crate::{
@@ -168,9 +171,9 @@ fn drop_unused_groups(snapshot: &mut Snapshot) {
     }
 }
 
-/// Keeps the part of the policy that bears on its users, and gives the viewer their accounts.
+/// Keeps the part of the policy that bears on `audience`, and gives the viewer their accounts.
 pub fn finish_policy(snapshot: &mut Snapshot, audience: Audience) {
-    let Some(whole) = snapshot.policy.take() else {
+    let Some(mut whole) = snapshot.policy.take() else {
         return;
     };
     if let Some(viewer) = &mut snapshot.viewer {
@@ -179,23 +182,24 @@ pub fn finish_policy(snapshot: &mut Snapshot, audience: Audience) {
     if audience == Audience::Nobody {
         return;
     }
-    let users = match audience.users(snapshot) {
-        Some(Users::Only(users)) => users,
+    let has = |query| snapshot.missing(query).is_none();
+    if has(Query::Usage) {
+        whole.usage_read_at = snapshot.sources[&Query::Usage].at;
+    }
+    let asked_for = audience.users(snapshot);
+    let users: Vec<&str> = match &asked_for {
+        Some(Users::Only(users)) => users.iter().map(Name::as_str).collect(),
         _ => snapshot
             .viewer
             .iter()
-            .map(|viewer| viewer.user.clone())
+            .map(|viewer| viewer.user.as_str())
             .collect(),
     };
-    let users: Vec<&str> = users.iter().map(Name::as_str).collect();
     let mut policy = whole.for_users(&users);
     policy.drop_unused_accounts(snapshot.known_jobs());
-    if let Some(status) = snapshot
-        .sources
-        .get(&Query::Usage)
-        .filter(|status| status.ok)
-    {
-        policy.usage_read_at = status.at;
+    // With a part missing, a server's clients do better to ask Slurm themselves.
+    if asked_for == Some(Users::All) && has(Query::Accounts) && has(Query::Usage) {
+        snapshot.everyones_policy = Some(Arc::new(whole));
     }
     snapshot.policy = Some(policy);
 }

@@ -19,6 +19,8 @@ use crate::{
 const LONGEST_BETWEEN_POLLS: Duration = Duration::from_secs(3600);
 /// How soon slurmdbd is asked again after a failure. The controller is asked on the next poll.
 const DATABASE_RETRY: Duration = Duration::from_secs(60);
+/// A query that slurmdbd could not finish in time may be keeping it busy still.
+const SLOW_DATABASE_RETRY: Duration = Duration::from_secs(300);
 
 /// What one run of a query gave.
 #[derive(Clone)]
@@ -40,6 +42,9 @@ struct CachedOutput {
 impl CachedOutput {
     fn is_due(&self) -> bool {
         let age = self.stored.elapsed();
+        if matches!(self.answer.text, Err(RunError::TimedOut(..))) {
+            return age >= SLOW_DATABASE_RETRY;
+        }
         if self.failed {
             return age >= DATABASE_RETRY;
         }
@@ -96,6 +101,10 @@ impl Cache {
             polls_since: 0,
         };
         self.0.insert(query, cached);
+    }
+
+    pub fn remove(&mut self, query: Query) {
+        self.0.remove(&query);
     }
 
     /// Drops the outputs that a refresh renews.

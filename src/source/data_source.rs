@@ -55,7 +55,7 @@ impl Source {
             None => Kind::Live(Box::new(Live::open(config.clone()).await?)),
             Some("-") => Kind::Stdin(None),
             Some(url) if url.contains("://") => {
-                Kind::Url(Box::new(Server::new(url, config.timeout)?))
+                Kind::Url(Box::new(Server::new(url, config.clone())?))
             }
             Some(path) => Kind::Path(path.into()),
         };
@@ -85,8 +85,10 @@ impl Source {
 
     /// Makes the next poll ask the slow queries too.
     pub fn invalidate_cache(&mut self) {
-        if let Kind::Live(live) = &mut self.kind {
-            live.invalidate_cache();
+        match &mut self.kind {
+            Kind::Live(live) => live.invalidate_cache(),
+            Kind::Url(server) => server.invalidate_cache(),
+            _ => {}
         }
     }
 
@@ -105,7 +107,7 @@ impl Source {
         let config = self.config.clone();
         match &mut self.kind {
             Kind::Live(live) => live.poll(need).await,
-            Kind::Url(server) => server.poll().await,
+            Kind::Url(server) => server.poll(need).await,
             Kind::Demo => Ok(on_parser_thread(move || demo::poll(now(), need, &config)).await),
             Kind::Path(path) => {
                 let path = path.clone();

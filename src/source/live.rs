@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tokio::{task::JoinSet, time::Instant};
 
 use super::{
-    assemble::Assembler,
+    assemble::{Assembler, finish_policy},
     background::Background,
     cache::{Answer, Cache},
     clock::now,
@@ -98,6 +98,34 @@ impl Live {
             self.cache.invalidate_controller();
         }
         Ok(snapshot)
+    }
+
+    /// Asks only for the limits that go with `served`, a server's snapshot. It is left as it is
+    /// unless this Slurm says that it is the same cluster.
+    pub async fn add_policy(&mut self, mut served: Snapshot, need: Need) -> Snapshot {
+        let Ok(poll) = self.begin(need).await else {
+            return served;
+        };
+        let mut poll = self.ask_round(&[Query::Config], poll).await;
+        let local = std::mem::take(&mut poll.assembler.snapshot);
+        if local.cluster_name().is_none() || local.cluster_name() != served.cluster_name() {
+            return served;
+        }
+        if served.anonymized {
+            // Use cannot follow a queue whose names are hidden.
+            self.cache.remove(Query::Usage);
+            self.cache.remove(Query::Licenses);
+        }
+        served.viewer = local.viewer;
+        served.policy = None;
+        served
+            .sources
+            .retain(|query, _| !Query::POLICY.contains(query));
+        poll.assembler.snapshot = served;
+        let assembler = self.ask_all(Query::POLICY.into(), poll).await;
+        let mut snapshot = self.update_policy(assembler).await.snapshot;
+        finish_policy(&mut snapshot, need.audience());
+        snapshot
     }
 
     /// Asks every query, and keeps what each printed.

@@ -11,6 +11,7 @@ mod error;
 mod live;
 mod manifest;
 mod need;
+mod own_limits;
 mod pace;
 pub mod poller;
 mod saved;

@@ -3,17 +3,25 @@
 use std::{io, sync::Arc, time::Duration};
 
 use ureq::{
-    Agent,
+    Agent, RequestBuilder,
     http::{HeaderValue, Response, StatusCode, Uri, header},
+    typestate::WithoutBody,
 };
 
 use super::{
     error::Error,
+    need::Need,
+    own_limits::OwnLimits,
     threads::{blocking, on_parser_thread},
 };
 use crate::{
+    config::Config,
     document,
-    model::{Snapshot, text},
+    model::{Name, Origin, Policy, Snapshot, text},
+    slurm::{
+        queries::{Audience, Users, has_policy},
+        run::Identity,
+    },
 };
 
 /// The server sets this, to the cause, while it serves data that it could not renew.
@@ -43,14 +51,16 @@ struct Body {
 pub struct Server {
     /// As the user gave it.
     url: String,
-    snapshot_url: String,
+    /// What the routes are appended to.
+    base_url: String,
+    own_limits: OwnLimits,
     agent: Agent,
     timeout: Duration,
     last: Option<Body>,
 }
 
-/// The address of the document on the server at `url`. `None` unless that is plain http.
-fn snapshot_url(url: &str) -> Option<String> {
+/// The address of the server at `url`, without a route. `None` unless that is plain http.
+fn base_url(url: &str) -> Option<String> {
     let uri: Uri = url.parse().ok()?;
     let host = uri.host()?;
     // `Uri` lets a port that is not a number pass, as if there were none.
@@ -63,12 +73,13 @@ fn snapshot_url(url: &str) -> Option<String> {
         .path()
         .trim_end_matches('/')
         .trim_end_matches("/snapshot");
-    Some(format!("http://{host}:{port}{prefix}/snapshot"))
+    Some(format!("http://{host}:{port}{prefix}"))
 }
 
 impl Server {
-    pub fn new(url: &str, timeout: Duration) -> Result<Self, Error> {
-        let Some(snapshot_url) = snapshot_url(url) else {
+    pub fn new(url: &str, config: Arc<Config>) -> Result<Self, Error> {
+        let timeout = config.timeout;
+        let Some(base_url) = base_url(url) else {
             return Err(Error::input(
                 url,
                 "not an address such as http://HOST:PORT. Only plain http is spoken; use an ssh tunnel to cross a network that you do not trust",
@@ -84,15 +95,23 @@ impl Server {
             .build();
         Ok(Self {
             url: url.into(),
-            snapshot_url,
+            base_url,
+            own_limits: OwnLimits::new(config),
             agent: agent.into(),
             timeout,
             last: None,
         })
     }
 
-    pub async fn poll(&mut self) -> Result<Snapshot, Error> {
-        let response = self.fetch().await.map_err(|error| self.failure(error))?;
+    pub fn invalidate_cache(&mut self) {
+        self.own_limits.invalidate_cache();
+    }
+
+    pub async fn poll(&mut self, need: Need) -> Result<Snapshot, Error> {
+        let response = self
+            .fetch(self.snapshot_request())
+            .await
+            .map_err(|error| self.failure(error))?;
         let stale_because = response.headers().get(STALE_HEADER).cloned();
         let body = self
             .body_of(response)
@@ -101,24 +120,69 @@ impl Server {
         let stored = on_parser_thread(parse)
             .await
             .map_err(|error| self.failure(error))?;
+        let snapshot = self.with_limits(stored.snapshot, need).await;
         let Some(cause) = stale_because else {
-            return Ok(stored.snapshot);
+            return Ok(snapshot);
         };
         let cause = String::from_utf8_lossy(cause.as_bytes());
         let message = format!("{}: the server's last poll failed: {cause}", self.url);
-        Err(Error::Stale(message, Box::new(stored.snapshot)))
+        Err(Error::Stale(message, Box::new(snapshot)))
+    }
+
+    /// The shared document has no user's limits. They come from the server if it gives them, else
+    /// from Slurm.
+    async fn with_limits(&mut self, mut snapshot: Snapshot, need: Need) -> Snapshot {
+        let audience = need.audience();
+        let settings = snapshot.settings.as_ref();
+        let lacks_licenses =
+            snapshot.policy.is_none() && settings.is_some_and(|settings| settings.has_licenses);
+        let is_for_a_user = !matches!(audience, Audience::Nobody | Audience::Everyone);
+        if !is_for_a_user || !(has_policy(&snapshot) || lacks_licenses) {
+            return snapshot;
+        }
+        if !snapshot.anonymized && snapshot.origin == Origin::Slurm {
+            snapshot.viewer = Some(blocking(Identity::local).await.viewer);
+            if let Some(Users::Only(users)) = audience.users(&snapshot)
+                && let Some(policy) = self.fetch_policy(&users).await
+            {
+                if let Some(viewer) = &mut snapshot.viewer {
+                    policy.fill_in(viewer);
+                }
+                snapshot.policy = Some(policy);
+                return snapshot;
+            }
+        }
+        self.own_limits.add_to(snapshot, need).await
+    }
+
+    async fn fetch_policy(&self, users: &[Name]) -> Option<Policy> {
+        let request = self.agent.get(format!("{}/policy", self.base_url));
+        let request = request.query_pairs(users.iter().map(|user| ("user", user)));
+        let response = self.fetch(request).await.ok()?;
+        if response.status() != StatusCode::OK {
+            return None;
+        }
+        serde_json::from_slice(response.body()).ok()
     }
 
     fn failure(&self, cause: impl std::fmt::Display) -> Error {
         Error::Failed(format!("{}: {cause}", self.url))
     }
 
-    async fn fetch(&self) -> Result<Response<Vec<u8>>, FetchError> {
-        let mut request = self.agent.get(&self.snapshot_url);
+    fn snapshot_request(&self) -> RequestBuilder<WithoutBody> {
+        let mut request = self.agent.get(format!("{}/snapshot", self.base_url));
         request = request.header(header::ACCEPT_ENCODING, "gzip");
         if let Some(Body { tag: Some(tag), .. }) = &self.last {
             request = request.header(header::IF_NONE_MATCH, tag);
         }
+        request
+    }
+
+    async fn fetch(
+        &self,
+        request: RequestBuilder<WithoutBody>,
+    ) -> Result<Response<Vec<u8>>, FetchError> {
+        let url = request.uri_ref().map(Uri::to_string).unwrap_or_default();
         let exchange = move || {
             let (head, body) = request.call()?.into_parts();
             let bytes = body
@@ -130,7 +194,7 @@ impl Server {
         let started = std::time::Instant::now();
         let outcome: Result<_, ureq::Error> = blocking(exchange).await;
         tracing::debug!(
-            url = ?self.snapshot_url,
+            ?url,
             took = ?started.elapsed(),
             outcome = ?outcome.as_ref().map(Response::status),
             "request"

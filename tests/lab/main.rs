@@ -15,6 +15,7 @@ mod history;
 mod load;
 mod monitoring;
 mod outage;
+mod policy;
 mod queue;
 mod remote;
 mod rig;

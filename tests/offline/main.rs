@@ -20,6 +20,7 @@ mod log;
 mod metrics;
 mod nodes;
 mod partitions;
+mod policy;
 mod properties;
 mod queries;
 mod queue;

@@ -28,9 +28,14 @@ pub fn cluster_with_accounts() -> Fake {
         "AllowAccounts=ALL",
         "AllowAccounts=physics",
     );
+    let rows = format!("|root||\n|physics|root|\n|optics|physics|\n{viewer}|optics||urgent\n");
+    let no_limits = format!("{}\n", "|".repeat(18));
+    fake.answer(Query::Accounts, &rows.replace('\n', &no_limits));
+    fake.answer(Query::Qos, &format!("urgent{}\n", "|".repeat(30)));
+    fake.answer(Query::Usage, "Current Association Manager state\n");
     fake.answer(
-        Query::Accounts,
-        &format!("|root||\n|physics|root|\n|optics|physics|\n{viewer}|optics||urgent\n"),
+        Query::DatabaseConfig,
+        "SlurmDBD configuration:\nPrivateData = none\n",
     );
     fake
 }

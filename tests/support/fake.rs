@@ -85,7 +85,7 @@ impl Fake {
         let fake = Self { home: Home::new() };
         let bin = fake.home.path().join("bin");
         fs::create_dir(&bin).unwrap();
-        for program in ["scontrol", "squeue", "sdiag", "sacctmgr"] {
+        for program in ["scontrol", "squeue", "sdiag", "sacctmgr", "sshare"] {
             symlink(in_project("tests/support/fake-slurm"), bin.join(program)).unwrap();
         }
 
@@ -99,6 +99,11 @@ impl Fake {
                 text = queue_for_script(&text, &format);
             }
             fake.write(query, "txt", &shift_times_to_now(&text, taken));
+        }
+        for query in Query::POLICY {
+            if let Ok(text) = fs::read_to_string(capture.join(format!("{}.txt", query.name()))) {
+                fake.answer(query, &text);
+            }
         }
         fake
     }

@@ -17,7 +17,7 @@ use crate::{
 pub const DEFINITION: Definition = Definition {
     subject: "list of licenses",
     service: Service::Controller { rpcs: 1 },
-    period: Period::Rarely(Duration::from_secs(300)),
+    period: Period::Time(Duration::from_secs(300)),
     after: &[Query::Config],
     max_bytes: USUAL_MAX_BYTES,
     command,
