@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use slurmfrag::{analysis::Analysis, model::Snapshot, slurm::sbatch::CommandLine};
+use slurmfrag::{analysis::Analysis, model::Snapshot, slurm::sbatch};
 
 use crate::{
     probe::{Process, milliseconds, timed},
@@ -114,7 +114,7 @@ fn measure_fit(snapshot: &Snapshot) {
         "-N 64 --gres=gpu:4 -t 600",
         "-p cpu -n 4000",
     ] {
-        let request = CommandLine::parse_line(options).unwrap().load().unwrap();
+        let request = sbatch::request_from_line(options, snapshot).unwrap();
         let mut best = Duration::MAX;
         for _ in 0..5 {
             let analysis = Analysis::new(snapshot.clone());

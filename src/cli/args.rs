@@ -36,6 +36,8 @@ Of sbatch's options these count: -p -N -n --ntasks-per-node -c --mem --mem-per-c
 Examples:
   slurmfrag fit --gres=gpu:4 -c 32 --mem=400G -t 5:00:00
   slurmfrag fit train.sh -p gpu-short
+  slurmfrag fit srun -G 1 -t 30 --pty bash
+  slurmfrag fit --ask-slurm train.sh
   slurmfrag fit --until-fits train.sh && sbatch train.sh
 
 Exit codes: 0 now, 1 behind_queue or later, 4 never.";
@@ -126,7 +128,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  slurmfrag jobs\n  slurmfrag jobs --by account")]
     Jobs(Jobs),
     /// Tell whether a job would start now, where, and if not, what would
-    #[command(after_help = FIT_EXAMPLES, override_usage = "slurmfrag fit [OPTIONS] [SBATCH OPTIONS] [SCRIPT]")]
+    #[command(after_help = FIT_EXAMPLES, override_usage = "slurmfrag fit [OPTIONS] [SBATCH OPTIONS] [SCRIPT]\n       slurmfrag fit [OPTIONS] sbatch|srun|salloc ...")]
     Fit(Fit),
     /// Tell why a job waits
     #[command(after_help = "Example:\n  slurmfrag why 4711")]
@@ -212,7 +214,10 @@ pub struct Fit {
     /// Wait until it would start now; give up if it never can
     #[arg(long)]
     pub until_fits: bool,
-    /// sbatch's options, and a batch script
+    /// Also run `sbatch --test-only` once, to learn whether the site's plugins would accept the job
+    #[arg(long)]
+    pub ask_slurm: bool,
+    /// sbatch's options and a batch script, or a whole sbatch, srun or salloc command
     #[arg(value_name = "SBATCH OPTIONS", value_hint = ValueHint::FilePath)]
     pub words: Vec<String>,
 }

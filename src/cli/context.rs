@@ -119,7 +119,11 @@ impl Context {
 
     /// The source for a command that keeps running. An outage may pass, but a broken file is refused at once.
     pub async fn checked_source(&self) -> Result<Source, Failure> {
-        let mut source = self.source().await?;
+        Self::checked(self.source().await?).await
+    }
+
+    /// Reads `source` once if it is saved output, so that a broken file is refused at once.
+    pub async fn checked(mut source: Source) -> Result<Source, Failure> {
         if !source.is_current() {
             source.poll(Need::Everything).await?;
         }

@@ -33,7 +33,7 @@ pub async fn run(mut args: Args, has_screen: bool) -> Outcome {
             free::run(context, own.into_iter().chain(partition).collect()).await
         }
         Some(Command::Jobs(jobs)) => jobs::run(context, jobs, partition).await,
-        Some(Command::Fit(fit)) => fit::run(context, fit, partition).await,
+        Some(Command::Fit(fit)) => fit::run(context, fit, &args.global, partition).await,
         Some(Command::Why { job }) => why::run(context, job).await,
         Some(Command::Sched { graphite }) => sched::run(context, graphite).await,
         Some(Command::Metrics { output, series }) => metrics::run(context, output, series).await,

@@ -1,9 +1,11 @@
 //! `slurmfrag fit`.
 
 use super::{
-    args::Fit,
+    args::{Fit, Global},
     context::Context,
     failure::{Failure, Outcome},
+    fit_asked,
+    fit_job::{SubmitHost, follow_job_to_cluster},
     fit_json,
     output::tell,
 };
@@ -11,28 +13,60 @@ use crate::{
     analysis::Analysis,
     model::{Origin, Request, Snapshot},
     report::{self, Page},
-    scheduling::{Verdict, fit::Answer},
-    slurm::sbatch::CommandLine,
+    scheduling::{
+        Verdict,
+        fit::{Answer, Caveat},
+    },
+    slurm::sbatch::{Acceptance, Submission, TestResult},
     source::{Need, Source, poller::Poller},
 };
 
 /// `partition` is that of a `-p` before the word `fit`.
-pub async fn run(context: Context, args: Fit, partition: Option<String>) -> Outcome {
+pub async fn run(
+    mut context: Context,
+    args: Fit,
+    flags: &Global,
+    partition: Option<String>,
+) -> Outcome {
     let mut words = args.words;
     if let Some(name) = partition {
         words.insert(0, format!("--partition={name}"));
     }
-    let request = CommandLine::parse(&words)?.load()?;
-    let snapshot = if args.until_fits {
-        wait(context.checked_source().await?, &request).await?
+    let mut host = SubmitHost::new(&context, flags);
+    let mut submission = host.read_job(&words).await?;
+    if !submission.passed_to_script().is_empty() {
+        let passed = submission.passed_to_script().join(", ");
+        tell(&format!(
+            "not counted, but left to the script as its own: {passed}"
+        ));
+    }
+    follow_job_to_cluster(&mut context, flags, &mut submission);
+    let mut test = None;
+    if args.ask_slurm {
+        test = Some(
+            host.test(&submission, context.config.cluster.as_deref())
+                .await?,
+        );
+    }
+    let is_refused = test
+        .as_ref()
+        .is_some_and(|test| test.acceptance == Acceptance::Refused);
+
+    let mut source = host.into_source(&context).await?;
+    let snapshot = if args.until_fits && !is_refused {
+        wait(Context::checked(source).await?, &submission).await?
     } else {
-        context.source().await?.poll(Need::Policy).await?
+        source.poll(Need::Policy).await?
     };
+    let request = submission.request_on(&snapshot)?;
     let report = context.report_on(snapshot, move |analysis, output| {
-        let answer = analysis.fit(&request)?;
+        let mut answer = analysis.fit(&request)?;
+        if is_refused {
+            answer.overrule_by_refusal();
+        }
         let printed = output.either(
-            || page(analysis, &request, &answer),
-            || fit_json::of(analysis, &request, &answer),
+            || page(analysis, &request, &answer, test.as_ref()),
+            || fit_json::of(analysis, &request, &answer, test.as_ref()),
         );
         match printed.map_err(Failure::from) {
             // `fit | head -1` still exits with the verdict.
@@ -51,8 +85,23 @@ fn exit_code(verdict: Verdict) -> u8 {
     }
 }
 
-fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
-    let mut page = report::fit::page(analysis, request, answer);
+fn page(
+    analysis: &Analysis,
+    request: &Request,
+    answer: &Answer,
+    test: Option<&TestResult>,
+) -> Page {
+    let mut answer = answer.clone();
+    if test.is_some() {
+        // What Slurm said takes the place of the advice to ask it.
+        answer
+            .caveats
+            .retain(|caveat| *caveat != Caveat::SubmitPlugin);
+    }
+    let mut page = report::fit::page(analysis, request, &answer);
+    if let Some(test) = test {
+        page.splice(1..1, fit_asked::lines(analysis, &answer.judgement, test));
+    }
     // A verdict on the demo must not be taken for one on the user's cluster.
     if analysis.snapshot().origin == Origin::Demo {
         page.extend(report::headline::cluster(analysis.snapshot()));
@@ -68,8 +117,8 @@ enum Told {
     Verdict(Verdict),
 }
 
-/// The first snapshot in which `request` starts now or never can. An outage is waited out.
-async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
+/// The first snapshot in which the job starts now or never can. An outage is waited out.
+async fn wait(source: Source, submission: &Submission) -> Result<Snapshot, Failure> {
     let mut poller = Poller::spawn(source, Need::Policy);
     let mut told = Told::Nothing;
     while poller.feed.changed().await.is_ok() {
@@ -87,6 +136,7 @@ async fn wait(source: Source, request: &Request) -> Result<Snapshot, Failure> {
         let Some(analysis) = feed.analysis else {
             continue;
         };
+        let request = &submission.request_on(analysis.snapshot())?;
         let judgement = analysis.fit(request)?.judgement;
         let verdict = judgement.verdict();
         // Saved output never changes, so there is nothing to wait for.

@@ -1,5 +1,6 @@
 //! Fills in the JSON of `fit` from the model's answer and the report's sentences.
 
+use super::fit_asked;
 use crate::{
     analysis::Analysis,
     cluster::NodeIndex,
@@ -12,9 +13,15 @@ use crate::{
         Claimant, Deadline, Judgement, ShortfallGroup, Verdict,
         fit::{Answer, Caveat, Suggestion},
     },
+    slurm::sbatch::TestResult,
 };
 
-pub fn of(analysis: &Analysis, request: &Request, answer: &Answer) -> FitJson {
+pub fn of(
+    analysis: &Analysis,
+    request: &Request,
+    answer: &Answer,
+    test: Option<&TestResult>,
+) -> FitJson {
     let snapshot = analysis.snapshot();
     FitJson {
         timestamp: snapshot.zone.rfc3339(snapshot.taken),
@@ -27,6 +34,7 @@ pub fn of(analysis: &Analysis, request: &Request, answer: &Answer) -> FitJson {
             .map(|each| suggestion(analysis, request, each))
             .collect(),
         caveats: answer.caveats.iter().map(Caveat::code).collect(),
+        asked_slurm: test.map(fit_asked::json),
         not_modelled: request.not_modelled.clone(),
         other_partitions: answer
             .elsewhere

@@ -5,7 +5,57 @@ use std::ffi::OsString;
 use clap::{Arg, Command, CommandFactory};
 
 use super::args::Args;
-use crate::slurm::sbatch;
+use crate::slurm::sbatch::{self, Program};
+
+/// The flags that are still slurmfrag's after the command of a pasted line. The others, such as
+/// `--config` and `--timeout`, are far more likely to be that command's own.
+const OWN_AFTER_COMMAND: [&str; 6] = [
+    "--ask-slurm",
+    "--demo",
+    "--from",
+    "--json",
+    "--ssh",
+    "--until-fits",
+];
+
+/// How far the words after `fit` have got.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    /// No program has been named, so the options are sbatch's.
+    Start,
+    InOptionsOf(Program),
+    /// In the script or command that the named program runs, or in its arguments.
+    InCommand,
+}
+
+impl Position {
+    /// Whether `word` is slurmfrag's here, given that slurmfrag has such a flag.
+    fn allows_own_flag(self, word: &str) -> bool {
+        let name = word.split('=').next().unwrap_or_default();
+        match self {
+            Self::Start => true,
+            // The program's own `-M` may name several clusters.
+            Self::InOptionsOf(_) => name.starts_with("--") && !name.starts_with("--cluster"),
+            Self::InCommand => OWN_AFTER_COMMAND.contains(&name),
+        }
+    }
+
+    fn takes_next_word(self, word: &str) -> bool {
+        match self {
+            Self::Start => sbatch::takes_next_word(Program::Sbatch, word),
+            Self::InOptionsOf(program) => sbatch::takes_next_word(program, word),
+            Self::InCommand => false,
+        }
+    }
+
+    fn after(self, word: &str) -> Self {
+        match self {
+            Self::Start => Program::run_by(word).map_or(self, Self::InOptionsOf),
+            Self::InOptionsOf(_) if word.starts_with('-') || word == ":" => self,
+            Self::InOptionsOf(_) | Self::InCommand => Self::InCommand,
+        }
+    }
+}
 
 /// Where an option's value is.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,22 +121,29 @@ fn own_flags_first(top: &Command, words: &mut impl Iterator<Item = OsString>) ->
     );
     let mut own = Vec::new();
     let mut sbatchs = vec![OsString::from("--")];
+    let mut position = Position::Start;
     while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
+        let may_be_own = position.allows_own_flag(&text);
         if text == "--" {
+            // In a pasted line, `--` ends the program's options.
+            if position != Position::Start {
+                sbatchs.push(word);
+            }
             sbatchs.extend(&mut *words);
-        } else if let Some(value) = look_up(&text, own_options.iter().copied()) {
+        } else if may_be_own && let Some(value) = look_up(&text, own_options.iter().copied()) {
             own.push(word);
             if value == Value::InNextWord {
                 own.extend(words.next());
             }
-        } else if text == "-h" || text == "--help" {
+        } else if may_be_own && (text == "-h" || text == "--help") {
             own.push(word);
         } else {
             sbatchs.push(word);
-            if sbatch::takes_next_word(&text) {
+            if position.takes_next_word(&text) {
                 sbatchs.extend(words.next());
             }
+            position = position.after(&text);
         }
     }
     [own, sbatchs].concat()
@@ -114,5 +171,13 @@ mod tests {
             "x fit --timeout 9 -- -J --json --time 5"
         );
         assert_eq!(parted("x -p fit free -p a"), "x -p fit free -p a");
+    }
+
+    #[test]
+    fn a_pasted_command_keeps_its_own_arguments() {
+        assert_eq!(
+            parted("x fit srun -M a,b --timeout 9 --mpi pmix train --config c -h --json"),
+            "x fit --timeout 9 --json -- srun -M a,b --mpi pmix train --config c -h"
+        );
     }
 }

@@ -8,6 +8,8 @@ mod debug_log;
 mod dispatch;
 mod failure;
 mod fit;
+mod fit_asked;
+mod fit_job;
 mod fit_json;
 mod fit_words;
 mod free;

@@ -21,7 +21,10 @@ use super::{
 use crate::{
     config::Config,
     model::{Name, Snapshot},
-    slurm::{queries::definition, run::Identity},
+    slurm::{
+        queries::definition,
+        run::{Host, Identity},
+    },
 };
 
 enum Kind {
@@ -49,10 +52,18 @@ impl Source {
         }
     }
 
+    /// Slurm on a `host` that is already open, which spares a second login.
+    pub fn live(host: Host, config: Arc<Config>) -> Self {
+        Self {
+            kind: Kind::Live(Box::new(Live::new(host, config.clone()))),
+            config,
+        }
+    }
+
     /// The source that `config` names: its `from`, or else Slurm. Over ssh this may prompt.
     pub async fn open(config: Arc<Config>) -> Result<Self, Error> {
         let kind = match config.from.as_deref() {
-            None => Kind::Live(Box::new(Live::open(config.clone()).await?)),
+            None => return Ok(Self::live(Host::open(config.clone()).await?, config)),
             Some("-") => Kind::Stdin(None),
             Some(url) if url.contains("://") => {
                 Kind::Url(Box::new(Server::new(url, config.clone())?))

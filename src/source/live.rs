@@ -72,16 +72,16 @@ impl From<Answer> for Output {
 }
 
 impl Live {
-    pub async fn open(config: Arc<Config>) -> Result<Self, Error> {
-        Ok(Self {
-            host: Host::open(config.clone()).await?,
+    pub fn new(host: Host, config: Arc<Config>) -> Self {
+        Self {
+            host,
             config,
             cache: Cache::default(),
             background: Background::new(),
             drift: Drift::default(),
             last_accounts: None,
             rpcs: 0,
-        })
+        }
     }
 
     pub fn invalidate_cache(&mut self) {

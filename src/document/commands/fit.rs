@@ -26,6 +26,20 @@ pub struct FitJson {
     pub not_modelled: Vec<Name>,
     /// For a request without `-p`, the verdicts in the other partitions.
     pub other_partitions: Vec<JudgementJson>,
+    /// Only with `--ask-slurm`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_slurm: Option<AskedSlurmJson>,
+}
+
+/// What `sbatch --test-only` said of the job.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct AskedSlurmJson {
+    /// `null` when Slurm has no working nodes for the job now. It may then refuse or queue it.
+    pub accepted: Option<bool>,
+    /// The lines that the site's plugins and sbatch printed.
+    pub messages: Vec<String>,
+    /// The partition that Slurm would put the job in, where it says.
+    pub partition: Option<Name>,
 }
 
 /// The verdict in one partition.

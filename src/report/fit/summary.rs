@@ -134,6 +134,7 @@ fn rejection(rule: &Rejection) -> String {
         Rejection::NoSuchFeature(name) => format!("no node has the feature {name}"),
         Rejection::NoSuchNode(name) => format!("there is no node {name}"),
         Rejection::NodeNotInPartition(name) => format!("the partition has no node {name}"),
+        Rejection::RefusedBySlurm => "sbatch refuses it".into(),
         Rejection::Contradiction(contradiction) => contradiction.to_string(),
     }
 }

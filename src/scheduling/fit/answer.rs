@@ -10,6 +10,7 @@ use crate::{
     scheduling::{
         evaluation::Evaluation,
         outcome::{Judgement, Outcome, Verdict},
+        request::Rejection,
         schedule::QueuePosition,
         simulation::Plan,
     },
@@ -24,6 +25,21 @@ pub struct Answer {
     pub elsewhere: Vec<Judgement>,
     pub suggestions: Vec<Suggestion>,
     pub caveats: Vec<Caveat>,
+}
+
+impl Answer {
+    /// Makes the verdict `never`, because Slurm itself has refused the job. Where the model says so
+    /// too, its own explanation stays. Otherwise the cause is unknown, and may hold for any similar
+    /// request, so none is suggested.
+    pub fn overrule_by_refusal(&mut self) {
+        if self.judgement.verdict() == Verdict::Never {
+            return;
+        }
+        self.judgement.outcome = Outcome::Rejected(Rejection::RefusedBySlurm);
+        self.elsewhere.clear();
+        self.suggestions.clear();
+        self.caveats.clear();
+    }
 }
 
 /// Judges `request` as if the viewer submitted it now, behind the jobs in `plan`.

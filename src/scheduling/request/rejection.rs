@@ -22,6 +22,8 @@ pub enum Rejection {
     NoSuchNode(Name),
     NodeNotInPartition(Name),
     Contradiction(Contradiction),
+    /// Slurm was asked, and refused the job for a cause that the model does not see.
+    RefusedBySlurm,
 }
 
 /// Options that are well formed one by one, but that Slurm refuses or never starts together.

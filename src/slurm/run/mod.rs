@@ -10,4 +10,4 @@ mod ssh;
 pub use child::{Consumer, MAPPED_BYTES};
 pub use error::RunError;
 pub use identity::Identity;
-pub use runner::{Host, Run, Runner};
+pub use runner::{Exit, Host, Run, Runner};

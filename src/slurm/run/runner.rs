@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    model::text,
+    model::{Name, text},
     slurm::command::{Command, ENVIRONMENT, distorts_output},
 };
 
@@ -47,6 +47,13 @@ pub struct Run {
     /// What it printed, less what was consumed meanwhile, if it ran to a successful end.
     pub text: Result<String, RunError>,
     pub took: Duration,
+}
+
+/// How a command ended.
+pub struct Exit {
+    /// `None` when a signal ended the command.
+    pub code: Option<i32>,
+    pub stderr: String,
 }
 
 impl Host {
@@ -126,7 +133,7 @@ impl Runner {
             timeout: self.timeout,
         };
         let started = Instant::now();
-        let finished = self.execute(command, bounds, consume).await;
+        let finished = self.execute(command, &[], bounds, consume).await;
         let took = started.elapsed();
         let text = finished.and_then(|finished| output_of(command.program, finished));
         tracing::debug!(
@@ -139,9 +146,39 @@ impl Runner {
         Run { text, took }
     }
 
+    /// Runs `command` without `hidden_variables`, for its exit code and what it says on standard
+    /// error. Only a command that cannot be run, or does not end, is an error.
+    pub async fn run_for_exit(
+        &self,
+        command: &Command,
+        hidden_variables: &[Name],
+    ) -> Result<Exit, RunError> {
+        let _slot = self.slots.acquire().await;
+        let bounds = Bounds {
+            program: command.program,
+            max_bytes: 1 << 20,
+            timeout: self.timeout,
+        };
+        let started = Instant::now();
+        let finished = self.execute(command, hidden_variables, bounds, None).await;
+        tracing::debug!(
+            program = command.program,
+            arguments = ?command.arguments,
+            took = ?started.elapsed(),
+            outcome = ?finished.as_ref().map(|finished| finished.code),
+            "command"
+        );
+        let finished = finished?;
+        Ok(Exit {
+            code: finished.code,
+            stderr: text::decode(finished.stderr),
+        })
+    }
+
     async fn execute(
         &self,
         command: &Command,
+        hidden_variables: &[Name],
         bounds: Bounds,
         consume: Option<Consumer<'_>>,
     ) -> Result<Finished, RunError> {
@@ -151,13 +188,25 @@ impl Runner {
         };
         if let Some(connection) = &self.connection {
             let path = path.to_string_lossy();
-            return connection.run(&path, &command.arguments, bounds).await;
+            if hidden_variables.is_empty() {
+                return connection.run(&path, &command.arguments, bounds).await;
+            }
+            let mut arguments: Vec<String> = hidden_variables
+                .iter()
+                .map(|name| format!("-u{name}"))
+                .collect();
+            arguments.push(path.into());
+            arguments.extend(command.arguments.iter().cloned());
+            return connection.run("env", &arguments, bounds).await;
         }
         let mut process = tokio::process::Command::new(path);
         for (name, _) in env::vars_os() {
             if distorts_output(&name.to_string_lossy()) {
                 process.env_remove(name);
             }
+        }
+        for name in hidden_variables {
+            process.env_remove(name.as_str());
         }
         process.envs(ENVIRONMENT).args(&command.arguments);
         child::run(process, None, bounds, consume).await

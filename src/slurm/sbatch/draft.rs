@@ -3,63 +3,63 @@
 use std::collections::BTreeMap;
 
 use super::{
+    array,
     error::{Error, Fault, ValueError},
-    parse,
-    setting::{Place, Setting},
+    not_modelled, parse,
+    setting::{HETJOB, Place, Setting},
 };
 use crate::{
     model::{
-        GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, constraint::Constraint,
-        text::excerpt,
+        GresRequest, LicenseRequest, Mebibytes, MemoryRequest, Name, Per, Request, SharesWith,
+        constraint::Constraint, text::excerpt,
     },
     slurm::values,
 };
 
-/// Options that change where or when a job runs in ways that the verdict leaves out.
-const NOT_MODELLED: &str = "array batch bb bbf begin cluster cluster-constraint clusters consolidate-segments contiguous \
-    core-spec cores-per-socket deadline dependency distribution external extra extra-node-info gpus-per-socket gres-flags \
-    hold licenses mcs-label network nice nodefile ntasks-per-core ntasks-per-gpu ntasks-per-socket ntasks-per-tres \
-    overcommit oversubscribe prefer priority qos reboot resources resv-ports segment sockets-per-node spread-job \
-    spread-segments switches thread-spec tmp uid";
+/// The request that `settings` make. They have been settled, so no option is among them twice.
+pub fn request(settings: &[Setting]) -> Result<Request, Error> {
+    let mut draft = Draft::default();
+    for setting in settings {
+        draft
+            .apply(setting)
+            .map_err(|fault| fault.at(&setting.place))?;
+    }
+    draft.finish()
+}
 
-const MEMORY_OPTIONS: [&str; 3] = ["mem", "mem-per-cpu", "mem-per-gpu"];
+/// Checks the value of one setting by itself.
+pub fn check(setting: &Setting) -> Result<(), Fault> {
+    Draft::default().apply(setting)
+}
 
 /// A request to which options are still being applied.
 #[derive(Default)]
-pub struct Draft {
+struct Draft {
     request: Request,
-    /// The generic resources that each option asked for. An option replaces only its own.
-    gres_by_option: BTreeMap<&'static str, Vec<GresRequest>>,
+    /// The generic resources that each option asked for.
+    gres_by_option: BTreeMap<Name, Vec<GresRequest>>,
 }
 
 impl Draft {
-    /// Applies the settings of one source: the script, the environment or the command line.
-    pub fn apply(&mut self, settings: &[Setting]) -> Result<(), Error> {
-        let mut memory_option = None;
-        for setting in settings {
-            if MEMORY_OPTIONS.contains(&setting.name) {
-                if memory_option.is_some_and(|earlier| earlier != setting.name) {
-                    return Err(Fault::SeveralMemoryOptions.at(&setting.place));
-                }
-                memory_option = Some(setting.name);
-            }
-            let value = setting.value.as_deref().unwrap_or_default();
-            if let Err(cause) = self.set(setting.name, value) {
-                let fault = Fault::BadValue {
-                    option: setting.name,
-                    value: excerpt(value),
-                    cause,
-                };
-                return Err(fault.at(&setting.place));
-            }
-            if NOT_MODELLED
-                .split_whitespace()
-                .any(|name| name == setting.name)
-            {
-                self.leave_out(&format!("--{}", setting.name));
-            }
+    fn apply(&mut self, setting: &Setting) -> Result<(), Fault> {
+        if let Err(cause) = self.set(&setting.name, setting.text()) {
+            return Err(Fault::BadValue {
+                option: setting.name.clone(),
+                value: excerpt(setting.text()),
+                cause,
+            });
+        }
+        let is_cleared = setting.value.as_deref() == Some("");
+        if !is_cleared {
+            self.name_if_not_modelled(&setting.name);
         }
         Ok(())
+    }
+
+    fn name_if_not_modelled(&mut self, option: &str) {
+        if not_modelled::contains(option) {
+            self.leave_out(&format!("--{option}"));
+        }
     }
 
     /// Notes that the verdict does not take `what` into account.
@@ -70,28 +70,33 @@ impl Draft {
         }
     }
 
-    fn set(&mut self, option: &'static str, value: &str) -> Result<(), ValueError> {
+    fn set(&mut self, option: &str, value: &str) -> Result<(), ValueError> {
         let request = &mut self.request;
         match option {
             "partition" => request.partitions = values::list(value),
             "nodes" => self.set_nodes(value)?,
             "ntasks" => request.tasks = Some(parse::count(value)?),
-            "ntasks-per-node" | "tasks-per-node" => {
-                request.tasks_per_node = Some(parse::count(value)?)
-            }
+            "ntasks-per-core" => request.tasks_per_core = Some(parse::count(value)?),
+            "ntasks-per-gpu" => request.tasks_per_gpu = Some(parse::count(value)?),
+            "ntasks-per-node" => request.tasks_per_node = Some(parse::count(value)?),
             "cpus-per-task" => request.cpus_per_task = Some(parse::count(value)?),
             "cpus-per-gpu" => request.cpus_per_gpu = Some(parse::count(value)?),
             "mincpus" => request.min_cpus_per_node = Some(parse::count(value)?),
             "threads-per-core" => request.one_thread_per_core = parse::count(value)? == 1,
+            "overcommit" => request.overcommit = true,
             "hint" => self.set_hint(value)?,
             "mem" => self.set_memory(value, MemoryRequest::Node)?,
             "mem-per-cpu" => self.set_memory(value, MemoryRequest::Cpu)?,
             "mem-per-gpu" => self.set_memory(value, MemoryRequest::Gpu)?,
+            "tmp" => request.tmp_disk = Some(parse::size(value)?),
             "gres" => self.set_gres(option, parse::gres(value, Per::Node)?),
             "gpus" => self.set_gres(option, parse::gpus(value, Per::Job)?),
             "gpus-per-node" => self.set_gres(option, parse::gpus(value, Per::Node)?),
             "gpus-per-task" => self.set_gres(option, parse::gpus(value, Per::Task)?),
             "tres-per-task" => self.set_tres_per_task(value)?,
+            "gres-flags" => request.gres_binding = parse::gres_binding(value)?,
+            "licenses" => self.set_licenses(value)?,
+            "array" => request.array = array::parse(value)?,
             "time" => request.time = Some(parse::time(value)?),
             "time-min" => request.min_time = Some(parse::time(value)?),
             "constraint" => self.set_constraint(value)?,
@@ -101,10 +106,15 @@ impl Draft {
             "nodelist" => request.required_nodes = parse::nodes(value)?,
             "exclude" => request.excluded_nodes = parse::nodes(value)?,
             "exclusive" => self.set_exclusive(value)?,
-            "reservation" => request.reservation = optional_name(value),
+            "oversubscribe" => self.set_exclusive("oversubscribe")?,
+            "mcs-label" => request.mcs_label = optional_name(value),
+            "reservation" => request.reservation = parse::names(value),
             "account" => request.account = optional_name(value),
-            "qos" => request.qos = optional_name(value),
-            "hetjob" => self.leave_out("the components after `hetjob`"),
+            "qos" => request.qos = parse::names(value),
+            "nice" => request.nice = parse::nice(value)?,
+            "requeue" => request.requeue = Some(true),
+            "no-requeue" => request.requeue = Some(false),
+            HETJOB => self.leave_out("the components after `hetjob`"),
             _ => check_unused_value(option, value)?,
         }
         Ok(())
@@ -121,11 +131,14 @@ impl Draft {
     }
 
     fn set_hint(&mut self, value: &str) -> Result<(), ValueError> {
-        self.request.one_thread_per_core = match value {
-            "nomultithread" | "compute_bound" | "memory_bound" => true,
-            "multithread" => false,
-            _ => return Err(ValueError::Hint),
-        };
+        for hint in value.to_lowercase().split(',') {
+            self.request.multithread = match hint {
+                "nomultithread" | "compute_bound" | "memory_bound" => false,
+                "multithread" => true,
+                _ => return Err(ValueError::Hint),
+            };
+        }
+        self.request.one_thread_per_core = !self.request.multithread;
         Ok(())
     }
 
@@ -142,8 +155,8 @@ impl Draft {
         Ok(())
     }
 
-    fn set_gres(&mut self, option: &'static str, asks: Vec<GresRequest>) {
-        self.gres_by_option.insert(option, asks);
+    fn set_gres(&mut self, option: &str, asks: Vec<GresRequest>) {
+        self.gres_by_option.insert(option.into(), asks);
     }
 
     fn set_tres_per_task(&mut self, value: &str) -> Result<(), ValueError> {
@@ -152,12 +165,23 @@ impl Draft {
             if let Some(cpus) = entry.strip_prefix("cpu=").or(entry.strip_prefix("cpu:")) {
                 self.request.cpus_per_task = Some(parse::count(cpus)?);
             } else if entry.starts_with("license") {
-                self.leave_out("--licenses");
+                self.leave_out("licenses in --tres-per-task");
             } else {
                 asks.extend(parse::gres(entry, Per::Task)?);
             }
         }
         self.set_gres("tres-per-task", asks);
+        Ok(())
+    }
+
+    fn set_licenses(&mut self, value: &str) -> Result<(), ValueError> {
+        let each_alternative = value.replace('|', ",");
+        let licenses = LicenseRequest::parse_list(&each_alternative).ok_or(ValueError::Licenses)?;
+        if value.contains('|') {
+            self.leave_out("alternatives in --licenses");
+        } else {
+            self.request.licenses = licenses;
+        }
         Ok(())
     }
 
@@ -172,18 +196,27 @@ impl Draft {
         Ok(())
     }
 
+    /// Slurm keeps all the ways of sharing nodes in one field, so each replaces the others.
     fn set_exclusive(&mut self, value: &str) -> Result<(), ValueError> {
-        match value {
-            "" | "exclusive" | "1" => self.request.exclusive = true,
-            "oversubscribe" => self.request.exclusive = false,
-            "user" | "mcs" | "topo" => self.leave_out(&format!("--exclusive={value}")),
+        let request = &mut self.request;
+        request.exclusive = false;
+        request.oversubscribe = false;
+        request.shares_with = None;
+        let value = value.to_lowercase();
+        match value.as_str() {
+            "" | "exclusive" | "allocation" | "1" => request.exclusive = true,
+            "oversubscribe" => request.oversubscribe = true,
+            "user" => request.shares_with = Some(SharesWith::SameUser),
+            "mcs" => request.shares_with = Some(SharesWith::SameMcsLabel),
+            "topo" => {}
             _ => return Err(ValueError::Exclusive),
         }
+        self.name_if_not_modelled(&format!("exclusive={value}"));
         Ok(())
     }
 
     /// Checks the options against each other, and gives the request.
-    pub fn finish(mut self) -> Result<Request, Error> {
+    fn finish(mut self) -> Result<Request, Error> {
         // Both options end up in one field of the job, where `--gpus-per-node` comes last and wins.
         let has_gpus_per_node = self
             .gres_by_option
@@ -213,15 +246,10 @@ fn optional_name(value: &str) -> Option<Name> {
 /// Checks the value of an option that the request has no field for.
 fn check_unused_value(option: &str, value: &str) -> Result<(), ValueError> {
     match option {
-        "array" => {
-            let indexes = value.split('%').next().unwrap_or_default();
-            values::index_count(indexes).ok_or(ValueError::Array)?;
-        }
         "gpus-per-socket" => {
             parse::gpus(value, Per::Socket)?;
         }
-        "ntasks-per-core" | "ntasks-per-gpu" | "ntasks-per-socket" | "sockets-per-node"
-        | "cores-per-socket" => {
+        "ntasks-per-socket" | "sockets-per-node" | "cores-per-socket" => {
             parse::count(value)?;
         }
         _ => {}

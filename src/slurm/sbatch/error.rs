@@ -2,14 +2,24 @@
 
 use std::fmt;
 
-use super::setting::Place;
-use crate::model::hostlist;
+use super::{program::Program, setting::Place};
+use crate::model::{Name, hostlist};
 
 /// A fault in a request, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Error {
     place: Place,
     fault: Box<Fault>,
+}
+
+impl Error {
+    /// The program that lacks an option, if that is the fault. A site's plugin may provide it.
+    pub fn program_lacking_option(&self) -> Option<Program> {
+        match *self.fault {
+            Fault::UnknownOption { program, .. } => Some(program),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Error {
@@ -28,27 +38,54 @@ impl fmt::Display for Error {
 pub(super) enum Fault {
     #[error("a quote is not closed")]
     UnclosedQuote,
-    #[error("sbatch has no option {option}{hint}")]
-    UnknownOption { option: String, hint: String },
+    #[error("{program} has no option {option}{hint}")]
+    UnknownOption {
+        program: Program,
+        option: String,
+        hint: String,
+    },
     #[error("--{typed} could be --{}", candidates.join(" or --"))]
     AmbiguousOption {
         typed: String,
-        candidates: Vec<&'static str>,
+        candidates: Vec<Name>,
     },
     #[error("--{0} takes no value")]
-    UnexpectedValue(&'static str),
+    UnexpectedValue(Name),
     #[error("--{0} needs a value")]
-    MissingValue(&'static str),
+    MissingValue(Name),
     #[error("--{option}={value}: {cause}")]
     BadValue {
-        option: &'static str,
+        option: Name,
         value: String,
         cause: ValueError,
     },
-    #[error("only one of --mem, --mem-per-cpu and --mem-per-gpu may be given")]
-    SeveralMemoryOptions,
+    /// A fault in a word after the script's name, which could also be meant for the script.
+    #[error(
+        "{0}. To pass it to the script, write the line as for sbatch: fit sbatch SCRIPT ARGUMENTS"
+    )]
+    AfterScript(Box<Fault>),
+    #[error(
+        "only one of --mem, --mem-per-cpu and --mem-per-gpu may be given; this job has --{0} and --{1}"
+    )]
+    SeveralMemoryOptions(Name, Name),
     #[error("--{0} and --{1} cannot both be given")]
     Conflict(&'static str, &'static str),
+    #[error("--ntasks-per-core is more than --threads-per-core")]
+    MoreTasksThanThreads,
+    #[error(
+        "sbatch reads {marker} lines too, and refuses `{word}` in them; --ignore-pbs makes it skip them"
+    )]
+    ForeignOption { marker: &'static str, word: String },
+    #[error("srun would start a step in job {0}, and not a new job")]
+    StepOfJob(String),
+    #[error("the job would go to the cluster {wanted}, but these figures are of {shown}")]
+    OtherCluster { wanted: String, shown: Name },
+    #[error(
+        "Slurm can be asked about a heterogeneous job only where its batch script is a local file"
+    )]
+    UntestableHetjob,
+    #[error("no such batch script")]
+    NotARegularFile,
     #[error("--time-min is longer than --time")]
     MinTimeTooLong,
     #[error("`{0}` is not an option")]
@@ -97,4 +134,12 @@ pub(super) enum ValueError {
     Hint,
     #[error("it must be like 0-15, 1,3,5 or 0-99:2%4")]
     Array,
+    #[error("it has an index above 4000000, which no Slurm takes")]
+    ArrayIndexTooHigh,
+    #[error("it must be like matlab or matlab:2,ansys:1")]
+    Licenses,
+    #[error("it must be enforce-binding, disable-binding or a flag for shared GPUs")]
+    GresFlags,
+    #[error("it must be a whole number from -2147483645 to 2147483645")]
+    Nice,
 }

@@ -1,10 +1,13 @@
-//! A batch script, and its `#SBATCH` lines.
+//! A batch script, and the settings in it.
 
 use std::{fs::File, io::Read};
 
 use super::{
+    bsub, directives,
     error::{Error, Fault},
-    setting::{Place, Setting},
+    options::Options,
+    pbs,
+    setting::{HETJOB, Place, Setting},
     words,
 };
 use crate::model::{Name, text};
@@ -13,7 +16,7 @@ const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Script {
-    name: Name,
+    pub name: Name,
     text: String,
     /// What sbatch would refuse the file for, before it reads any of its options.
     pub flaw: Option<&'static str>,
@@ -31,8 +34,8 @@ impl Script {
     }
 
     /// The settings of the `#SBATCH` lines. As in sbatch, those end at the first command.
-    pub fn settings(&self) -> Result<Vec<Setting>, Error> {
-        let mut settings = Vec::new();
+    pub fn settings(&self, options: &Options) -> Result<Vec<Setting>, Error> {
+        let mut settings: Vec<Setting> = Vec::new();
         for (index, line) in self.text.lines().enumerate() {
             let place = Place::ScriptLine {
                 script: self.name.clone(),
@@ -48,23 +51,53 @@ impl Script {
                 }
                 break;
             };
-            let words = split_directive(directive).map_err(|fault| fault.at(&place))?;
-            let scanned = words::scan(&words, &place)?;
-            settings.extend(scanned.settings);
-            if let Some(word) = scanned.operands.first() {
-                if !starts_next_component(word) {
-                    return Err(Fault::NotAnOption(text::excerpt(word)).at(&place));
-                }
-                settings.push(Setting {
-                    name: "hetjob",
-                    value: None,
-                    place,
-                });
+            read_directive(directive, options, &place, &mut settings)
+                .map_err(|fault| fault.at(&place))?;
+            if settings.last().is_some_and(|last| last.name == HETJOB) {
                 break;
             }
         }
         Ok(settings)
     }
+
+    /// Adds to `settings` those of the `#BSUB` lines or, if there are none, of the `#PBS` lines.
+    pub fn add_foreign_settings(&self, settings: &mut Vec<Setting>) -> Result<(), Error> {
+        if let Some(words) = bsub::DIALECT.words_in(&self.name, &self.text)? {
+            for option in bsub::DIALECT.options(words)? {
+                bsub::translate(&option, settings);
+            }
+        } else if let Some(words) = pbs::DIALECT.words_in(&self.name, &self.text)? {
+            for option in pbs::DIALECT.options(words)? {
+                pbs::translate(&option, settings);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds the settings of one `#SBATCH` line to `settings`.
+fn read_directive(
+    directive: &str,
+    options: &Options,
+    place: &Place,
+    settings: &mut Vec<Setting>,
+) -> Result<(), Fault> {
+    let words = directives::split(directive)?;
+    let mut words = words.as_slice();
+    while let Some(word) = words.first() {
+        if starts_next_component(word) {
+            settings.push(Setting::flag(HETJOB, place));
+            break;
+        }
+        if word == "--" && words.len() == 1 {
+            break;
+        }
+        if !words::is_option(word) {
+            return Err(Fault::NotAnOption(text::excerpt(word)));
+        }
+        settings.extend(words::take_option(&mut words, options, place)?);
+    }
+    Ok(())
 }
 
 fn read_bytes(name: &str) -> Result<Vec<u8>, Fault> {
@@ -101,32 +134,4 @@ fn is_command(line: &str) -> bool {
 /// Whether `word` separates the components of a heterogeneous job.
 fn starts_next_component(word: &str) -> bool {
     word.eq_ignore_ascii_case("hetjob") || word.eq_ignore_ascii_case("packjob")
-}
-
-/// Splits what follows `#SBATCH` into words, as sbatch's `get_argument` does. Unlike a shell, it
-/// ends the line at a `#` in the middle of a word too.
-fn split_directive(directive: &str) -> Result<Vec<String>, Fault> {
-    let mut words = Vec::new();
-    // `None` between words. Empty quotes make a word that is `Some` and empty.
-    let mut word: Option<String> = None;
-    let mut open_quote = None;
-    let mut chars = directive.chars();
-    while let Some(c) = chars.next() {
-        match (c, open_quote) {
-            ('\\', _) => word.get_or_insert_default().extend(chars.next()),
-            (c, Some(quote)) if c == quote => open_quote = None,
-            ('"' | '\'', None) => {
-                word.get_or_insert_default();
-                open_quote = Some(c);
-            }
-            ('#', None) => break,
-            (c, None) if c.is_whitespace() => words.extend(word.take()),
-            (c, _) => word.get_or_insert_default().push(c),
-        }
-    }
-    if open_quote.is_some() {
-        return Err(Fault::UnclosedQuote);
-    }
-    words.extend(word);
-    Ok(words)
 }

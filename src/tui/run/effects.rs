@@ -8,7 +8,7 @@ use crate::{
     model::Snapshot,
     report::{self, Line, Tone},
     scheduling::Verdict,
-    slurm::sbatch::CommandLine,
+    slurm::sbatch,
     tui::{Event, Question, Reply},
 };
 
@@ -48,16 +48,7 @@ fn reply(
         ..
     }: &Question,
 ) -> Result<Reply, Box<dyn std::error::Error>> {
-    let line = CommandLine::parse_line(options)?;
-    // Half a path may name a pipe or a terminal, and reading that would never end.
-    if let Some(script) = line
-        .script
-        .as_ref()
-        .filter(|script| !Path::new(script).is_file())
-    {
-        return Err(format!("{script}: no such batch script").into());
-    }
-    let mut request = line.load()?;
+    let mut request = sbatch::request_from_line(options, analysis.snapshot())?;
     if request.partitions.is_empty() && request.reservation.is_none() {
         request.partitions.extend(partition.clone());
     }
