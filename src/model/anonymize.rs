@@ -77,7 +77,7 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
         eligible: _,
         accruing_since: _,
         requeue: _,
-        reason: _,
+        reason,
         id: _,
         array: _,
         het: _,
@@ -104,6 +104,9 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
         required_nodes: _,
         excluded_nodes: _,
     } = job;
+    if let Some(reason) = reason {
+        *reason = super::reason::without_names(reason).into();
+    }
     *name = names.job(name);
     *user = names.any_user(user);
     for name in account.iter_mut().chain(qos) {

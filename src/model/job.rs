@@ -5,13 +5,9 @@ use serde::{Deserialize, Serialize};
 use smol_str::format_smolstr;
 
 use super::{
-    GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit, is_default,
+    GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit, is_default, reason,
     text::{IndexRange, index_ranges},
 };
-
-/// The start of the sentence that squeue prints in place of `Resources` when the job's nodes are
-/// down, drained or held for a partition with a higher priority.
-const RESOURCES_IN_PROSE: &str = "Nodes required for job are";
 
 /// The most tasks that one array may have. Slurm's own ceiling is 4,000,001.
 pub const MAX_ARRAY_TASKS: u32 = 10_000_000;
@@ -152,8 +148,47 @@ impl ArrayTasks {
 pub struct JobState(pub Name);
 
 impl Job {
+    /// Whether the job waits, and so holds nothing. In place of `PENDING`, squeue prints the name
+    /// of any flag that a requeue or a hold has set (`job_state_string`).
     pub fn is_pending(&self) -> bool {
-        self.state.0 == "PENDING"
+        self.state.0 == "PENDING" || self.has_hold_state() || self.is_being_requeued()
+    }
+
+    fn has_hold_state(&self) -> bool {
+        matches!(
+            self.state.0.as_str(),
+            "SPECIAL_EXIT" | "REQUEUE_HOLD" | "RESV_DEL_HOLD"
+        )
+    }
+
+    fn is_being_requeued(&self) -> bool {
+        matches!(
+            self.state.0.as_str(),
+            "REQUEUED" | "REQUEUE_FED" | "EXPEDITING"
+        )
+    }
+
+    /// Whether the job waits until someone releases it.
+    pub fn is_held(&self) -> bool {
+        let has_hold_reason = matches!(
+            self.reason_code(),
+            "JobHeldUser"
+                | "JobHeldAdmin"
+                | "JobHoldMaxRequeue"
+                | "ReservationDeleted"
+                | "ReservationInvalid"
+        );
+        self.has_hold_state() || (self.is_pending() && has_hold_reason)
+    }
+
+    /// Drops the start and the planned nodes that squeue prints for a held or requeued job. They are
+    /// left over from an earlier plan, or are only the end of the pause that follows a requeue.
+    pub fn drop_stale_plan(&mut self) {
+        let is_in_pause = self.is_pending() && self.reason_code() == "Cleaning";
+        if self.is_held() || self.is_being_requeued() || is_in_pause {
+            self.start = None;
+            self.planned_nodes = None;
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -186,24 +221,23 @@ impl Job {
         self.gres.iter().filter(|ask| ask.is_gpu())
     }
 
-    /// The reason's first token: `ReqNodeNotAvail` of `ReqNodeNotAvail, UnavailableNodes:n1`.
+    /// One word for why the job waits: `ReqNodeNotAvail` of `ReqNodeNotAvail, UnavailableNodes:n1`.
     pub fn reason_code(&self) -> &str {
-        let reason = self.reason.as_deref().unwrap_or("None");
-        if reason.starts_with(RESOURCES_IN_PROSE) {
-            return "NodesNotAvailable";
-        }
-        reason.split([',', ' ']).next().unwrap_or(reason)
+        reason::code(self.reason.as_deref().unwrap_or("None"))
     }
 
     /// Whether only busy nodes or the jobs ahead keep this job from starting.
     pub fn waits_for_resources(&self) -> bool {
-        if !self.is_pending() {
+        if !self.is_pending() || self.has_hold_state() {
             return false;
         }
         // squeue joins the reasons of the array tasks that it folds into one row.
         let mut reasons = self.reason.as_deref().unwrap_or_default().split(',');
-        reasons.any(|reason| {
-            matches!(reason, "Resources" | "Priority") || reason.starts_with(RESOURCES_IN_PROSE)
+        reasons.any(|each| {
+            matches!(
+                reason::code(each),
+                "Resources" | "Priority" | reason::NODES_NOT_AVAILABLE
+            )
         })
     }
 

@@ -15,6 +15,7 @@ mod partition;
 mod policy;
 mod pseudonyms;
 mod query;
+pub mod reason;
 mod request;
 mod reservation;
 mod rules;

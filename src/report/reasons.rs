@@ -4,7 +4,7 @@ use super::words;
 use crate::{
     analysis::{Analysis, why::planned_start},
     cluster::JobIndex,
-    model::Job,
+    model::{Job, reason},
     scheduling::why::Planner,
 };
 
@@ -131,6 +131,10 @@ fn nodes_not_available(reason: &str) -> String {
 pub fn plain(job: &Job) -> String {
     let code = job.reason_code();
     let reason = job.reason.as_deref().unwrap_or_default();
+    // A sentence of Slurm's says more than its code does.
+    if reason::is_sentence(reason) && code != reason::NODES_NOT_AVAILABLE {
+        return reason.into();
+    }
     if code == "Dependency"
         && let Some(dependency) = &job.dependency
     {

@@ -251,10 +251,7 @@ fn options_win_over_variables_which_win_over_the_script() {
         request_of(&home, "job.sh"),
         "-p gpu -c 2 --mem=1G -t 0:20:00"
     );
-    for options in [
-        "-t 30 --mem=3G job.sh",
-        "job.sh -t 30 --mem=3G",
-    ] {
+    for options in ["-t 30 --mem=3G job.sh", "job.sh -t 30 --mem=3G"] {
         assert_eq!(
             request_of(&home, options),
             "-p gpu -c 2 --mem=3G -t 0:30:00"

@@ -6,7 +6,7 @@ use super::definition::{Context, Definition, Period, Service};
 use crate::{
     model::{
         ArrayTasks, GresRequest, Job, JobExtras, JobState, MAX_ARRAY_TASKS, Mebibytes,
-        MemoryRequest, Name, Per, Pseudonyms, Snapshot, Zone,
+        MemoryRequest, Name, Per, Pseudonyms, Snapshot, Zone, reason,
     },
     slurm::{
         Command, ParseError, Parsed, QueueFormat, RecordError, SkippedRecords,
@@ -82,7 +82,7 @@ fn value_without_names(column: Column, value: &str, names: &mut Pseudonyms) -> N
         User => names.user(value),
         Account | Qos => names.list(value, Pseudonyms::group),
         Reservation => names.list(value, Pseudonyms::reservation),
-        Reason => names.prose(value).into(),
+        Reason => names.prose(reason::without_names(value)).into(),
         Licenses => names.license_list(value),
         Tres | PerTask => names.tres_list(value),
         Id | ArrayId | ArrayIndexes | HetId | HetOffset | Partition | State | Priority
@@ -312,6 +312,7 @@ impl<'a> Row<'a> {
         job.memory_request = self.memory_request(&job);
         if job.is_pending() {
             job.cpus = self.cpus_of_pending(&job);
+            job.drop_stale_plan();
         }
         Ok(job)
     }
