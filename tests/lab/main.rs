@@ -9,6 +9,7 @@ mod dashboard;
 mod figures;
 mod fit;
 mod fit_accuracy;
+mod fit_lines;
 mod fit_requests;
 mod fit_trial;
 mod history;

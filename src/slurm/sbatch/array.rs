@@ -1,7 +1,10 @@
 //! The value of `--array`, as Slurm's `slurm_parse_array_tok` reads it.
 
 use super::error::ValueError;
-use crate::model::{ArrayRequest, MAX_ARRAY_TASKS, text::index_ranges};
+use crate::model::{
+    ArrayRequest, MAX_ARRAY_TASKS,
+    text::{IndexRange, index_ranges},
+};
 
 /// `MaxArraySize` cannot be set above one more than this.
 const HIGHEST_INDEX: u64 = 4_000_000;
@@ -20,7 +23,7 @@ pub fn parse(value: &str) -> Result<Option<ArrayRequest>, ValueError> {
             .next()
             .unwrap_or_default()
             .replace(['[', ']'], "");
-        let (first, last, step) = index_ranges(&range)
+        let IndexRange { first, last, step } = index_ranges(&range)
             .next()
             .flatten()
             .ok_or(ValueError::Array)?;
