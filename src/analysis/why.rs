@@ -7,14 +7,21 @@ use crate::{
     cluster::{Demand, JobIndex, NodeIndex, UnavailableReason},
     model::{Job, Name},
     scheduling::{
-        Obstacle, Outcome,
-        why::{self, PlannedStart, Prospect},
+        AtLimit, Judgement, Obstacle, Outcome, Verdict,
+        fit::{self, Fix},
+        policy::{
+            Terms,
+            preemption::{self, Risk},
+        },
+        why::{self, PlannedStart, Planner, Prospect},
     },
 };
 
-/// What keeps a job that waits for resources from starting.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What keeps a waiting job from starting.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
+    /// The job is over a limit of its account or QOS, or short of a license.
+    Limit(Box<AtLimit>),
     /// Less is idle than the job needs.
     Shortage(Supply),
     /// Enough is idle, but too few nodes have room for their part of the job.
@@ -57,23 +64,72 @@ pub struct Why {
     /// The waiting jobs that the scheduler tries first and that could take its nodes, in order.
     pub ahead: Vec<JobIndex>,
     pub demand_ahead: Demand,
-    /// `None` for a job that does not wait, or waits for something other than resources.
+    /// `None` for a job that does not wait, or waits for neither resources nor a known limit.
     pub cause: Option<Cause>,
+    /// The model's judgement of a waiting job, if it has one.
+    pub judgement: Option<Judgement>,
+    pub start: Option<PlannedStart>,
+    /// The changes that would start a waiting job sooner, best first.
+    pub fixes: Vec<Fix>,
+    /// Whether the job can be preempted while it runs.
+    pub risk: Option<Risk>,
+    /// The cluster preempts, and too little is known to tell the `risk`.
+    pub risk_is_unknown: bool,
 }
 
 impl Why {
+    /// Runs the scheduler model on `job`, so it is not for drawing a frame.
     pub fn new(analysis: &Analysis, job: JobIndex) -> Self {
-        let ahead = why::jobs_ahead(&analysis.cluster, job);
+        let cluster = &analysis.cluster;
+        let ahead = why::jobs_ahead(cluster, job);
         let mut demand_ahead = Demand::default();
         for &other in &ahead {
             demand_ahead += Demand::of(analysis.job(other));
         }
+        let judgement = why::judgement(cluster, analysis.plan(), job);
+        let fixes = judgement
+            .as_ref()
+            .map(|judgement| fit::fixes(cluster, analysis.plan(), job, judgement));
         Self {
             job,
             ahead,
             demand_ahead,
-            cause: Cause::of(analysis, job),
+            cause: Cause::given(analysis, job, judgement.as_ref()),
+            start: start_given(analysis, job, judgement.as_ref()),
+            judgement,
+            fixes: fixes.unwrap_or_default(),
+            risk: Risk::to_job(cluster, analysis.job(job)),
+            risk_is_unknown: preemption::is_unknown(
+                cluster,
+                &Terms::of_job(cluster, analysis.job(job), None),
+            ),
         }
+    }
+
+    /// Whether the job is over a limit by itself, and so waits for ever.
+    pub fn never_starts(&self) -> bool {
+        self.judgement.as_ref().is_some_and(is_over_limit)
+    }
+}
+
+fn is_over_limit(judgement: &Judgement) -> bool {
+    matches!(judgement.outcome, Outcome::OverLimit { .. })
+        || (judgement.verdict() == Verdict::Never && judgement.reason.is_some())
+}
+
+/// The planned start of `job`. Slurm plans no job that is at a limit, so there it is the model's.
+fn start_given(
+    analysis: &Analysis,
+    job: JobIndex,
+    judgement: Option<&Judgement>,
+) -> Option<PlannedStart> {
+    match judgement {
+        Some(judgement) if is_over_limit(judgement) => None,
+        Some(judgement) if judgement.outcome.limit().is_some() => Some(PlannedStart {
+            at: judgement.outcome.expected_start()?,
+            by: Planner::Simulation,
+        }),
+        _ => planned_start(analysis, job),
     }
 }
 
@@ -112,17 +168,30 @@ fn is_named_by(job: &Job, id: &str) -> bool {
 impl Cause {
     /// The cause in the partition where the job comes closest to starting.
     pub fn of(analysis: &Analysis, job: JobIndex) -> Option<Self> {
-        let job = analysis.job(job);
-        let prospects = why::prospects(&analysis.cluster, analysis.plan(), job);
+        // Without a policy there is no limit to find, and the judgement can be spared.
+        let has_policy = analysis.snapshot().policy.is_some();
+        let judgement = if has_policy {
+            why::judgement(&analysis.cluster, analysis.plan(), job)
+        } else {
+            None
+        };
+        Self::given(analysis, job, judgement.as_ref())
+    }
+
+    fn given(analysis: &Analysis, index: JobIndex, judgement: Option<&Judgement>) -> Option<Self> {
+        if let Some(limit) = judgement.and_then(|judgement| judgement.outcome.limit()) {
+            return Some(Self::Limit(Box::new(limit.clone())));
+        }
+        let prospects = why::prospects(&analysis.cluster, analysis.plan(), index);
         let causes = prospects
             .iter()
-            .map(|prospect| Self::in_partition(analysis, job, prospect));
+            .map(|prospect| Self::in_partition(analysis, analysis.job(index), prospect));
         causes.max_by_key(Self::closeness)
     }
 
     fn closeness(&self) -> u8 {
         match self {
-            Self::Shortage(_) => 0,
+            Self::Limit(_) | Self::Shortage(_) => 0,
             Self::Fragmentation(..) => 1,
             Self::Reservation { .. } => 2,
             Self::Queue => 3,

@@ -4,13 +4,14 @@ use super::fit_asked;
 use crate::{
     analysis::Analysis,
     cluster::NodeIndex,
+    document::commands::breach::BreachJson,
     document::commands::fit::{
         DeadlineJson, FitJson, JudgementJson, ShortfallJson, SuggestionJson,
     },
     model::{Name, Request, hostlist},
     report::{self, fit::options},
     scheduling::{
-        Claimant, Deadline, Judgement, ShortfallGroup, Verdict,
+        Claimant, Deadline, Judgement, Outcome, ShortfallGroup,
         fit::{Answer, Caveat, Suggestion},
     },
     slurm::sbatch::TestResult,
@@ -31,7 +32,7 @@ pub fn of(
         suggestions: answer
             .suggestions
             .iter()
-            .map(|each| suggestion(analysis, request, each))
+            .map(|each| suggestion(analysis, request, &answer.judgement, each))
             .collect(),
         caveats: answer.caveats.iter().map(Caveat::code).collect(),
         asked_slurm: test.map(fit_asked::json),
@@ -53,11 +54,9 @@ fn node_names(analysis: &Analysis, nodes: &[NodeIndex]) -> Vec<Name> {
 
 fn judgement(analysis: &Analysis, request: &Request, judgement: &Judgement) -> JudgementJson {
     let outcome = &judgement.outcome;
-    let safe_minutes = match outcome.verdict() {
-        Verdict::Now | Verdict::BehindQueue => {
-            outcome.deadline().map(|deadline| deadline.safe_minutes)
-        }
-        Verdict::Later | Verdict::Never => None,
+    let tasks_now = match outcome {
+        Outcome::Starts { array, .. } => array.map(|array| array.tasks),
+        _ => None,
     };
     JudgementJson {
         verdict: outcome.verdict(),
@@ -66,7 +65,20 @@ fn judgement(analysis: &Analysis, request: &Request, judgement: &Judgement) -> J
             .map(|index| analysis.cluster.partition(index).name.clone()),
         summary: report::fit::summary(analysis, request, judgement),
         nodes: node_names(analysis, outcome.nodes()),
-        safe_minutes,
+        reason: judgement.reason.clone(),
+        account: judgement.account.clone(),
+        qos: judgement.qos.clone(),
+        preempts: outcome
+            .preempts()
+            .iter()
+            .map(|&job| analysis.job(job).label())
+            .collect(),
+        preemptible: judgement.risk.is_some(),
+        limit: outcome
+            .limit()
+            .map(|limit| BreachJson::new(&analysis.cluster, limit)),
+        tasks_now,
+        safe_minutes: outcome.safe_minutes(),
         limited_by: outcome.deadline().map(|each| deadline(analysis, each)),
         expected_start: outcome
             .expected_start()
@@ -107,10 +119,16 @@ fn shortfall(analysis: &Analysis, group: &ShortfallGroup, judgement: &Judgement)
     }
 }
 
-fn suggestion(analysis: &Analysis, asked: &Request, suggestion: &Suggestion) -> SuggestionJson {
+fn suggestion(
+    analysis: &Analysis,
+    asked: &Request,
+    judgement: &Judgement,
+    suggestion: &Suggestion,
+) -> SuggestionJson {
     SuggestionJson {
         options: options::of(&suggestion.request, &analysis.snapshot().rules).join(" "),
-        nodes: node_names(analysis, &suggestion.nodes),
+        nodes: node_names(analysis, &suggestion.start.nodes),
+        costs: report::fit::suggestion_costs(analysis, judgement, suggestion),
         without: options::dropped(asked, &suggestion.request),
     }
 }

@@ -9,10 +9,16 @@ use crate::{
         Analysis,
         why::{self, Why},
     },
-    document::{commands::why::WhyJson, rounded},
+    document::{
+        commands::{
+            breach::BreachJson,
+            why::{FixJson, WhyJson},
+        },
+        rounded,
+    },
     model::{Time, text::excerpt},
-    report::{self, causes, reasons},
-    scheduling::why::Planner,
+    report::{self, causes, fixes, reasons},
+    scheduling::{fit::Fix, why::Planner},
     source::Need,
 };
 
@@ -70,13 +76,31 @@ fn json(analysis: &Analysis, why: &Why) -> WhyJson {
     let snapshot = analysis.snapshot();
     let job = analysis.job(why.job);
     let in_zone = |time: Time| snapshot.zone.rfc3339(time);
-    let planned = why::planned_start(analysis, why.job);
+    let planned = why.start;
     let planned_by = planned.map(|start| start.by);
     let stranded_gpus = analysis
         .blame()
         .of_job(why.job)
         .map_or(0.0, |culprit| culprit.gpus);
+    let limit = why
+        .judgement
+        .as_ref()
+        .and_then(|judgement| judgement.outcome.limit());
+    let fix_json = |fix: &Fix| FixJson {
+        command: fixes::command(snapshot, job, fix),
+        starts_now: fix.starts_now,
+        start: in_zone(fix.start),
+        costs: fixes::costs(analysis, why, fix),
+    };
     WhyJson {
+        account: job.account.clone(),
+        qos: job.qos.clone(),
+        limit: limit.map(|limit| BreachJson::new(&analysis.cluster, limit)),
+        never_starts: why.never_starts(),
+        fixes: why.fixes.iter().map(fix_json).collect(),
+        preemptible: (!why.risk_is_unknown).then_some(why.risk.is_some()),
+        preempted_at: job.preempted().map(in_zone),
+        preemption_in_words: report::why::preemption_of(analysis, why),
         timestamp: in_zone(snapshot.taken),
         origin: snapshot.origin,
         job: job.label(),
@@ -88,7 +112,10 @@ fn json(analysis: &Analysis, why: &Why) -> WhyJson {
         reason: job.reason.clone(),
         reason_in_words: job.is_pending().then(|| reasons::plain(job)),
         cause: why.cause.as_ref().map(causes::name),
-        cause_in_words: why.cause.as_ref().map(|cause| causes::in_full(cause, job)),
+        cause_in_words: why
+            .cause
+            .as_ref()
+            .map(|cause| causes::in_full(snapshot, cause, job)),
         planned_start: planned.map(|start| in_zone(start.at)),
         planned_by,
         planned_nodes: if planned_by == Some(Planner::Slurm) {

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use smol_str::format_smolstr;
 
 use super::{
-    GresRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit, is_default, reason,
+    GresRequest, LicenseRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit,
+    is_default, reason,
     text::{IndexRange, index_ranges},
 };
 
@@ -394,6 +395,12 @@ impl Job {
             excluded_nodes: self.excluded_nodes.clone(),
             exclusive: self.exclusive,
             reservation: self.reservation.clone(),
+            account: self.account.clone(),
+            qos: self.qos.clone(),
+            licenses: self
+                .licenses()
+                .and_then(LicenseRequest::parse_list)
+                .unwrap_or_default(),
             ..Request::default()
         };
         if tasks > nodes {

@@ -81,6 +81,15 @@ pub struct Gres {
 }
 
 impl Gres {
+    /// Whether this is a MIG slice of a GPU. Its model then has a profile in it, such as `3g.20gb`.
+    pub fn is_mig_slice(&self) -> bool {
+        let model = self.model.as_deref().unwrap_or_default();
+        model.split_once("g.").is_some_and(|(compute, memory)| {
+            compute.ends_with(|c: char| c.is_ascii_digit())
+                && memory.starts_with(|c: char| c.is_ascii_digit())
+        })
+    }
+
     pub fn is_gpu(&self) -> bool {
         self.name == GPU
     }

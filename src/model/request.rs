@@ -64,6 +64,14 @@ pub struct LicenseRequest {
 }
 
 impl LicenseRequest {
+    /// Whether this asks for the pool called `pool`. A remote one may be named without its server.
+    pub fn is_of_pool(&self, pool: &str) -> bool {
+        self.name == pool
+            || pool
+                .split_once('@')
+                .is_some_and(|(name, _)| self.name == name)
+    }
+
     /// Reads `matlab:2,ansys`, and adds up the counts of a name that repeats, as Slurm's
     /// `_build_license_list` does. Returns `None` for a malformed list, and for alternatives (`a|b`).
     pub fn parse_list(list: &str) -> Option<Vec<Self>> {

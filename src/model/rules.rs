@@ -68,6 +68,15 @@ const RESERVED_NAMES: [&str; 22] = [
 ];
 
 impl Rules {
+    /// Slurm's own name for what is counted as `name`.
+    pub fn slurm_name_of<'a>(&'a self, name: &'a Name) -> &'a Name {
+        let alias = self
+            .aliases
+            .iter()
+            .find(|(_, counted_as)| counted_as == name);
+        alias.map_or(name, |(slurm_name, _)| slurm_name)
+    }
+
     /// Whether `name` may be one of [`Self::extras`]. An extra's name becomes a key of the JSON
     /// document's nodes and summary, so it must be a plain word that is not a key there yet.
     pub fn may_be_extra(name: &str) -> bool {

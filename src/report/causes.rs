@@ -1,14 +1,15 @@
 //! What keeps a job that waits for resources from starting, in words.
 
-use super::words;
+use super::{at_limit, words};
 use crate::{
     analysis::why::{Cause, Spread, Supply},
-    model::Job,
+    model::{Job, Snapshot},
 };
 
 /// The cause's name, which is also its value in JSON.
 pub fn name(cause: &Cause) -> &'static str {
     match cause {
+        Cause::Limit(_) => "limit",
         Cause::Shortage(_) => "shortage",
         Cause::Fragmentation(..) => "fragmentation",
         Cause::Reservation { .. } => "reservation",
@@ -17,8 +18,9 @@ pub fn name(cause: &Cause) -> &'static str {
 }
 
 /// Such as `7 GPUs are usable, but no node has 6`, of the model that `job` asks for.
-pub fn in_full(cause: &Cause, job: &Job) -> String {
+pub fn in_full(snapshot: &Snapshot, cause: &Cause, job: &Job) -> String {
     let (supply, sentence) = match cause {
+        Cause::Limit(limit) => return at_limit::sentence(snapshot, limit),
         Cause::Queue => {
             return "there is room for it, but the scheduler has not given it its turn".into();
         }
@@ -47,8 +49,9 @@ pub fn in_full(cause: &Cause, job: &Job) -> String {
 }
 
 /// Such as `no node has 6 usable GPUs`: the cause in some 30 characters, for a row of the queue.
-pub fn in_brief(cause: &Cause, job: &Job) -> String {
+pub fn in_brief(snapshot: &Snapshot, cause: &Cause, job: &Job) -> String {
     match cause {
+        Cause::Limit(limit) => at_limit::in_brief(snapshot, limit),
         Cause::Queue => "has room, waits its turn".into(),
         Cause::Reservation { .. } => "would run into a reservation".into(),
         Cause::Fragmentation(supply, spread) if supply.usable >= supply.needs => {
@@ -188,7 +191,10 @@ mod tests {
             (in_pieces(2, 64, 0), "needs 128, 100 usable"),
             (Cause::Shortage(supply(10, 160)), "needs 160, 10 usable"),
         ] {
-            assert_eq!(in_brief(&cause, &Job::default()), words);
+            assert_eq!(
+                in_brief(&Snapshot::default(), &cause, &Job::default()),
+                words
+            );
         }
     }
 }

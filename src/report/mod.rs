@@ -1,16 +1,19 @@
 //! Figures in words. Each report is a list of styled lines that the text output and the screen
 //! share.
 
+pub mod at_limit;
 pub mod bar;
 pub mod causes;
 pub mod chart;
 pub mod fit;
+pub mod fixes;
 pub mod free;
 pub mod headline;
 pub mod jobs;
 mod line;
 pub mod node;
 pub mod overview;
+pub mod preemption;
 pub mod reasons;
 pub mod scheduler;
 mod table;

@@ -1,14 +1,14 @@
 //! One job in words: why it waits, or what it holds.
 
-use super::{Line, Page, Table, Tone, causes, reasons, words};
+use super::{Line, Page, Table, Tone, at_limit, causes, fit, fixes, preemption, reasons, words};
 use crate::{
     analysis::{
         Analysis,
-        why::{Why, planned_start},
+        why::{Cause, Why},
     },
     cluster::JobIndex,
     model::Job,
-    scheduling::why::Planner,
+    scheduling::{Outcome, fit::Fix, why::Planner},
 };
 
 const MAX_JOBS_AHEAD_SHOWN: usize = 5;
@@ -22,6 +22,7 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
     } else {
         page.extend(started_job(analysis, why.job));
     }
+    page.extend(preemption_of(analysis, why).map(|sentence| labelled("Preempt", sentence)));
     page
 }
 
@@ -102,27 +103,123 @@ fn waiting_job(analysis: &Analysis, why: &Why) -> Page {
         let name = Line::of(causes::name(cause), Tone::Warn);
         page.push(labelled(
             "Cause",
-            name.plain(format!(": {}", causes::in_full(cause, job))),
+            name.plain(format!(
+                ": {}",
+                causes::in_full(analysis.snapshot(), cause, job)
+            )),
         ));
     }
-    page.extend(start(analysis, why.job));
+    if let Some(Cause::Limit(limit)) = &why.cause {
+        page.extend(at_limit::relief(analysis, limit).map(|relief| labelled("Clears", relief)));
+    }
+    page.extend(start(analysis, why));
+    for (position, each) in why.fixes.iter().enumerate() {
+        page.push(labelled(
+            if position == 0 { "Fixes" } else { "" },
+            fix(analysis, why, each),
+        ));
+    }
     if let Some(submitted) = job.submitted {
         page.push(labelled(
             "Waited",
             words::duration(analysis.cluster.now().since(submitted)),
         ));
     }
-    if why.cause.is_some() {
+    if job.is_planned_by_backfill() && why.cause.is_some() {
         page.push(labelled("Ahead", demand_ahead(analysis, why)));
     }
     page.extend(jobs_ahead(analysis, &why.ahead));
     page
 }
 
-fn start(analysis: &Analysis, index: JobIndex) -> Page {
-    let job = analysis.job(index);
-    let Some(planned) = planned_start(analysis, index) else {
-        return vec![labelled("Start", "not planned yet")];
+fn fix(analysis: &Analysis, why: &Why, fix: &Fix) -> Line {
+    let snapshot = analysis.snapshot();
+    let start = if fix.starts_now {
+        "now".into()
+    } else {
+        words::within(snapshot, fix.start)
+    };
+    let mut remarks = vec![format!("starts {start}")];
+    remarks.extend(fixes::costs(analysis, why, fix));
+    Line::of(
+        fixes::command(snapshot, analysis.job(why.job), fix),
+        Tone::Good,
+    )
+    .dim(format!("  # {}", remarks.join("; ")))
+}
+
+/// Whether the job has been preempted or can be. `None` on a cluster that does not preempt.
+pub fn preemption_of(analysis: &Analysis, why: &Why) -> Option<String> {
+    let snapshot = analysis.snapshot();
+    let job = analysis.job(why.job);
+    if let Some(picked) = job.preempted() {
+        let ago = words::duration(snapshot.taken.since(picked));
+        let since_then = if job.is_pending() {
+            "waits to run again"
+        } else {
+            "is about to be ended"
+        };
+        return Some(format!("it was preempted {ago} ago, and {since_then}"));
+    }
+    snapshot.settings.as_ref()?.preempt_mode.as_ref()?;
+    let Some(risk) = &why.risk else {
+        return job.is_running().then(|| {
+            let verdict = if why.risk_is_unknown {
+                "whether it can be preempted is unknown"
+            } else {
+                "no job can preempt it"
+            };
+            verdict.to_owned()
+        });
+    };
+    if job.is_suspended() {
+        return Some(format!(
+            "it is suspended, as it is while {} preempts it",
+            preemption::threat(risk)
+        ));
+    }
+    if job.is_pending() {
+        // Slurm forgets the preemption when it requeues a job, and keeps only the count of restarts.
+        let requeued = format!(
+            "it was requeued {}, most likely by preemption; ",
+            words::count(job.restarts().into(), "time")
+        );
+        let past = if job.restarts() > 0 {
+            requeued.as_str()
+        } else {
+            ""
+        };
+        return Some(format!("{past}once it runs, it {}", preemption::risk(risk)));
+    }
+    let safe_until = risk.exposure.safe_until(job.start?);
+    if safe_until > snapshot.taken {
+        return Some(format!(
+            "it is safe for another {}, and after that {}",
+            words::duration(safe_until.since(snapshot.taken)),
+            preemption::risk(risk)
+        ));
+    }
+    Some(format!("it {}", preemption::risk(risk)))
+}
+
+/// The start of a job that has none.
+fn no_start(why: &Why) -> String {
+    match why.judgement.as_ref().map(|judgement| &judgement.outcome) {
+        Some(Outcome::Rejected(rule)) if why.never_starts() => {
+            format!("never: {}", fit::rejection(rule))
+        }
+        Some(Outcome::OverLimit { .. }) => "never, unless the job or the limit is changed".into(),
+        Some(outcome) if outcome.limit().is_some() => {
+            "unknown: nothing tells when the limit clears".into()
+        }
+        _ => "not planned yet".into(),
+    }
+}
+
+fn start(analysis: &Analysis, why: &Why) -> Page {
+    let job = analysis.job(why.job);
+    let Some(planned) = why.start else {
+        return vec![labelled("Start", no_start(why))];
     };
     let when = words::when(analysis.snapshot(), planned.at);
     let is_array = job.count() > 1;
@@ -143,6 +240,8 @@ fn start(analysis: &Analysis, index: JobIndex) -> Page {
     let mut page = vec![labelled("Start", start)];
     if let Some(shown) = job.start
         && shown > planned.at
+        && is_array
+        && job.is_planned_by_backfill()
     {
         let when = words::when(analysis.snapshot(), shown);
         page.push(labelled(

@@ -1,6 +1,6 @@
 //! One model of Slurm's scheduler, worked out from a snapshot alone.
 //!
-//! An [`Evaluation`] is one job in one partition. It is the only place that decides where and when
+//! An `Evaluation` is one job in one partition. It is the only place that decides where and when
 //! a job can run, and three callers put their questions to it:
 //!
 //! - [`Plan::simulate`] places the waiting jobs one after another, as backfill does;
@@ -8,12 +8,15 @@
 //! - [`why::prospects`] judges a job that waits in the queue.
 //!
 //! The folders hold its parts: `request` admits and completes a request, `nodes` matches it with
-//! nodes at one moment, and `schedule` says how each node's load changes over time.
+//! nodes at one moment, `schedule` says how each node's load changes over time, and `policy` has
+//! limits, priority and preemption.
 
 mod evaluation;
 pub mod fit;
 mod nodes;
 mod outcome;
+mod plan;
+pub mod policy;
 mod request;
 mod schedule;
 mod simulation;
@@ -22,9 +25,12 @@ mod tests;
 mod version;
 pub mod why;
 
-pub use evaluation::Evaluation;
 pub use nodes::{Amounts, Shortfall, ShortfallGroup};
-pub use outcome::{Deadline, Judgement, Obstacle, Outcome, Verdict};
+pub use outcome::{
+    ArrayBound, ArrayStart, AtLimit, Deadline, Fate, Immediate, Judgement, Obstacle, Outcome,
+    Verdict,
+};
+pub use plan::{Plan, RunTimes, SimulationOptions};
 pub use request::{Contradiction, Rejection};
 pub use schedule::{Claim, Claimant, JobEnd, Start};
-pub use simulation::{Plan, RunTimes, SimulationOptions};
+pub use version::SlurmVersion;

@@ -3,98 +3,32 @@
 //! The waiting jobs are taken in queue order. Each gets the earliest start that leaves the jobs
 //! before it undisturbed, and then claims its nodes from that moment.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use super::{
     evaluation::Evaluation,
-    schedule::{Claim, Claimant, JobEnd, QueuePosition, Schedule, Start},
+    plan::{Plan, SimulationOptions},
+    policy::{LimitStage, Scope, Terms},
+    schedule::{
+        BackfillCounts, Candidacy, Claim, Claimant, JobEnd, QueuePosition, Schedule, Start,
+    },
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
-    model::{Backfill, Job, Time, TimeLimit},
+    model::{Backfill, Job, Name, SchedulerParameters, Time, TimeLimit},
 };
-
-/// How a simulation is run. The default is how Slurm itself plans.
-#[derive(Clone, Copy, Debug)]
-pub struct SimulationOptions<'a> {
-    /// Whether a job goes where and when Slurm's `SchedNodes` and `StartTime` say, if it has them.
-    pub trust_published_starts: bool,
-    pub run_times: RunTimes<'a>,
-    /// How many times in all a node may be tried for a job. This bounds the simulation's own time.
-    pub effort: usize,
-}
-
-impl Default for SimulationOptions<'_> {
-    fn default() -> Self {
-        Self {
-            trust_published_starts: true,
-            run_times: RunTimes::WholeLimit,
-            effort: 60_000,
-        }
-    }
-}
-
-/// How long the simulated jobs run.
-#[derive(Clone, Copy, Debug)]
-pub enum RunTimes<'a> {
-    WholeLimit,
-    /// The jobs in the map run for so many seconds, or to their limit if that comes first.
-    Seconds(&'a HashMap<JobIndex, u32>),
-}
-
-impl RunTimes<'_> {
-    fn end(self, job: JobIndex, start: Time, limit: Option<TimeLimit>) -> Time {
-        let at_limit = limit.map_or(Time::NEVER, |limit| limit.end(start));
-        if let Self::Seconds(run_times) = self
-            && let Some(&seconds) = run_times.get(&job)
-        {
-            return start.plus(seconds.into()).min(at_limit);
-        }
-        at_limit
-    }
-}
-
-/// The result of a simulation.
-#[derive(Debug)]
-pub struct Plan {
-    pub(super) schedule: Schedule,
-    /// When each waiting job that was placed starts. For an array it is the start of its first task.
-    starts: BTreeMap<JobIndex, Time>,
-    /// The queue is deeper than backfill or the simulation looks.
-    pub is_cut_short: bool,
-}
 
 impl Plan {
     /// Simulates backfill on `cluster`. On a large cluster this takes tens of milliseconds.
     pub fn simulate(cluster: &Cluster, options: SimulationOptions) -> Self {
         let mut simulation = Simulation::new(cluster, options);
-        for (position, &index) in cluster.queue_order().iter().enumerate() {
-            let job = cluster.job(index);
-            if job.is_planned_by_backfill() {
-                simulation.add(WaitingJob {
-                    index,
-                    job,
-                    position: QueuePosition(position),
-                });
-            }
+        for &index in cluster.queue_order() {
+            simulation.add(index);
         }
-        simulation.plan
-    }
-
-    /// All that is planned on `node`, in order of time.
-    pub fn claims(&self, node: NodeIndex) -> &[Claim] {
-        self.schedule.claims(node)
-    }
-
-    /// Which job frees what on `node`, in order of time. The waiting jobs that start in the next
-    /// cycle are among them.
-    pub fn ends(&self, node: NodeIndex) -> &[JobEnd] {
-        self.schedule.ends(node)
-    }
-
-    /// When the simulation starts a waiting job.
-    pub fn start_of(&self, job: JobIndex) -> Option<Time> {
-        self.starts.get(&job).copied()
+        Self {
+            schedule: simulation.schedule,
+            first_job_left_out: simulation.first_job_left_out,
+        }
     }
 }
 
@@ -103,6 +37,8 @@ struct WaitingJob<'a> {
     index: JobIndex,
     job: &'a Job,
     position: QueuePosition,
+    /// Whether the claims of the tasks that the simulation places keep other jobs off their nodes.
+    may_claim: bool,
 }
 
 /// A simulation under way.
@@ -110,17 +46,25 @@ struct Simulation<'a> {
     cluster: &'a Cluster,
     options: SimulationOptions<'a>,
     backfill: Backfill,
-    plan: Plan,
+    parameters: SchedulerParameters,
+    schedule: Schedule,
+    first_job_left_out: Option<JobIndex>,
     effort_left: usize,
     /// What is left of `bf_max_job_test`.
     tests_left: u64,
-    /// When the newest job that Slurm has planned was submitted.
+    backfill_counts: Option<BackfillCounts<'a>>,
+    /// How many tasks have a claim, by the partitions that they wait in.
+    claims_by_partition: HashMap<&'a Name, u32>,
+    /// The partitions and QOS of the jobs that backfill skips and that are in the schedule's queue.
+    skipped_kinds: HashSet<(&'a Name, Option<&'a Name>)>,
+    /// When the newest job that Slurm has planned was submitted. `None` if it has planned none.
     newest_planned: Option<Time>,
 }
 
 impl<'a> Simulation<'a> {
     fn new(cluster: &'a Cluster, options: SimulationOptions<'a>) -> Self {
         let backfill = cluster.snapshot.backfill().unwrap_or_default();
+        let settings = cluster.snapshot.settings.as_ref();
         let end_of_running_job = |index| {
             let job = cluster.job(index);
             job.start.map_or(Time::NEVER, |start| {
@@ -130,46 +74,97 @@ impl<'a> Simulation<'a> {
         let newest_planned = cluster
             .jobs()
             .filter(|(_, job)| job.is_pending() && job.planned_nodes.is_some())
-            .filter_map(|(_, job)| job.submitted)
+            .map(|(_, job)| job.submitted.unwrap_or_default())
             .max();
         Self {
             cluster,
             options,
-            plan: Plan {
-                schedule: Schedule::new(cluster, &backfill, end_of_running_job),
-                starts: BTreeMap::new(),
-                is_cut_short: false,
-            },
+            backfill,
+            parameters: settings
+                .and_then(|settings| settings.scheduler_parameters)
+                .unwrap_or_default(),
+            schedule: Schedule::new(cluster, &backfill, end_of_running_job),
+            first_job_left_out: None,
             effort_left: options.effort,
             tests_left: backfill.max_jobs.into(),
-            backfill,
+            backfill_counts: BackfillCounts::new(cluster),
+            claims_by_partition: HashMap::new(),
+            skipped_kinds: HashSet::new(),
             newest_planned,
         }
     }
 
-    /// Plans one row of the queue, which for an array is several tasks.
-    fn add(&mut self, waiting: WaitingJob) {
-        let mut tasks = self.tasks_to_plan(waiting.job);
-        if let Some(start) = self.published_start(waiting.job) {
-            self.claim_nodes(waiting, &start, waiting.job.time_limit);
-            self.tests_left = self.tests_left.saturating_sub(1);
-            tasks = tasks.saturating_sub(1);
-        }
-        if tasks == 0 {
+    /// Takes one row of the queue, which for an array is several tasks.
+    fn add(&mut self, index: JobIndex) {
+        let job = self.cluster.job(index);
+        let is_at_limit = !job.is_planned_by_backfill();
+        if is_at_limit && !self.bears_on_others_while_at_limit(job) {
             return;
         }
-        if self.effort_left == 0 || self.tests_left == 0 {
-            self.plan.is_cut_short = true;
-            return;
-        }
-        let evaluations = self.evaluations_of(waiting.job);
-        for _ in 0..tasks.min(self.tests_left) {
-            if !self.place_one_task(waiting, &evaluations) {
-                break;
+        let published = self.published_start(job);
+        if published.is_none() {
+            if self.is_exhausted() {
+                self.first_job_left_out.get_or_insert(index);
+                return;
             }
-            if self.effort_left == 0 {
-                self.plan.is_cut_short = true;
-                break;
+            // Of several alike that backfill skips, only the first makes a difference to any other job.
+            let kind = (&job.partition, job.qos.as_ref());
+            if !self.backfill_looks_at(job) && !self.skipped_kinds.insert(kind) {
+                return;
+            }
+        }
+        let position = self.schedule.add_to_queue(index);
+        let waiting = WaitingJob {
+            index,
+            job,
+            position,
+            may_claim: self.may_claim(job),
+        };
+        let mut tasks = self.tasks_to_plan(job);
+        if let Some(start) = published {
+            self.count_test(waiting);
+            self.claim_nodes(waiting, &start, job.time_limit, true);
+            tasks = tasks.saturating_sub(1);
+        } else if is_at_limit && self.backfill_looks_at(job) {
+            self.count_test(waiting);
+        }
+        if !is_at_limit {
+            self.place_tasks(waiting, tasks);
+        }
+        let withholds_nodes = self.withholds_nodes(waiting);
+        self.schedule.entry(position).withholds_nodes = withholds_nodes;
+    }
+
+    /// A job that waits for a limit or a license claims no nodes, unless `assoc_limit_stop` or
+    /// `bf_licenses` is set. It does count against `bf_max_job_user` and its kin.
+    fn bears_on_others_while_at_limit(&self, job: &Job) -> bool {
+        let has_quotas = self.backfill_counts.is_some();
+        match LimitStage::of_reason(job.reason_code()) {
+            None => false,
+            Some(LimitStage::BeforeSelection) => self.parameters.assoc_limit_stop,
+            Some(LimitStage::AfterSelection) => self.parameters.assoc_limit_stop || has_quotas,
+            Some(LimitStage::Licenses) => self.parameters.bf_licenses || has_quotas,
+        }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.effort_left == 0 || self.tests_left == 0
+    }
+
+    fn backfill_looks_at(&self, job: &'a Job) -> bool {
+        let Some(counts) = &self.backfill_counts else {
+            return true;
+        };
+        let mut partitions = self.cluster.partitions_of(job);
+        partitions.any(|partition| counts.has_room_for(Candidacy::of_job(job, partition)))
+    }
+
+    fn count_test(&mut self, waiting: WaitingJob<'a>) {
+        self.tests_left = self.tests_left.saturating_sub(1);
+        self.schedule.entry(waiting.position).backfill_tests += 1;
+        if let Some(counts) = &mut self.backfill_counts {
+            for partition in self.cluster.partitions_of(waiting.job) {
+                counts.add(Candidacy::of_job(waiting.job, partition), 1);
             }
         }
     }
@@ -196,27 +191,51 @@ impl<'a> Simulation<'a> {
         })
     }
 
-    /// One evaluation for each partition that could start `job`.
-    fn evaluations_of(&self, job: &Job) -> Vec<Evaluation<'a>> {
-        self.cluster
-            .partitions_of(job)
-            .filter_map(|partition| Evaluation::of_waiting_job(self.cluster, job, partition).ok())
-            .filter(Evaluation::partition_starts_jobs)
-            .collect()
+    fn place_tasks(&mut self, waiting: WaitingJob<'a>, tasks: u64) {
+        let mut evaluations = None;
+        for _ in 0..tasks {
+            if self.is_exhausted() {
+                self.first_job_left_out.get_or_insert(waiting.index);
+                return;
+            }
+            if !self.backfill_looks_at(waiting.job) {
+                return;
+            }
+            self.count_test(waiting);
+            let evaluations = evaluations.get_or_insert_with(|| self.evaluations_of(waiting));
+            if !self.place_one_task(waiting, evaluations) {
+                return;
+            }
+        }
+    }
+
+    /// One evaluation for each partition that could start the job.
+    fn evaluations_of(&self, waiting: WaitingJob) -> Vec<Evaluation<'a>> {
+        let mut evaluations = Vec::new();
+        for partition in self.cluster.partitions_of(waiting.job) {
+            if let Ok(mut evaluation) =
+                Evaluation::of_waiting_job(self.cluster, waiting.index, partition)
+                && evaluation.partition_starts_jobs()
+            {
+                // For the limits whose use is unknown, Slurm's own reason is the better guide.
+                evaluation
+                    .limits
+                    .retain(|limit| limit.used.is_some() || limit.scope == Scope::PerJob);
+                evaluations.push(evaluation);
+            }
+        }
+        evaluations
     }
 
     /// Places a task in the partition where it starts first. Returns whether it fits anywhere.
-    fn place_one_task(&mut self, waiting: WaitingJob, evaluations: &[Evaluation]) -> bool {
-        self.tests_left -= 1;
+    fn place_one_task(&mut self, waiting: WaitingJob<'a>, evaluations: &[Evaluation]) -> bool {
         for evaluation in evaluations {
             let effort = evaluation.candidates.available.len() + 1;
             self.effort_left = self.effort_left.saturating_sub(effort);
         }
         let earliest = evaluations
             .iter()
-            .filter_map(|evaluation| {
-                Some((evaluation, evaluation.earliest_start(&self.plan.schedule)?))
-            })
+            .filter_map(|evaluation| Some((evaluation, evaluation.earliest_start(&self.schedule)?)))
             .min_by_key(|(_, start)| start.at);
         let Some((evaluation, start)) = earliest else {
             return false;
@@ -224,7 +243,8 @@ impl<'a> Simulation<'a> {
         if start.at <= self.cluster.now() {
             self.start_in_next_cycle(waiting, evaluation, &start.nodes);
         } else {
-            self.claim_nodes(waiting, &start, Some(evaluation.job.time));
+            let is_binding = waiting.may_claim && self.partition_has_claims_left(waiting.job);
+            self.claim_nodes(waiting, &start, Some(evaluation.job.time), is_binding);
         }
         true
     }
@@ -237,27 +257,38 @@ impl<'a> Simulation<'a> {
         nodes: &[NodeIndex],
     ) {
         let now = self.cluster.now();
-        self.note_start(waiting.index, now);
-        for &node in nodes {
+        let at = self
+            .options
+            .run_times
+            .end(waiting.index, now, Some(evaluation.job.time));
+        self.schedule.note_start(waiting.index, now);
+        self.schedule.entry(waiting.position).tasks_starting += 1;
+        for (node, frees) in evaluation.amounts_on(nodes) {
             let end = JobEnd {
                 job: waiting.index,
-                at: self
-                    .options
-                    .run_times
-                    .end(waiting.index, now, Some(evaluation.job.time)),
-                frees: evaluation.amounts_on(node, nodes.len()),
+                at,
+                frees,
                 position: Some(waiting.position),
             };
-            self.plan.schedule.add_starting_job(node, end);
+            self.schedule.add_starting_job(node, end);
         }
     }
 
-    fn claim_nodes(&mut self, waiting: WaitingJob, start: &Start, limit: Option<TimeLimit>) {
-        self.note_start(waiting.index, start.at);
-        let is_binding =
-            start.at < self.plan.schedule.horizon && !self.backfill_passed_over(waiting.job);
+    fn claim_nodes(
+        &mut self,
+        waiting: WaitingJob<'a>,
+        start: &Start,
+        limit: Option<TimeLimit>,
+        is_binding: bool,
+    ) {
+        self.schedule.note_start(waiting.index, start.at);
+        let is_binding = is_binding && start.at < self.schedule.horizon;
+        *self
+            .claims_by_partition
+            .entry(&waiting.job.partition)
+            .or_default() += u32::from(is_binding);
         for &node in &start.nodes {
-            self.plan.schedule.add_claim(Claim {
+            self.schedule.add_claim(Claim {
                 by: Claimant::Job(waiting.index),
                 node,
                 start: start.at,
@@ -268,20 +299,71 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// Whether Slurm's backfill has had its chance to plan `job`, and has set no nodes aside for it.
-    fn backfill_passed_over(&self, job: &Job) -> bool {
-        if !self.options.trust_published_starts || job.planned_nodes.is_some() {
-            return false;
-        }
-        let is_older_than_a_planned_job = match (job.submitted, self.newest_planned) {
-            (Some(submitted), Some(newest_planned)) => submitted < newest_planned,
-            _ => false,
-        };
-        job.start.is_some() || is_older_than_a_planned_job
+    /// Whether `bf_job_part_count_reserve` lets one more job claim nodes in the partition of `job`.
+    fn partition_has_claims_left(&self, job: &Job) -> bool {
+        let claims = *self.claims_by_partition.get(&job.partition).unwrap_or(&0);
+        self.parameters
+            .bf_job_part_count_reserve
+            .is_none_or(|most| most == 0 || claims < most)
     }
 
-    fn note_start(&mut self, job: JobIndex, at: Time) {
-        let first = self.plan.starts.entry(job).or_insert(at);
-        *first = at.min(*first);
+    fn terms_of(&self, job: &Job) -> Terms<'a> {
+        let partition = self.cluster.partitions_of(job).next();
+        Terms::of_job(
+            self.cluster,
+            job,
+            partition.map(|index| self.cluster.partition(index)),
+        )
+    }
+
+    /// Whether backfill sets nodes aside for `job`.
+    fn may_claim(&self, job: &Job) -> bool {
+        if self.options.trust_published_starts && job.planned_nodes.is_some() {
+            return true;
+        }
+        self.has_standing(job)
+            && !self.terms_of(job).has_flag("NoReserve")
+            && !self.backfill_passed_over(job)
+    }
+
+    /// Whether `job` has the age and the priority that `bf_min_age_reserve` and `bf_min_prio_reserve` ask for.
+    fn has_standing(&self, job: &Job) -> bool {
+        let Some(settings) = &self.cluster.snapshot.settings else {
+            return true;
+        };
+        let waited = job
+            .eligible
+            .or(job.submitted)
+            .map(|since| self.cluster.now().since(since).max(0));
+        let least_wait = i64::from(self.parameters.bf_min_age_reserve.unwrap_or(0));
+        waited.is_none_or(|waited| waited >= least_wait)
+            && job.priority >= self.terms_of(job).min_priority_to_reserve(settings)
+    }
+
+    /// Whether Slurm's backfill has had its chance to plan `job`, and has set no nodes aside for it.
+    fn backfill_passed_over(&self, job: &Job) -> bool {
+        // No job has planned nodes at the start of a backfill cycle, or after a restart of slurmctld.
+        let Some(newest_planned) = self.newest_planned else {
+            return false;
+        };
+        let is_older_than_a_planned_job = job
+            .submitted
+            .is_some_and(|submitted| submitted < newest_planned);
+        self.options.trust_published_starts && (job.start.is_some() || is_older_than_a_planned_job)
+    }
+
+    /// Whether the main scheduler stops at the job in its partition. This follows `_schedule`.
+    fn withholds_nodes(&mut self, waiting: WaitingJob) -> bool {
+        let job = waiting.job;
+        let has_tasks_left =
+            u64::from(self.schedule.entry(waiting.position).tasks_starting) < job.count();
+        let stops_scheduler = match LimitStage::of_reason(job.reason_code()) {
+            // A job whose nodes are down or reserved is passed by.
+            None => job.reason_code() != "ReqNodeNotAvail",
+            Some(LimitStage::BeforeSelection) => false,
+            Some(LimitStage::AfterSelection) => self.parameters.assoc_limit_stop,
+            Some(LimitStage::Licenses) => self.parameters.bf_licenses,
+        };
+        has_tasks_left && stops_scheduler && self.has_standing(job)
     }
 }

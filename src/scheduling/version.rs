@@ -9,8 +9,10 @@ pub struct SlurmVersion {
 }
 
 impl SlurmVersion {
+    pub const V21_08: Self = Self::new(21, 8);
     pub const V23_02: Self = Self::new(23, 2);
     pub const V23_11: Self = Self::new(23, 11);
+    pub const V24_11: Self = Self::new(24, 11);
     pub const V26_05: Self = Self::new(26, 5);
 
     const fn new(year: u32, month: u32) -> Self {

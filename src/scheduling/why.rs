@@ -2,10 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{evaluation::Evaluation, outcome::Outcome, schedule::QueuePosition, simulation::Plan};
+use super::{
+    evaluation::Evaluation,
+    outcome::{Judgement, Outcome},
+    plan::Plan,
+    policy::{LimitStage, Rank},
+    schedule::Ahead,
+};
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::{Job, Time},
+    model::Time,
 };
 
 /// What would become of a waiting job in one partition if it were first in the queue.
@@ -21,20 +27,21 @@ pub struct Prospect {
 
 /// The job's prospect in each of its partitions whose limits it is within. A job that waits for
 /// something other than resources has none.
-pub fn prospects(cluster: &Cluster, plan: &Plan, job: &Job) -> Vec<Prospect> {
+pub fn prospects(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Vec<Prospect> {
+    let job = cluster.job(index);
     if !job.is_planned_by_backfill() {
         return Vec::new();
     }
     let mut prospects = Vec::new();
     for partition in cluster.partitions_of(job) {
-        let Ok(evaluation) = Evaluation::of_waiting_job(cluster, job, partition) else {
+        let Ok(mut evaluation) = Evaluation::of_waiting_job(cluster, index, partition) else {
             continue;
         };
+        // A prospect is about room alone. The limits are in the judgement.
+        evaluation.limits.clear();
         prospects.push(Prospect {
             partition,
-            outcome: evaluation
-                .judge(&plan.schedule, QueuePosition::FIRST)
-                .outcome,
+            outcome: evaluation.judge(&plan.schedule, &Ahead::Nobody).outcome,
             candidates: evaluation
                 .candidates
                 .available
@@ -45,6 +52,35 @@ pub fn prospects(cluster: &Cluster, plan: &Plan, job: &Job) -> Vec<Prospect> {
         });
     }
     prospects
+}
+
+/// What becomes of a waiting job at its place in the queue, in the best of its partitions. `None`
+/// for a job that waits for something that the model does not judge, such as a hold or a dependency.
+pub fn judgement(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<Judgement> {
+    let job = cluster.job(index);
+    let reason = job.reason_code();
+    let is_over_partition_limit = matches!(reason, "PartitionTimeLimit" | "PartitionNodeLimit");
+    let is_at_limit = is_over_partition_limit || LimitStage::of_reason(reason).is_some();
+    let is_judged = job.is_planned_by_backfill() || (job.is_pending() && is_at_limit);
+    if !is_judged {
+        return None;
+    }
+    let in_each = cluster.partitions_of(job).map(|partition| {
+        match Evaluation::of_waiting_job(cluster, index, partition) {
+            Ok(evaluation) => {
+                evaluation.judge(&plan.schedule, &evaluation.jobs_ahead(&plan.schedule))
+            }
+            Err(rejection) => {
+                Judgement::rejected(cluster, &job.request(), Some(partition), rejection)
+            }
+        }
+    });
+    let judgement = in_each.min_by_key(Judgement::rank)?;
+    tracing::debug!(job = %job.label(), rule = judgement.outcome.deciding_rule(cluster), "judged a waiting job");
+    let finds_limit =
+        judgement.outcome.limit().is_some() || matches!(judgement.outcome, Outcome::Rejected(_));
+    // Where Slurm names a limit that the model cannot see, the model has nothing to add.
+    (finds_limit || !is_at_limit).then_some(judgement)
 }
 
 /// The waiting jobs that the scheduler tries before job `index` and that could take its nodes, in order.
@@ -65,17 +101,17 @@ pub fn jobs_ahead(cluster: &Cluster, index: JobIndex) -> Vec<JobIndex> {
             );
         }
     }
+    let own_rank = Rank::of_job(cluster, job);
     let mut ahead = Vec::new();
-    for &other in cluster
-        .queue_order()
-        .iter()
-        .take_while(|&&other| other != index)
-    {
+    for &other in cluster.queue_order() {
         let rival = cluster.job(other);
-        if rival.waits_for_resources()
+        let competes = rival.waits_for_resources()
             && rival
                 .partitions()
-                .any(|name| overlapping_partitions.contains(name))
+                .any(|name| overlapping_partitions.contains(name));
+        if competes
+            && other != index
+            && Rank::of_job(cluster, rival).goes_before(&own_rank, cluster)
         {
             ahead.push(other);
         }
@@ -103,7 +139,10 @@ pub enum Planner {
 /// When job `index` is to start. For an array it is the start of its first task.
 pub fn planned_start(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<PlannedStart> {
     let job = cluster.job(index);
-    if !job.is_pending() {
+    // Slurm can show a start for a job that waits for a limit, but sets no nodes aside for it.
+    let is_at_limit =
+        LimitStage::of_reason(job.reason_code()).is_some() && job.planned_nodes.is_none();
+    if !job.is_pending() || is_at_limit {
         return None;
     }
     let published = job.start.map(|at| PlannedStart {

@@ -3,7 +3,10 @@
 
 use std::sync::Arc;
 
-use super::{live::Live, need::Need};
+use super::{
+    live::{Host, Live},
+    need::Need,
+};
 use crate::{
     config::Config,
     model::{Origin, Snapshot},
@@ -28,8 +31,10 @@ impl OwnLimits {
         if served.origin != Origin::Slurm || self.config.ssh.is_some() {
             return served;
         }
-        if self.slurm.is_none() {
-            self.slurm = Live::open(self.config.clone()).await.ok().map(Box::new);
+        if self.slurm.is_none()
+            && let Ok(host) = Host::open(&self.config).await
+        {
+            self.slurm = Some(Box::new(Live::new(host, self.config.clone())));
         }
         match &mut self.slurm {
             Some(slurm) => slurm.add_policy(served, need).await,

@@ -212,7 +212,7 @@ fn a_suggestion_names_the_option_that_it_drops() {
     }
     assert_eq!(
         fit("-C foo")["suggestions"],
-        json!([{"options": "-p gpu", "nodes": ["a100-01"], "without": ["-C"]}])
+        json!([{"options": "-p gpu", "nodes": ["a100-01"], "without": ["-C"], "costs": []}])
     );
 }
 
@@ -461,8 +461,8 @@ fn what_cannot_be_seen_on_this_cluster_is_a_caveat() {
             "qos_limits",
         ),
         (
-            "PreemptMode             = OFF",
-            "PreemptMode             = REQUEUE",
+            "PreemptMode             = OFF\nPreemptType             = preempt/none",
+            "PreemptMode = REQUEUE\nPreemptType = preempt/qos",
             "preemption",
         ),
         (

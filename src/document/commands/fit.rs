@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::breach::BreachJson;
 use crate::{
     model::{Name, Origin},
     scheduling::Verdict,
@@ -49,6 +50,19 @@ pub struct JudgementJson {
     pub partition: Option<Name>,
     /// The verdict's sentence.
     pub summary: String,
+    /// The reason code that Slurm would give. `null` for `now`, and where Slurm has none.
+    pub reason: Option<Name>,
+    /// The account that the job would run under, where it is known.
+    pub account: Option<Name>,
+    pub qos: Option<Name>,
+    /// The ids of the jobs that could be preempted for it. Empty if it needs none.
+    pub preempts: Vec<Name>,
+    /// Whether the job is known to be preemptible once it runs.
+    pub preemptible: bool,
+    /// The limit that the job is over.
+    pub limit: Option<BreachJson>,
+    /// For an array with the verdict `now`, how many of its tasks start.
+    pub tasks_now: Option<u64>,
     /// The nodes where the resources are idle. For `later`, those at the expected start.
     pub nodes: Vec<Name>,
     /// The longest time limit that starts now. `null` when nothing ahead limits it, and for `later`.
@@ -84,4 +98,6 @@ pub struct SuggestionJson {
     pub nodes: Vec<Name>,
     /// The options of the original request that this one drops.
     pub without: Vec<&'static str>,
+    /// What the user gives up, in words.
+    pub costs: Vec<String>,
 }

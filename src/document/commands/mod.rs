@@ -3,6 +3,7 @@
 //! These are printed with their keys sorted, so the order of the fields does not matter. Where a
 //! key holds a sentence, the caller takes it from `report` and hands it in.
 
+pub mod breach;
 mod capture;
 pub mod fit;
 mod free;

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::breach::BreachJson;
 use crate::{
     document::figures::DemandFigures,
     model::{JobState, Name, Origin},
@@ -26,7 +27,7 @@ pub struct WhyJson {
     /// Slurm's own reason.
     pub reason: Option<Name>,
     pub reason_in_words: Option<String>,
-    /// `shortage`, `fragmentation`, `reservation` or `queue`. `null` unless the job waits for resources.
+    /// `limit`, `shortage`, `fragmentation`, `reservation` or `queue`. `null` for any other job.
     pub cause: Option<&'static str>,
     pub cause_in_words: Option<String>,
     /// For an array, the start of its first task.
@@ -43,4 +44,28 @@ pub struct WhyJson {
     pub stranded_gpus: f64,
     /// Other users' jobs are hidden.
     pub partial: bool,
+    pub account: Option<Name>,
+    pub qos: Option<Name>,
+    /// The limit that the job is over.
+    pub limit: Option<BreachJson>,
+    /// The job is over a limit by itself, and waits for ever.
+    pub never_starts: bool,
+    /// Changes that would start the job sooner, best first.
+    pub fixes: Vec<FixJson>,
+    /// Whether the job can be preempted while it runs. `null` where that is unknown.
+    pub preemptible: Option<bool>,
+    /// When the job was picked for preemption, while Slurm still shows that.
+    pub preempted_at: Option<String>,
+    pub preemption_in_words: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct FixJson {
+    /// An `scontrol update` that the job's owner may run.
+    pub command: String,
+    pub starts_now: bool,
+    /// The start that the change would give.
+    pub start: String,
+    /// What the owner gives up, in words.
+    pub costs: Vec<String>,
 }

@@ -6,11 +6,12 @@ pub(super) fn caveat(caveat: &Caveat) -> String {
     match caveat {
         Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
         Caveat::QueueHidden => "PrivateData hides other users' jobs, which may be ahead",
-        Caveat::QueueTooDeep => "the queue is deeper than backfill or its replay here looks",
-        Caveat::QosLimits => "QOS and account limits apply here and are not checked",
-        Caveat::Preemption => "preemption is on, and is left out",
+        Caveat::QueueTooDeep => "the queue is deeper than backfill or its simulation here looks",
+        Caveat::QosLimits => "some of the job's QOS and account limits, or their use, cannot be seen",
+        Caveat::LicensesUnknown => "how many licenses are free is unknown",
+Caveat::Preemption => "the job may start sooner by preempting others, but the rules for that are unknown",
         Caveat::Priority => {
-            "the job is taken to queue last; a higher priority would start it sooner"
+            "the verdict depends on the job's priority, which is unknown or close to that of a waiting job"
         }
         Caveat::OptionsNotModelled(options) => {
             return format!("not modelled: {}", options.join(", "));
@@ -18,7 +19,7 @@ pub(super) fn caveat(caveat: &Caveat) -> String {
         Caveat::ScriptRefused(flaw) => {
             return format!("sbatch will refuse the script as it is saved: {flaw}");
         }
-        Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request",
+        Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request; `fit --ask-slurm` asks it",
         Caveat::Topology => "the network topology may rule out this choice of nodes",
         Caveat::Oversubscription => "the partition oversubscribes CPUs, so it may start sooner",
         Caveat::AccessUnknown(who) => {

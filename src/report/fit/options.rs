@@ -30,6 +30,9 @@ pub fn of(request: &Request, rules: &Rules) -> Vec<String> {
     options.add("--reservation=", request.reservation.as_ref());
     options.add("-A ", request.account.as_ref());
     options.add("--qos=", request.qos.as_ref());
+    options.add("-L ", license_list(request));
+    options.add("--array=", request.array.as_ref().map(|array| &array.text));
+    options.add("--nice=", (request.nice != 0).then_some(request.nice));
     options.0
 }
 
@@ -83,6 +86,15 @@ fn node_range(request: &Request) -> Option<String> {
     })
 }
 
+fn license_list(request: &Request) -> Option<String> {
+    let entries: Vec<String> = request
+        .licenses
+        .iter()
+        .map(|license| format!("{}:{}", license.name, license.count))
+        .collect();
+    (!entries.is_empty()).then(|| entries.join(","))
+}
+
 fn memory_option(memory: MemoryRequest) -> &'static str {
     match memory {
         MemoryRequest::Cpu(_) => "--mem-per-cpu=",
@@ -99,11 +111,7 @@ fn gres_list(request: &Request, per: Per, rules: &Rules) -> Option<String> {
 
 /// `gpu:a100:2` for `--gres`, and `a100:2` for the options that count only GPUs.
 fn gres_entry(gres: &GresRequest, rules: &Rules) -> String {
-    let alias = rules
-        .aliases
-        .iter()
-        .find(|(_, counted_as)| *counted_as == gres.name);
-    let slurm_name = alias.map_or(&gres.name, |(slurm_name, _)| slurm_name);
+    let slurm_name = rules.slurm_name_of(&gres.name);
     let mut parts = Vec::new();
     if gres.per == Per::Node {
         parts.push(slurm_name.to_string());

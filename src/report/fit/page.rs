@@ -2,6 +2,7 @@
 
 use super::{
     caveats::caveat,
+    costs::{self, Change},
     options,
     shortfalls::shortfall,
     summary::{claimant, summary},
@@ -9,9 +10,9 @@ use super::{
 use crate::{
     analysis::Analysis,
     model::{Request, TimeLimit},
-    report::{Line, Page, Table, Tone, headline::section, words},
+    report::{Line, Page, Table, Tone, headline::section, preemption, words},
     scheduling::{
-        Judgement, Obstacle, Outcome, Verdict,
+        ArrayBound, Judgement, Obstacle, Outcome, Verdict,
         fit::{Answer, Suggestion},
     },
 };
@@ -22,12 +23,14 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
     if request.time.is_none() && judgement.verdict() != Verdict::Never {
         page.push(format!("Without -t, its time limit is {}.", judgement.time).into());
     }
+    page.extend(terms(judgement));
+    page.extend(array_start(request, &judgement.outcome));
     page.extend(time_advice(analysis, &judgement.outcome));
     if !answer.suggestions.is_empty() {
         page.push(Line::of("These start now:", Tone::Strong));
     }
     for suggested in &answer.suggestions {
-        page.push(suggestion(analysis, request, suggested));
+        page.push(suggestion(analysis, request, judgement, suggested));
     }
     for each in &answer.caveats {
         page.push(Line::of("Caveat: ", Tone::Warn).plain(caveat(each)));
@@ -58,30 +61,95 @@ fn verdict(verdict: Verdict) -> Line {
     }
 }
 
-fn time_advice(analysis: &Analysis, outcome: &Outcome) -> Option<Line> {
-    let starts_now = outcome.verdict() == Verdict::Now;
-    let Some(deadline) = outcome.deadline() else {
-        return starts_now.then(|| "Any time limit that the partition allows starts now.".into());
-    };
-    let longest = TimeLimit::Minutes(deadline.safe_minutes);
-    if starts_now {
-        let line = Line::from("The longest time limit that starts now is ")
-            .with(longest.to_string(), Tone::Strong)
-            .plain(format!(", before {}.", claimant(analysis, deadline.by)));
-        return Some(line);
+/// The account and the QOS that the job would run under, and whether it can be preempted there.
+fn terms(judgement: &Judgement) -> Page {
+    let mut page = Page::new();
+    if matches!(
+        judgement.outcome,
+        Outcome::Rejected(_) | Outcome::TooLarge { .. }
+    ) {
+        return page;
     }
-    if deadline.safe_minutes == 0 {
+    if let (Some(account), Some(qos)) = (&judgement.account, &judgement.qos) {
+        page.push(Line::of(
+            format!("Judged under account {account} and QOS {qos}."),
+            Tone::Dim,
+        ));
+    }
+    if let Some(risk) = &judgement.risk
+        && judgement.verdict() != Verdict::Never
+    {
+        page.push(Line::of(
+            format!("It {}.", preemption::risk(risk)),
+            Tone::Warn,
+        ));
+    }
+    page
+}
+
+fn array_start(request: &Request, outcome: &Outcome) -> Option<Line> {
+    let Outcome::Starts {
+        array: Some(start), ..
+    } = outcome
+    else {
         return None;
-    }
+    };
+    let count = request.array.as_ref()?.count;
+    let because = match start.bound {
+        None if count == 1 => return None,
+        None => return Some(format!("All {count} tasks start now.").into()),
+        Some(ArrayBound::Throttle) => "its throttle allows no more",
+        Some(ArrayBound::Limits) => "its limits allow no more",
+        Some(ArrayBound::Room) => "there is room for no more",
+    };
+    let verb = if start.tasks == 1 { "starts" } else { "start" };
     Some(
-        Line::from("With ")
-            .with(format!("-t {longest}"), Tone::Strong)
-            .plain(" or less it slips in before that."),
+        format!(
+            "{} of its {count} tasks {verb} now: {because}.",
+            start.tasks
+        )
+        .into(),
+    )
+}
+
+fn time_advice(analysis: &Analysis, outcome: &Outcome) -> Option<Line> {
+    let deadline = outcome.deadline();
+    let Outcome::Starts {
+        minutes_within_limits,
+        ..
+    } = outcome
+    else {
+        let minutes = deadline?.safe_minutes;
+        let option = format!("-t {}", TimeLimit::Minutes(minutes));
+        return (minutes > 0).then(|| {
+            Line::from("With ")
+                .with(option, Tone::Strong)
+                .plain(" or less it slips in before that.")
+        });
+    };
+    let Some(minutes) = outcome.safe_minutes() else {
+        return Some("Any time limit that the partition allows starts now.".into());
+    };
+    let cause = match deadline {
+        Some(deadline) if *minutes_within_limits != Some(minutes) => {
+            format!("before {}", claimant(analysis, deadline.by))
+        }
+        _ => "by the limits of its account and QOS".into(),
+    };
+    let line = Line::from("The longest time limit that starts now is ");
+    Some(
+        line.with(TimeLimit::Minutes(minutes).to_string(), Tone::Strong)
+            .plain(format!(", {cause}.")),
     )
 }
 
 /// The whole suggested request, in which the options that differ from those `asked` stand out.
-fn suggestion(analysis: &Analysis, asked: &Request, suggestion: &Suggestion) -> Line {
+fn suggestion(
+    analysis: &Analysis,
+    asked: &Request,
+    judgement: &Judgement,
+    suggestion: &Suggestion,
+) -> Line {
     let rules = &analysis.snapshot().rules;
     let options_asked = options::of(asked, rules);
     let mut line = Line::from(" ");
@@ -95,12 +163,31 @@ fn suggestion(analysis: &Analysis, asked: &Request, suggestion: &Suggestion) -> 
     }
     let mut remarks = vec![format!(
         "on {}",
-        words::node_list(analysis, &suggestion.nodes)
+        words::node_list(analysis, &suggestion.start.nodes)
     )];
     for option in options::dropped(asked, &suggestion.request) {
         remarks.push(format!("without {option}"));
     }
-    line.dim(format!("  # {}", remarks.join(", ")))
+    let mut remark = remarks.join(", ");
+    for cost in suggestion_costs(analysis, judgement, suggestion) {
+        remark += &format!("; {cost}");
+    }
+    line.dim(format!("  # {remark}"))
+}
+
+/// What taking `suggestion` costs, compared with the request that was judged as `judgement`.
+pub fn suggestion_costs(
+    analysis: &Analysis,
+    judgement: &Judgement,
+    suggestion: &Suggestion,
+) -> Vec<String> {
+    let change = Change {
+        request: &suggestion.request,
+        nodes: &suggestion.start.nodes,
+        preempts: &suggestion.start.preempts,
+        risk: suggestion.risk.as_ref(),
+    };
+    costs::of(analysis, judgement, change)
 }
 
 fn what_the_nodes_lack(analysis: &Analysis, judgement: &Judgement) -> Page {

@@ -4,8 +4,8 @@ use super::shortfalls;
 use crate::{
     analysis::Analysis,
     model::Request,
-    report::words,
-    scheduling::{Claimant, Deadline, Judgement, Obstacle, Outcome, Rejection},
+    report::{at_limit, preemption, words},
+    scheduling::{AtLimit, Claimant, Deadline, Fate, Judgement, Obstacle, Outcome, Rejection},
 };
 
 /// `job 11 (big-run)`, `a task of job 12 (sweep)` or `reservation upgrade`.
@@ -44,7 +44,19 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
             start, has_choice, ..
         } => {
             let example = if *has_choice { ", for example" } else { "" };
-            let place = format!("{example} on {}", words::node_list(analysis, &start.nodes));
+            let mut place = format!("{example} on {}", words::node_list(analysis, &start.nodes));
+            if !start.preempts.is_empty() {
+                place += &format!(
+                    ", by preempting {}",
+                    preemption::victims(analysis, &start.preempts)
+                );
+            }
+            if start.at > analysis.cluster.now() {
+                place += &format!(
+                    ", after a grace time of {}",
+                    words::duration(start.at.since(analysis.cluster.now()))
+                );
+            }
             match preconditions(request) {
                 Some(conditions) => {
                     format!("it would start once {conditions}; there is room now{place}")
@@ -56,6 +68,20 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
             obstacle: Obstacle::PartitionDown,
             ..
         } => "the partition is down: it takes the job but starts nothing".into(),
+        Outcome::Waits {
+            obstacle: Obstacle::Limit(limit),
+            ..
+        } => waits_for_limit(analysis, limit, &judgement.outcome),
+        Outcome::Waits {
+            obstacle: Obstacle::OwnReservation,
+            ..
+        } => {
+            format!(
+                "its reservation has not begun; {}",
+                expected_start(analysis, request, &judgement.outcome)
+            )
+        }
+        Outcome::OverLimit { limit, fate, .. } => over_limit(analysis, limit, *fate),
         Outcome::Waits { .. } => {
             let obstacle = match judgement.outcome.deadline() {
                 Some(deadline) => format!(
@@ -71,6 +97,34 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
         }
         Outcome::TooLarge { .. } => shortfalls::too_large(analysis, request, judgement),
         Outcome::Rejected(rule) => rejection(rule),
+    }
+}
+
+fn waits_for_limit(analysis: &Analysis, limit: &AtLimit, outcome: &Outcome) -> String {
+    let sentence = at_limit::sentence(analysis.snapshot(), limit);
+    let Some(relief) = at_limit::relief(analysis, limit) else {
+        return format!("{sentence}. When that clears is unknown");
+    };
+    match outcome.expected_start() {
+        Some(start) if limit.relief.is_some_and(|relief| relief.at >= start) => {
+            format!("{sentence}. It can start {relief}")
+        }
+        Some(start) => format!(
+            "{sentence}. That clears {relief}; expected to start {}",
+            words::when(analysis.snapshot(), start)
+        ),
+        None => format!("{sentence}. That clears {relief}; when it would start is unknown"),
+    }
+}
+
+fn over_limit(analysis: &Analysis, limit: &AtLimit, fate: Fate) -> String {
+    let sentence = at_limit::sentence(analysis.snapshot(), limit);
+    match fate {
+        Fate::WaitsForEver => format!("{sentence}. It would wait for ever"),
+        Fate::Refused if limit.breach.is_permanent => format!("{sentence}. Slurm would refuse it"),
+        Fate::Refused => {
+            format!("{sentence}. Slurm refuses it until enough of those jobs have ended")
+        }
     }
 }
 
@@ -102,8 +156,42 @@ fn expected_start(analysis: &Analysis, request: &Request, outcome: &Outcome) -> 
     }
 }
 
-fn rejection(rule: &Rejection) -> String {
+/// The rule that Slurm holds against a request.
+pub fn rejection(rule: &Rejection) -> String {
     match rule {
+        Rejection::NoAccount => "you have no account on this cluster".into(),
+        Rejection::NoAssociation { account, own } if own.contains(account) => {
+            format!("you may not use account {account} in this partition")
+        }
+        Rejection::NoAssociation { account, own } if own.is_empty() => {
+            format!("you may not use account {account}, or any other")
+        }
+        Rejection::NoAssociation { account, own } => {
+            format!("you may not use account {account}, only {}", own.join(", "))
+        }
+        Rejection::NoSuchQos(qos) => format!("there is no QOS {qos}"),
+        Rejection::QosNotInAssociation {
+            qos,
+            account,
+            allowed,
+        } => {
+            format!(
+                "in account {account} you may not use QOS {qos}, only {}",
+                allowed.join(", ")
+            )
+        }
+        Rejection::QosNeedsReservation(qos) => {
+            format!("QOS {qos} takes only jobs with a --reservation")
+        }
+        Rejection::NoSuchLicense(name) => format!("there is no license {name}"),
+        Rejection::MaxArraySize(size) => {
+            format!("an array's indexes must be below the cluster's MaxArraySize of {size}")
+        }
+        Rejection::DefaultTimeOverMaxTime { time, max_time } => {
+            format!(
+                "without -t, its limits give it a time of {time}, which is over the partition's MaxTime of {max_time}"
+            )
+        }
         Rejection::PartitionClosed(state) => {
             format!("the partition is {} and takes no jobs", state.word())
         }

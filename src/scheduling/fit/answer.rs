@@ -2,17 +2,20 @@
 
 use super::{
     caveats::{self, Caveat},
-    suggestions::{self, Suggestion},
+    suggestions,
+    trials::Suggestion,
+    variants::other_partitions,
 };
 use crate::{
     cluster::{Cluster, NoSuchPartition, PartitionIndex},
-    model::{Access, Name, Request, Time, TimeLimit},
+    model::{EnforcePartLimits, Name, Request},
     scheduling::{
-        evaluation::Evaluation,
-        outcome::{Judgement, Outcome, Verdict},
+        evaluation::{Applicant, Evaluation},
+        outcome::{Fate, Judgement, Outcome, Verdict},
+        plan::Plan,
+        policy::Rank,
         request::Rejection,
-        schedule::QueuePosition,
-        simulation::Plan,
+        version::SlurmVersion,
     },
 };
 
@@ -36,6 +39,7 @@ impl Answer {
             return;
         }
         self.judgement.outcome = Outcome::Rejected(Rejection::RefusedBySlurm);
+        self.judgement.reason = None;
         self.elsewhere.clear();
         self.suggestions.clear();
         self.caveats.clear();
@@ -55,7 +59,7 @@ pub fn answer(
     let judge_in = |partition| judge(cluster, plan, &request, Some(partition));
     let asked = partitions_asked_for(cluster, &request)?;
     let mut elsewhere: Vec<Judgement> = other_partitions(cluster, &asked).map(judge_in).collect();
-    let judgement = match asked.iter().copied().map(judge_in).min_by_key(rank) {
+    let judgement = match best_of_list(cluster, asked.iter().copied().map(judge_in)) {
         Some(best) => best,
         None => match take_best(&mut elsewhere) {
             // The default partition is unknown, so the best one stands in for it.
@@ -69,7 +73,7 @@ pub fn answer(
         },
     };
     let suggestions = suggestions::find(cluster, plan, &request, &judgement, &elsewhere);
-    let caveats = caveats::of(cluster, plan, &request, &judgement, asked.is_empty());
+    let caveats = caveats::of(cluster, &request, &judgement, asked.is_empty());
     if !request.partitions.is_empty() {
         elsewhere.clear();
     }
@@ -106,50 +110,85 @@ fn partitions_asked_for(
         .collect()
 }
 
-/// The partitions other than those `asked` for that are worth pointing the viewer to.
-fn other_partitions(
+/// What becomes of a job that lists several partitions or QOS: the best of its `judgements`,
+/// unless one of them makes Slurm refuse the whole job.
+fn best_of_list(
     cluster: &Cluster,
-    asked: &[PartitionIndex],
-) -> impl Iterator<Item = PartitionIndex> {
-    let viewer = cluster.snapshot.viewer.as_ref();
-    cluster.partitions().filter_map(move |(index, partition)| {
-        let is_open = partition.state.is_open() && partition.access(viewer) == Access::Open;
-        let is_special = partition.hidden || partition.needs_reservation;
-        (is_open && !is_special && !asked.contains(&index)).then_some(index)
-    })
-}
-
-/// Orders judgements from the best to the worst.
-fn rank(judgement: &Judgement) -> (Verdict, Time) {
-    let start = judgement.outcome.expected_start();
-    (judgement.verdict(), start.unwrap_or(Time::NEVER))
+    judgements: impl Iterator<Item = Judgement>,
+) -> Option<Judgement> {
+    let settings = cluster.snapshot.settings.as_ref();
+    let enforces_all =
+        settings.and_then(|settings| settings.enforce_part_limits) == Some(EnforcePartLimits::All);
+    let spoils_the_list = |judgement: &Judgement| match &judgement.outcome {
+        Outcome::OverLimit { fate, .. } => *fate == Fate::Refused,
+        Outcome::Rejected(rejection) => enforces_all && rejection.reason_if_accepted().is_some(),
+        _ => false,
+    };
+    judgements.min_by_key(|judgement| (!spoils_the_list(judgement), judgement.rank()))
 }
 
 fn take_best(judgements: &mut Vec<Judgement>) -> Option<Judgement> {
-    let best = (0..judgements.len()).min_by_key(|&position| rank(&judgements[position]))?;
+    let best = (0..judgements.len()).min_by_key(|&position| judgements[position].rank())?;
     Some(judgements.remove(best))
 }
 
-fn judge(
+/// Judges `request` in one partition, under each QOS that it lists.
+pub(super) fn judge(
     cluster: &Cluster,
     plan: &Plan,
     request: &Request,
     partition: Option<PartitionIndex>,
 ) -> Judgement {
-    let judgement = match Evaluation::of_request(cluster, request, partition) {
-        Ok(evaluation) => evaluation.judge(&plan.schedule, QueuePosition::LAST),
-        Err(rejection) => Judgement {
-            partition,
-            time: request.time.unwrap_or(TimeLimit::Unlimited),
-            node_counts: 1..=1,
-            outcome: Outcome::Rejected(rejection),
-        },
-    };
+    // Before 24.11, Slurm takes a list for the name of one QOS.
+    if request.qos_names().count() > 1
+        && SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V24_11
+    {
+        let under_each = request.qos_names().map(|qos| {
+            let request = Request {
+                qos: Some(qos.into()),
+                ..request.clone()
+            };
+            judge_under_one_qos(cluster, plan, &request, partition)
+        });
+        if let Some(best) = best_of_list(cluster, under_each) {
+            return best;
+        }
+    }
+    judge_under_one_qos(cluster, plan, request, partition)
+}
+
+fn judge_under_one_qos(
+    cluster: &Cluster,
+    plan: &Plan,
+    request: &Request,
+    partition: Option<PartitionIndex>,
+) -> Judgement {
+    let judgement =
+        match Evaluation::of_request(cluster, Applicant::Viewer, request, partition, None) {
+            Ok(evaluation) => judge_with_doubts(&evaluation, plan),
+            Err(rejection) => Judgement::rejected(cluster, request, partition, rejection),
+        };
     tracing::debug!(
         partition = ?partition.map(|index| &cluster.partition(index).name),
+        account = ?judgement.account,
+        qos = ?judgement.qos,
         verdict = ?judgement.verdict(),
         rule = judgement.outcome.deciding_rule(cluster),
         "judged a request"
     );
+    judgement
+}
+
+fn judge_with_doubts(evaluation: &Evaluation, plan: &Plan) -> Judgement {
+    let cluster = evaluation.cluster;
+    let mut judgement = evaluation.judge(&plan.schedule, &evaluation.jobs_ahead(&plan.schedule));
+    let verdict = judgement.verdict();
+    if matches!(verdict, Verdict::Now | Verdict::BehindQueue) {
+        judgement.doubts.priority = evaluation.hinges_on_priority(&plan.schedule, verdict);
+    }
+    if let Some(left_out) = plan.first_job_left_out {
+        judgement.doubts.queue_depth =
+            Rank::of_job(cluster, cluster.job(left_out)).goes_before(&evaluation.rank(), cluster);
+    }
     judgement
 }

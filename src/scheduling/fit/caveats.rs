@@ -5,10 +5,7 @@ use crate::{
     model::{
         Access, GresRequest, Name, NodeFlag, Partition, PartitionState, Query, Request, Settings,
     },
-    scheduling::{
-        outcome::{Judgement, Verdict},
-        simulation::Plan,
-    },
+    scheduling::outcome::{Judgement, Verdict},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,9 +13,12 @@ pub enum Caveat {
     QueueMissing,
     QueueHidden,
     QueueTooDeep,
+    /// A limit that may bind the job is unknown, or its use is.
     QosLimits,
+    LicensesUnknown,
+    /// The job waits, and whom it may preempt is unknown.
     Preemption,
-    /// A new job may be given a higher priority than those that wait.
+    /// The verdict hinges on a priority that is unknown, or close to that of a waiting job.
     Priority,
     OptionsNotModelled(Vec<Name>),
     ScriptRefused(&'static str),
@@ -47,6 +47,7 @@ impl Caveat {
             Self::QueueHidden => "queue_hidden",
             Self::QueueTooDeep => "queue_too_deep",
             Self::QosLimits => "qos_limits",
+            Self::LicensesUnknown => "licenses_unknown",
             Self::Preemption => "preemption",
             Self::Priority => "priority",
             Self::OptionsNotModelled(_) => "option_not_modelled",
@@ -72,7 +73,6 @@ impl Caveat {
 /// The caveats of `judgement`, in the order in which they are shown.
 pub(super) fn of(
     cluster: &Cluster,
-    plan: &Plan,
     request: &Request,
     judgement: &Judgement,
     partition_is_a_guess: bool,
@@ -89,7 +89,7 @@ pub(super) fn of(
         list.caveats.push(Caveat::ScriptRefused(flaw));
     }
     if judgement.verdict() != Verdict::Never {
-        list.add_for_queue(plan);
+        list.add_for_queue();
         list.add_for_policy();
     }
     list.add_for_what_is_not_modelled();
@@ -122,38 +122,26 @@ impl CaveatList<'_> {
         self.judgement.outcome.obstacle().is_some()
     }
 
-    fn add_for_queue(&mut self, plan: &Plan) {
+    fn add_for_queue(&mut self) {
         let snapshot = &self.cluster.snapshot;
         self.add_if(snapshot.jobs.is_none(), Caveat::QueueMissing);
         self.add_if(snapshot.queue_is_partial, Caveat::QueueHidden);
-        self.add_if(plan.is_cut_short, Caveat::QueueTooDeep);
+        self.add_if(self.judgement.doubts.queue_depth, Caveat::QueueTooDeep);
     }
 
     fn add_for_policy(&mut self) {
-        let mut enforced = self.settings.iter().flat_map(|settings| &settings.enforces);
-        let enforces_limits =
-            enforced.any(|what| matches!(what.as_str(), "limits" | "qos" | "safe" | "all"));
-        let has_partition_qos = self
-            .partition
-            .is_some_and(|partition| partition.qos.is_some());
-        self.add_if(enforces_limits || has_partition_qos, Caveat::QosLimits);
-
-        let cluster_preempts = self
-            .settings
-            .is_some_and(|settings| settings.preempt_mode.is_some());
-        let partition_preempts = self
-            .partition
-            .is_some_and(|partition| partition.preempt_mode.is_some());
-        self.add_if(cluster_preempts || partition_preempts, Caveat::Preemption);
-
-        let priority_type = self
-            .settings
-            .and_then(|settings| settings.priority_type.as_deref());
-        let may_go_ahead = priority_type != Some("priority/basic");
+        let doubts = self.judgement.doubts;
+        // A job that waits for a known limit waits whatever the unknown ones are.
+        let is_at_known_limit = self.judgement.outcome.limit().is_some();
+        self.add_if(doubts.limits && !is_at_known_limit, Caveat::QosLimits);
+        let policy = self.cluster.snapshot.policy.as_ref();
+        let knows_licenses = policy.is_some_and(|policy| policy.licenses.is_some());
         self.add_if(
-            self.judgement.verdict() == Verdict::BehindQueue && may_go_ahead,
-            Caveat::Priority,
+            !self.request.licenses.is_empty() && !knows_licenses,
+            Caveat::LicensesUnknown,
         );
+        self.add_if(doubts.preemption && !is_at_known_limit, Caveat::Preemption);
+        self.add_if(doubts.priority, Caveat::Priority);
     }
 
     fn add_for_what_is_not_modelled(&mut self) {
@@ -251,6 +239,7 @@ impl CaveatList<'_> {
 
     fn add_for_access(&mut self) {
         if let Some(partition) = self.partition
+            && self.judgement.verdict() != Verdict::Never
             && let Access::Unsure(who_may) = partition.access(self.cluster.snapshot.viewer.as_ref())
         {
             self.caveats.push(Caveat::AccessUnknown(who_may));

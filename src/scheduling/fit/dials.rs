@@ -44,6 +44,11 @@ impl Dial {
         self.steps_in(request).is_some_and(|steps| steps > 1)
     }
 
+    /// Whether `scontrol update` has a field for this figure as `request` spells it.
+    pub fn can_be_updated_in(self, request: &Request) -> bool {
+        self != Self::Memory || !matches!(request.memory, Some(MemoryRequest::Gpu(_)))
+    }
+
     /// Turns the dial down to `steps`. It is never turned up.
     pub fn lower(self, request: &mut Request, steps: u64) {
         if self.steps_in(request).is_none_or(|own| steps >= own) {

@@ -3,8 +3,14 @@
 mod answer;
 mod caveats;
 mod dials;
+mod fixes;
+mod largest;
 mod suggestions;
+mod trials;
+mod variants;
 
 pub use answer::{Answer, answer};
 pub use caveats::Caveat;
-pub use suggestions::Suggestion;
+pub use fixes::{Fix, fixes};
+pub use largest::LargestStart;
+pub use trials::Suggestion;

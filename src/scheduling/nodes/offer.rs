@@ -26,18 +26,23 @@ impl Share {
         }
     }
 
-    /// What each node takes when `job` is spread evenly over `node_count` nodes.
-    pub fn even(job: &ResolvedRequest, node_count: usize) -> Self {
-        let node_count = node_count.max(1) as u64;
-        let tasks = job.tasks.unwrap_or(0).div_ceil(node_count);
-        Self {
-            tasks: tasks.max(job.least_tasks_on_a_node()),
-            job_gpus: job.job_gpus.div_ceil(node_count),
-        }
+    /// The shares of `job` on `node_count` nodes, as even as they can be.
+    pub fn spread(job: &ResolvedRequest, node_count: usize) -> impl Iterator<Item = Self> {
+        let node_count = node_count as u64;
+        // The first nodes each take one of what is left over.
+        let part = move |total: u64, place: u64| {
+            total / node_count + u64::from(place < total % node_count)
+        };
+        (0..node_count).map(move |place| Self {
+            tasks: job.tasks.map_or(job.least_tasks_on_a_node(), |tasks| {
+                part(tasks, place).max(1)
+            }),
+            job_gpus: part(job.job_gpus, place),
+        })
     }
 
     /// How many of a generic resource this share needs.
-    fn count_of(self, gres: &GresRequest) -> u64 {
+    pub fn count_of(self, gres: &GresRequest) -> u64 {
         match gres.per {
             Per::Node | Per::Socket => gres.count,
             Per::Task => gres.count.saturating_mul(self.tasks),

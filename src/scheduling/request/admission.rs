@@ -10,15 +10,32 @@ use crate::{
     scheduling::version::SlurmVersion,
 };
 
-/// Checks `request` as if the viewer submitted it to `partition`.
+/// Who submits a job, with the account and the QOS that it would run under. `None` is unknown.
+#[derive(Clone, Copy)]
+pub struct Submitter<'a> {
+    pub user: Option<&'a Name>,
+    pub account: Option<&'a Name>,
+    pub qos: Option<&'a Name>,
+}
+
+impl Submitter<'_> {
+    /// The viewer, if that is who submits. Nobody else's groups are known.
+    fn as_viewer<'c>(&self, cluster: &'c Cluster) -> Option<&'c Viewer> {
+        let viewer = cluster.snapshot.viewer.as_ref()?;
+        (Some(&viewer.user) == self.user).then_some(viewer)
+    }
+}
+
+/// Checks `request` as if `submitter` submitted it to `partition`.
 pub fn check(
     cluster: &Cluster,
     request: &Request,
     partition: Option<&Partition>,
+    submitter: Submitter,
 ) -> Result<(), Rejection> {
     let version = SlurmVersion::of(&cluster.snapshot);
     if let Some(partition) = partition {
-        check_partition(partition, request, cluster.snapshot.viewer.as_ref())?;
+        check_partition(cluster, partition, request, submitter)?;
     }
     // One partition's document cannot show that a node or a feature exists nowhere.
     if cluster.snapshot.only.is_none() {
@@ -27,14 +44,17 @@ pub fn check(
     }
     check_gpu_options(request, version)?;
     check_task_options(request, partition, version)?;
-    check_reservation(cluster, request, version)
+    check_licenses_exist(cluster, request)?;
+    check_array_size(cluster, request)?;
+    check_reservation(cluster, request, submitter, version)
 }
 
 /// Follows `_part_access_check`.
 fn check_partition(
+    cluster: &Cluster,
     partition: &Partition,
     request: &Request,
-    viewer: Option<&Viewer>,
+    submitter: Submitter,
 ) -> Result<(), Rejection> {
     if matches!(
         partition.state,
@@ -42,23 +62,73 @@ fn check_partition(
     ) {
         return Err(Rejection::PartitionClosed(partition.state));
     }
-    if let Access::Denied(who_may) = partition.access(viewer) {
+    if let Access::Denied(who_may) = partition.access(submitter.as_viewer(cluster)) {
         return Err(Rejection::NoAccess(who_may));
     }
-    if let Some(qos) = &request.qos
+    if let Some(qos) = submitter.qos
         && !partition.qos_names.admits(qos)
+        && !partition.qos_names.admits(&qos.to_lowercase())
     {
         return Err(Rejection::QosNotAllowed(qos.clone()));
     }
-    // AllowAccounts also admits the accounts below those that it lists, so only DenyAccounts is sure.
-    if let Some(account) = &request.account
-        && matches!(partition.accounts, AccessList::AllBut(_))
-        && !partition.accounts.admits(account)
+    if let Some(account) = submitter.account
+        && !admits_account(cluster, &partition.accounts, account)
     {
         return Err(Rejection::AccountNotAllowed(account.clone()));
     }
     if partition.needs_reservation && request.reservation.is_none() {
         return Err(Rejection::NeedsReservation);
+    }
+    Ok(())
+}
+
+/// `account`, and the accounts above it. `None` where the tree of accounts is unknown.
+fn with_ancestors(cluster: &Cluster, account: &str) -> Option<Vec<Name>> {
+    let policy = cluster.snapshot.policy.as_ref()?;
+    policy.account_parents.get(account)?;
+    Some(policy.accounts_upward(account).map(Name::from).collect())
+}
+
+/// Follows `part_policy_valid_acct`. From 23.02 an account on a list stands for those below it too.
+fn admits_account(cluster: &Cluster, list: &AccessList, account: &Name) -> bool {
+    if SlurmVersion::of(&cluster.snapshot) < SlurmVersion::V23_02 {
+        return list.admits(account);
+    }
+    match (list, with_ancestors(cluster, account)) {
+        (AccessList::Only(_), Some(accounts)) => accounts.iter().any(|name| list.admits(name)),
+        (AccessList::Only(_), None) => true,
+        (_, Some(accounts)) => accounts.iter().all(|name| list.admits(name)),
+        (_, None) => list.admits(account),
+    }
+}
+
+fn check_licenses_exist(cluster: &Cluster, request: &Request) -> Result<(), Rejection> {
+    let Some(pools) = cluster
+        .snapshot
+        .policy
+        .as_ref()
+        .and_then(|policy| policy.licenses.as_ref())
+    else {
+        return Ok(());
+    };
+    for license in &request.licenses {
+        if !pools.iter().any(|pool| license.is_of_pool(&pool.name)) {
+            return Err(Rejection::NoSuchLicense(license.name.clone()));
+        }
+    }
+    Ok(())
+}
+
+fn check_array_size(cluster: &Cluster, request: &Request) -> Result<(), Rejection> {
+    if let Some(array) = &request.array
+        && let Some(size) = cluster
+            .snapshot
+            .settings
+            .as_ref()
+            .and_then(|settings| settings.max_array_size)
+        && array.highest_index >= size
+    {
+        return Err(Rejection::MaxArraySize(size));
     }
     Ok(())
 }
@@ -176,6 +246,7 @@ fn tasks_fill_their_nodes(
 fn check_reservation(
     cluster: &Cluster,
     request: &Request,
+    submitter: Submitter,
     version: SlurmVersion,
 ) -> Result<(), Rejection> {
     let Some(name) = &request.reservation else {
@@ -187,22 +258,39 @@ fn check_reservation(
     let Some(reservation) = cluster.reservation_named(name) else {
         return Err(Rejection::NoSuchReservation(name.clone()));
     };
-    if let Some(viewer) = &cluster.snapshot.viewer
-        && !may_use(cluster.reservation(reservation), viewer, version)
-    {
+    if !may_use(
+        cluster,
+        cluster.reservation(reservation),
+        submitter,
+        version,
+    ) {
         return Err(Rejection::NotInReservation(name.clone()));
     }
     Ok(())
 }
 
 /// Follows `_valid_job_access_resv`, which lets root into any reservation from 23.11.
-fn may_use(reservation: &Reservation, viewer: &Viewer, version: SlurmVersion) -> bool {
-    if viewer.is_root() && version >= SlurmVersion::V23_11 {
+fn may_use(
+    cluster: &Cluster,
+    reservation: &Reservation,
+    submitter: Submitter,
+    version: SlurmVersion,
+) -> bool {
+    let viewer = submitter.as_viewer(cluster);
+    if viewer.is_some_and(Viewer::is_root) && version >= SlurmVersion::V23_11 {
         return true;
     }
-    list_admits(&reservation.users, Some(std::slice::from_ref(&viewer.user)))
-        && list_admits(&reservation.groups, viewer.groups.as_deref())
-        && list_admits(&reservation.accounts, viewer.accounts.as_deref())
+    let of_job = submitter
+        .account
+        .and_then(|account| with_ancestors(cluster, account));
+    let of_viewer = viewer.and_then(|viewer| viewer.accounts.as_deref());
+    list_admits(&reservation.users, submitter.user.map(std::slice::from_ref))
+        && list_admits(
+            &reservation.groups,
+            viewer.and_then(|viewer| viewer.groups.as_deref()),
+        )
+        && list_admits(&reservation.accounts, of_job.as_deref().or(of_viewer))
+        && list_admits(&reservation.qos, submitter.qos.map(std::slice::from_ref))
 }
 
 /// Whether a reservation's `list` admits one of `names`. Unknown names are taken to be admitted.
@@ -210,15 +298,14 @@ fn list_admits(list: &[Name], names: Option<&[Name]>) -> bool {
     let Some(names) = names else {
         return true;
     };
-    if list.is_empty() {
-        return true;
-    }
-    // A list of only `-name` entries admits everyone else.
+    // A list of only `-name` entries admits everyone else, and so does an empty one.
     let only_denies = list.iter().all(|entry| entry.starts_with('-'));
-    names.iter().any(|name| {
-        let is_denied = list
-            .iter()
-            .any(|entry| entry.strip_prefix('-') == Some(name));
-        !is_denied && (only_denies || list.contains(name))
-    })
+    let is_denied = |name: &Name| {
+        list.iter()
+            .any(|entry| entry.strip_prefix('-') == Some(name))
+    };
+    if only_denies {
+        return !names.iter().any(is_denied);
+    }
+    names.iter().any(|name| list.contains(name))
 }

@@ -6,6 +6,8 @@ use crate::model::{Job, Partition, TimeLimit};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PartitionLimits {
     pub max_time: TimeLimit,
+    /// The job may ask for more than `max_time`, which then is only its default.
+    pub may_exceed_max_time: bool,
     pub min_nodes: u64,
     pub max_nodes: Option<u64>,
 }
@@ -13,6 +15,7 @@ pub struct PartitionLimits {
 impl PartitionLimits {
     pub const NONE: Self = Self {
         max_time: TimeLimit::Unlimited,
+        may_exceed_max_time: false,
         min_nodes: 0,
         max_nodes: None,
     };
@@ -23,8 +26,18 @@ impl PartitionLimits {
         };
         Self {
             max_time: partition.max_time.unwrap_or(TimeLimit::Unlimited),
+            may_exceed_max_time: false,
             min_nodes: partition.min_nodes.into(),
             max_nodes: partition.max_nodes.map(u64::from),
+        }
+    }
+
+    /// The longest time limit that the job may have.
+    pub fn longest_time(self) -> TimeLimit {
+        if self.may_exceed_max_time {
+            TimeLimit::Unlimited
+        } else {
+            self.max_time
         }
     }
 
@@ -36,7 +49,7 @@ impl PartitionLimits {
             && job.partition == partition.name
             && job.time_limit > Some(limits.max_time)
         {
-            limits.max_time = TimeLimit::Unlimited;
+            limits.may_exceed_max_time = true;
         }
         limits
     }

@@ -10,6 +10,28 @@ pub enum Rejection {
     NoAccess(String),
     QosNotAllowed(Name),
     AccountNotAllowed(Name),
+    /// The user has no association at all.
+    NoAccount,
+    /// The user has no association with `account` in this partition. `own` are the user's accounts.
+    NoAssociation {
+        account: Name,
+        own: Vec<Name>,
+    },
+    NoSuchQos(Name),
+    QosNotInAssociation {
+        qos: Name,
+        account: Name,
+        allowed: Vec<Name>,
+    },
+    QosNeedsReservation(Name),
+    NoSuchLicense(Name),
+    /// An index of the array is not below this `MaxArraySize`.
+    MaxArraySize(u32),
+    /// The job names no time, and its limits give it one that the partition does not allow.
+    DefaultTimeOverMaxTime {
+        time: TimeLimit,
+        max_time: TimeLimit,
+    },
     NeedsReservation,
     NoSuchReservation(Name),
     NotInReservation(Name),
@@ -58,5 +80,19 @@ pub enum Contradiction {
 impl From<Contradiction> for Rejection {
     fn from(contradiction: Contradiction) -> Self {
         Self::Contradiction(contradiction)
+    }
+}
+
+impl Rejection {
+    /// The reason with which the job waits for ever, where `EnforcePartLimits` lets it into the queue.
+    pub fn reason_if_accepted(&self) -> Option<&'static str> {
+        match self {
+            Self::MaxTime(_) | Self::DefaultTimeOverMaxTime { .. } => Some("PartitionTimeLimit"),
+            Self::MaxNodes(_) | Self::MinNodes(_) => Some("PartitionNodeLimit"),
+            Self::MaxMemory(_) => Some("MaxMemPerLimit"),
+            Self::QosNotAllowed(_) => Some("QOSNotAllowed"),
+            Self::AccountNotAllowed(_) => Some("AccountNotAllowed"),
+            _ => None,
+        }
     }
 }

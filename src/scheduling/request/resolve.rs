@@ -30,7 +30,7 @@ pub fn resolve(
     let default_time = partition.and_then(|partition| partition.default_time);
     let time = request.time.or(default_time).unwrap_or(max_time);
     let min_time = request.min_time.unwrap_or(time).min(time);
-    if min_time > max_time {
+    if min_time > limits.longest_time() {
         return Err(Rejection::MaxTime(max_time));
     }
 
@@ -54,7 +54,8 @@ pub fn resolve(
             None
         },
         memory_is_unknown: memory.is_none(),
-        time: time.min(max_time),
+        time: time.min(limits.longest_time()),
+        longest_time: limits.longest_time(),
         min_time,
         required_nodes: required_nodes(cluster, request, partition)?,
         excluded_nodes,

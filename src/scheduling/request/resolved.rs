@@ -26,6 +26,8 @@ pub struct ResolvedRequest {
     /// The request names no memory, and the cluster's default is unknown.
     pub memory_is_unknown: bool,
     pub time: TimeLimit,
+    /// The longest time limit that the partition allows this job.
+    pub longest_time: TimeLimit,
     /// The shortest time limit that the job accepts.
     pub min_time: TimeLimit,
     /// The nodes of `-w`, in ascending order.
@@ -63,6 +65,15 @@ impl ResolvedRequest {
         } else {
             self.job_gpus.min(1)
         }
+    }
+
+    /// The CPUs of the whole job, before any are rounded up to cores.
+    pub fn cpus_asked(&self) -> u64 {
+        let tasks = self.tasks.unwrap_or(
+            self.min_nodes
+                .saturating_mul(self.tasks_per_node.unwrap_or(1)),
+        );
+        tasks.saturating_mul(self.cpus_per_task)
     }
 
     /// The GPUs asked for each node, task or socket, or for the whole job.

@@ -1,20 +1,10 @@
 //! A node that is set aside, for a time, for a waiting job or a reservation.
 
+use super::queue::QueuePosition;
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, ReservationIndex},
     model::Time,
 };
-
-/// A place in the order in which the scheduler tries the waiting jobs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct QueuePosition(pub usize);
-
-impl QueuePosition {
-    /// No waiting job is ahead of this place.
-    pub const FIRST: Self = Self(0);
-    /// Every waiting job is ahead of this place.
-    pub const LAST: Self = Self(usize::MAX);
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claimant {

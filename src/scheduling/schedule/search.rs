@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::table::ScheduleView;
+use super::view::ScheduleView;
 use crate::{
     cluster::NodeIndex,
     model::Time,

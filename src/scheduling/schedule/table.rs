@@ -1,19 +1,24 @@
-//! The timelines of all nodes, and what one job in the queue sees of them.
+//! The timelines of all nodes, and the waiting jobs that are on them.
+
+use std::collections::BTreeMap;
 
 use super::{
-    claim::{Claim, Claimant, QueuePosition},
+    claim::{Claim, Claimant},
+    queue::{QueueEntry, QueuePosition},
     timeline::{JobEnd, NodeTimeline},
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PerNode},
-    model::{Backfill, Name, Time},
-    scheduling::nodes::FreeResources,
+    model::{Backfill, Time},
 };
 
 /// What is to happen on every node. The simulation adds the waiting jobs to it in queue order.
 #[derive(Debug)]
 pub struct Schedule {
     timelines: PerNode<NodeTimeline>,
+    queue: Vec<QueueEntry>,
+    /// When each waiting job that was placed starts. For an array it is the start of its first task.
+    starts: BTreeMap<JobIndex, Time>,
     /// The end of `bf_window`, where backfill's own table of claims ends.
     pub horizon: Time,
 }
@@ -28,6 +33,8 @@ impl Schedule {
                 .nodes()
                 .map(|(node, _)| NodeTimeline::new(cluster, node, &end_of))
                 .collect(),
+            queue: Vec::new(),
+            starts: BTreeMap::new(),
             horizon: window_end.plus(-window_end.epoch().rem_euclid(resolution)),
         };
         schedule.add_reservations(cluster);
@@ -58,6 +65,39 @@ impl Schedule {
         }
     }
 
+    /// Adds a waiting job behind those that are there. As yet it means nothing for other jobs.
+    pub fn add_to_queue(&mut self, job: JobIndex) -> QueuePosition {
+        self.queue.push(QueueEntry {
+            job,
+            backfill_tests: 0,
+            tasks_starting: 0,
+            withholds_nodes: false,
+        });
+        QueuePosition(self.queue.len() - 1)
+    }
+
+    pub fn entry(&mut self, position: QueuePosition) -> &mut QueueEntry {
+        &mut self.queue[position.0]
+    }
+
+    pub fn queue(&self) -> &[QueueEntry] {
+        &self.queue
+    }
+
+    /// Notes that one task of `job` starts at `at`.
+    pub fn note_start(&mut self, job: JobIndex, at: Time) {
+        let first = self.starts.entry(job).or_insert(at);
+        *first = at.min(*first);
+    }
+
+    pub fn start_of(&self, job: JobIndex) -> Option<Time> {
+        self.starts.get(&job).copied()
+    }
+
+    pub(super) fn timeline(&self, node: NodeIndex) -> &NodeTimeline {
+        &self.timelines[node]
+    }
+
     pub fn add_claim(&mut self, claim: Claim) {
         self.timelines[claim.node].add_claim(claim);
     }
@@ -75,76 +115,5 @@ impl Schedule {
     /// Which job frees what on `node`, in order of time.
     pub fn ends(&self, node: NodeIndex) -> &[JobEnd] {
         &self.timelines[node].ends
-    }
-}
-
-/// A schedule as it binds one job: without the waiting jobs that are behind it, and without the
-/// claim of its own reservation.
-#[derive(Clone, Copy)]
-pub struct ScheduleView<'a> {
-    pub cluster: &'a Cluster,
-    pub schedule: &'a Schedule,
-    pub position: QueuePosition,
-    pub reservation: Option<&'a Name>,
-}
-
-impl<'a> ScheduleView<'a> {
-    /// Whether something at `position` comes before this job. Running jobs and reservations do.
-    fn is_ahead(self, position: Option<QueuePosition>) -> bool {
-        position.is_none_or(|position| position < self.position)
-    }
-
-    /// What the snapshot shows as free on `node`.
-    pub fn free_as_observed(self, node: NodeIndex) -> &'a FreeResources {
-        &self.schedule.timelines[node].free
-    }
-
-    /// What is free on `node` once the jobs ahead that can start at once have started.
-    pub fn free(self, node: NodeIndex) -> FreeResources {
-        let mut free = *self.free_as_observed(node);
-        for starting in self.starting_jobs(node) {
-            free.take(self.cluster.node(node), starting.frees);
-        }
-        free
-    }
-
-    /// The waiting jobs ahead that start on `node` in the next cycle.
-    pub fn starting_jobs(self, node: NodeIndex) -> impl Iterator<Item = &'a JobEnd> {
-        self.ends(node).filter(|end| end.position.is_some())
-    }
-
-    /// The ends of the jobs on `node`, in order of time.
-    pub fn ends(self, node: NodeIndex) -> impl Iterator<Item = &'a JobEnd> {
-        self.schedule
-            .ends(node)
-            .iter()
-            .filter(move |end| self.is_ahead(end.position))
-    }
-
-    /// Whether `node` is empty after the last of its [`Self::ends`].
-    pub fn empties(self, node: NodeIndex) -> bool {
-        self.schedule.timelines[node].empties
-    }
-
-    /// The claims on `node` that the job has to keep clear of, in order of time.
-    pub fn claims(self, node: NodeIndex) -> impl Iterator<Item = &'a Claim> {
-        self.schedule
-            .claims(node)
-            .iter()
-            .filter(move |claim| self.applies(claim))
-    }
-
-    fn applies(self, claim: &Claim) -> bool {
-        if !self.is_ahead(claim.position) {
-            return false;
-        }
-        let Some(own) = self.reservation else {
-            return true;
-        };
-        match claim.by {
-            Claimant::Reservation(index) => self.cluster.reservation(index).name != *own,
-            // A job with a reservation is scheduled ahead of all jobs outside it.
-            Claimant::Job(index) => self.cluster.job(index).reservation.as_ref() == Some(own),
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! One node's future: which job frees what and when, and who has a claim on the node.
 
-use super::claim::{Claim, QueuePosition};
+use super::{claim::Claim, queue::QueuePosition};
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
     model::Time,

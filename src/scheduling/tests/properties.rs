@@ -159,6 +159,7 @@ fn why_on_a_waiting_job_agrees_with_fit_on_the_same_request() {
         let index = site.simulate().index_of(id);
         let by_why = Cause::of(&Analysis::new(site.snapshot), index).unwrap();
         let (kind, agrees) = match by_why {
+            Cause::Limit(_) => ("limit", false),
             Cause::Queue => ("room", by_fit.verdict() == Verdict::Now),
             Cause::Reservation { .. } => (
                 "reservation",

@@ -85,13 +85,16 @@ fn the_simulation_stops_when_its_effort_is_spent() {
     let mut site = Site::with_nodes(3);
     let first = site.queue(job(1, 10));
     let second = site.queue(job(1, 10));
-    assert!(!site.simulate().plan.is_cut_short);
+    assert_eq!(site.simulate().plan.first_job_left_out, None);
 
     let simulated = site.simulate_with(SimulationOptions {
         effort: 4,
         ..SimulationOptions::default()
     });
-    assert!(simulated.plan.is_cut_short);
+    assert_eq!(
+        simulated.plan.first_job_left_out,
+        Some(simulated.index_of(second))
+    );
     assert_eq!(simulated.start_of(first), Some(minute(0)));
     assert_eq!(simulated.start_of(second), None);
 }

@@ -8,7 +8,7 @@ use crate::{
 
 fn prospect_of(site: &Site, id: u32) -> Outcome {
     let simulated = site.simulate();
-    let job = simulated.cluster.job(simulated.index_of(id));
+    let job = simulated.index_of(id);
     why::prospects(&simulated.cluster, &simulated.plan, job)
         .remove(0)
         .outcome

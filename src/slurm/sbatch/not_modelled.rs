@@ -1,11 +1,11 @@
 //! The options that change where or when a job runs in ways that the verdict leaves out.
 
 /// The answer names each of these that a request has.
-const NOT_MODELLED: &str = "array batch bb bbf begin cluster-constraint consolidate-segments \
+const NOT_MODELLED: &str = "batch bb bbf begin cluster-constraint consolidate-segments \
     contiguous core-spec cores-per-socket deadline dependency distribution external extra \
-    extra-node-info gpus-per-socket gres-flags hold licenses mcs-label network nice no-allocate \
+    extra-node-info gpus-per-socket gres-flags hold mcs-label network no-allocate \
     nodefile ntasks-per-core ntasks-per-gpu ntasks-per-socket overcommit oversubscribe prefer \
-    priority qos reboot resources resv-ports segment sockets-per-node spread-job spread-segments \
+    priority reboot resources resv-ports segment sockets-per-node spread-job spread-segments \
     switches thread-spec tmp uid exclusive=mcs exclusive=topo exclusive=user";
 
 /// Whether the verdict leaves out `option`, which is a name or a name with `=VALUE`.

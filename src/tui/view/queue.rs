@@ -46,9 +46,12 @@ fn reason(Scene { app, analysis, .. }: Scene, index: JobIndex, width: usize) -> 
         .get(&index)
         .filter(|cause| **cause != Cause::Queue);
     let job = analysis.job(index);
-    let causes = cause
-        .into_iter()
-        .flat_map(|cause| [causes::in_full(cause, job), causes::in_brief(cause, job)]);
+    let causes = cause.into_iter().flat_map(|cause| {
+        [
+            causes::in_full(analysis.snapshot(), cause, job),
+            causes::in_brief(analysis.snapshot(), cause, job),
+        ]
+    });
     let terse = reason
         .replace("; planned ", "; ")
         .replace("; estimated ", "; ")

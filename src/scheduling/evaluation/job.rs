@@ -1,0 +1,184 @@
+//! Sets up the evaluation of a request or of a job in the queue.
+
+use std::rc::Rc;
+
+use crate::{
+    cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
+    model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation},
+    scheduling::{
+        nodes::CandidateNodes,
+        policy::{self, Charge, Limit, Terms},
+        request::{PartitionLimits, Rejection, ResolvedRequest, admission, resolve},
+    },
+};
+
+/// Who a request comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Applicant {
+    /// The viewer, who has yet to submit it.
+    Viewer,
+    /// A job in the queue, as it is or as `scontrol update` would change it.
+    Queued(JobIndex),
+}
+
+/// One job in one partition, with its request completed and its candidate nodes sorted.
+pub struct Evaluation<'a> {
+    pub cluster: &'a Cluster,
+    pub applicant: Applicant,
+    /// `None` stands for a partition of all nodes, where the source names no partitions.
+    pub partition: Option<PartitionIndex>,
+    pub request: Request,
+    pub job: ResolvedRequest,
+    pub candidates: Rc<CandidateNodes>,
+    pub terms: Terms<'a>,
+    /// The limits that bind the job, in the order in which Slurm checks them.
+    pub limits: Vec<Limit>,
+}
+
+impl<'a> Evaluation<'a> {
+    /// For a request that Slurm has yet to admit. `candidates` are those of a similar request that
+    /// rules out the same nodes, where the caller has them.
+    pub fn of_request(
+        cluster: &'a Cluster,
+        applicant: Applicant,
+        request: &Request,
+        partition: Option<PartitionIndex>,
+        candidates: Option<Rc<CandidateNodes>>,
+    ) -> Result<Self, Rejection> {
+        let record = partition.map(|index| cluster.partition(index));
+        let user = match applicant {
+            Applicant::Viewer => cluster.snapshot.viewer.as_ref().map(|viewer| &viewer.user),
+            Applicant::Queued(index) => Some(&cluster.job(index).user),
+        };
+        let terms = Terms::of_request(cluster, request, user, record)?;
+        let submitter = admission::Submitter {
+            user,
+            account: terms.account.as_ref(),
+            qos: terms.qos_name.as_ref(),
+        };
+        admission::check(cluster, request, record, submitter)?;
+        let partition_limits = terms.lift(PartitionLimits::of(record));
+        let job = resolve(cluster, request, partition, partition_limits)?;
+        let mut evaluation = Self::new(
+            cluster,
+            applicant,
+            request.clone(),
+            partition,
+            job,
+            terms,
+            candidates,
+        );
+        evaluation.take_default_time_from_limits(partition_limits)?;
+        Ok(evaluation)
+    }
+
+    /// For a job in the queue, which Slurm has admitted already.
+    pub fn of_waiting_job(
+        cluster: &'a Cluster,
+        index: JobIndex,
+        partition: PartitionIndex,
+    ) -> Result<Self, Rejection> {
+        let waiting = cluster.job(index);
+        let record = cluster.partition(partition);
+        let request = waiting.request();
+        let terms = Terms::of_job(cluster, waiting, Some(record));
+        let partition_limits = terms.lift(PartitionLimits::on_waiting_job(record, waiting));
+        let job = resolve(cluster, &request, Some(partition), partition_limits)?;
+        Ok(Self::new(
+            cluster,
+            Applicant::Queued(index),
+            request,
+            Some(partition),
+            job,
+            terms,
+            None,
+        ))
+    }
+
+    fn new(
+        cluster: &'a Cluster,
+        applicant: Applicant,
+        request: Request,
+        partition: Option<PartitionIndex>,
+        job: ResolvedRequest,
+        terms: Terms<'a>,
+        candidates: Option<Rc<CandidateNodes>>,
+    ) -> Self {
+        let candidates = candidates.unwrap_or_else(|| {
+            let reservation = request.reservation.as_ref();
+            CandidateNodes::new(cluster, &job, partition, reservation, terms.user.as_ref()).into()
+        });
+        let limits = policy::limits_of(cluster, &terms, &request.licenses);
+        Self {
+            cluster,
+            applicant,
+            partition,
+            request,
+            job,
+            candidates,
+            terms,
+            limits,
+        }
+    }
+
+    /// Without `-t` and a `DefaultTime`, a job gets the longest time that its limits allow.
+    fn take_default_time_from_limits(
+        &mut self,
+        partition_limits: PartitionLimits,
+    ) -> Result<(), Rejection> {
+        let has_default = self
+            .partition()
+            .is_some_and(|partition| partition.default_time.is_some());
+        if self.request.time.is_some() || has_default {
+            return Ok(());
+        }
+        let size = self.charge_on(&self.first_candidates()).tres;
+        let Some(time) = policy::default_time_limit(&self.limits, &self.terms, &size) else {
+            return Ok(());
+        };
+        if time > partition_limits.longest_time() {
+            return Err(Rejection::DefaultTimeOverMaxTime {
+                time,
+                max_time: partition_limits.max_time,
+            });
+        }
+        self.job.time = time;
+        self.job.min_time = self.request.min_time.unwrap_or(time).min(time);
+        Ok(())
+    }
+
+    pub fn partition(&self) -> Option<&'a Partition> {
+        Some(self.cluster.partition(self.partition?))
+    }
+
+    /// Whether the partition starts the jobs that it has taken. One that is draining does.
+    pub fn partition_starts_jobs(&self) -> bool {
+        let state = self.partition().map(|partition| partition.state);
+        !matches!(state, Some(PartitionState::Down | PartitionState::Inactive))
+    }
+
+    pub(super) fn reservation_name(&self) -> Option<&Name> {
+        self.request.reservation.as_ref()
+    }
+
+    pub(super) fn own_reservation(&self) -> Option<&'a Reservation> {
+        let index = self.cluster.reservation_named(self.reservation_name()?)?;
+        Some(self.cluster.reservation(index))
+    }
+
+    /// The fewest nodes that the job could have, to measure it by before any are chosen.
+    pub(super) fn first_candidates(&self) -> Vec<NodeIndex> {
+        let count = usize::try_from(self.job.min_nodes).unwrap_or(usize::MAX);
+        self.candidates
+            .all_suitable()
+            .take(count)
+            .map(|candidate| candidate.node)
+            .collect()
+    }
+
+    /// What the job would count for against limits if it ran on `nodes`.
+    pub(super) fn charge_on(&self, nodes: &[NodeIndex]) -> Charge {
+        let licenses: &[LicenseRequest] = &self.request.licenses;
+        Charge::on_nodes(self.cluster, &self.job, self.partition(), licenses, nodes)
+    }
+}

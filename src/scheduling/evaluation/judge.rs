@@ -1,0 +1,336 @@
+//! Puts room, limits, preemption and the queue together into an outcome.
+
+use super::{job::Evaluation, limits::LimitVerdict, openings::Opening};
+use crate::{
+    cluster::{JobIndex, NodeIndex},
+    model::Time,
+    scheduling::{
+        nodes::{
+            FreeResources, Shortfall, ShortfallGroup, ShortfallGroups,
+            placement::{self, NodeOffer},
+        },
+        outcome::{Deadline, Doubts, Immediate, Judgement, Obstacle, Outcome},
+        policy::preemption::{self, Risk},
+        schedule::{Ahead, Claim, Claimant, Lookahead, Schedule, ScheduleView, Search, Start},
+    },
+};
+
+impl Evaluation<'_> {
+    /// What would become of the job behind the jobs `ahead`.
+    pub fn judge(&self, schedule: &Schedule, ahead: &Ahead) -> Judgement {
+        let idle_only = self.view(schedule, ahead);
+        let is_behind_a_waiting_job = || {
+            let withheld = idle_only.withheld_nodes();
+            self.candidates
+                .available
+                .iter()
+                .all(|candidate| withheld.contains_key(&candidate.node))
+        };
+        let outcome = self.outcome(idle_only);
+        Judgement {
+            partition: self.partition,
+            account: self.terms.account.clone(),
+            qos: self.terms.qos_name.clone(),
+            time: self.job.time,
+            node_counts: self.job.min_nodes..=self.job.max_nodes,
+            reason: outcome.slurm_reason(self.cluster, is_behind_a_waiting_job),
+            risk: self.risk(),
+            doubts: Doubts {
+                limits: self.limits_are_in_doubt(idle_only),
+                preemption: outcome.obstacle().is_some()
+                    && preemption::is_unknown(self.cluster, &self.terms),
+                ..Doubts::default()
+            },
+            outcome,
+        }
+    }
+
+    /// Whether the job could be preempted once it runs.
+    pub fn risk(&self) -> Option<Risk> {
+        Risk::under(self.cluster, &self.terms, self.partition?)
+    }
+
+    /// Where the job starts at once, if it does. This costs less than [`Self::judge`].
+    pub fn starts_now(&self, schedule: &Schedule, ahead: &Ahead) -> Option<Immediate> {
+        let idle_only = self.view(schedule, ahead);
+        let preemptor = self.preemptor();
+        let mut view = idle_only;
+        let mut nodes = self.choose_among_first(self.openings(view));
+        if nodes.is_none() && preemptor.is_some() {
+            view.preemptor = preemptor.as_ref();
+            nodes = self.choose_among_first(self.openings(view));
+        }
+        let nodes = nodes?;
+        self.is_within_limits(view, &nodes)
+            .then(|| self.immediate_start(view, nodes, &[]))
+    }
+
+    /// The first moment at which the job fits behind everything in `schedule`, if its limits allow
+    /// it to start at all now. As in Slurm, a job that is over a limit is not planned.
+    pub fn earliest_start(&self, schedule: &Schedule) -> Option<Start> {
+        let preemptor = self.preemptor();
+        let view = ScheduleView {
+            preemptor: preemptor.as_ref(),
+            ..self.view(schedule, &Ahead::Everybody)
+        };
+        let start = self.search(view, Lookahead::WholeQueue, self.cluster.now())?;
+        self.is_within_limits(view, &start.nodes).then_some(start)
+    }
+
+    /// The nodes that have room for a part of the job as the snapshot shows them.
+    pub fn nodes_with_room(&self, schedule: &Schedule) -> Vec<NodeIndex> {
+        let offers = self.offers_as_observed(self.view(schedule, &Ahead::Nobody));
+        offers.map(|offer| offer.node).collect()
+    }
+
+    fn outcome(&self, idle_only: ScheduleView) -> Outcome {
+        let end = self.earliest_end();
+        let preemptor = self.preemptor();
+        let with_preemption = ScheduleView {
+            preemptor: preemptor.as_ref(),
+            ..idle_only
+        };
+        // Slurm preempts only where the idle resources will not do.
+        let mut view = idle_only;
+        let mut openings: Vec<Opening> = self.openings(view).collect();
+        if preemptor.is_some() && self.choose(&openings, end).is_none() {
+            view = with_preemption;
+            openings = self.openings(view).collect();
+        }
+        let nodes_now = self.choose(&openings, end);
+        let nodes = match nodes_now
+            .clone()
+            .map_or_else(|| self.nodes_when_empty(), Ok)
+        {
+            Ok(nodes) => nodes,
+            Err(shortfalls) => return Outcome::TooLarge { shortfalls },
+        };
+        let (obstacle, not_before) = match self.check_limits(view, &nodes) {
+            LimitVerdict::Never(outcome) => return outcome,
+            _ if !self.partition_starts_jobs() => (Obstacle::PartitionDown, None),
+            LimitVerdict::Waits { obstacle, clears } => (obstacle, clears),
+            LimitVerdict::Within if nodes_now.is_some() => {
+                return self.start(view, with_preemption, &openings, nodes);
+            }
+            LimitVerdict::Within => (self.obstacle(view, &openings), Some(self.cluster.now())),
+        };
+        Outcome::Waits {
+            obstacle,
+            expected: not_before
+                .and_then(|not_before| self.expected_start(with_preemption, not_before)),
+            shortfalls: self.shortfalls_now(idle_only),
+        }
+    }
+
+    /// The outcome for a job that starts on `nodes`, which are among the `openings` of `view`.
+    fn start(
+        &self,
+        view: ScheduleView,
+        with_preemption: ScheduleView,
+        openings: &[Opening],
+        nodes: Vec<NodeIndex>,
+    ) -> Outcome {
+        let end = self.earliest_end();
+        let lasting = openings.iter().filter(|opening| opening.until >= end);
+        let usable: Vec<NodeIndex> = lasting.map(|opening| opening.candidate.node).collect();
+        Outcome::Starts {
+            has_choice: usable.len() > nodes.len(),
+            deadline: self
+                .longest_stay(openings)
+                .and_then(|opening| self.deadline_of(opening)),
+            minutes_within_limits: self.longest_time_within_limits(view, &nodes),
+            array: self
+                .request
+                .array
+                .as_ref()
+                .map(|array| self.array_start(with_preemption, array, &nodes)),
+            start: self.immediate_start(view, nodes, &usable),
+        }
+    }
+
+    /// The start on `nodes`. Slurm may choose any of `other_nodes` instead, and preempt there.
+    fn immediate_start(
+        &self,
+        view: ScheduleView,
+        nodes: Vec<NodeIndex>,
+        other_nodes: &[NodeIndex],
+    ) -> Immediate {
+        let victims = nodes.iter().flat_map(|&node| view.victims(node));
+        let grace_seconds = victims
+            .map(|victim| victim.exposure.grace_seconds)
+            .max()
+            .unwrap_or(0);
+        let possible_victims = nodes
+            .iter()
+            .chain(other_nodes)
+            .flat_map(|&node| view.victims(node));
+        let mut preempts: Vec<JobIndex> = possible_victims.map(|victim| victim.job).collect();
+        preempts.sort_unstable();
+        preempts.dedup();
+        Immediate {
+            at: self.cluster.now().plus(grace_seconds.into()),
+            nodes,
+            preempts,
+        }
+    }
+
+    /// What is in the way of a job that is within its limits and has no nodes among `openings`.
+    fn obstacle(&self, view: ScheduleView, openings: &[Opening]) -> Obstacle {
+        if self.awaits_reservation() {
+            return Obstacle::OwnReservation;
+        }
+        let obstacle = match self.longest_stay(openings) {
+            Some(opening) => self.claim_in_the_way(openings, opening),
+            None => self.starting_job_in_the_way(view),
+        };
+        obstacle.unwrap_or(Obstacle::NoRoom)
+    }
+
+    /// The deadline at the end of `opening`, unless the partition's `MaxTime` comes first.
+    fn deadline_of(&self, opening: Opening) -> Option<Deadline> {
+        let now = self.cluster.now();
+        if opening.until >= self.job.longest_time.end(now) {
+            return None;
+        }
+        let safe_minutes = u32::try_from(opening.until.since(now) / 60).unwrap_or(0);
+        Some(self.deadline(&opening.claim?, safe_minutes))
+    }
+
+    fn deadline(&self, claim: &Claim, safe_minutes: u32) -> Deadline {
+        Deadline {
+            by: claim.by,
+            node: claim.node,
+            at: claim.start,
+            is_estimate: claim.is_estimate(self.cluster),
+            safe_minutes,
+        }
+    }
+
+    /// The obstacle where there is room, but only until the end of `longest_stay`.
+    fn claim_in_the_way(&self, openings: &[Opening], longest_stay: Opening) -> Option<Obstacle> {
+        let deadline = self.deadline_of(longest_stay)?;
+        Some(match deadline.by {
+            Claimant::Reservation(reservation) => {
+                Obstacle::Reservation(deadline.set_by(reservation))
+            }
+            Claimant::Job(job) => Obstacle::JobAhead {
+                deadline: deadline.set_by(job),
+                nodes: self.choose(openings, longest_stay.until)?,
+            },
+        })
+    }
+
+    /// The obstacle where the room is there, but goes to a job that starts in the next cycle.
+    fn starting_job_in_the_way(&self, schedule: ScheduleView) -> Option<Obstacle> {
+        let nodes = placement::choose(&self.job, self.offers_as_observed(schedule))?;
+        let other_nodes = self.offers_as_observed(schedule).map(|offer| offer.node);
+        let (node, job) = nodes.iter().copied().chain(other_nodes).find_map(|node| {
+            let first = schedule
+                .starting_jobs(node)
+                .min_by_key(|starting| starting.position)?;
+            Some((node, first.job))
+        })?;
+        let deadline = self
+            .deadline(&self.immediate_claim(job, node), 0)
+            .set_by(job);
+        Some(Obstacle::JobAhead { deadline, nodes })
+    }
+
+    /// When and where the job would start. Beyond `bf_window`, Slurm forecasts as if the queue
+    /// ended there. That start is given where it is the sooner, to agree with `squeue --start`.
+    fn expected_start(&self, schedule: ScheduleView, not_before: Time) -> Option<Start> {
+        let not_before = not_before.max(self.first_turn(schedule)?);
+        let behind_whole_queue = self.search(schedule, Lookahead::WholeQueue, not_before);
+        if let Some(start) = &behind_whole_queue
+            && self.job.min_time.end(start.at) <= schedule.schedule.horizon
+        {
+            return behind_whole_queue;
+        }
+        let as_slurm_forecasts = self.search(schedule, Lookahead::BackfillWindow, not_before);
+        [as_slurm_forecasts, behind_whole_queue]
+            .into_iter()
+            .flatten()
+            .min_by_key(|start| start.at)
+    }
+
+    /// When a scheduler first looks at the job. If backfill does not, that is not before the first
+    /// of the jobs that hold it back has started. `None` if none of them has a start.
+    fn first_turn(&self, schedule: ScheduleView) -> Option<Time> {
+        let now = self.cluster.now();
+        if self.is_seen_by_backfill(schedule) {
+            return Some(now);
+        }
+        let withheld = schedule.withheld_nodes();
+        let mut turns = self
+            .candidates
+            .available
+            .iter()
+            .filter_map(|candidate| withheld.get(&candidate.node))
+            .peekable();
+        if turns.peek().is_none() {
+            return Some(now);
+        }
+        turns
+            .filter_map(|&job| schedule.schedule.start_of(job))
+            .min()
+    }
+
+    fn search(
+        &self,
+        schedule: ScheduleView,
+        lookahead: Lookahead,
+        not_before: Time,
+    ) -> Option<Start> {
+        let reservation_start = self.own_reservation().and_then(|own| own.start);
+        let search = Search {
+            schedule,
+            job: &self.job,
+            candidates: &self.candidates.available,
+            not_before: reservation_start.unwrap_or(not_before).max(not_before),
+            lookahead,
+        };
+        search.earliest_start()
+    }
+
+    /// The nodes that the job would get if all were up and empty, or else what they lack.
+    fn nodes_when_empty(&self) -> Result<Vec<NodeIndex>, Vec<ShortfallGroup>> {
+        let mut offers = Vec::new();
+        let mut groups = self.unsuitable_nodes();
+        for candidate in self.candidates.all_suitable() {
+            let node = candidate.node;
+            let free = FreeResources::when_empty(self.cluster.node(node));
+            match candidate.offer(self.cluster, &self.job, &free) {
+                Ok(offer) => {
+                    offers.push(NodeOffer { node, offer });
+                    groups.add(node, None);
+                }
+                Err(shortfall) => groups.add(node, Some(shortfall)),
+            }
+        }
+        placement::choose(&self.job, offers).ok_or_else(|| groups.into_sorted())
+    }
+
+    fn shortfalls_now(&self, schedule: ScheduleView) -> Vec<ShortfallGroup> {
+        let mut groups = self.unsuitable_nodes();
+        for candidate in &self.candidates.available {
+            let offer = self.offer_now(
+                schedule,
+                candidate,
+                schedule.free_as_observed(candidate.node),
+            );
+            groups.add(candidate.node, offer.err());
+        }
+        for (candidate, reason) in &self.candidates.unavailable {
+            groups.add(candidate.node, Some(Shortfall::Unavailable(*reason)));
+        }
+        groups.into_sorted()
+    }
+
+    fn unsuitable_nodes(&self) -> ShortfallGroups {
+        let mut groups = ShortfallGroups::default();
+        for (node, shortfall) in &self.candidates.unsuitable {
+            groups.add(*node, Some(shortfall.clone()));
+        }
+        groups
+    }
+}

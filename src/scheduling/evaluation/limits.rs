@@ -1,0 +1,164 @@
+//! The job against its limits.
+
+use super::job::{Applicant, Evaluation};
+use crate::{
+    cluster::NodeIndex,
+    model::{Time, TimeLimit},
+    scheduling::{
+        nodes::largest_that_passes,
+        outcome::{AtLimit, Fate, Obstacle, Outcome},
+        policy::{Breach, Charge, LimitCheck, Measure, Owner},
+        schedule::ScheduleView,
+    },
+};
+
+/// What the limits have to say about a job.
+pub(super) enum LimitVerdict {
+    Within,
+    /// The job waits for `obstacle`. It is within all its limits at `clears`, if that is known.
+    Waits {
+        obstacle: Obstacle,
+        clears: Option<Time>,
+    },
+    Never(Outcome),
+}
+
+impl Evaluation<'_> {
+    /// Runs `ask` on the check of `charge` against the use of the limits behind the jobs ahead.
+    fn with_check<T>(
+        &self,
+        schedule: ScheduleView,
+        charge: &Charge,
+        ask: impl FnOnce(&LimitCheck) -> T,
+    ) -> T {
+        let submits = match self.applicant {
+            Applicant::Viewer => self
+                .request
+                .array
+                .as_ref()
+                .map_or(1, |array| array.count.into()),
+            Applicant::Queued(_) => 0,
+        };
+        let starting = schedule.tasks_starting();
+        ask(&LimitCheck {
+            cluster: self.cluster,
+            terms: &self.terms,
+            charge,
+            submits,
+            starting: &starting,
+        })
+    }
+
+    /// Whether the job would be within all its limits on `nodes`.
+    pub(super) fn is_within_limits(&self, schedule: ScheduleView, nodes: &[NodeIndex]) -> bool {
+        self.limits.is_empty()
+            || self.with_check(schedule, &self.charge_on(nodes), |check| {
+                check.breaches(&self.limits).is_empty()
+            })
+    }
+
+    pub(super) fn check_limits(&self, schedule: ScheduleView, nodes: &[NodeIndex]) -> LimitVerdict {
+        if self.limits.is_empty() {
+            return LimitVerdict::Within;
+        }
+        self.with_check(schedule, &self.charge_on(nodes), |check| {
+            self.limit_verdict(check)
+        })
+    }
+
+    fn limit_verdict(&self, check: &LimitCheck) -> LimitVerdict {
+        let breaches = check.breaches(&self.limits);
+        let Some(first) = breaches.first() else {
+            return LimitVerdict::Within;
+        };
+        let at_limit = |breach: &Breach| {
+            Box::new(AtLimit {
+                breach: breach.clone(),
+                holdings: check.holdings(&breach.limit),
+                relief: check.relief(breach),
+            })
+        };
+        if let Some(refusal) = breaches.iter().find(|breach| self.is_refused_for(breach)) {
+            let reason = refusal.limit.reason();
+            return LimitVerdict::Never(Outcome::OverLimit {
+                limit: at_limit(refusal),
+                fate: Fate::Refused,
+                reason,
+            });
+        }
+        if let Some(permanent) = breaches.iter().find(|breach| breach.is_permanent) {
+            // Slurm names only the first limit that a job is over.
+            let reason = first.limit.reason();
+            return LimitVerdict::Never(Outcome::OverLimit {
+                limit: at_limit(permanent),
+                fate: Fate::WaitsForEver,
+                reason,
+            });
+        }
+        let reliefs: Option<Vec<_>> = breaches.iter().map(|breach| check.relief(breach)).collect();
+        LimitVerdict::Waits {
+            obstacle: Obstacle::Limit(at_limit(first)),
+            clears: reliefs.and_then(|reliefs| reliefs.iter().map(|relief| relief.at).max()),
+        }
+    }
+
+    /// Whether sbatch fails because of `breach`.
+    fn is_refused_for(&self, breach: &Breach) -> bool {
+        if self.applicant != Applicant::Viewer {
+            return false;
+        }
+        if breach.limit.measure == Measure::SubmittedJobs {
+            return true;
+        }
+        // At submission an exclusive job counts only with what it asks for, and so gets through.
+        let is_checked = self.terms.denies_on_limit()
+            && !(self.job.whole_nodes && breach.limit.resource.is_some());
+        breach.is_permanent && (is_checked || matches!(breach.limit.owner, Owner::License(_)))
+    }
+
+    /// How many tasks of an array the limits let run at once, if each is like one on `nodes`.
+    pub(super) fn tasks_allowed(&self, schedule: ScheduleView, nodes: &[NodeIndex]) -> u64 {
+        self.with_check(schedule, &self.charge_on(nodes), |check| {
+            check.tasks_allowed(&self.limits)
+        })
+    }
+
+    /// The longest time limit with which the job on `nodes` stays within its limits, if they bound it.
+    pub(super) fn longest_time_within_limits(
+        &self,
+        schedule: ScheduleView,
+        nodes: &[NodeIndex],
+    ) -> Option<u32> {
+        let TimeLimit::Minutes(own_minutes) = self.job.time else {
+            return None;
+        };
+        let charge = self.charge_on(nodes);
+        let is_within = |minutes: u64| {
+            let longer = Charge {
+                time: TimeLimit::Minutes(minutes as u32),
+                ..charge.clone()
+            };
+            self.with_check(schedule, &longer, |check| {
+                check.breaches(&self.limits).is_empty()
+            })
+        };
+        let ceiling = match self.job.longest_time {
+            TimeLimit::Minutes(minutes) => minutes,
+            TimeLimit::Unlimited => u32::MAX,
+        };
+        let longest = largest_that_passes(own_minutes.into(), ceiling.into(), is_within) as u32;
+        (longest < ceiling).then_some(longest)
+    }
+
+    /// Whether a limit that could keep the job waiting is unknown, or its use is.
+    pub(super) fn limits_are_in_doubt(&self, schedule: ScheduleView) -> bool {
+        let charge = self.charge_on(&self.first_candidates());
+        let use_is_hidden = self.with_check(schedule, &charge, |check| {
+            check.depends_on_hidden_use(&self.limits)
+        });
+        use_is_hidden
+            || self
+                .terms
+                .has_unknown_limits(self.cluster, self.partition())
+    }
+}

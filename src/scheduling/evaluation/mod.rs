@@ -1,0 +1,13 @@
+//! One job in one partition: whether it starts now, what is in its way, and when it would start.
+//!
+//! `job` sets an [`Evaluation`] up. The other files each answer one part of the question, and
+//! `judge` puts the parts together.
+
+mod array;
+mod job;
+mod judge;
+mod limits;
+mod openings;
+mod place;
+
+pub use job::{Applicant, Evaluation};

@@ -1,0 +1,198 @@
+//! The changes to a job in the queue that would start it sooner.
+
+use super::{
+    dials::Dial,
+    trials::{Suggestion, Trials},
+    variants,
+};
+use crate::{
+    cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
+    model::{Job, Per, Request, Time},
+    scheduling::{
+        evaluation::{Applicant, Evaluation},
+        outcome::{Judgement, Verdict},
+        plan::Plan,
+        policy::preemption::Risk,
+    },
+};
+
+const MAX_FIXES: usize = 4;
+/// A later start is worth a change only if it gains at least this much.
+const MIN_SECONDS_GAINED: i64 = 15 * 60;
+
+/// A change that the job's owner may make with `scontrol update`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    /// The job's request after the change.
+    pub request: Request,
+    pub starts_now: bool,
+    pub start: Time,
+    pub nodes: Vec<NodeIndex>,
+    /// The running jobs that could be preempted for it.
+    pub preempts: Vec<JobIndex>,
+    /// Whether the job could be preempted once it runs.
+    pub risk: Option<Risk>,
+}
+
+impl From<Suggestion> for Fix {
+    fn from(
+        Suggestion {
+            request,
+            start,
+            risk,
+        }: Suggestion,
+    ) -> Self {
+        Self {
+            request,
+            starts_now: true,
+            start: start.at,
+            nodes: start.nodes,
+            preempts: start.preempts,
+            risk,
+        }
+    }
+}
+
+/// The fixes for the waiting job `index`, best first. As it is, the job is judged as `judgement`.
+pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgement) -> Vec<Fix> {
+    let job = cluster.job(index);
+    if judgement.verdict() == Verdict::Now || job.het.is_some() {
+        return Vec::new();
+    }
+    let search = FixSearch {
+        cluster,
+        plan,
+        index,
+        job,
+        request: job.request(),
+        judgement,
+    };
+    let mut fixes = search.starting_now();
+    if fixes.is_empty() {
+        fixes = search.starting_sooner();
+    }
+    fixes.truncate(MAX_FIXES);
+    fixes
+}
+
+struct FixSearch<'a> {
+    cluster: &'a Cluster,
+    plan: &'a Plan,
+    index: JobIndex,
+    job: &'a Job,
+    request: Request,
+    judgement: &'a Judgement,
+}
+
+impl FixSearch<'_> {
+    fn trials_in(&self, partition: Option<PartitionIndex>) -> Trials<'_> {
+        Trials::new(
+            self.cluster,
+            self.plan,
+            Applicant::Queued(self.index),
+            partition,
+        )
+    }
+
+    fn under_other_terms(&self) -> Vec<Request> {
+        variants::under_other_terms(
+            self.cluster,
+            &self.request,
+            Some(&self.job.user),
+            self.judgement,
+        )
+    }
+
+    /// The job's request in each other partition. Only the viewer's access to partitions is known.
+    fn in_other_partitions(&self) -> Vec<(PartitionIndex, Request)> {
+        if !self.cluster.snapshot.is_mine(self.job) {
+            return Vec::new();
+        }
+        let own: Vec<PartitionIndex> = self.cluster.partitions_of(self.job).collect();
+        let moved = variants::other_partitions(self.cluster, &own).map(|partition| {
+            let partitions = vec![self.cluster.partition(partition).name.clone()];
+            (
+                partition,
+                Request {
+                    partitions,
+                    ..self.request.clone()
+                },
+            )
+        });
+        moved.collect()
+    }
+
+    fn starting_now(&self) -> Vec<Fix> {
+        let trials = self.trials_in(self.judgement.partition);
+        let mut found = trials.search(&self.request, &self.request, self.under_other_terms());
+        for (partition, request) in self.in_other_partitions() {
+            found.extend(self.trials_in(Some(partition)).attempt(request));
+        }
+        found.retain(|suggestion| self.can_be_updated_to(&suggestion.request));
+        // A job that keeps running is worth more than a larger one that may be preempted.
+        found.sort_by_key(|suggestion| suggestion.risk.is_some() && self.judgement.risk.is_none());
+        found.into_iter().map(Fix::from).collect()
+    }
+
+    /// Whether `scontrol update` can turn the job into `changed`, and change nothing else.
+    fn can_be_updated_to(&self, changed: &Request) -> bool {
+        let is_plain = |per| matches!(per, Per::Node | Per::Job);
+        let gpus_can_change =
+            self.job.gres.iter().all(|gres| is_plain(gres.per)) && self.job.gres.len() == 1;
+        changed.exclusive == self.request.exclusive
+            && (changed.gres == self.request.gres || gpus_can_change)
+            && (changed.memory == self.request.memory
+                || Dial::Memory.can_be_updated_in(&self.request))
+    }
+
+    /// Where nothing starts now: the other accounts, QOS and partitions in which the job starts sooner.
+    fn starting_sooner(&self) -> Vec<Fix> {
+        let own_partition = self.judgement.partition;
+        let mut variants: Vec<_> = self
+            .under_other_terms()
+            .into_iter()
+            .map(|request| (own_partition, request))
+            .collect();
+        variants.extend(
+            self.in_other_partitions()
+                .into_iter()
+                .map(|(partition, request)| (Some(partition), request)),
+        );
+        let own_start = self
+            .judgement
+            .outcome
+            .expected_start()
+            .unwrap_or(Time::NEVER);
+        let mut fixes: Vec<Fix> = variants
+            .into_iter()
+            .filter_map(|(partition, request)| self.forecast(partition, request))
+            .collect();
+        fixes.retain(|fix| own_start.since(fix.start) >= MIN_SECONDS_GAINED);
+        fixes.sort_by_key(|fix| fix.start);
+        fixes.dedup_by_key(|fix| fix.start);
+        fixes
+    }
+
+    fn forecast(&self, partition: Option<PartitionIndex>, request: Request) -> Option<Fix> {
+        let evaluation = Evaluation::of_request(
+            self.cluster,
+            Applicant::Queued(self.index),
+            &request,
+            partition,
+            None,
+        )
+        .ok()?;
+        let judgement = evaluation.judge(
+            &self.plan.schedule,
+            &evaluation.jobs_ahead(&self.plan.schedule),
+        );
+        Some(Fix {
+            request,
+            starts_now: false,
+            start: judgement.outcome.expected_start()?,
+            nodes: judgement.outcome.nodes().to_vec(),
+            preempts: Vec::new(),
+            risk: judgement.risk,
+        })
+    }
+}

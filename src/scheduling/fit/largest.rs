@@ -1,0 +1,95 @@
+//! The largest job that the viewer can start now.
+
+use super::{answer::judge, dials::Dial, trials::Trials};
+use crate::{
+    cluster::{Cluster, PartitionIndex},
+    model::{GPU, GresRequest, MemoryRequest, Per, Request, TimeLimit},
+    scheduling::{evaluation::Applicant, outcome::Judgement, plan::Plan},
+};
+
+/// The most that one short job of the viewer can have on one node now, under their default account
+/// and QOS.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LargestStart {
+    /// GPUs, or CPUs in a partition that has no GPUs. It is 0 when nothing starts.
+    pub count: u64,
+    /// The job of this size would have to preempt others.
+    pub preempts: bool,
+    /// The judgement of a job with one more, which says what keeps it from being larger.
+    pub one_more: Judgement,
+}
+
+impl LargestStart {
+    /// The time limit of the job that is tried.
+    pub const MINUTES: u32 = 30;
+
+    pub fn in_partition(cluster: &Cluster, plan: &Plan, partition: PartitionIndex) -> Self {
+        let nodes = cluster
+            .nodes_of(Some(partition))
+            .iter()
+            .map(|&node| cluster.node(node));
+        let most_gpus = nodes
+            .clone()
+            .map(|node| node.gpu_count())
+            .max()
+            .unwrap_or(0);
+        let most_cpus = nodes.map(|node| node.schedulable_cpus()).max().unwrap_or(0);
+        let dial = if most_gpus > 0 {
+            Dial::Gpus
+        } else {
+            Dial::Cpus
+        };
+        let of_size = |count| smallest_useful_request(cluster, partition, dial, count);
+
+        let trials = Trials::new(cluster, plan, Applicant::Viewer, Some(partition));
+        let largest = trials.lower(
+            &of_size(if most_gpus > 0 {
+                most_gpus
+            } else {
+                most_cpus.max(1)
+            }),
+            &[dial],
+        );
+        let count = largest
+            .as_ref()
+            .and_then(|found| dial.steps_in(&found.request))
+            .unwrap_or(0);
+        Self {
+            count,
+            preempts: largest.is_some_and(|found| !found.start.preempts.is_empty()),
+            one_more: judge(cluster, plan, &of_size(count + 1), Some(partition)),
+        }
+    }
+}
+
+/// `count` GPUs or CPUs, each with the least beside it that keeps it from counting as stranded.
+fn smallest_useful_request(
+    cluster: &Cluster,
+    partition: PartitionIndex,
+    dial: Dial,
+    count: u64,
+) -> Request {
+    let thresholds = cluster.snapshot.rules.thresholds;
+    let max_time = cluster
+        .partition(partition)
+        .max_time
+        .unwrap_or(TimeLimit::Unlimited);
+    let mut request = Request {
+        time: Some(TimeLimit::Minutes(LargestStart::MINUTES).min(max_time)),
+        ..Request::default()
+    };
+    if dial == Dial::Gpus {
+        request.gres.push(GresRequest {
+            name: GPU.into(),
+            model: None,
+            count,
+            per: Per::Node,
+        });
+        request.cpus_per_gpu = Some(thresholds.cores_per_gpu.max(1));
+        request.memory = Some(MemoryRequest::Gpu(thresholds.memory_per_gpu));
+    } else {
+        request.cpus_per_task = u32::try_from(count).ok();
+        request.memory = Some(MemoryRequest::Cpu(thresholds.memory_per_cpu));
+    }
+    request
+}

@@ -1,0 +1,21 @@
+//! A site's policy as it binds one job: its account and QOS, their limits, its priority, and whom
+//! it may preempt.
+
+mod breach;
+mod charge;
+mod limit;
+mod precedence;
+pub mod preemption;
+mod priority;
+mod rank;
+mod reason;
+mod terms;
+
+pub use breach::{Breach, Holding, LimitCheck, Relief};
+pub use charge::Charge;
+pub use limit::{Limit, Measure, Owner, Scope};
+pub use precedence::{default_time_limit, limits_of};
+pub use priority::{JobSize, priority};
+pub use rank::Rank;
+pub use reason::LimitStage;
+pub use terms::Terms;

@@ -1,0 +1,184 @@
+//! What one job sees of the schedule.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{
+    claim::{Claim, Claimant},
+    queue::{Ahead, QueueEntry, QueuePosition},
+    table::Schedule,
+    timeline::JobEnd,
+};
+use crate::{
+    cluster::{Cluster, JobIndex, NodeIndex},
+    model::Name,
+    scheduling::{
+        nodes::{Amounts, FreeResources},
+        policy::preemption::{Exposure, Mode, Preemptor},
+    },
+};
+
+/// A schedule as it binds one job: without the waiting jobs that are behind it, the claim of its
+/// own reservation, and the running jobs that it may preempt.
+#[derive(Clone, Copy)]
+pub struct ScheduleView<'a> {
+    pub cluster: &'a Cluster,
+    pub schedule: &'a Schedule,
+    pub ahead: &'a Ahead,
+    pub reservation: Option<&'a Name>,
+    pub preemptor: Option<&'a Preemptor<'a>>,
+}
+
+/// A running job that may be preempted.
+pub struct Victim {
+    pub job: JobIndex,
+    pub exposure: Exposure,
+    /// What it would free on one node.
+    frees: Amounts,
+}
+
+impl<'a> ScheduleView<'a> {
+    /// Whether something at `position` comes before this job. Running jobs and reservations do.
+    fn is_ahead(self, position: Option<QueuePosition>) -> bool {
+        position.is_none_or(|position| self.ahead.includes(position))
+    }
+
+    pub fn entries_ahead(self) -> impl Iterator<Item = &'a QueueEntry> {
+        let entries = self.schedule.queue().iter().enumerate();
+        entries.filter_map(move |(position, entry)| {
+            self.ahead
+                .includes(QueuePosition(position))
+                .then_some(entry)
+        })
+    }
+
+    /// The jobs ahead that start in the next cycle, once for each task.
+    pub fn tasks_starting(self) -> Vec<JobIndex> {
+        let tasks = self
+            .entries_ahead()
+            .map(|entry| std::iter::repeat_n(entry.job, entry.tasks_starting as usize));
+        tasks.flatten().collect()
+    }
+
+    /// The nodes that the main scheduler keeps for the jobs ahead, each with the first such job.
+    /// This follows `_schedule`.
+    pub fn withheld_nodes(self) -> HashMap<NodeIndex, JobIndex> {
+        let mut withheld = HashMap::new();
+        let mut failed_partitions = HashSet::new();
+        for entry in self.entries_ahead().filter(|entry| entry.withholds_nodes) {
+            let job = self.cluster.job(entry.job);
+            // A job with a reservation holds back only the other jobs in that reservation.
+            if job.reservation.as_ref() != self.reservation {
+                continue;
+            }
+            let mut nodes = self.cluster.nodes_in(job.required_nodes.as_ref());
+            if nodes.len() < job.node_count.max(1) as usize {
+                for partition in self.cluster.partitions_of(job) {
+                    if failed_partitions.insert(partition) {
+                        nodes.extend(self.cluster.nodes_of(Some(partition)));
+                    }
+                }
+            }
+            for node in nodes {
+                withheld.entry(node).or_insert(entry.job);
+            }
+        }
+        withheld
+    }
+
+    /// What the snapshot shows as free on `node`.
+    pub fn free_as_observed(self, node: NodeIndex) -> &'a FreeResources {
+        &self.schedule.timeline(node).free
+    }
+
+    /// What is free on `node` once its victims are gone and the jobs ahead that can start at once
+    /// have started.
+    pub fn free(self, index: NodeIndex) -> FreeResources {
+        let node = self.cluster.node(index);
+        let mut free = *self.free_as_observed(index);
+        if self.preemptor.is_some() {
+            let mut jobs_gone = 0;
+            for victim in self.victims(index) {
+                free.give_back(node, victim.frees);
+                jobs_gone += usize::from(victim.exposure.mode != Mode::Suspend);
+            }
+            if jobs_gone > 0
+                && jobs_gone == self.cluster.holdings(index).len()
+                && self.empties(index)
+            {
+                free = FreeResources::when_empty(node);
+            }
+        }
+        for starting in self.starting_jobs(index) {
+            free.take(node, starting.frees);
+        }
+        free
+    }
+
+    /// The running jobs on `node` that the job may preempt.
+    pub fn victims(self, node: NodeIndex) -> impl Iterator<Item = Victim> {
+        self.schedule
+            .ends(node)
+            .iter()
+            .filter_map(move |end| self.victim(end))
+    }
+
+    fn victim(self, end: &JobEnd) -> Option<Victim> {
+        let exposure = self.preemptor?.may_preempt(self.cluster.job(end.job))?;
+        let frees = match exposure.mode {
+            Mode::Cancel | Mode::Requeue => end.frees,
+            Mode::Suspend => Amounts {
+                cpus: end.frees.cpus,
+                ..Amounts::default()
+            },
+        };
+        Some(Victim {
+            job: end.job,
+            exposure,
+            frees,
+        })
+    }
+
+    /// The waiting jobs ahead that start on `node` in the next cycle.
+    pub fn starting_jobs(self, node: NodeIndex) -> impl Iterator<Item = &'a JobEnd> {
+        let ends = self.schedule.ends(node).iter();
+        ends.filter(move |end| end.position.is_some() && self.is_ahead(end.position))
+    }
+
+    /// The ends of the jobs on `node` in order of time, each with what it frees beyond [`Self::free`].
+    pub fn ends(self, node: NodeIndex) -> impl Iterator<Item = JobEnd> {
+        let ends = self
+            .schedule
+            .ends(node)
+            .iter()
+            .filter(move |end| self.is_ahead(end.position));
+        ends.filter_map(move |end| match self.victim(end) {
+            None => Some(*end),
+            Some(victim) if victim.exposure.mode == Mode::Suspend => Some(JobEnd {
+                frees: Amounts {
+                    cpus: 0,
+                    ..end.frees
+                },
+                ..*end
+            }),
+            Some(_) => None,
+        })
+    }
+
+    /// Whether `node` is empty after the last of its [`Self::ends`].
+    pub fn empties(self, node: NodeIndex) -> bool {
+        self.schedule.timeline(node).empties
+    }
+
+    /// The claims on `node` that the job has to keep clear of, in order of time.
+    pub fn claims(self, node: NodeIndex) -> impl Iterator<Item = &'a Claim> {
+        self.schedule
+            .claims(node)
+            .iter()
+            .filter(move |claim| match claim.by {
+                Claimant::Reservation(index) => {
+                    Some(&self.cluster.reservation(index).name) != self.reservation
+                }
+                Claimant::Job(_) => self.is_ahead(claim.position),
+            })
+    }
+}

@@ -1,0 +1,365 @@
+//! The limits of associations and QOS, and licenses.
+
+use super::{
+    campus::{owned, tres},
+    site::{Site, VIEWER, job, minute, request},
+};
+use crate::{
+    model::{ArrayRequest, Job, JobExtras, License, LicenseRequest, Request, TimeLimit},
+    scheduling::{ArrayBound, ArrayStart, Fate, Outcome, Rejection, Verdict, fit::Caveat},
+};
+
+/// The verdict and Slurm's reason, as in `Later AssocGrpGRES`.
+fn judged(site: &Site, request: &Request) -> String {
+    let judgement = site.fit(request).judgement;
+    let words = format!(
+        "{:?} {}",
+        judgement.verdict(),
+        judgement.reason.unwrap_or_default()
+    );
+    words.trim_end().to_owned()
+}
+
+fn array(count: u32, throttle: Option<u32>) -> Option<ArrayRequest> {
+    Some(ArrayRequest {
+        text: format!("1-{count}").into(),
+        count,
+        highest_index: count,
+        throttle,
+    })
+}
+
+#[test]
+fn a_limit_of_an_account_above_names_its_holders_and_when_it_clears() {
+    let mut site = Site::campus(3);
+    site.account("science").group.tres = tres("gres/gpu=14");
+    site.run_in_account("n1", owned("bob", "normal", job(8, 120)));
+    let own = site.run_in_account("n2", owned(VIEWER, "normal", job(3, 45)));
+    assert_eq!(judged(&site, &request(3, 60)), "Now");
+    assert_eq!(judged(&site, &request(4, 60)), "Later AssocGrpGRES");
+
+    let simulated = site.simulate();
+    let outcome = simulated.fit(&request(4, 60)).judgement.outcome;
+    let limit = outcome.limit().unwrap();
+    let holdings: Vec<_> = limit
+        .holdings
+        .iter()
+        .map(|holding| (holding.user.as_str(), holding.amount))
+        .collect();
+    assert_eq!(holdings, [("bob", 8), (VIEWER, 3)]);
+    assert_eq!(limit.relief.unwrap().after, Some(simulated.index_of(own)));
+    assert_eq!(outcome.expected_start(), Some(minute(45)));
+}
+
+#[test]
+fn a_job_over_a_limit_by_itself_waits_for_ever_unless_deny_on_limit_refuses_it() {
+    let mut site = Site::campus(1);
+    site.own_association().per_job.tres = tres("gres/gpu=2");
+    assert_eq!(judged(&site, &request(3, 60)), "Never AssocMaxGRESPerJob");
+    let outcome = site.fit(&request(3, 60)).judgement.outcome;
+    assert!(matches!(
+        outcome,
+        Outcome::OverLimit {
+            fate: Fate::WaitsForEver,
+            ..
+        }
+    ));
+
+    site.qos_rules("normal").flags.push("DenyOnLimit".into());
+    let outcome = site.fit(&request(3, 60)).judgement.outcome;
+    assert!(matches!(
+        outcome,
+        Outcome::OverLimit {
+            fate: Fate::Refused,
+            ..
+        }
+    ));
+}
+
+#[test]
+fn the_first_qos_that_sets_a_limit_decides_even_if_it_is_the_looser() {
+    let mut site = Site::campus(1);
+    site.own_association().per_job.tres = tres("gres/gpu=1");
+    site.qos("normal").per_job.tres = tres("gres/gpu=2");
+    assert_eq!(judged(&site, &request(2, 60)), "Now");
+    assert_eq!(judged(&site, &request(3, 60)), "Never QOSMaxGRESPerJob");
+
+    site.qos("of-partition").per_job.tres = tres("gres/gpu=4");
+    assert_eq!(judged(&site, &request(4, 60)), "Now");
+
+    site.qos_rules("normal").flags.push("OverPartQOS".into());
+    assert_eq!(judged(&site, &request(4, 60)), "Never QOSMaxGRESPerJob");
+}
+
+#[test]
+fn limits_bind_nothing_unless_they_are_enforced() {
+    let mut site = Site::campus(1);
+    site.own_association().per_job.tres = tres("gres/gpu=1");
+    site.settings().enforces = vec!["associations".into()];
+    assert_eq!(judged(&site, &request(8, 60)), "Now");
+}
+
+#[test]
+fn a_limit_on_one_model_checks_only_the_requests_that_name_it() {
+    let mut site = Site::campus(1);
+    site.snapshot.nodes[0].gres[0].model = Some("h200".into());
+    site.qos("normal").per_user.as_mut().unwrap().tres = tres("gres/gpu:h200=1");
+    let mut typed = request(2, 60);
+    typed.gres[0].model = Some("h200".into());
+    assert_eq!(judged(&site, &request(2, 60)), "Now");
+    assert_eq!(judged(&site, &typed), "Never QOSMaxGRESPerUser");
+}
+
+#[test]
+fn an_exclusive_job_counts_with_all_that_its_node_has() {
+    let mut site = Site::campus(1);
+    site.qos("normal").per_job.tres = tres("cpu=32");
+    assert_eq!(
+        judged(
+            &site,
+            &Request {
+                exclusive: true,
+                ..request(1, 60)
+            }
+        ),
+        "Never QOSMaxCpuPerJobLimit"
+    );
+}
+
+#[test]
+fn billing_follows_the_partitions_weights() {
+    let mut site = Site::campus(1);
+    site.snapshot.partitions[0].billing_weights.0 =
+        [("cpu".into(), 1.0), ("gres/gpu".into(), 16.0)].into();
+    site.account("vision").group.tres = tres("billing=36");
+    assert_eq!(judged(&site, &request(2, 60)), "Now");
+    assert_eq!(judged(&site, &request(3, 60)), "Never AssocGrpBilling");
+}
+
+#[test]
+fn a_budget_must_cover_the_whole_job_only_under_safe() {
+    let mut site = Site::campus(1);
+    site.account("vision").group.tres_minutes = tres("gres/gpu=1000");
+    site.account("vision").usage.as_mut().unwrap().tres_minutes = tres("gres/gpu=900");
+    assert_eq!(judged(&site, &request(2, 60)), "Now");
+
+    site.settings().enforces.push("safe".into());
+    assert_eq!(judged(&site, &request(2, 50)), "Now");
+    assert_eq!(judged(&site, &request(2, 60)), "Later AssocGrpGRESMinutes");
+    assert_eq!(
+        site.fit(&request(2, 60)).judgement.outcome.expected_start(),
+        None
+    );
+    assert_eq!(
+        site.fit(&request(2, 10)).judgement.outcome.safe_minutes(),
+        Some(50)
+    );
+}
+
+#[test]
+fn run_minutes_drain_as_the_running_jobs_go_on() {
+    let mut site = Site::campus(1);
+    site.run_in_account("n1", owned("bob", "normal", job(2, 100)));
+    site.account("vision").group.tres_run_minutes = tres("gres/gpu=220");
+    site.account("vision")
+        .usage
+        .as_mut()
+        .unwrap()
+        .tres_run_minutes = tres("gres/gpu=200");
+    assert_eq!(
+        judged(&site, &request(1, 60)),
+        "Later AssocGrpGRESRunMinutes"
+    );
+    assert_eq!(
+        site.fit(&request(1, 60)).judgement.outcome.expected_start(),
+        Some(minute(20))
+    );
+}
+
+#[test]
+fn every_task_of_an_array_counts_against_a_submit_limit() {
+    let mut site = Site::campus(1);
+    site.own_association().max_submitted_jobs = Some(5);
+    assert_eq!(
+        judged(
+            &site,
+            &Request {
+                array: array(5, Some(1)),
+                ..request(1, 60)
+            }
+        ),
+        "Now"
+    );
+    assert_eq!(
+        judged(
+            &site,
+            &Request {
+                array: array(6, Some(1)),
+                ..request(1, 60)
+            }
+        ),
+        "Never AssocMaxSubmitJobLimit"
+    );
+}
+
+#[test]
+fn an_array_starts_as_many_tasks_as_throttle_limits_and_room_allow() {
+    let mut site = Site::campus(2);
+    let started = |site: &Site, throttle| match site
+        .fit(&Request {
+            array: array(10, throttle),
+            ..request(3, 60)
+        })
+        .judgement
+        .outcome
+    {
+        Outcome::Starts { array, .. } => array.unwrap(),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(
+        started(&site, None),
+        ArrayStart {
+            tasks: 4,
+            bound: Some(ArrayBound::Room)
+        }
+    );
+    site.account("vision").group.tres = tres("gres/gpu=11");
+    assert_eq!(
+        started(&site, None),
+        ArrayStart {
+            tasks: 3,
+            bound: Some(ArrayBound::Limits)
+        }
+    );
+    assert_eq!(
+        started(&site, Some(2)),
+        ArrayStart {
+            tasks: 2,
+            bound: Some(ArrayBound::Throttle)
+        }
+    );
+}
+
+#[test]
+fn a_qos_can_lift_the_partitions_time_limit() {
+    let mut site = Site::campus(1);
+    site.snapshot.partitions[0].max_time = Some(TimeLimit::Minutes(60));
+    assert_eq!(
+        site.fit(&request(1, 600)).judgement.verdict(),
+        Verdict::Never
+    );
+    site.qos_rules("normal")
+        .flags
+        .push("PartitionTimeLimit".into());
+    assert_eq!(judged(&site, &request(1, 600)), "Now");
+}
+
+#[test]
+fn without_a_time_a_job_gets_its_max_wall_even_above_the_partitions() {
+    let mut site = Site::campus(1);
+    site.snapshot.partitions[0].max_time = Some(TimeLimit::Minutes(60));
+    let untimed = Request {
+        time: None,
+        ..request(1, 0)
+    };
+    site.qos("normal").per_job.wall_minutes = Some(30);
+    assert_eq!(site.fit(&untimed).judgement.time, TimeLimit::Minutes(30));
+    site.qos("normal").per_job.wall_minutes = Some(90);
+    assert_eq!(site.fit(&untimed).judgement.verdict(), Verdict::Never);
+}
+
+#[test]
+fn an_account_or_qos_that_is_not_the_users_is_refused() {
+    let site = Site::campus(1);
+    let outcome_under = |account: &str, qos: &str| {
+        let request = Request {
+            account: Some(account.into()),
+            qos: Some(qos.into()),
+            ..request(1, 60)
+        };
+        site.fit(&request).judgement.outcome
+    };
+    assert_eq!(outcome_under("VISION", "Scavenger").verdict(), Verdict::Now);
+    assert!(matches!(
+        outcome_under("science", "normal"),
+        Outcome::Rejected(Rejection::NoAssociation { .. })
+    ));
+    assert!(matches!(
+        outcome_under("vision", "staff"),
+        Outcome::Rejected(Rejection::QosNotInAssociation { .. })
+    ));
+    assert!(matches!(
+        outcome_under("vision", "nope"),
+        Outcome::Rejected(Rejection::NoSuchQos(_))
+    ));
+}
+
+#[test]
+fn a_job_waits_for_the_licenses_that_another_holds() {
+    let mut site = Site::campus(1);
+    site.policy().licenses = Some(vec![License {
+        name: "matlab".into(),
+        total: 4,
+        used: 3,
+        free: 1,
+        reserved: 0,
+    }]);
+    let extras = JobExtras {
+        licenses: Some("matlab:3".into()),
+        ..JobExtras::default()
+    };
+    site.run(
+        "n1",
+        Job {
+            extras: Some(Box::new(extras)),
+            ..job(0, 30)
+        },
+    );
+    let with = |list| Request {
+        licenses: LicenseRequest::parse_list(list).unwrap(),
+        ..request(0, 60)
+    };
+    assert_eq!(judged(&site, &with("matlab")), "Now");
+    assert_eq!(judged(&site, &with("matlab:2")), "Later Licenses");
+    assert_eq!(
+        site.fit(&with("matlab:2"))
+            .judgement
+            .outcome
+            .expected_start(),
+        Some(minute(30))
+    );
+    assert_eq!(judged(&site, &with("matlab:5")), "Never Licenses");
+    assert_eq!(judged(&site, &with("ansys")), "Never");
+}
+
+#[test]
+fn a_hidden_use_gives_a_caveat_only_to_a_job_that_depends_on_it() {
+    let mut site = Site::campus(1);
+    site.account("vision").group.tres = tres("gres/gpu=4");
+    assert_eq!(site.fit(&request(1, 60)).caveats, []);
+    site.account("vision").usage = None;
+    assert_eq!(site.fit(&request(1, 60)).caveats, [Caveat::QosLimits]);
+    assert_eq!(site.fit(&request(0, 60)).caveats, []);
+}
+
+#[test]
+fn a_suggestion_tries_the_users_other_qos() {
+    let mut site = Site::campus(1);
+    site.qos("normal").per_job.tres = tres("gres/gpu=2");
+    let suggested: Vec<Request> = site
+        .fit(&request(4, 60))
+        .suggestions
+        .into_iter()
+        .map(|found| found.request)
+        .collect();
+    assert_eq!(
+        suggested,
+        [
+            Request {
+                qos: Some("scavenger".into()),
+                ..request(4, 60)
+            },
+            request(2, 60)
+        ]
+    );
+}

@@ -1,0 +1,214 @@
+//! A job's place in the queue, preemption, and backfill's settings.
+
+use super::{
+    campus::owned,
+    site::{Site, VIEWER, job, minute, request},
+};
+use crate::{
+    model::{Job, Partition, PreemptType, Preemption, Request},
+    scheduling::{Verdict, fit::Caveat},
+};
+
+/// One node on which a job of 4 GPUs runs for an hour, and `waiting` wants all 8 after that.
+fn with_job_waiting(waiting: impl FnOnce(Job) -> Job) -> Site {
+    let mut site = Site::campus(1);
+    site.run("n1", job(4, 60));
+    site.queue(waiting(owned(
+        "bob",
+        "normal",
+        Job {
+            submitted: Some(minute(-5)),
+            ..job(8, 100)
+        },
+    )));
+    site
+}
+
+/// The verdict on a job that fits beside the running one, and outlasts it.
+fn verdict_on_long_job(site: &Site) -> Verdict {
+    site.fit(&request(4, 600)).judgement.verdict()
+}
+
+#[test]
+fn a_job_passes_those_of_lower_priority() {
+    for (priority, verdict) in [(4000, Verdict::Now), (6000, Verdict::BehindQueue)] {
+        let mut site = with_job_waiting(|job| Job { priority, ..job });
+        site.prioritize_by_fair_share();
+        assert_eq!(verdict_on_long_job(&site), verdict);
+        assert_eq!(site.fit(&request(4, 600)).caveats, []);
+    }
+}
+
+#[test]
+fn a_close_or_unknown_priority_gives_a_caveat() {
+    let mut site = with_job_waiting(|job| Job {
+        priority: 4990,
+        ..job
+    });
+    site.prioritize_by_fair_share();
+    assert_eq!(site.fit(&request(4, 600)).caveats, [Caveat::Priority]);
+    site.own_association().fair_share = None;
+    assert_eq!(verdict_on_long_job(&site), Verdict::BehindQueue);
+    assert_eq!(site.fit(&request(4, 600)).caveats, [Caveat::Priority]);
+    assert_eq!(site.fit(&request(4, 5)).caveats, []);
+}
+
+fn add_partition_of_higher_tier(site: &mut Site) {
+    let owned = Partition {
+        name: "owned".into(),
+        default: false,
+        priority_tier: 10,
+        ..site.snapshot.partitions[0].clone()
+    };
+    site.snapshot.partitions.push(owned);
+    site.snapshot.nodes[0].partitions.push("owned".into());
+}
+
+#[test]
+fn a_higher_tier_goes_first_whatever_its_priority() {
+    let mut site = with_job_waiting(|job| Job {
+        priority: 9999,
+        ..job
+    });
+    add_partition_of_higher_tier(&mut site);
+    let in_owned = Request {
+        partitions: vec!["owned".into()],
+        ..request(4, 600)
+    };
+    assert_eq!(site.fit(&in_owned).judgement.verdict(), Verdict::Now);
+}
+
+#[test]
+fn a_job_passes_those_that_it_may_preempt() {
+    let mut site = with_job_waiting(|job| Job {
+        qos: Some("scavenger".into()),
+        priority: 9999,
+        ..job
+    });
+    assert_eq!(verdict_on_long_job(&site), Verdict::BehindQueue);
+    site.preempt_by_qos("REQUEUE");
+    assert_eq!(verdict_on_long_job(&site), Verdict::Now);
+}
+
+#[test]
+fn a_job_preempts_only_where_nothing_is_idle() {
+    let mut site = Site::campus(1);
+    site.preempt_by_qos("CANCEL");
+    site.qos_rules("scavenger").grace_seconds = 120;
+    let victim = site.run("n1", owned("bob", "scavenger", job(6, 600)));
+    let simulated = site.simulate();
+    assert_eq!(
+        simulated.fit(&request(2, 60)).judgement.outcome.preempts(),
+        []
+    );
+
+    let outcome = simulated.fit(&request(8, 60)).judgement.outcome;
+    assert_eq!(outcome.verdict(), Verdict::Now);
+    assert_eq!(outcome.preempts(), [simulated.index_of(victim)]);
+    assert_eq!(outcome.expected_start(), Some(minute(2)));
+}
+
+#[test]
+fn a_job_in_its_exempt_time_is_not_preempted() {
+    let mut site = Site::campus(1);
+    site.preempt_by_qos("CANCEL");
+    site.run(
+        "n1",
+        owned(
+            "bob",
+            "scavenger",
+            Job {
+                start: Some(minute(-10)),
+                ..job(8, 600)
+            },
+        ),
+    );
+    for (exempt_seconds, verdict) in [(600, Verdict::Now), (601, Verdict::Later)] {
+        site.qos_rules("scavenger").exempt_seconds = Some(exempt_seconds);
+        assert_eq!(site.fit(&request(1, 60)).judgement.verdict(), verdict);
+    }
+}
+
+#[test]
+fn a_suspended_victim_frees_its_cpus_and_keeps_its_gpus() {
+    let mut site = Site::campus(1);
+    add_partition_of_higher_tier(&mut site);
+    site.settings().preempt_mode = Some("GANG,SUSPEND".into());
+    site.settings().preemption = Some(Preemption {
+        kind: PreemptType::PartitionPriority,
+        ..Preemption::default()
+    });
+    site.snapshot.partitions[0].preempt_mode = Some("GANG,SUSPEND".into());
+    site.run(
+        "n1",
+        Job {
+            cpus: 64,
+            ..job(6, 600)
+        },
+    );
+    let verdict_with = |gpus| {
+        site.fit(&Request {
+            partitions: vec!["owned".into()],
+            ..request(gpus, 60)
+        })
+        .judgement
+        .verdict()
+    };
+    assert_eq!(verdict_with(2), Verdict::Now);
+    assert_eq!(verdict_with(3), Verdict::Later);
+}
+
+#[test]
+fn a_job_that_is_too_young_or_too_low_claims_nothing() {
+    let mut young = with_job_waiting(|job| job);
+    young.parameters().bf_min_age_reserve = Some(600);
+    assert_eq!(verdict_on_long_job(&young), Verdict::Now);
+
+    let mut low = with_job_waiting(|job| job);
+    low.parameters().bf_min_prio_reserve = Some(2);
+    assert_eq!(verdict_on_long_job(&low), Verdict::Now);
+}
+
+#[test]
+fn a_job_of_a_no_reserve_qos_claims_nothing() {
+    let mut site = with_job_waiting(|job| Job {
+        qos: Some("staff".into()),
+        ..job
+    });
+    site.qos_rules("staff").flags.push("NoReserve".into());
+    assert_eq!(verdict_on_long_job(&site), Verdict::Now);
+}
+
+#[test]
+fn past_bf_max_job_user_even_a_short_job_is_not_backfilled() {
+    for (user, verdict) in [(VIEWER, Verdict::BehindQueue), ("bob", Verdict::Now)] {
+        let mut site = with_job_waiting(|job| Job {
+            user: user.into(),
+            ..job
+        });
+        site.parameters().bf_max_job_user = Some(1);
+        assert_eq!(site.fit(&request(1, 5)).judgement.verdict(), verdict);
+    }
+}
+
+#[test]
+fn a_job_at_a_limit_keeps_its_planned_nodes_only_under_assoc_limit_stop() {
+    let mut site = with_job_waiting(|job| Job {
+        reason: Some("AssocGrpGRES".into()),
+        start: Some(minute(60)),
+        planned_nodes: Some("n1".into()),
+        ..job
+    });
+    assert_eq!(verdict_on_long_job(&site), Verdict::Now);
+    site.parameters().assoc_limit_stop = true;
+    assert_eq!(verdict_on_long_job(&site), Verdict::BehindQueue);
+}
+
+#[test]
+fn after_a_restart_a_job_without_planned_nodes_still_claims_them() {
+    let site = with_job_waiting(|job| Job {
+        start: Some(minute(60)),
+        ..job
+    });
+    assert_eq!(verdict_on_long_job(&site), Verdict::BehindQueue);
+}
