@@ -4,12 +4,14 @@
 mod support;
 
 mod access;
+mod campus;
 mod capture;
 mod dashboard;
 mod figures;
 mod fit;
 mod fit_accuracy;
 mod fit_lines;
+mod fit_policy;
 mod fit_requests;
 mod fit_trial;
 mod history;
@@ -20,3 +22,4 @@ mod policy;
 mod queue;
 mod remote;
 mod rig;
+mod user;

@@ -29,12 +29,17 @@ pub const AS_GUEST: [&str; 4] = [
 /// A running cluster. Dropping it stops the daemons.
 pub struct Lab {
     dir: TempDir,
-    _turn: MutexGuard<'static, ()>,
+    _turn: Option<MutexGuard<'static, ()>>,
 }
 
 /// The first of the 25 ports that a lab takes. `SLURMFRAG_LAB_PORT` moves them.
 pub fn first_port() -> u16 {
     env::var("SLURMFRAG_LAB_PORT").map_or(16800, |port| port.parse().unwrap())
+}
+
+/// Waits until no other test has a lab, and keeps the others waiting.
+pub fn take_turn() -> MutexGuard<'static, ()> {
+    ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn script(action: &str, dir: &Path) -> Command {
@@ -47,13 +52,23 @@ impl Lab {
     /// Starts a cluster. `options` go to the script: `small`, `empty` or `large`, `--accounting`,
     /// and `--set` with a line for slurm.conf.
     pub fn up(options: &[&str]) -> Self {
+        Self::on_ports(first_port(), options, Some(take_turn()))
+    }
+
+    /// One of several labs that run side by side, on the ports after those of `place` others.
+    /// The caller holds `take_turn()` for as long as any of them runs.
+    pub fn beside(place: u16, options: &[&str]) -> Self {
+        Self::on_ports(first_port() + 25 * place, options, None)
+    }
+
+    fn on_ports(port: u16, options: &[&str], turn: Option<MutexGuard<'static, ()>>) -> Self {
         let lab = Self {
-            _turn: ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner),
+            _turn: turn,
             dir: TempDir::new().unwrap(),
         };
         fs::set_permissions(lab.path(), Permissions::from_mode(0o755)).unwrap();
         let mut up = script("up", lab.path());
-        up.args(options).args(["--port", &first_port().to_string()]);
+        up.args(options).args(["--port", &port.to_string()]);
         Ran::of(&mut up).exits(0);
         lab
     }
