@@ -18,6 +18,7 @@ Examples:
   slurmfrag free                   where there is room
   slurmfrag fit -G 4 -t 5:00:00    would this job start now?
   slurmfrag why 4711               why does this job wait?
+  slurmfrag limits                 what may I use, and how much is left?
   slurmfrag --ssh login1           the dashboard, from a laptop
   slurmfrag --log                  keep a log for history and replay
 
@@ -136,6 +137,16 @@ pub enum Command {
         /// A job, an array task (12_3) or a part of a heterogeneous job (12+1)
         #[arg(value_name = "JOBID")]
         job: String,
+    },
+    /// Show your accounts, QOS and limits, and how much of each limit is left
+    #[command(after_help = "Examples:\n  slurmfrag limits\n  slurmfrag limits -A vision -p gpu")]
+    Limits {
+        /// Only this account
+        #[arg(short = 'A', long)]
+        account: Option<String>,
+        /// Only this partition
+        #[arg(short, long, value_name = "PART")]
+        partition: Option<String>,
     },
     /// Show the scheduler's and the RPC statistics
     #[command(after_help = "Example:\n  slurmfrag sched --graphite hpc.lab")]

@@ -2,7 +2,7 @@
 
 use super::{
     Args, Context, Failure, Outcome, args::Command, capture, dashboard, debug_log, fit, free,
-    history, jobs, log, manual, metrics, overview, sched, serve, why,
+    history, jobs, limits, log, manual, metrics, overview, sched, serve, why,
 };
 
 /// Runs the command in `args`. Without one it logs, opens the dashboard or prints the overview.
@@ -35,6 +35,10 @@ pub async fn run(mut args: Args, has_screen: bool) -> Outcome {
         Some(Command::Jobs(jobs)) => jobs::run(context, jobs, partition).await,
         Some(Command::Fit(fit)) => fit::run(context, fit, &args.global, partition).await,
         Some(Command::Why { job }) => why::run(context, job).await,
+        Some(Command::Limits {
+            account,
+            partition: own,
+        }) => limits::run(context, account, own.or(partition)).await,
         Some(Command::Sched { graphite }) => sched::run(context, graphite).await,
         Some(Command::Metrics { output, series }) => metrics::run(context, output, series).await,
         Some(Command::Serve(serve)) => serve::run(context, serve).await,

@@ -15,6 +15,7 @@ mod fit_words;
 mod free;
 mod history;
 mod jobs;
+mod limits;
 mod log;
 mod manual;
 mod metrics;

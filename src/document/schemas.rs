@@ -6,7 +6,9 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
 use super::{
-    commands::{CaptureJson, FreeJson, HistoryJson, JobsJson, fit::FitJson, why::WhyJson},
+    commands::{
+        CaptureJson, FreeJson, HistoryJson, JobsJson, LimitsJson, fit::FitJson, why::WhyJson,
+    },
     write::Document,
 };
 
@@ -19,6 +21,7 @@ pub fn schemas() -> BTreeMap<&'static str, Value> {
         ("free", schema_of::<FreeJson>()),
         ("history", schema_of::<HistoryJson>()),
         ("jobs", schema_of::<JobsJson>()),
+        ("limits", schema_of::<LimitsJson>()),
         ("why", schema_of::<WhyJson>()),
     ])
 }

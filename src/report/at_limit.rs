@@ -1,9 +1,12 @@
 //! A limit that a job is over, in words: its numbers, who holds it and when it clears.
 
-use super::words;
+use super::{
+    limit_words::{figure, is_viewer, quantity, rule, user},
+    words,
+};
 use crate::{
     analysis::Analysis,
-    model::{Mebibytes, Name, Snapshot, TimeLimit, Tres},
+    model::Snapshot,
     scheduling::{
         AtLimit,
         policy::{Limit, Measure, Owner, Scope},
@@ -80,57 +83,7 @@ pub fn relief(analysis: &Analysis, at_limit: &AtLimit) -> Option<String> {
     })
 }
 
-fn is_viewer(snapshot: &Snapshot, user: Option<&Name>) -> bool {
-    user.is_some() && snapshot.viewer.as_ref().map(|viewer| &viewer.user) == user
-}
-
-fn user(snapshot: &Snapshot, user: Option<&Name>) -> String {
-    if is_viewer(snapshot, user) {
-        "you".into()
-    } else {
-        user.map_or("the user", Name::as_str).into()
-    }
-}
-
-/// What the limit allows, such as `account vision may hold 14 GPUs`.
-fn rule(snapshot: &Snapshot, limit: &Limit) -> String {
-    let max = quantity(limit, limit.max);
-    let subject = match (&limit.owner, &limit.scope) {
-        (Owner::License(_), _) => return format!("the cluster has {max}"),
-        (Owner::Qos(qos), Scope::PerJob) => format!("a job in QOS {qos}"),
-        (Owner::Account(account) | Owner::User { account }, Scope::PerJob) => {
-            format!("a job in account {account}")
-        }
-        (Owner::Qos(qos), Scope::Group) => format!("QOS {qos}"),
-        (Owner::Qos(qos), Scope::PerUser) => {
-            format!("in QOS {qos}, {}", user(snapshot, limit.user.as_ref()))
-        }
-        (Owner::Qos(qos), Scope::PerAccount) => format!(
-            "in QOS {qos}, account {}",
-            limit.account.as_deref().unwrap_or("?")
-        ),
-        (Owner::Account(account), _) => format!("account {account}"),
-        (Owner::User { account }, _) => format!(
-            "in account {account}, {}",
-            user(snapshot, limit.user.as_ref())
-        ),
-    };
-    match limit.measure {
-        Measure::RunningJobs => format!("{subject} may run {max}"),
-        Measure::SubmittedJobs => format!("{subject} may have {max} in the queue"),
-        Measure::WallMinutes if limit.scope == Scope::PerJob => {
-            format!("{subject} may run for {max}")
-        }
-        Measure::WallMinutes => format!("{subject} may use {max} of run time"),
-        Measure::Tres => format!("{subject} may hold {max}"),
-        Measure::TresPerNode => format!("{subject} may hold {max} on each node"),
-        Measure::MinTres => format!("{subject} must hold at least {max}"),
-        Measure::TresMinutes => format!("{subject} may use {max}"),
-        Measure::TresRunMinutes => format!("{subject} may have {max} left to run"),
-    }
-}
-
-/// What follows the [`rule`] to say that `used` of the limit are taken.
+/// What follows the rule to say that `used` of the limit are taken.
 fn use_clause(snapshot: &Snapshot, limit: &Limit, used: &str) -> String {
     if matches!(limit.owner, Owner::License(_)) {
         return format!(", with {used} in use");
@@ -176,55 +129,4 @@ fn holders(snapshot: &Snapshot, at_limit: &AtLimit) -> String {
         ));
     }
     format!(" ({})", parts.join(", "))
-}
-
-fn is_in_minutes(limit: &Limit) -> bool {
-    matches!(
-        limit.measure,
-        Measure::TresMinutes | Measure::TresRunMinutes
-    )
-}
-
-/// `amount` in the limit's unit, without the name of what is counted.
-fn figure(limit: &Limit, amount: u64) -> String {
-    if limit.measure == Measure::WallMinutes {
-        let time = u32::try_from(amount)
-            .ok()
-            .filter(|minutes| *minutes < u32::MAX);
-        return words::limit(Some(time.map_or(TimeLimit::Unlimited, TimeLimit::Minutes)));
-    }
-    if limit.resource.as_deref() == Some(Tres::MEMORY) && !is_in_minutes(limit) {
-        return Mebibytes(amount).exact();
-    }
-    amount.to_string()
-}
-
-/// `amount` with the name of what is counted, such as `14 GPUs` or `600 GPU-minutes`.
-fn quantity(limit: &Limit, amount: u64) -> String {
-    let Some(resource) = limit.resource.as_deref() else {
-        return if limit.measure == Measure::WallMinutes {
-            figure(limit, amount)
-        } else {
-            words::count(amount, "job")
-        };
-    };
-    if resource == Tres::MEMORY && !is_in_minutes(limit) {
-        return format!("{} of memory", figure(limit, amount));
-    }
-    let noun = match resource.split_once('/') {
-        Some(("gres", "gpu")) => "GPU".into(),
-        Some(("gres", name)) => name
-            .strip_prefix("gpu:")
-            .map_or(name.into(), |model| format!("{model} GPU")),
-        Some(("license", name)) => format!("{name} license"),
-        _ if resource == Tres::CPU => "CPU".into(),
-        _ if resource == Tres::MEMORY => "MiB".into(),
-        _ if resource == Tres::BILLING => "billing unit".into(),
-        _ => resource.to_owned(),
-    };
-    if is_in_minutes(limit) {
-        words::count(amount, &format!("{noun}-minute"))
-    } else {
-        words::count(amount, &noun)
-    }
 }

@@ -10,6 +10,8 @@ pub mod fixes;
 pub mod free;
 pub mod headline;
 pub mod jobs;
+pub mod limit_words;
+pub mod limits;
 mod line;
 pub mod node;
 pub mod overview;

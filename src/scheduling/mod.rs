@@ -11,6 +11,7 @@
 //! nodes at one moment, `schedule` says how each node's load changes over time, and `policy` has
 //! limits, priority and preemption.
 
+pub mod allowance;
 mod evaluation;
 pub mod fit;
 mod nodes;

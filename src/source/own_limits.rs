@@ -3,13 +3,11 @@
 
 use std::sync::Arc;
 
-use super::{
-    live::{Host, Live},
-    need::Need,
-};
+use super::{live::Live, need::Need};
 use crate::{
     config::Config,
     model::{Origin, Snapshot},
+    slurm::run::Host,
 };
 
 pub struct OwnLimits {
@@ -32,7 +30,7 @@ impl OwnLimits {
             return served;
         }
         if self.slurm.is_none()
-            && let Ok(host) = Host::open(&self.config).await
+            && let Ok(host) = Host::open(self.config.clone()).await
         {
             self.slurm = Some(Box::new(Live::new(host, self.config.clone())));
         }

@@ -1,4 +1,4 @@
-//! `fit` against the scheduler itself, on random requests. docs/fit.md has the long runs.
+//! `fit` against the scheduler itself, on random requests. docs/accuracy.md has the long runs.
 
 use serde_json::Value;
 

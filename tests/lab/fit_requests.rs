@@ -139,7 +139,7 @@ struct Size {
 
 /// A seeded source of requests.
 ///
-/// The rates in docs/fit.md belong to one seed. Drawing one number more, or in another order,
+/// The rates in docs/accuracy.md belong to one seed. Drawing one number more, or in another order,
 /// changes every later request of that seed.
 pub struct Requests {
     pub random: Rng,

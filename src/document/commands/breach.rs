@@ -3,11 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{
-    cluster::Cluster,
-    model::Name,
-    scheduling::{AtLimit, policy::Owner},
-};
+use crate::{cluster::Cluster, model::Name, scheduling::AtLimit};
 
 /// Memory is in MiB, and time in minutes.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -39,14 +35,11 @@ pub struct HoldingJson {
 impl BreachJson {
     pub fn new(cluster: &Cluster, at_limit: &AtLimit) -> Self {
         let limit = &at_limit.breach.limit;
-        let (Owner::Qos(name)
-        | Owner::Account(name)
-        | Owner::User { account: name }
-        | Owner::License(name)) = &limit.owner;
+
         let holdings = at_limit.holdings.iter();
         Self {
             limit: limit.name(),
-            name: name.clone(),
+            name: limit.owner.name().clone(),
             resource: limit.resource.clone(),
             max: limit.max,
             used: limit.used,

@@ -9,9 +9,11 @@ pub mod fit;
 mod free;
 mod history;
 mod jobs;
+mod limits;
 pub mod why;
 
 pub use capture::CaptureJson;
 pub use free::FreeJson;
 pub use history::{HistoryJson, LogFacts, SkippedFile};
 pub use jobs::JobsJson;
+pub use limits::LimitsJson;

@@ -9,7 +9,9 @@ pub(super) fn caveat(caveat: &Caveat) -> String {
         Caveat::QueueTooDeep => "the queue is deeper than backfill or its simulation here looks",
         Caveat::QosLimits => "some of the job's QOS and account limits, or their use, cannot be seen",
         Caveat::LicensesUnknown => "how many licenses are free is unknown",
-Caveat::Preemption => "the job may start sooner by preempting others, but the rules for that are unknown",
+        Caveat::Preemption => {
+            "the job may start sooner by preempting others, but the rules for that are unknown"
+        }
         Caveat::Priority => {
             "the verdict depends on the job's priority, which is unknown or close to that of a waiting job"
         }

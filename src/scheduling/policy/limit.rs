@@ -17,6 +17,16 @@ pub enum Owner {
     License(Name),
 }
 
+impl Owner {
+    /// The name of the QOS, the account or the license.
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Qos(name) | Self::Account(name) | Self::License(name) => name,
+            Self::User { account } => account,
+        }
+    }
+}
+
 /// Whose jobs a limit counts together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -81,6 +91,15 @@ impl Limit {
             (Scope::PerAccount, _) => format!("Max{what}PerAccount"),
             (Scope::PerUser | Scope::PerJob, _) => format!("Max{what}"),
         }
+    }
+
+    /// What is used, and for a budget also what running jobs will yet use. `None` as for `used`.
+    pub fn taken(&self) -> Option<u64> {
+        Some(self.used?.saturating_add(self.committed))
+    }
+
+    pub fn left(&self) -> Option<u64> {
+        Some(self.max.saturating_sub(self.taken()?))
     }
 
     /// Whether `job` is among those that this limit counts together.

@@ -1,4 +1,4 @@
-//! `fit` and `why` against the scheduler itself, under policies drawn at random. docs/fit.md has the long runs.
+//! `fit` and `why` against the scheduler itself, under policies drawn at random. docs/accuracy.md has the long runs.
 //!
 //! | Variable | Default | Sets |
 //! |---|---|---|

@@ -1,5 +1,6 @@
 //! Limits, QOS, licenses and fair share: what is asked of Slurm, and what is made of the answers.
 
+mod allowance;
 mod asking;
 mod campus;
 mod reading;
