@@ -265,9 +265,11 @@ fn jobs_keep_within_the_limits_and_those_that_wait_for_one_are_over_it() {
             let association = policy
                 .association(&job.user, account, &job.partition)
                 .unwrap();
+            // Slurm names only the first limit that a job is over.
+            let is_over_qos = job.reason_code() == "QOSMaxGRESPerUser";
             for row in policy.lineage(association).rows {
                 assert!(
-                    !is_over(&row.group, row.usage.as_ref().unwrap()),
+                    is_over_qos || !is_over(&row.group, row.usage.as_ref().unwrap()),
                     "{row:?} {job:?}"
                 );
             }
@@ -275,7 +277,7 @@ fn jobs_keep_within_the_limits_and_those_that_wait_for_one_are_over_it() {
             let per_user = qos.per_user.as_ref().unwrap();
             assert_eq!(
                 is_over(per_user, qos.usage_by_user(&job.user).unwrap()),
-                job.reason_code() == "QOSMaxGRESPerUser",
+                is_over_qos,
                 "{job:?}"
             );
             for (name, count) in License::counts_in(job.licenses().unwrap_or_default()) {

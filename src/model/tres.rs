@@ -75,7 +75,7 @@ fn parse_amount(name: &str, amount: &str) -> Option<u64> {
     if let Ok(whole) = amount.parse() {
         return Some(whole);
     }
-    if name == Tres::MEMORY || name.starts_with("bb/") {
+    if name == Tres::MEMORY || name == "gres/gpumem" || name.starts_with("bb/") {
         return amount.parse::<Mebibytes>().ok().map(|size| size.0);
     }
     let unit = amount.chars().next_back()?;

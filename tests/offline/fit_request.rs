@@ -164,16 +164,16 @@ fn a_malformed_option_exits_2_and_is_named() {
 
 #[test]
 fn options_that_bear_on_placement_but_are_not_modelled_are_named() {
-    let options = "-t 60 --contiguous --licenses=matlab:1 --begin=now+1hour -J name";
+    let options = "-t 60 --contiguous --switches=1 --begin=now+1hour -J name";
     let answer = fit(options);
     assert_eq!(
         answer["not_modelled"],
-        json!(["--contiguous", "--licenses", "--begin"])
+        json!(["--contiguous", "--switches", "--begin"])
     );
     assert_eq!(answer["caveats"], json!(["option_not_modelled"]));
     assert_has(
         &run(&format!("fit {options}")).exits(0).stdout,
-        &["not modelled: --contiguous, --licenses, --begin"],
+        &["not modelled: --contiguous, --switches, --begin"],
     );
 }
 

@@ -18,7 +18,7 @@ pub const DEFINITION: Definition = Definition {
     subject: "fair share",
     service: Service::Controller { rpcs: 1 },
     period: Period::Rarely(Duration::from_secs(300)),
-    after: &[Query::Config, Query::Accounts],
+    after: &[Query::Config, Query::Accounts, Query::Usage],
     max_bytes: USUAL_MAX_BYTES,
     command,
     read,
