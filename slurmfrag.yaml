@@ -80,21 +80,33 @@
 #  # [trusted] Serve user and job names even where the cluster has PrivateData.
 #  expose_names: false
 
+# --- Your jobs ---
+
+# [trusted] Run this instead of ringing the bell when a job of yours starts, fails, is preempted or
+# nears its time limit. It gets SLURMFRAG_MESSAGE and other details in its environment.
+#notify_command: sh -c 'notify-send slurmfrag "$SLURMFRAG_MESSAGE"'
+
 # --- Looks ---
 
+# dark, light, colorblind or colorblind-light. T in the dashboard tries each.
+#theme: dark
+# false leaves the mouse to the terminal, so that it selects text.
+#mouse: true
 #ascii: false
+# Each replaces the usual glyph of its class, in GPU marks and in bars alike.
 #used_symbol: "█"
 #free_symbol: "░"
 #stranded_symbol: "▒"
 #unavailable_symbol: "×"
 
 # A colour is a name, a number from 0 to 255, "#rrggbb", an escape such as "\033[32m", or none.
-#color_used: 68
-#color_usable: green
-#color_stranded: orange
+# These win over the theme's. The values are those of the dark theme.
+#color_used: 60
+#color_usable: 78
+#color_stranded: 209
 #color_unavailable: 244
 # These colour a node's name by its state.
-#color_idle: green
+#color_idle: 78
 #color_mixed: none
 #color_allocated: none
 #color_drain: 244

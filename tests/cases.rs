@@ -330,10 +330,10 @@ fn the_python_example_configs_colours_and_logging_keys_take_effect() {
     let config = search.load(Some(&case(EXAMPLE_CONFIG))).unwrap();
 
     let theme = config.theme;
-    assert_eq!(theme.idle.to_string(), "\x1b[32m");
-    assert_eq!(theme.mixed.to_string(), "\x1b[33m");
-    assert_eq!(theme.allocated.to_string(), "\x1b[31m");
-    assert_eq!(theme.drain.to_string(), "\x1b[90m");
+    assert_eq!(theme.colors.idle.unwrap().to_string(), "\x1b[32m");
+    assert_eq!(theme.colors.mixed.unwrap().to_string(), "\x1b[33m");
+    assert_eq!(theme.colors.allocated.unwrap().to_string(), "\x1b[31m");
+    assert_eq!(theme.colors.drain.unwrap().to_string(), "\x1b[90m");
 
     let logging = config.logging;
     assert!(!logging.enabled);

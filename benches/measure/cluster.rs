@@ -138,7 +138,7 @@ fn measure_keys(snapshot: Snapshot) {
     for (name, setup, keys) in [
         ("nodes: move", "1\t", "↓↑"),
         ("nodes: partition", "", "→←"),
-        ("nodes: sort", "", "ssssss"),
+        ("nodes: sort", "", "sssssss"),
         ("nodes: filter", "/", "1\x08"),
         ("nodes: detail", "\x1b", "\n\n"),
         ("map: move", "2", "↓↑"),
@@ -146,7 +146,10 @@ fn measure_keys(snapshot: Snapshot) {
         ("jobs: move", "3", "↓↑"),
         ("jobs: sort", "", "sssss"),
         ("jobs: filter", "/", "1\x08"),
-        ("views", "\x1b", "12453"),
+        ("jobs: group", "\x1b", "bbb"),
+        ("timeline: zoom", "6", "-+"),
+        ("timeline: move", "b", "↓↑"),
+        ("views", "", "1245673"),
     ] {
         rig.press(setup);
         let slowest = milliseconds(time_slowest_key(&mut rig, keys));
@@ -221,7 +224,7 @@ fn measure_keys_while_polling(home: &Home) {
     terminal.press("\t");
     let mut times = Vec::new();
     for _ in 0..500 {
-        for (key, cursor_position) in [("j", "┗ 2/"), ("k", "┗ 1/")] {
+        for (key, cursor_position) in [("j", "Nodes · 2 of"), ("k", "Nodes · 1 of")] {
             thread::sleep(Duration::from_millis(10));
             times.push(timed(|| {
                 terminal.press(key).wait_for(cursor_position);

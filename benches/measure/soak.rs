@@ -28,7 +28,7 @@ const FAULTS: [Fault; 5] = [
     Fault::StopsMidLine,
 ];
 /// Every key but those that quit or write a file.
-const KEYS: &str = "12345jkjk\t\n\x1b\x1b/sSmfpthlgG?r-";
+const KEYS: &str = "1234567bzy+jkjk\t\n\x1b\x1b/sSmfpthlgG?r-";
 
 /// What a process holds.
 #[derive(Clone, Copy, Debug)]

@@ -55,6 +55,82 @@ pub struct Backlog {
     pub is_growing: bool,
 }
 
+/// A figure that becomes a concern when it reaches a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gauge {
+    pub kind: GaugeKind,
+    pub value: u64,
+    pub limit: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GaugeKind {
+    ServerThreads,
+    AgentQueue,
+    DatabaseQueue,
+    MainCycle,
+    BackfillCycle,
+    BusiestUser,
+}
+
+impl GaugeKind {
+    /// The key under which [`Recent::values`] has its course.
+    pub fn watched(self) -> Option<&'static str> {
+        match self {
+            Self::AgentQueue => Some("agent_queue_size"),
+            Self::DatabaseQueue => Some("dbd_agent_queue_size"),
+            Self::MainCycle => Some("main_last_cycle"),
+            Self::BackfillCycle => Some("bf_last_cycle"),
+            Self::ServerThreads | Self::BusiestUser => None,
+        }
+    }
+}
+
+/// The gauges for which `stats` and the `recent` polls have a figure.
+pub fn gauges(stats: &SchedulerStats, recent: &Recent) -> Vec<Gauge> {
+    let rates = recent.rates().map(|rates| rates.rpc_users);
+    let busiest = rates.map(|users| {
+        let first = users
+            .iter()
+            .find(|user| !matches!(&*user.name, "root" | "slurm"));
+        first.map_or(0, |user| user.per_minute as u64)
+    });
+    let mut gauges = Vec::new();
+    for (kind, value, limit) in [
+        (
+            GaugeKind::ServerThreads,
+            stats.get("server_thread_count"),
+            MANY_SERVER_THREADS,
+        ),
+        (
+            GaugeKind::AgentQueue,
+            stats.get("agent_queue_size"),
+            LONG_BACKLOG,
+        ),
+        (
+            GaugeKind::DatabaseQueue,
+            stats.get("dbd_agent_queue_size"),
+            LONG_BACKLOG,
+        ),
+        (
+            GaugeKind::MainCycle,
+            stats.get("main_mean_cycle"),
+            SLOW_MAIN_CYCLE_MICROSECONDS,
+        ),
+        (
+            GaugeKind::BackfillCycle,
+            stats.get("bf_mean_cycle"),
+            SLOW_BACKFILL_CYCLE_MICROSECONDS,
+        ),
+        (GaugeKind::BusiestUser, busiest, MANY_RPCS_PER_MINUTE as u64),
+    ] {
+        if let Some(value) = value {
+            gauges.push(Gauge { kind, value, limit });
+        }
+    }
+    gauges
+}
+
 /// The concerns that `stats` and the `recent` polls give.
 pub fn find(stats: &SchedulerStats, recent: &Recent) -> Vec<Concern> {
     let figure = |key| stats.get(key).unwrap_or(0);

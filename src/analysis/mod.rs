@@ -3,6 +3,7 @@
 
 pub mod concerns;
 mod feed;
+pub mod mine;
 mod owner;
 pub mod rates;
 pub mod why;

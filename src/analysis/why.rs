@@ -5,7 +5,7 @@ use super::owner::Analysis;
 use crate::{
     capacity::{PerNodeNeed, Scope, Tally},
     cluster::{Demand, JobIndex, NodeIndex, UnavailableReason},
-    model::{Job, Name},
+    model::{Job, JobOutcome, Name, Snapshot},
     scheduling::{
         AtLimit, Judgement, Obstacle, Outcome, Verdict,
         fit::{self, Fix},
@@ -133,6 +133,18 @@ fn start_given(
     }
 }
 
+/// The cause and the start of a [`Why`], without the search for fixes. It is for the rows of a list.
+pub fn cause_and_start(
+    analysis: &Analysis,
+    job: JobIndex,
+) -> (Option<Cause>, Option<PlannedStart>) {
+    let judgement = why::judgement(&analysis.cluster, analysis.plan(), job);
+    (
+        Cause::given(analysis, job, judgement.as_ref()),
+        start_given(analysis, job, judgement.as_ref()),
+    )
+}
+
 /// When a waiting job is to start.
 pub fn planned_start(analysis: &Analysis, job: JobIndex) -> Option<PlannedStart> {
     why::planned_start(&analysis.cluster, analysis.plan(), job)
@@ -146,6 +158,20 @@ pub fn find(analysis: &Analysis, id: &str) -> Option<JobIndex> {
         .filter(|(_, job)| is_named_by(job, id));
     let (index, _) = rows.min_by_key(|(_, job)| !job.is_pending())?;
     Some(index)
+}
+
+/// The ended job that `id` names. Of an array's tasks, the one that failed last is preferred.
+pub fn find_ended<'a>(snapshot: &'a Snapshot, id: &str) -> Option<&'a Job> {
+    let named = snapshot
+        .ended_jobs
+        .iter()
+        .filter(|job| is_named_by(job, id));
+    named.max_by_key(|job| {
+        (
+            job.outcome().is_some_and(JobOutcome::is_failure),
+            job.ended_at(),
+        )
+    })
 }
 
 fn is_named_by(job: &Job, id: &str) -> bool {

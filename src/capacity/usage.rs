@@ -35,7 +35,8 @@ pub struct Usage {
 }
 
 impl Usage {
-    fn add(&mut self, cluster: &Cluster, blame: &Blame, index: JobIndex) {
+    /// Counts one more row of the queue.
+    pub fn add(&mut self, cluster: &Cluster, blame: &Blame, index: JobIndex) {
         let job = cluster.job(index);
         if job.holds_resources() {
             self.holds += cluster.size_of(job);

@@ -17,6 +17,7 @@ Examples:
   slurmfrag -p gpu --json          one partition's document
   slurmfrag free                   where there is room
   slurmfrag fit -G 4 -t 5:00:00    would this job start now?
+  slurmfrag mine                   your jobs, and how the last ones ended
   slurmfrag why 4711               why does this job wait?
   slurmfrag limits                 what may I use, and how much is left?
   slurmfrag --ssh login1           the dashboard, from a laptop
@@ -111,6 +112,12 @@ pub struct Global {
     /// Use no colour; NO_COLOR does the same
     #[arg(long, global = true)]
     pub no_color: bool,
+    /// The colours: dark, light, colorblind or colorblind-light [default: dark]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub theme: Option<config::ThemeName>,
+    /// Leave the mouse to the terminal, so that it selects text
+    #[arg(long, global = true)]
+    pub no_mouse: bool,
     /// Draw with ASCII only
     #[arg(long, global = true)]
     pub ascii: bool,
@@ -128,6 +135,9 @@ pub enum Command {
     /// Count a user's jobs, or show who holds, waits for and strands how much
     #[command(after_help = "Examples:\n  slurmfrag jobs\n  slurmfrag jobs --by account")]
     Jobs(Jobs),
+    /// Show your jobs in all partitions, also those that have just ended
+    #[command(after_help = "Example:\n  slurmfrag mine --json")]
+    Mine,
     /// Tell whether a job would start now, where, and if not, what would
     #[command(after_help = FIT_EXAMPLES, override_usage = "slurmfrag fit [OPTIONS] [SBATCH OPTIONS] [SCRIPT]\n       slurmfrag fit [OPTIONS] sbatch|srun|salloc ...")]
     Fit(Fit),

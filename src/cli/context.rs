@@ -81,6 +81,8 @@ fn fit_to_terminal(theme: &mut Theme, flags: &Global) {
     let is_dumb = variable("TERM").is_some_and(|term| term == "dumb");
     let refuses_color = flags.no_color || variable("NO_COLOR").is_some();
     theme.color &= io::stdout().is_terminal() && !refuses_color && !is_dumb;
+    theme.name = flags.theme.unwrap_or(theme.name);
+    theme.mouse &= !flags.no_mouse;
     theme.ascii |= flags.ascii || is_dumb || !locale_is_unicode();
 }
 

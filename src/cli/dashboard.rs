@@ -12,7 +12,7 @@ use crate::{
     source::{Need, now, poller::Poller},
     tui::{
         App, Event, Logged,
-        run::{self, Supply},
+        run::{self, DataSource},
     },
 };
 
@@ -36,14 +36,13 @@ fn logged(archive: Archive, place: String) -> Logged {
 async fn show(
     mut app: App,
     notices: Vec<String>,
-    supply: Supply,
+    source: DataSource,
     messages: mpsc::Receiver<String>,
 ) -> Outcome {
     if let Some(first) = notices.first() {
         app.update(Event::Message(Line::of(first, Tone::Warn)));
     }
-    app.notices = notices;
-    run::dashboard(app, supply, messages)
+    run::dashboard(app.with_notices(notices), source, messages)
         .await
         .map(|()| 0)
         .map_err(Failure::usage)
@@ -67,6 +66,7 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     }
     let app = App::new(context.config.theme.clone(), partition.as_deref(), now());
     let notices = context.config.notices.clone();
+    let notify_command = context.config.notify_command.clone();
     let read_log = move |cluster: Option<&str>| {
         // A log says nothing about a saved file.
         if is_current {
@@ -78,7 +78,11 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     show(
         app,
         notices,
-        Supply::Live(poller, Arc::new(read_log)),
+        DataSource::Live {
+            poller,
+            read_log: Arc::new(read_log),
+            notify_command,
+        },
         messages,
     )
     .await
@@ -122,13 +126,10 @@ pub async fn replay(context: Context, range: Range) -> Outcome {
     let times: Vec<_> = points.iter().map(|point| point.at).collect();
     let app = App::new(context.config.theme.clone(), partition, now())
         .replaying(points, logged(archive, "the whole log".into()));
-    let supply = Supply::Replay(
-        files.len() - 1,
-        Arc::new(move |at| {
-            past.snapshot(times[at], &files[at])
-                .map_err(|error| error.to_string())
-        }),
-    );
+    let source = DataSource::Replay {
+        first: files.len() - 1,
+        load: Arc::new(move |at| Ok(past.snapshot(times[at], &files[at])?)),
+    };
     let (_, no_messages) = mpsc::channel(1);
-    show(app, notices, supply, no_messages).await
+    show(app, notices, source, no_messages).await
 }

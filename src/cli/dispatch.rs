@@ -2,7 +2,7 @@
 
 use super::{
     Args, Context, Failure, Outcome, args::Command, capture, dashboard, debug_log, fit, free,
-    history, jobs, limits, log, manual, metrics, overview, sched, serve, why,
+    history, jobs, limits, log, manual, metrics, mine, overview, sched, serve, why,
 };
 
 /// Runs the command in `args`. Without one it logs, opens the dashboard or prints the overview.
@@ -34,6 +34,7 @@ pub async fn run(mut args: Args, has_screen: bool) -> Outcome {
         }
         Some(Command::Jobs(jobs)) => jobs::run(context, jobs, partition).await,
         Some(Command::Fit(fit)) => fit::run(context, fit, &args.global, partition).await,
+        Some(Command::Mine) => mine::run(context).await,
         Some(Command::Why { job }) => why::run(context, job).await,
         Some(Command::Limits {
             account,

@@ -19,6 +19,7 @@ mod limits;
 mod log;
 mod manual;
 mod metrics;
+mod mine;
 mod output;
 mod overview;
 mod past;

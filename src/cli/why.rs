@@ -62,6 +62,13 @@ fn job_id(typed: &str) -> Result<String, Failure> {
 }
 
 fn not_in_queue(analysis: &Analysis, id: &str) -> Failure {
+    if let Some(job) = why::find_ended(analysis.snapshot(), id) {
+        let mut sentences = report::mine::ending(analysis.snapshot(), job).into_iter();
+        let how = sentences.next().unwrap_or_default().text();
+        let log = sentences.next().map(|log| format!(" {}", log.text()));
+        let log = log.unwrap_or_default();
+        return Failure::usage(format!("job {id} is not in the queue. {how}{log}"));
+    }
     let or_hidden = if analysis.snapshot().queue_is_partial {
         ", or PrivateData hides it"
     } else {
@@ -86,18 +93,12 @@ fn json(analysis: &Analysis, why: &Why) -> WhyJson {
         .judgement
         .as_ref()
         .and_then(|judgement| judgement.outcome.limit());
-    let fix_json = |fix: &Fix| FixJson {
-        command: fixes::command(snapshot, job, fix),
-        starts_now: fix.starts_now,
-        start: in_zone(fix.start),
-        costs: fixes::costs(analysis, why, fix),
-    };
     WhyJson {
         account: job.account.clone(),
         qos: job.qos.clone(),
         limit: limit.map(|limit| BreachJson::new(&analysis.cluster, limit)),
         never_starts: why.never_starts(),
-        fixes: why.fixes.iter().map(fix_json).collect(),
+        fixes: fixes_json(analysis, why),
         preemptible: (!why.risk_is_unknown).then_some(why.risk.is_some()),
         preempted_at: job.preempted().map(in_zone),
         preemption_in_words: report::why::preemption_of(analysis, why),
@@ -137,4 +138,15 @@ fn json(analysis: &Analysis, why: &Why) -> WhyJson {
         stranded_gpus: rounded(stranded_gpus, 2),
         partial: snapshot.queue_is_partial,
     }
+}
+
+pub(super) fn fixes_json(analysis: &Analysis, why: &Why) -> Vec<FixJson> {
+    let snapshot = analysis.snapshot();
+    let fix_json = |fix: &Fix| FixJson {
+        command: fixes::command(snapshot, analysis.job(why.job), fix),
+        starts_now: fix.starts_now,
+        start: snapshot.zone.rfc3339(fix.start),
+        costs: fixes::costs(analysis, why, fix),
+    };
+    why.fixes.iter().map(fix_json).collect()
 }

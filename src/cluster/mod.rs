@@ -234,6 +234,14 @@ impl Cluster {
         JobsByPartition::new(jobs, self.snapshot.partitions.len(), partitions_of)
     }
 
+    /// What a job holds or asks for, or for the waiting tasks of an array what one of them does.
+    pub fn size_of_one_task(&self, job: &Job) -> Demand {
+        self.size_of(&Job {
+            array: None,
+            ..job.clone()
+        })
+    }
+
     /// What a job holds or asks for, over all its nodes and array tasks.
     pub fn size_of(&self, job: &Job) -> Demand {
         let mut size = Demand::of(job);

@@ -70,6 +70,10 @@ pub enum ValueError {
     EmptyPath,
     #[error("`{0}` is neither true nor false")]
     NotABoolean(String),
+    #[error("`{0}` is not a theme; use dark, light, colorblind or colorblind-light")]
+    NotATheme(String),
+    #[error("`{0}` has a quote that is never closed")]
+    OpenQuote(String),
     #[error("`{0}` is not a number such as 5 or 0.5")]
     NotANumber(String),
     #[error("`{0}` is not a whole number from 0 to 65535")]

@@ -6,10 +6,10 @@ use anstyle::Style;
 use serde::Deserialize;
 
 use super::{
-    Config, ResourceTheme, Theme, ValueError,
+    Config, ResourceTheme, Theme, ThemeName, ValueError,
     error::UnknownResource,
     theme::canonical,
-    values::{Days, FromText, Minutes, Pattern, Scalar, Seconds, Symbol},
+    values::{CommandWords, Days, FromText, Minutes, Pattern, Scalar, Seconds, Symbol},
 };
 use crate::model::{Mebibytes, Name, Rules};
 
@@ -35,6 +35,9 @@ pub struct File {
     partitions: Option<BTreeMap<String, Option<Partition>>>,
     logging: Option<Logging>,
     serve: Option<Serve>,
+    notify_command: Key<CommandWords>,
+    theme: Key<ThemeName>,
+    mouse: Key<bool>,
     ascii: Key<bool>,
     used_symbol: Key<Symbol>,
     free_symbol: Key<Symbol>,
@@ -176,6 +179,7 @@ impl File {
             ("ssh", self.ssh.take().is_some()),
             ("cluster", self.cluster.take().is_some()),
             ("from", self.from.take().is_some()),
+            ("notify_command", self.notify_command.take().is_some()),
             ("logging.keep_days", logging.keep_days.take().is_some()),
             ("serve.listen", serve.listen.take().is_some()),
             ("serve.expose_names", serve.expose_names.take().is_some()),
@@ -216,6 +220,9 @@ impl File {
         for (name, partition) in self.partitions.take().unwrap_or_default() {
             partition.unwrap_or_default().apply_to(config, &name)?;
         }
+        if let Some(Scalar(CommandWords(words))) = self.notify_command.take() {
+            config.notify_command = words;
+        }
         self.apply_theme_keys(&mut config.theme);
         Ok(())
     }
@@ -238,25 +245,27 @@ impl File {
     }
 
     fn apply_theme_keys(self, theme: &mut Theme) {
+        set(&mut theme.name, self.theme);
+        set(&mut theme.mouse, self.mouse);
         set(&mut theme.ascii, self.ascii);
         for (target, key) in [
-            (&mut theme.used_symbol, self.used_symbol),
-            (&mut theme.free_symbol, self.free_symbol),
-            (&mut theme.stranded_symbol, self.stranded_symbol),
-            (&mut theme.unavailable_symbol, self.unavailable_symbol),
+            (&mut theme.symbols.used, self.used_symbol),
+            (&mut theme.symbols.free, self.free_symbol),
+            (&mut theme.symbols.stranded, self.stranded_symbol),
+            (&mut theme.symbols.unavailable, self.unavailable_symbol),
         ] {
             if let Some(Scalar(Symbol(symbol))) = key {
-                *target = symbol;
+                *target = Some(symbol);
             }
         }
-        set(&mut theme.used, self.color_used);
-        set(&mut theme.usable, self.color_usable);
-        set(&mut theme.stranded, self.color_stranded);
-        set(&mut theme.unavailable, self.color_unavailable);
-        set(&mut theme.idle, self.color_idle);
-        set(&mut theme.mixed, self.color_mixed);
-        set(&mut theme.allocated, self.color_allocated);
-        set(&mut theme.drain, self.color_drain);
+        set_optional(&mut theme.colors.used, self.color_used);
+        set_optional(&mut theme.colors.usable, self.color_usable);
+        set_optional(&mut theme.colors.stranded, self.color_stranded);
+        set_optional(&mut theme.colors.unavailable, self.color_unavailable);
+        set_optional(&mut theme.colors.idle, self.color_idle);
+        set_optional(&mut theme.colors.mixed, self.color_mixed);
+        set_optional(&mut theme.colors.allocated, self.color_allocated);
+        set_optional(&mut theme.colors.drain, self.color_drain);
     }
 }
 

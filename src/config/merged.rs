@@ -24,6 +24,8 @@ pub struct Config {
     pub stranded: Stranded,
     pub patterns: GresPatterns,
     pub theme: Theme,
+    /// A program and its arguments. While it is empty, the bell rings instead.
+    pub notify_command: Vec<String>,
     pub logging: Logging,
     pub serve: Serve,
     /// Messages for the user about keys that were ignored.
@@ -72,6 +74,7 @@ impl Default for Config {
             stranded: Stranded::default(),
             patterns: GresPatterns::default(),
             theme: Theme::default(),
+            notify_command: Vec::new(),
             logging: Logging {
                 enabled: false,
                 output_dir: "./slurmfrag_logs".into(),

@@ -7,6 +7,7 @@ mod colour;
 mod error;
 mod file;
 mod merged;
+mod palette;
 mod patterns;
 mod search;
 mod theme;
@@ -15,6 +16,7 @@ mod yaml;
 
 pub use error::{Error, ValueError};
 pub use merged::{Config, Logging, MIN_INTERVAL, Serve, Stranded};
+pub use palette::ThemeName;
 pub use patterns::GresPatterns;
 pub use search::SearchPath;
 pub use theme::{ResourceTheme, Theme};

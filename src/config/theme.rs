@@ -2,31 +2,47 @@
 
 use std::collections::BTreeMap;
 
-use anstyle::{Ansi256Color, AnsiColor, Style};
+use anstyle::Style;
 
+use super::palette::{Palette, ThemeName};
 use crate::model::{Name, Resource, Rules};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Theme {
+    pub name: ThemeName,
     pub color: bool,
     pub ascii: bool,
-    pub used_symbol: Name,
-    /// For what is usable.
-    pub free_symbol: Name,
-    pub stranded_symbol: Name,
-    pub unavailable_symbol: Name,
-    pub used: Style,
-    pub usable: Style,
-    pub stranded: Style,
-    pub unavailable: Style,
-    /// These four colour a node's name by its state.
-    pub idle: Style,
-    pub mixed: Style,
-    pub allocated: Style,
-    pub drain: Style,
+    /// Whether the dashboard starts with the mouse captured.
+    pub mouse: bool,
+    pub symbols: Symbols,
+    pub colors: Colors,
     pub(super) default_resource: Option<Name>,
     pub(super) resources: BTreeMap<Name, ResourceTheme>,
     pub(super) partitions: BTreeMap<Name, PartitionTheme>,
+}
+
+/// The symbols that the user chose. Each stands in for the usual one in marks and in bars alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Symbols {
+    pub used: Option<Name>,
+    /// For what is usable.
+    pub free: Option<Name>,
+    pub stranded: Option<Name>,
+    pub unavailable: Option<Name>,
+}
+
+/// The colours that the user chose. They win over those of any theme.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Colors {
+    pub used: Option<Style>,
+    pub usable: Option<Style>,
+    pub stranded: Option<Style>,
+    pub unavailable: Option<Style>,
+    /// These four colour a node's name by its state.
+    pub idle: Option<Style>,
+    pub mixed: Option<Style>,
+    pub allocated: Option<Style>,
+    pub drain: Option<Style>,
 }
 
 /// The resource that is shown first in a partition, and how it is shown there.
@@ -56,24 +72,14 @@ impl ResourceTheme {
 }
 
 impl Default for Theme {
-    /// The terminal's own palette, and mid-tones elsewhere, so that it reads on dark and light.
     fn default() -> Self {
-        let grey = Ansi256Color(244).on_default();
         Self {
+            name: ThemeName::default(),
             color: true,
             ascii: false,
-            used_symbol: "█".into(),
-            free_symbol: "░".into(),
-            stranded_symbol: "▒".into(),
-            unavailable_symbol: "×".into(),
-            used: Ansi256Color(68).on_default(),
-            usable: AnsiColor::Green.on_default(),
-            stranded: Ansi256Color(166).on_default(),
-            unavailable: grey,
-            idle: AnsiColor::Green.on_default(),
-            mixed: Style::new(),
-            allocated: Style::new(),
-            drain: grey,
+            mouse: true,
+            symbols: Symbols::default(),
+            colors: Colors::default(),
             default_resource: None,
             resources: BTreeMap::new(),
             partitions: BTreeMap::new(),
@@ -100,6 +106,18 @@ fn key(resource: Resource, rules: &Rules) -> &str {
 }
 
 impl Theme {
+    /// The named theme's colours, under those that the user chose.
+    pub fn palette(&self) -> Palette {
+        let named = self.name.palette();
+        Palette {
+            used: self.colors.used.unwrap_or(named.used),
+            usable: self.colors.usable.unwrap_or(named.usable),
+            stranded: self.colors.stranded.unwrap_or(named.stranded),
+            unavailable: self.colors.unavailable.unwrap_or(named.unavailable),
+            ..named
+        }
+    }
+
     fn for_partition(&self, partition: Option<&str>) -> Option<&PartitionTheme> {
         self.partitions.get(partition?)
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::{Deserialize, Deserializer, de};
 use unicode_width::UnicodeWidthStr;
 
-use super::ValueError;
+use super::{ThemeName, ValueError};
 use crate::model::{Mebibytes, Name};
 
 /// The longest interval or timeout: a year.
@@ -61,6 +61,26 @@ impl FromText for PathBuf {
             return Ok(home.join(below_home));
         }
         Ok(text.into())
+    }
+}
+
+impl FromText for ThemeName {
+    fn from_text(text: &str) -> Result<Self, ValueError> {
+        text.parse()
+    }
+}
+
+/// A program and its arguments, split as a shell would split them. Only a leading `~` is expanded.
+#[derive(Debug)]
+pub struct CommandWords(pub Vec<String>);
+
+impl FromText for CommandWords {
+    fn from_text(text: &str) -> Result<Self, ValueError> {
+        let mut words = shlex::split(text).ok_or_else(|| ValueError::OpenQuote(text.into()))?;
+        if let Some(program) = words.first_mut() {
+            *program = PathBuf::from_text(program)?.to_string_lossy().into();
+        }
+        Ok(Self(words))
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod clock;
 mod cluster;
+mod ended;
 mod job;
 mod pending;
 mod policy;
@@ -34,7 +35,9 @@ pub fn output(part: Query, now: Time) -> String {
     let now = now.epoch();
     match part {
         Query::Nodes => scontrol::nodes(&workload::running(now), now),
-        Query::Queue => squeue::print(&queue(now), &queue_format()),
+        Query::Queue => {
+            squeue::print(&queue(now), &queue_format()) + &ended::print(now, &queue_format())
+        }
         Query::Sdiag => sdiag::print(&queue(now), now),
         Query::Partitions => scontrol::partitions(),
         Query::Reservations => scontrol::reservations(now),

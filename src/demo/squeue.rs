@@ -25,6 +25,13 @@ pub fn print(jobs: &[Job], format: &QueueFormat) -> String {
     text
 }
 
+/// One field of one job.
+pub fn field(job: &Job, field: &str) -> String {
+    let mut text = String::new();
+    let _ = write_field(&mut text, job, field);
+    text
+}
+
 fn write_field(out: &mut String, job: &Job, field: &str) -> fmt::Result {
     let nodes = job.nodes as u32;
     match field {

@@ -37,15 +37,12 @@ fn nodes_at(now: Time) -> Vec<Node> {
     )
 }
 
+/// Those that run or wait.
 fn jobs_at(now: Time) -> Vec<Job> {
-    whole(
-        queue::parse(
-            &output(Query::Queue, now),
-            &queue_format(),
-            &Zone::default(),
-        )
-        .unwrap(),
-    )
+    let text = output(Query::Queue, now);
+    let mut jobs = whole(queue::parse(&text, &queue_format(), &Zone::default()).unwrap());
+    jobs.retain(|job| job.outcome().is_none());
+    jobs
 }
 
 fn sdiag_at(now: Time) -> SchedulerStats {

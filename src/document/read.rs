@@ -46,6 +46,8 @@ struct Written {
     jobs: Option<Vec<Job>>,
     #[serde(default)]
     neighbor_jobs: Vec<Job>,
+    #[serde(default)]
+    ended_jobs: Vec<Job>,
     reservations: Option<Vec<Reservation>>,
     scheduler: Option<SchedulerJson<'static>>,
     settings: Option<Settings>,
@@ -175,6 +177,7 @@ impl Written {
             anonymized: self.anonymized,
             logged_queue,
             jobs: self.jobs,
+            ended_jobs: self.ended_jobs,
             reservations: self.reservations,
             settings: self.settings,
             policy: self.policy,

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::{
     commands::{
-        CaptureJson, FreeJson, HistoryJson, JobsJson, LimitsJson, fit::FitJson, why::WhyJson,
+        CaptureJson, FreeJson, HistoryJson, JobsJson, LimitsJson, MineJson, fit::FitJson,
+        why::WhyJson,
     },
     write::Document,
 };
@@ -22,6 +23,7 @@ pub fn schemas() -> BTreeMap<&'static str, Value> {
         ("history", schema_of::<HistoryJson>()),
         ("jobs", schema_of::<JobsJson>()),
         ("limits", schema_of::<LimitsJson>()),
+        ("mine", schema_of::<MineJson>()),
         ("why", schema_of::<WhyJson>()),
     ])
 }

@@ -20,7 +20,7 @@ use crate::{
     capacity::{Lack, Scope},
     cluster::{Cluster, JobIndex, NodeIndex, UnavailableReason},
     model::{
-        Job, Name, Node, Origin, Partition, Policy, Query, Reservation, Rules, Settings,
+        Job, Name, Node, Origin, Partition, Policy, Query, Reservation, Rules, Settings, Snapshot,
         SourceStatus, Viewer,
     },
 };
@@ -55,6 +55,9 @@ pub struct Document<'a> {
     /// Jobs of other partitions that run or are planned on this one's nodes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     neighbor_jobs: Vec<JobJson<'a>>,
+    /// The jobs that have ended and that Slurm still lists. No figure counts them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ended_jobs: Vec<&'a Job>,
     reservations: Option<&'a Vec<Reservation>>,
     scheduler: Option<SchedulerJson<'a>>,
     settings: Option<&'a Settings>,
@@ -136,6 +139,7 @@ impl<'a> Document<'a> {
                 .queue
                 .as_ref()
                 .map(|queue| queue.jobs().map(job_json).collect()),
+            ended_jobs: ended_jobs(snapshot, scope),
             neighbor_jobs: neighbor_jobs.into_iter().map(job_json).collect(),
             reservations: snapshot.reservations.as_ref(),
             scheduler: snapshot.scheduler.as_ref().map(SchedulerJson::from),
@@ -186,6 +190,11 @@ fn partitions<'a>(analysis: &'a Analysis, scope: &'a Scope) -> Option<Vec<Partit
     };
     let partition_json = |scope| PartitionJson::new(analysis, scope);
     scopes.into_iter().map(partition_json).collect()
+}
+
+fn ended_jobs<'a>(snapshot: &'a Snapshot, scope: &Scope) -> Vec<&'a Job> {
+    let is_in_scope = |job: &&Job| scope.name.as_ref().is_none_or(|name| job.is_in(name));
+    snapshot.ended_jobs.iter().filter(is_in_scope).collect()
 }
 
 /// The jobs of other partitions that run or are planned on the nodes of `scope`.

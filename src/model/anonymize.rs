@@ -4,8 +4,8 @@
 //! it is either hidden or marked with `_` as holding no name.
 
 use super::{
-    Job, JobExtras, Node, Partition, Pseudonyms, Reservation, SchedulerStats, Settings, Snapshot,
-    SourceStatus,
+    Ending, Job, JobExtras, Node, Partition, Pseudonyms, Reservation, SchedulerStats, Settings,
+    Snapshot, SourceStatus,
 };
 
 impl Snapshot {
@@ -17,6 +17,7 @@ impl Snapshot {
             nodes,
             partitions,
             jobs,
+            ended_jobs,
             anonymized,
             reservations,
             settings,
@@ -37,7 +38,7 @@ impl Snapshot {
         // Limits are of use only under the names that the reader knows their accounts and QOS by.
         *policy = None;
         *everyones_policy = None;
-        for job in jobs.iter_mut().flatten() {
+        for job in jobs.iter_mut().flatten().chain(ended_jobs) {
             hide_in_job(job, names);
         }
         if let Some(scheduler) = scheduler {
@@ -78,6 +79,7 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
         accruing_since: _,
         requeue: _,
         reason,
+        ending,
         id: _,
         array: _,
         het: _,
@@ -106,6 +108,15 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
     } = job;
     if let Some(reason) = reason {
         *reason = super::reason::without_names(reason).into();
+    }
+    if let Some(ending) = ending {
+        let Ending {
+            log,
+            at: _,
+            exit_code: _,
+            signal: _,
+        } = &mut **ending;
+        *log = None;
     }
     *name = names.job(name);
     *user = names.any_user(user);

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use smol_str::format_smolstr;
 
 use super::{
-    GresRequest, LicenseRequest, Mebibytes, MemoryRequest, Name, Per, Request, Time, TimeLimit,
-    is_default, reason,
+    Ending, GresRequest, JobOutcome, LicenseRequest, Mebibytes, MemoryRequest, Name, Per, Request,
+    Time, TimeLimit, is_default, reason,
     text::{IndexRange, index_ranges},
 };
 
@@ -78,6 +78,9 @@ pub struct Job {
     pub required_nodes: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
     pub excluded_nodes: Option<Name>,
+    /// Only for a job that has ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ending: Option<Box<Ending>>,
     /// What it holds, or asks for while it waits, as Slurm prints it: `cpu=4,mem=8G,node=1`.
     #[serde(skip_serializing_if = "is_default")]
     pub tres: Option<Name>,
@@ -136,7 +139,8 @@ impl ArrayTasks {
         false
     }
 
-    fn indexes_without_throttle(&self) -> &str {
+    /// The indexes without the throttle: `0-99` of `0-99%4`.
+    pub fn indexes_without_throttle(&self) -> &str {
         self.indexes.split('%').next().unwrap_or_default()
     }
 }
@@ -190,6 +194,20 @@ impl Job {
             self.start = None;
             self.planned_nodes = None;
         }
+    }
+
+    /// `None` until it has ended.
+    pub fn outcome(&self) -> Option<JobOutcome> {
+        JobOutcome::of_state(&self.state.0)
+    }
+
+    pub fn ended_at(&self) -> Option<Time> {
+        self.ending.as_ref()?.at
+    }
+
+    /// The file with its standard output, once it has ended.
+    pub fn log(&self) -> Option<&str> {
+        self.ending.as_ref()?.log.as_deref()
     }
 
     pub fn is_running(&self) -> bool {

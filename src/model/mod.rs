@@ -6,6 +6,7 @@
 mod access;
 mod anonymize;
 pub mod constraint;
+mod ending;
 pub mod hostlist;
 mod job;
 mod memory;
@@ -31,6 +32,7 @@ mod tres;
 mod viewer;
 
 pub use access::Access;
+pub use ending::{Ending, JobOutcome};
 pub use job::{ArrayTasks, Job, JobExtras, JobState, MAX_ARRAY_TASKS};
 pub use memory::{Mebibytes, ParseMemoryError};
 pub use name::Name;

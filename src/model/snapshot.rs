@@ -24,6 +24,8 @@ pub struct Snapshot {
     /// In Slurm's order. Without the partition list, those that the nodes name.
     pub partitions: Vec<Partition>,
     pub jobs: Option<Vec<Job>>,
+    /// The jobs that have ended and that Slurm still lists. No figure counts them.
+    pub ended_jobs: Vec<Job>,
     /// PrivateData hides other users' jobs from the viewer.
     pub queue_is_partial: bool,
     /// User, account and job names have been replaced.

@@ -31,24 +31,30 @@ fn amounts(tally: Tally) -> [u64; 5] {
     ]
 }
 
-/// Divides `cells` among the classes. Each class that is present gets one, if there are enough.
-fn apportion(tally: Tally, cells: usize) -> [usize; 5] {
-    let mut shares = [0; 5];
-    if tally.total() == 0 {
-        return shares;
+/// `tally` as a bar of `cells` cells shows it. A little unavailable memory, such as MemSpecLimit,
+/// is not worth a cell, though a little room is.
+pub fn worth_showing(mut tally: Tally, cells: usize) -> Tally {
+    if tally.unavailable.saturating_mul(2 * cells as u64) <= tally.total() {
+        tally.unavailable = 0;
     }
-    let exact = amounts(tally).map(|amount| amount as f64 * cells as f64 / tally.total() as f64);
-    for (class, share) in shares.iter_mut().enumerate() {
-        // A little unavailable memory, such as MemSpecLimit, is not worth a cell. A little room is.
-        let worth_a_cell = if class == UNAVAILABLE { 0.5 } else { 0.0 };
-        if exact[class] > worth_a_cell {
-            *share = (exact[class] as usize).max(1);
+    tally
+}
+
+/// Divides `cells` among classes by their `amounts`. Each that is present gets one, if there are enough.
+pub fn apportion<const N: usize>(amounts: [u64; N], cells: usize) -> [usize; N] {
+    let total: f64 = amounts.iter().map(|&amount| amount as f64).sum();
+    let exact = amounts.map(|amount| amount as f64 * cells as f64 / total.max(1.0));
+    let mut shares = exact.map(|exact| {
+        if exact > 0.0 {
+            (exact as usize).max(1)
+        } else {
+            0
         }
-    }
+    });
     while shares.iter().sum::<usize>() != cells {
         let surplus = |class: &usize| shares[*class] as f64 - exact[*class];
         let by_surplus = |a: &usize, b: &usize| surplus(a).total_cmp(&surplus(b));
-        let classes = 0..CLASSES.len();
+        let classes = 0..N;
         if shares.iter().sum::<usize>() > cells {
             // A class loses its only cell only when no class has two.
             let kept = if shares.iter().any(|&share| share > 1) {
@@ -82,16 +88,14 @@ pub struct Glyphs([Name; 5]);
 impl Glyphs {
     /// The glyphs of the theme, for no resource in particular.
     pub fn plain(theme: &Theme) -> Self {
-        Self(
-            [
-                &theme.used_symbol,
-                &theme.stranded_symbol,
-                &theme.free_symbol,
-                &theme.unavailable_symbol,
-                &"?".into(),
-            ]
-            .map(Name::clone),
-        )
+        let chosen = theme.symbols.clone();
+        Self([
+            chosen.used.unwrap_or("█".into()),
+            chosen.stranded.unwrap_or("▒".into()),
+            chosen.free.unwrap_or("░".into()),
+            chosen.unavailable.unwrap_or("×".into()),
+            "?".into(),
+        ])
     }
 
     /// The glyphs that the config gives `resource` in `scope`.
@@ -109,7 +113,7 @@ impl Glyphs {
 
     /// Each of `cells` cells of a bar, in order.
     pub fn cells(&self, tally: Tally, cells: usize) -> impl Iterator<Item = (&str, Tone)> {
-        let shares = apportion(tally, cells);
+        let shares = apportion(amounts(worth_showing(tally, cells)), cells);
         (0..5).flat_map(move |class| {
             std::iter::repeat_n((self.0[class].as_str(), CLASSES[class].1), shares[class])
         })
@@ -121,19 +125,6 @@ impl Glyphs {
             .fold(Line::default(), |line, (glyph, tone)| {
                 line.with(glyph, tone)
             })
-            .left(width)
-    }
-
-    /// A bar in which each device has the same whole number of cells, as many as let a node with
-    /// `most` devices fit in `width`.
-    pub fn device_bar(&self, tally: Tally, most: u64, width: usize) -> Line {
-        let each = width as u64 / most.max(1);
-        let cells = if each > 0 {
-            tally.total() * each
-        } else {
-            tally.total()
-        };
-        self.bar(tally, cells.min(width as u64) as usize)
             .left(width)
     }
 
@@ -202,7 +193,7 @@ mod tests {
             Glyphs::plain(&Theme::default()).bar(tally, 6).text(),
             "████▒░"
         );
-        assert_eq!(apportion(tally, 2).iter().sum::<usize>(), 2);
-        assert_eq!(apportion(Tally::default(), 8), [0; 5]);
+        assert_eq!(apportion(amounts(tally), 2).iter().sum::<usize>(), 2);
+        assert_eq!(apportion([0; 5], 8), [0; 5]);
     }
 }

@@ -31,7 +31,7 @@ pub fn page(
     }
     page.push(Line::default());
     page.extend(partition_table(analysis, scopes));
-    let note = "OPEN counts only the nodes that take jobs; the others are under OUT.";
+    let note = "IDLE counts only the nodes that are in service, which are those that take jobs.";
     page.push(Line::of(note, Tone::Dim));
 
     let with_room = availability.with_room.iter();
@@ -99,7 +99,7 @@ fn resource_rows(scope: &Scope) -> Vec<ResourceRow> {
         // Where all GPUs are untyped, their row would only repeat the one above it.
         if model.model.is_some() || scope.models.len() > 1 {
             rows.push(ResourceRow {
-                label: format!("  {}", words::model(model.model.as_ref())),
+                label: format!("  {}", words::model_in_plural(model.model.as_ref())),
                 tally: model.gpu,
                 on_open_nodes: model.gpus_on_open_nodes,
                 note: None,
@@ -122,9 +122,9 @@ fn partition_table(analysis: &Analysis, scopes: &[&Scope]) -> Page {
         Column::left("PARTITION"),
         Column::left(""),
         Column::right("USABLE"),
-        Column::right("OPEN-IDLE"),
-        Column::right("OPEN-ALL"),
-        Column::right("OUT"),
+        Column::right("IDLE"),
+        Column::right("IN SERVICE"),
+        Column::right("OUT OF SERVICE"),
         Column::left(""),
     ]);
     for scope in scopes {

@@ -9,6 +9,7 @@ use crate::{
 
 /// Fragmentation from this share on is highlighted.
 const HIGH_FRAGMENTATION: f64 = 0.5;
+const MAINTENANCE_NOTICE_SECONDS: i64 = 14 * 86_400;
 
 /// `7 of 26 idle GPUs are usable`.
 pub fn usable(scope: &Scope) -> Line {
@@ -38,7 +39,7 @@ pub fn usable(scope: &Scope) -> Line {
         Tone::Warn
     };
     if tally.unknown == 0 {
-        return Line::of(sentence, tone);
+        return Line::of(sentence, tone).dim(slices_among_usable(scope));
     }
     let unknown = format!("; the use of {} is unknown", tally.unknown);
     Line::of(format!("at least {sentence}"), tone).with(unknown, Tone::Warn)
@@ -79,7 +80,36 @@ pub fn why_idle(scope: &Scope) -> Option<Line> {
     Some(Line::join(parts, "; "))
 }
 
-/// `4 × h200`, or `in_full` also with the job's CPUs, memory and node. `among` is the GPUs that the
+/// ` (4 are MIG slices)`, since Slurm counts each slice as a GPU.
+fn slices_among_usable(scope: &Scope) -> String {
+    let models = scope.models.iter();
+    let slices = models.filter(|it| it.model.as_deref().is_some_and(words::is_slice));
+    match slices.map(|it| it.gpu.usable).sum() {
+        0 => String::new(),
+        1 => " (1 is a MIG slice)".into(),
+        count => format!(" ({count} are MIG slices)"),
+    }
+}
+
+/// `7 of 26 idle GPUs usable`, for a narrow screen.
+pub fn usable_in_brief(scope: &Scope) -> Line {
+    let tally = scope.tally(scope.main_resource());
+    if tally.free() == 0 || tally.unknown > 0 {
+        return usable(scope);
+    }
+    let idle = words::count(
+        tally.free(),
+        &format!("idle {}", words::unit(scope.main_resource())),
+    );
+    let tone = if tally.usable > 0 {
+        Tone::Good
+    } else {
+        Tone::Warn
+    };
+    Line::of(format!("{} of {idle} usable", tally.usable), tone)
+}
+
+/// `4 h200`, or `in_full` also with the job's CPUs, memory and node. `among` is the GPUs that the
 /// job was chosen from.
 pub fn largest(
     analysis: &Analysis,
@@ -94,10 +124,7 @@ pub fn largest(
     let mut parts = Vec::new();
     if largest.gpus > 0 {
         let at_least = if is_lower_bound { "at least " } else { "" };
-        let gpus = match &largest.model {
-            Some(model) => format!("{} × {model}", largest.gpus),
-            None => words::count(largest.gpus, "GPU"),
-        };
+        let gpus = words::gpus_of(largest.gpus, largest.model.as_ref());
         parts.push(format!("{at_least}{gpus}"));
     }
     parts.push(words::count(largest.cpus, "CPU"));
@@ -108,57 +135,110 @@ pub fn largest(
     format!("{}, {} on {node}", parts.join(", "), largest.memory)
 }
 
-/// `7×1 3×2 1×4 0×8`: so many jobs of so many GPUs. `among` is the GPUs that they were counted in.
-pub fn gpu_ladder(ladder: &Ladder, among: Tally) -> Line {
-    let known = jobs_by_size(ladder.gpu_jobs, Ladder::GPU_SIZES);
-    if among.unknown == 0 {
-        known
-    } else if ladder.gpu_jobs[0] == 0 {
-        "?".into()
-    } else {
-        Line::from("at least ").then(known)
-    }
+/// `Room for 7 jobs of 1 GPU, 3 of 2 GPUs or 1 of 4 GPUs.`
+pub fn room(scope: &Scope) -> Option<String> {
+    let jobs = alternatives(room_by_size(scope), scope.gpu)?;
+    Some(format!("Room for {jobs}."))
 }
 
-/// How many jobs of each size fit: by GPUs, or by shares of a node where there are no GPUs.
-pub fn ladder(scope: &Scope) -> Line {
+/// `7 jobs of 1 GPU or 3 of 2 GPUs`. `among` is the GPUs that they were counted in.
+pub fn gpu_room(ladder: &Ladder, among: Tally) -> Option<String> {
+    alternatives(gpu_jobs_by_size(ladder), among)
+}
+
+/// How many jobs fit at once, for each size of which any does. Without GPUs, the sizes are shares
+/// of a node.
+pub fn room_by_size(scope: &Scope) -> Vec<(u64, String)> {
     if scope.has_gpus() {
-        gpu_ladder(&scope.ladder, scope.gpu)
-    } else {
-        jobs_by_size(scope.ladder.node_shares, ["1/4", "1/2", "whole"])
+        return gpu_jobs_by_size(&scope.ladder);
     }
+    let sizes = ["1/4 node", "1/2 node", "1 node"].map(String::from);
+    let jobs = scope.ladder.node_shares.into_iter().zip(sizes);
+    jobs.filter(|(jobs, _)| *jobs > 0).collect()
 }
 
-fn jobs_by_size<const N: usize>(jobs: [u64; N], sizes: [impl std::fmt::Display; N]) -> Line {
-    let mut entries = Vec::new();
-    for (jobs, size) in jobs.into_iter().zip(sizes) {
-        let tone = if jobs > 0 { Tone::Plain } else { Tone::Dim };
-        entries.push(Line::of(format!("{jobs}×{size}"), tone));
-    }
-    Line::join(entries, " ")
+fn gpu_jobs_by_size(ladder: &Ladder) -> Vec<(u64, String)> {
+    let sizes = Ladder::GPU_SIZES.map(|size| words::count(size, "GPU"));
+    let jobs = ladder.gpu_jobs.into_iter().zip(sizes);
+    jobs.filter(|(jobs, _)| *jobs > 0).collect()
 }
 
-/// `100%`, or `n/a` where there is no job or no idle capacity to measure it by.
-pub fn fragmentation(scope: &Scope) -> Line {
-    let Some(figure) = scope.fragmentation else {
-        return Line::of(if scope.queue.is_none() { "?" } else { "n/a" }, Tone::Dim);
-    };
+fn alternatives(jobs_by_size: Vec<(u64, String)>, among: Tally) -> Option<String> {
+    let at_least = if among.unknown > 0 { "at least " } else { "" };
+    let mut phrases = Vec::new();
+    for (jobs, size) in jobs_by_size {
+        phrases.push(if phrases.is_empty() {
+            format!("{at_least}{} of {size}", words::count(jobs, "job"))
+        } else {
+            format!("{jobs} of {size}")
+        });
+    }
+    let last = phrases.pop()?;
+    if phrases.is_empty() {
+        return Some(last);
+    }
+    Some(format!("{} or {last}", phrases.join(", ")))
+}
+
+/// `Fragmentation: 40% of idle GPUs are no use to the jobs that wait.` It needs jobs and idle
+/// capacity to be measured by.
+pub fn fragmentation(scope: &Scope) -> Option<Line> {
+    if scope.queue.is_none() {
+        return Some(Line::from("Fragmentation: ").dim("?"));
+    }
+    let figure = scope.fragmentation?;
     let tone = if figure.value >= HIGH_FRAGMENTATION {
         Tone::Stranded
     } else {
         Tone::Plain
     };
-    Line::of(format!("{:.0}%", figure.value * 100.0), tone)
+    let jobs = match figure.basis {
+        Basis::Waiting => "the jobs that wait",
+        Basis::Running => "jobs like those running",
+    };
+    let unit = words::unit(scope.main_resource());
+    let line = Line::from("Fragmentation: ").with(format!("{:.0}%", figure.value * 100.0), tone);
+    Some(line.plain(format!(" of idle {unit}s are no use to {jobs}.")))
 }
 
-/// The words after the fragmentation figure that say what it means.
-pub fn fragmentation_note(scope: &Scope) -> String {
-    let unit = words::unit(scope.main_resource());
-    match scope.fragmentation.map(|figure| figure.basis) {
-        Some(Basis::Waiting) => format!(" of idle {unit}s are no use to the jobs that wait"),
-        Some(Basis::Running) => format!(" of idle {unit}s are no use to jobs like those running"),
-        None => String::new(),
+/// The next maintenance of some of the nodes of `scope`, in a long and a short form, if one comes
+/// within two weeks.
+pub fn maintenance(analysis: &Analysis, scope: &Scope) -> Vec<Line> {
+    let snapshot = analysis.snapshot();
+    let mut coming = Vec::new();
+    for reservation in snapshot.reservations.iter().flatten() {
+        let Some(start) = reservation.start else {
+            continue;
+        };
+        let is_near = (1..MAINTENANCE_NOTICE_SECONDS).contains(&start.since(snapshot.taken));
+        if is_near && reservation.has_flag("MAINT") {
+            let mut nodes = analysis.cluster.nodes_in(reservation.nodes.as_ref());
+            nodes.retain(|node| scope.nodes.binary_search(node).is_ok());
+            if !nodes.is_empty() {
+                coming.push((start, nodes.len()));
+            }
+        }
     }
+    let Some((start, count)) = coming.into_iter().min() else {
+        return Vec::new();
+    };
+    let nodes = if count == scope.nodes.len() {
+        "all nodes".into()
+    } else {
+        words::count(count as u64, "node")
+    };
+    let brief = Line::of(
+        format!("Maintenance {}", words::within(snapshot, start)),
+        Tone::Warn,
+    );
+    let date = snapshot.zone.format(start, "%a %-d %b %H:%M");
+    vec![
+        brief.clone().plain(format!(
+            " ({date}) on {nodes}. Only jobs that end before it start there."
+        )),
+        brief.clone().plain(format!(" ({date}) on {nodes}.")),
+        brief.plain(format!(" on {nodes}.")),
+    ]
 }
 
 /// Why the viewer cannot simply submit to this partition.
@@ -177,6 +257,11 @@ pub fn restriction(analysis: &Analysis, scope: &Scope) -> Option<String> {
 
 /// `5 running · 23 pending · waiting for 136 GPUs, 224 CPUs, 2.2T`.
 pub fn queue(analysis: &Analysis, scope: &Scope) -> Line {
+    Line::join(queue_parts(analysis, scope), " · ")
+}
+
+/// The parts of [`queue`], the most important first.
+pub fn queue_parts(analysis: &Analysis, scope: &Scope) -> Vec<Line> {
     let snapshot = analysis.snapshot();
     let mut parts = Vec::new();
     if snapshot.queue_is_partial {
@@ -194,9 +279,9 @@ pub fn queue(analysis: &Analysis, scope: &Scope) -> Line {
         }
     } else {
         let cause = snapshot.missing(Query::Queue).unwrap_or_default();
-        return Line::of("unknown", Tone::Warn).dim(format!(": {cause}"));
+        return vec![Line::of("unknown", Tone::Warn), Line::of(cause, Tone::Dim)];
     }
-    Line::join(parts, " · ")
+    parts
 }
 
 fn job_counts(running: u64, pending: u64) -> [Line; 2] {

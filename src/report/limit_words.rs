@@ -52,7 +52,7 @@ pub fn figure(limit: &Limit, amount: u64) -> String {
             .filter(|minutes| *minutes < u32::MAX);
         return words::limit(Some(time.map_or(TimeLimit::Unlimited, TimeLimit::Minutes)));
     }
-    if limit.resource.as_deref() == Some(Tres::MEMORY) && !is_in_minutes(limit) {
+    if is_on_memory(limit) {
         return Mebibytes(amount).exact();
     }
     amount.to_string()
@@ -60,16 +60,31 @@ pub fn figure(limit: &Limit, amount: u64) -> String {
 
 /// `amount` with the name of what is counted, such as `14 GPUs` or `600 GPU-minutes`.
 pub fn quantity(limit: &Limit, amount: u64) -> String {
-    let Some(resource) = limit.resource.as_deref() else {
-        return if limit.measure == Measure::WallMinutes {
-            figure(limit, amount)
-        } else {
-            words::count(amount, "job")
-        };
-    };
-    if resource == Tres::MEMORY && !is_in_minutes(limit) {
+    if limit.measure == Measure::WallMinutes {
+        return figure(limit, amount);
+    }
+    if is_on_memory(limit) {
         return format!("{} of memory", figure(limit, amount));
     }
+    words::count(amount, &noun(limit))
+}
+
+/// What the limit counts, such as `GPUs`, `memory` or `running jobs`.
+pub fn plural(limit: &Limit) -> String {
+    match limit.measure {
+        Measure::WallMinutes => "run time".into(),
+        Measure::RunningJobs => "running jobs".into(),
+        Measure::SubmittedJobs => "queued jobs".into(),
+        _ if is_on_memory(limit) => "memory".into(),
+        _ => format!("{}s", noun(limit)),
+    }
+}
+
+/// One of what the limit counts, such as `GPU`, `GPU-minute` or `job`.
+fn noun(limit: &Limit) -> String {
+    let Some(resource) = limit.resource.as_deref() else {
+        return "job".into();
+    };
     let noun = match resource.split_once('/') {
         Some(("gres", "gpu")) => "GPU".into(),
         Some(("gres", name)) => name
@@ -82,10 +97,14 @@ pub fn quantity(limit: &Limit, amount: u64) -> String {
         _ => resource.to_owned(),
     };
     if is_in_minutes(limit) {
-        words::count(amount, &format!("{noun}-minute"))
+        format!("{noun}-minute")
     } else {
-        words::count(amount, &noun)
+        noun
     }
+}
+
+fn is_on_memory(limit: &Limit) -> bool {
+    limit.resource.as_deref() == Some(Tres::MEMORY) && !is_in_minutes(limit)
 }
 
 fn is_in_minutes(limit: &Limit) -> bool {

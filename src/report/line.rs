@@ -3,7 +3,7 @@
 
 use std::io::{self, Write};
 
-use anstyle::{Ansi256Color, AnsiColor, Style};
+use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::{config::Theme, model::text::printable};
@@ -21,7 +21,13 @@ pub enum Tone {
     Good,
     Warn,
     Bad,
-    /// The viewer's own, and keys to press.
+    Mine,
+    Preemptible,
+    /// A waiting job.
+    Planned,
+    /// Lines, and the empty part of a meter.
+    Faint,
+    /// Keys to press, and what has the focus.
     Accent,
     IdleNode,
     MixedNode,
@@ -31,22 +37,27 @@ pub enum Tone {
 
 impl Tone {
     pub fn style(self, theme: &Theme) -> Style {
+        let palette = theme.palette();
         let style = match self {
             Self::Plain => Style::new(),
             Self::Strong => Style::new().bold(),
-            Self::Dim => Ansi256Color(244).on_default(),
-            Self::Used => theme.used,
-            Self::Usable => theme.usable,
-            Self::Stranded => theme.stranded,
-            Self::Unavailable => theme.unavailable,
-            Self::Good => theme.usable.bold(),
-            Self::Warn => theme.stranded.bold(),
-            Self::Bad => AnsiColor::Red.on_default().bold(),
-            Self::Accent => AnsiColor::Cyan.on_default().bold(),
-            Self::IdleNode => theme.idle,
-            Self::MixedNode => theme.mixed,
-            Self::AllocatedNode => theme.allocated,
-            Self::ClosedNode => theme.drain,
+            Self::Dim => palette.dim,
+            Self::Faint => palette.faint,
+            Self::Used => palette.used,
+            Self::Usable => palette.usable,
+            Self::Stranded => palette.stranded,
+            Self::Unavailable => palette.unavailable,
+            Self::Mine => palette.mine.bold(),
+            Self::Preemptible => palette.preemptible,
+            Self::Planned => palette.warning,
+            Self::Good => palette.usable.bold(),
+            Self::Warn => palette.warning.bold(),
+            Self::Bad => palette.error.bold(),
+            Self::Accent => palette.accent.bold(),
+            Self::IdleNode => theme.colors.idle.unwrap_or(palette.usable),
+            Self::MixedNode => theme.colors.mixed.unwrap_or_default(),
+            Self::AllocatedNode => theme.colors.allocated.unwrap_or_default(),
+            Self::ClosedNode => theme.colors.drain.unwrap_or(palette.unavailable),
         };
         if theme.color {
             style
@@ -57,7 +68,11 @@ impl Tone {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Line(Vec<(String, Tone)>);
+pub struct Line {
+    spans: Vec<(String, Tone)>,
+    /// The width of the label at its start. Wrapping keeps the text clear of it.
+    label_width: usize,
+}
 
 pub type Page = Vec<Line>;
 
@@ -72,13 +87,20 @@ impl Line {
         Self::default().with(text, tone)
     }
 
+    /// `text` behind a label that is padded to `width` cells.
+    pub fn labelled(label: &str, width: usize, text: impl Into<Self>) -> Self {
+        let mut line = Self::of(format!("{label:<width$}"), Tone::Dim);
+        line.label_width = width;
+        line.then(text.into())
+    }
+
     /// Adds `text` in `tone`, with its control characters made harmless.
     pub fn with(mut self, text: impl AsRef<str>, tone: Tone) -> Self {
         let text = printable(text.as_ref());
-        match self.0.last_mut() {
+        match self.spans.last_mut() {
             _ if text.is_empty() => {}
             Some((last, last_tone)) if *last_tone == tone => last.push_str(&text),
-            _ => self.0.push((text.into_owned(), tone)),
+            _ => self.spans.push((text.into_owned(), tone)),
         }
         self
     }
@@ -93,7 +115,7 @@ impl Line {
 
     /// Adds `other` at the end.
     pub fn then(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
+        self.spans.extend(other.spans);
         self
     }
 
@@ -105,7 +127,7 @@ impl Line {
     }
 
     pub fn spans(&self) -> impl Iterator<Item = (&str, Tone)> {
-        self.0.iter().map(|(text, tone)| (text.as_str(), *tone))
+        self.spans.iter().map(|(text, tone)| (text.as_str(), *tone))
     }
 
     pub fn text(&self) -> String {
@@ -119,11 +141,11 @@ impl Line {
     /// Without the spaces at its end.
     pub fn trimmed(mut self) -> Self {
         while self
-            .0
+            .spans
             .pop_if(|(text, _)| text.trim_end().is_empty())
             .is_some()
         {}
-        if let Some((text, _)) = self.0.last_mut() {
+        if let Some((text, _)) = self.spans.last_mut() {
             text.truncate(text.trim_end().len());
         }
         self
@@ -155,7 +177,7 @@ impl Line {
         if self.width() <= width {
             return self;
         }
-        let Some((text, tone)) = self.0.last() else {
+        let Some((text, tone)) = self.spans.last() else {
             return self;
         };
         let mut end_starts_at = text.len();
@@ -188,7 +210,11 @@ impl Line {
             return vec![self.clone()];
         }
         let own_indent = self.text().chars().take_while(|&c| c == ' ').count();
-        let indent = " ".repeat((own_indent + 2).min(width / 2));
+        let indent = match self.label_width {
+            0 => own_indent + 2,
+            label_width => label_width,
+        };
+        let indent = " ".repeat(indent.min(width / 2));
         let words = self
             .spans()
             .flat_map(|(text, tone)| text.split_inclusive(' ').map(move |word| (word, tone)));
@@ -220,8 +246,8 @@ impl Line {
 pub fn ascii(c: char) -> char {
     match c {
         c if c.is_ascii() => c,
-        '█' | '▇' => '#',
-        '▒' | '▓' => '!',
+        '█' | '▇' | '■' => '#',
+        '▒' | '▓' | '▨' => '!',
         '░' | '▁' => '.',
         '▂' | '▃' => ':',
         '▄' | '▅' | '▆' => '=',
@@ -236,8 +262,12 @@ pub fn ascii(c: char) -> char {
         '↑' => '^',
         '↓' => 'v',
         '…' | '≈' => '~',
-        '●' | '•' => '*',
-        '○' => 'o',
+        '★' | '•' => '*',
+        '●' => '@',
+        '▣' => '%',
+        '□' => 'o',
+        '◧' => 'c',
+        '╱' => '/',
         _ => '?',
     }
 }

@@ -51,13 +51,9 @@ fn headlines(analysis: &Analysis, scope: &Scope) -> Page {
     }
     let largest = headline::largest(analysis, scope.largest.as_ref(), scope.gpu, true);
     page.push(format!("Largest job now: {largest}").into());
-    let sizes = if scope.has_gpus() { "GPUs" } else { "nodes" };
-    page.push(Line::from(format!("Fits at once (jobs×{sizes}): ")).then(headline::ladder(scope)));
-    page.push(
-        Line::from("Fragmentation: ")
-            .then(headline::fragmentation(scope))
-            .plain(headline::fragmentation_note(scope)),
-    );
+    page.extend(headline::room(scope).map(Line::from));
+    page.extend(headline::fragmentation(scope));
+    page.extend(headline::maintenance(analysis, scope).into_iter().next());
     page
 }
 
@@ -87,12 +83,8 @@ fn culprits(analysis: &Analysis, scope: &Scope) -> Page {
     }
     let mut page = headline::section("Jobs that strand GPUs");
     for culprit in scope.culprits.iter().take(CULPRITS_SHOWN) {
-        let advice = format!("; proportional: {}", words::proportional(culprit));
-        page.push(
-            Line::from("  ")
-                .then(words::culprit(analysis, culprit))
-                .dim(advice),
-        );
+        page.push(Line::from("  ").then(words::culprit(analysis, culprit)));
+        page.push(Line::from("    ").then(words::remedy(culprit)));
     }
     if scope.culprits.len() > CULPRITS_SHOWN {
         let more = scope.culprits.len() - CULPRITS_SHOWN;
@@ -102,7 +94,7 @@ fn culprits(analysis: &Analysis, scope: &Scope) -> Page {
 }
 
 /// A table with one row for each GPU model.
-pub fn models(analysis: &Analysis, scope: &Scope) -> Page {
+fn models(analysis: &Analysis, scope: &Scope) -> Page {
     let mut table = Table::new([
         Column::left("MODEL"),
         Column::right("TOTAL"),
@@ -110,20 +102,22 @@ pub fn models(analysis: &Analysis, scope: &Scope) -> Page {
         Column::right("STRANDED"),
         Column::right("USABLE"),
         Column::right("UNAVAILABLE"),
-        Column::left("FITS"),
-        Column::left("LARGEST"),
+        Column::left("LARGEST JOB"),
+        Column::left("ROOM FOR"),
     ]);
     for model in &scope.models {
         let gpu = model.gpu;
         table.row([
-            words::model(model.model.as_ref()).into(),
+            words::model_in_plural(model.model.as_ref()).into(),
             gpu.total().to_string().into(),
             words::known_part(gpu.used, gpu).into(),
             words::known_part(gpu.stranded, gpu).into(),
             words::known_part(gpu.usable, gpu).into(),
             words::known_part(gpu.unavailable, gpu).into(),
-            headline::gpu_ladder(&model.ladder, gpu),
             headline::largest(analysis, model.largest.as_ref(), gpu, true).into(),
+            headline::gpu_room(&model.ladder, gpu)
+                .unwrap_or_default()
+                .into(),
         ]);
     }
     table.lines()

@@ -152,27 +152,29 @@ pub fn plain(job: &Job) -> String {
     limit(code).unwrap_or_else(|| reason.into())
 }
 
-/// The reason, and the start where Slurm forecasts one, for a row of the queue.
-pub fn with_forecast(analysis: &Analysis, index: JobIndex) -> String {
-    let job = analysis.job(index);
-    let reason = match job.reason_code() {
+/// The reason for a row of the queue, where the jobs ahead are in sight.
+pub fn in_line(job: &Job) -> String {
+    match job.reason_code() {
         "Resources" => "next in line".into(),
         "Priority" => "behind other jobs".into(),
         _ => plain(job),
-    };
+    }
+}
+
+/// The same, and the start where Slurm forecasts one.
+pub fn with_forecast(analysis: &Analysis, index: JobIndex) -> String {
+    let job = analysis.job(index);
+    let reason = in_line(job);
     if job.start.is_none() {
         return reason;
     }
     let Some(start) = planned_start(analysis, index) else {
         return reason;
     };
-    let verb = match start.by {
-        Planner::Slurm => "planned",
-        Planner::Simulation => "estimated",
-    };
+    let is_estimate = start.by != Planner::Slurm;
     format!(
-        "{reason}; {verb} {}",
-        words::within(analysis.snapshot(), start.at)
+        "{reason}; starts {}",
+        words::start(analysis.snapshot(), start.at, is_estimate)
     )
 }
 

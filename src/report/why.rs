@@ -27,7 +27,7 @@ pub fn page(analysis: &Analysis, why: &Why) -> Page {
 }
 
 fn labelled(label: &str, text: impl Into<Line>) -> Line {
-    Line::of(format!("{label:<LABEL_WIDTH$}"), Tone::Dim).then(text.into())
+    Line::labelled(label, LABEL_WIDTH, text)
 }
 
 fn title(analysis: &Analysis, job: &Job) -> Line {
@@ -93,37 +93,72 @@ fn started_job(analysis: &Analysis, index: JobIndex) -> Page {
 
 fn waiting_job(analysis: &Analysis, why: &Why) -> Page {
     let job = analysis.job(why.job);
-    let slurm_reason = job.reason.as_deref().unwrap_or("None");
-    let reason = Line::of(reasons::plain(job), Tone::Strong).dim(format!(" ({slurm_reason})"));
-    let mut page = vec![
-        labelled("Asks for", size(analysis, job)),
-        labelled("Reason", reason),
-    ];
-    if let Some(cause) = &why.cause {
-        let name = Line::of(causes::name(cause), Tone::Warn);
-        page.push(labelled(
-            "Cause",
-            name.plain(format!(
-                ": {}",
-                causes::in_full(analysis.snapshot(), cause, job)
-            )),
-        ));
-    }
-    if let Some(Cause::Limit(limit)) = &why.cause {
-        page.extend(at_limit::relief(analysis, limit).map(|relief| labelled("Clears", relief)));
-    }
+    let mut page = vec![labelled("Asks for", size(analysis, job)), slurm_reason(job)];
+    page.extend(cause(analysis, why));
+    page.extend(relief(analysis, why));
     page.extend(start(analysis, why));
-    for (position, each) in why.fixes.iter().enumerate() {
-        page.push(labelled(
-            if position == 0 { "Fixes" } else { "" },
-            fix(analysis, why, each),
-        ));
+    page.extend(all_fixes(analysis, why));
+    page.extend(place_in_queue(analysis, why));
+    page
+}
+
+/// The facts of [`page`] that need the scheduler model, for a pane that may have room for only the
+/// first lines. The most telling come first.
+pub fn blocks(analysis: &Analysis, why: &Why) -> Vec<Page> {
+    let job = analysis.job(why.job);
+    let preemption = preemption_of(analysis, why).map(|sentence| labelled("Preempt", sentence));
+    if !job.is_pending() {
+        return vec![preemption.into_iter().collect()];
     }
+    let mut first = vec![cause(analysis, why).unwrap_or_else(|| slurm_reason(job))];
+    first.extend(all_fixes(analysis, why));
+    first.extend(start(analysis, why));
+    first.extend(relief(analysis, why));
+    let mut second = Page::new();
+    if why.cause.is_some() {
+        second.push(slurm_reason(job));
+    }
+    second.extend(preemption);
+    second.extend(place_in_queue(analysis, why));
+    vec![first, second]
+}
+
+fn slurm_reason(job: &Job) -> Line {
+    let code = job.reason.as_deref().unwrap_or("None");
+    let reason = Line::of(reasons::plain(job), Tone::Strong).dim(format!(" ({code})"));
+    labelled("Reason", reason)
+}
+
+fn cause(analysis: &Analysis, why: &Why) -> Option<Line> {
+    let cause = why.cause.as_ref()?;
+    let sentence = causes::in_full(analysis.snapshot(), cause, analysis.job(why.job));
+    let name = Line::of(causes::name(cause), Tone::Warn);
+    Some(labelled("Cause", name.plain(format!(": {sentence}"))))
+}
+
+/// When the limit that the job is over clears.
+fn relief(analysis: &Analysis, why: &Why) -> Option<Line> {
+    let Some(Cause::Limit(limit)) = &why.cause else {
+        return None;
+    };
+    Some(labelled("Clears", at_limit::relief(analysis, limit)?))
+}
+
+fn all_fixes(analysis: &Analysis, why: &Why) -> Page {
+    let mut page = Page::new();
+    for each in &why.fixes {
+        let label = if page.is_empty() { "Fixes" } else { "" };
+        page.push(labelled(label, fix(analysis, why, each)));
+    }
+    page
+}
+
+fn place_in_queue(analysis: &Analysis, why: &Why) -> Page {
+    let job = analysis.job(why.job);
+    let mut page = Page::new();
     if let Some(submitted) = job.submitted {
-        page.push(labelled(
-            "Waited",
-            words::duration(analysis.cluster.now().since(submitted)),
-        ));
+        let waited = words::duration(analysis.cluster.now().since(submitted));
+        page.push(labelled("Waited", waited));
     }
     if job.is_planned_by_backfill() && why.cause.is_some() {
         page.push(labelled("Ahead", demand_ahead(analysis, why)));
@@ -132,7 +167,8 @@ fn waiting_job(analysis: &Analysis, why: &Why) -> Page {
     page
 }
 
-fn fix(analysis: &Analysis, why: &Why, fix: &Fix) -> Line {
+/// The command of `fix`, with a comment that says what it gains and costs.
+pub fn fix(analysis: &Analysis, why: &Why, fix: &Fix) -> Line {
     let snapshot = analysis.snapshot();
     let start = if fix.starts_now {
         "now".into()

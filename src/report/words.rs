@@ -269,12 +269,16 @@ pub fn model(model: Option<&Name>) -> &str {
     model.map_or("untyped", Name::as_str)
 }
 
-/// The models of a node's GPUs, joined by `+`.
+/// The models of a node's GPUs, joined by `+`. Its MIG profiles together are `slices`.
 pub fn models(node: &Node) -> String {
-    node.gpus()
-        .filter_map(|gres| gres.model.as_deref())
-        .collect::<Vec<_>>()
-        .join("+")
+    let mut names = Vec::new();
+    for model in node.gpus().filter_map(|gres| gres.model.as_deref()) {
+        let name = if is_slice(model) { "slices" } else { model };
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names.join("+")
 }
 
 /// `CPUs` or `memory`.
@@ -295,36 +299,84 @@ pub fn demand(demand: Demand) -> String {
     parts.join(", ")
 }
 
-/// `12 ×20` for the folded tasks of an array, else the job's label.
+/// The job's label, or for the waiting tasks of an array `12_[0-19]` or `12_[20 tasks]`.
 pub fn job_id(job: &Job) -> String {
-    if job.count() > 1 {
-        format!("{} ×{}", job.label(), job.count())
-    } else {
-        job.label().into()
+    match &job.array {
+        Some(array) if array.count > 1 && array.indexes_without_throttle().len() > 9 => {
+            format!("{}_[{} tasks]", array.job_id, array.count)
+        }
+        Some(array) if array.count > 1 => {
+            format!("{}_[{}]", array.job_id, array.indexes_without_throttle())
+        }
+        _ => job.label().into(),
     }
 }
 
-/// `2 × 8 GPU`, `4 h100`, `48 CPU`; for a job that waits for whole nodes, `2 nodes`.
+/// `4 h100`, `16 GPUs on 2 nodes` or `48 CPUs`; for a job that waits for whole nodes, `2 nodes`.
 pub fn job_size(job: &Job) -> String {
+    let is_in_nodes = job.exclusive && job.is_pending();
+    match job.node_count {
+        nodes @ 2.. if !is_in_nodes => format!("{} on {nodes} nodes", job_amount(job)),
+        _ => job_amount(job),
+    }
+}
+
+/// The same without the number of nodes.
+pub fn job_amount(job: &Job) -> String {
     if job.exclusive && job.is_pending() {
         return count(job.node_count.into(), "node");
     }
-    let (total, noun) = match job.gpus() {
-        0 => (job.cpus.into(), "CPU"),
-        gpus => (gpus, job.gpu_model().map_or("GPU", |model| model)),
-    };
-    let nodes = u64::from(job.node_count);
-    if nodes > 1 && total.is_multiple_of(nodes) {
-        format!("{nodes} × {} {noun}", total / nodes)
-    } else {
-        format!("{total} {noun}")
+    match job.gpus() {
+        0 => count(job.cpus.into(), "CPU"),
+        gpus => gpus_of(gpus, job.gpu_model()),
     }
+}
+
+/// Whether `model` is a MIG profile, such as `1g.10gb` or `nvidia_a100_3g.20gb`.
+pub fn is_slice(model: &str) -> bool {
+    let Some((before, after)) = model.split_once("g.") else {
+        return false;
+    };
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    before.ends_with(is_digit) && after.trim_start_matches(is_digit).starts_with("gb")
+}
+
+/// `8 a100`, `3 slices of 1g.10gb`, or without a model `8 GPUs`.
+pub fn gpus_of(number: u64, model: Option<&Name>) -> String {
+    match model {
+        Some(model) if is_slice(model) => format!("{} of {model}", count(number, "slice")),
+        Some(model) => format!("{number} {model}"),
+        None => count(number, "GPU"),
+    }
+}
+
+/// `a100`, or `1g.10gb slices`.
+pub fn model_in_plural(name: Option<&Name>) -> String {
+    match name {
+        Some(name) if is_slice(name) => format!("{name} slices"),
+        _ => model(name).into(),
+    }
+}
+
+/// `in 4h`, or `in ≈4h` if that is slurmfrag's estimate and not Slurm's plan.
+pub fn start(snapshot: &Snapshot, time: Time, is_estimate: bool) -> String {
+    match time.since(snapshot.taken) {
+        ..=0 => "soon".into(),
+        seconds => format!("in {}", marked(duration(seconds), is_estimate)),
+    }
+}
+
+/// `phrase` with a capital and a full stop.
+pub fn sentence(phrase: &str) -> String {
+    let mut letters = phrase.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).chain(['.']).collect()
 }
 
 /// `you` in the viewer's own tone, else the user's name.
 pub fn owner(snapshot: &Snapshot, job: &Job) -> Line {
     if snapshot.is_mine(job) {
-        Line::of("you", Tone::Accent)
+        Line::of("you", Tone::Mine)
     } else {
         Line::from(&job.user)
     }
@@ -349,28 +401,39 @@ pub fn proportional(culprit: &Culprit) -> String {
     }
 }
 
-/// `job 2 (bin) strands 5 GPUs by memory for up to 12h`.
+/// `Job 2 (bin) strands 5 GPUs for up to 12h, by holding the memory that they need.`
 pub fn culprit(analysis: &Analysis, culprit: &Culprit) -> Line {
     let job = analysis.job(culprit.job);
-    let number = stranded_gpus(culprit.gpus, culprit.estimated);
-    // The noun agrees with the number as it is shown, after rounding.
-    let noun = if number == "1" { "GPU" } else { "GPUs" };
-    let resource = match culprit.cause {
-        Lack::Cpu => "CPU",
-        Lack::Memory => "memory",
+    let gpus = stranded_gpus(culprit.gpus, culprit.estimated);
+    let (noun, they_need) = if gpus == "1" {
+        ("GPU", "it needs")
+    } else {
+        ("GPUs", "they need")
     };
-    let line = Line::from(format!("job {} (", job.label()))
+    let mut line = Line::from(format!("Job {} (", job.label()))
         .then(owner(analysis.snapshot(), job))
-        .plain(") strands ")
-        .with(format!("{number} {noun}"), Tone::Stranded)
-        .plain(format!(" by {resource}"));
-    match job.end() {
-        Some(end) => line.plain(format!(
+        .plain(") ")
+        .with(format!("strands {gpus} {noun}"), Tone::Stranded);
+    if let Some(end) = job.end() {
+        line = line.plain(format!(
             " for up to {}",
             duration(end.since(analysis.cluster.now()))
-        )),
-        None => line,
+        ));
     }
+    line.plain(format!(
+        ", by holding the {} that {they_need}.",
+        lack(culprit.cause)
+    ))
+}
+
+/// What a culprit should ask for the next time.
+pub fn remedy(culprit: &Culprit) -> Line {
+    if culprit.proportional.is_none() {
+        return "It has no GPU, and belongs on a node without GPUs.".into();
+    }
+    Line::from("Its GPUs' share of a node is ")
+        .with(proportional(culprit), Tone::Strong)
+        .plain(".")
 }
 
 #[cfg(test)]
@@ -385,7 +448,7 @@ mod tests {
             cpus: 2,
             ..Job::default()
         };
-        assert_eq!(super::job_size(&job), "2 × 1 CPU");
+        assert_eq!(super::job_size(&job), "2 CPUs on 2 nodes");
         assert_eq!(
             super::job_size(&Job {
                 exclusive: true,

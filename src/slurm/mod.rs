@@ -2,6 +2,7 @@
 //! runner, which starts the only child processes.
 
 mod command;
+mod ending;
 mod fields;
 mod gres;
 mod node_gres;

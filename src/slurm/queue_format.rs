@@ -68,6 +68,11 @@ columns! {
     Restarts = "RestartCnt",
     Requeue = "Requeue",
     Nice = "Nice",
+    End = "EndTime",
+    ExitCode = "exit_code",
+    IsBatch = "BatchFlag",
+    WorkDir = "WorkDir",
+    StdOut = "StdOut",
     JobName = "Name",
 }
 

@@ -13,6 +13,8 @@ pub enum Need {
     Policy,
     /// The same as `Policy`, with the limits of this job's owner too. It requires the queue.
     Job(u32),
+    /// The same as `Policy`, and the command cannot do without the queue.
+    OwnJobs,
     /// All but the scheduler's statistics and the viewer's limits.
     Capacity,
     /// The same as `Capacity`, and the command cannot do without the queue.
@@ -42,7 +44,7 @@ impl Need {
 
     pub(super) fn audience(self) -> Audience {
         match self {
-            Self::Everything | Self::Policy => Audience::Viewer,
+            Self::Everything | Self::Policy | Self::OwnJobs => Audience::Viewer,
             Self::Server => Audience::Everyone,
             Self::Job(id) => Audience::ViewerAndOwnerOf(id),
             Self::Metrics | Self::Capacity | Self::Queue | Self::Scheduler => Audience::Nobody,
@@ -59,7 +61,7 @@ impl Need {
 
     /// Whether the poll fails when `query` does.
     pub(super) fn requires(self, query: Query) -> bool {
-        let needs_queue = matches!(self, Self::Queue | Self::Job(_));
+        let needs_queue = matches!(self, Self::Queue | Self::Job(_) | Self::OwnJobs);
         query == self.main_query() || (needs_queue && query == Query::Queue)
     }
 }

@@ -4,6 +4,10 @@ use std::{collections::HashMap, sync::Arc};
 
 use crossterm::event::KeyEvent;
 
+use super::{
+    findings::{Finding, Inquiry, Topic},
+    notifications::Notice,
+};
 use crate::{
     analysis::{Analysis, Feed},
     capacity::trend::Series,
@@ -16,18 +20,33 @@ use crate::{
 #[derive(Debug)]
 pub enum Event {
     Key(KeyEvent),
+    Mouse {
+        pointer: Pointer,
+        x: u16,
+        y: u16,
+    },
     Paste(String),
     Resize(u16, u16),
     Tick(Time),
     Feed(Feed),
     /// News for the status line.
     Message(Line),
+    /// The answers to an [`Inquiry`] about this analysis.
+    Found(Arc<Analysis>, Vec<(Topic, Finding)>),
     /// The reply to the [`Question`] with this ticket, or what is wrong with the question.
-    Judged(u64, Result<Reply, String>),
-    /// The snapshot at this place in the timeline.
-    Sought(usize, Result<Arc<Analysis>, String>),
+    Judged(u64, Result<Reply, Line>),
+    /// The snapshot at this place in a replay, or why it cannot be read.
+    ReplayLoaded(usize, Result<Arc<Analysis>, Line>),
     /// `None` where there is no log.
-    Logged(Option<Logged>),
+    LogRead(Option<Logged>),
+}
+
+/// What was done with the mouse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointer {
+    Click,
+    /// By so many rows, upwards if negative.
+    Wheel(isize),
 }
 
 #[derive(Debug)]
@@ -38,10 +57,16 @@ pub enum Effect {
     Suspend,
     Repaint,
     Bell,
+    /// Something has happened to the viewer's jobs.
+    Notify(Vec<Notice>),
+    /// Puts text on the clipboard of the user's terminal.
+    Copy(String),
+    CaptureMouse(bool),
     Refresh,
     Export(Arc<Analysis>, Option<Name>),
+    Inquire(Inquiry),
     Judge(Question),
-    Seek(usize),
+    LoadReplay(usize),
     /// Of the cluster with this name, where that is known.
     ReadLog(Option<Name>),
 }
@@ -62,10 +87,28 @@ pub struct Reply {
     pub verdict: Verdict,
     /// It would first wait for a hold, a begin time or a dependency.
     pub is_deferred: bool,
-    /// Where it would run now. Sorted.
-    pub nodes: Vec<Name>,
-    /// The first line sums it up.
+    pub landing: Option<Landing>,
+    /// The answer in one line.
+    pub summary: Line,
     pub page: Page,
+    /// Other requests that would start now, as options to copy.
+    pub suggestions: Vec<String>,
+}
+
+/// Where and when a request would run.
+#[derive(Clone, Debug)]
+pub struct Landing {
+    /// Sorted.
+    pub nodes: Vec<Name>,
+    pub start: Time,
+    pub end: Time,
+    pub is_now: bool,
+}
+
+impl Landing {
+    pub fn has(&self, node: &Name) -> bool {
+        self.nodes.binary_search(node).is_ok()
+    }
 }
 
 /// The trends in a log.

@@ -1,15 +1,35 @@
-//! The dashboard. [`App::update`] and [`draw`] are pure; `run` has the terminal and does the effects.
+//! The dashboard.
+//!
+//! [`App::update`] turns an [`Event`] into changes of state and [`Effect`]s, and [`App::draw`] paints
+//! the state. Neither does any I/O or runs the scheduler model. `run` owns the terminal and the
+//! workers, and carries the effects out. Each file in `views` has one view's state, keys and drawing.
 
 mod app;
+mod completion;
+mod details;
+mod draw;
 mod event;
+mod filter;
+mod findings;
+mod fit_panel;
+mod forecast;
+mod hardware;
+mod input;
 pub mod keys;
-mod lists;
-mod question;
+mod node_facts;
+mod notifications;
+mod panes;
+mod place;
 mod replay;
 pub mod run;
+mod scene;
+mod session;
 mod update;
 mod view;
+mod views;
+mod widgets;
 
-pub use app::{App, View};
-pub use event::{Effect, Event, Logged, Question, Reply};
-pub use view::draw;
+pub use app::App;
+pub use event::{Effect, Event, Logged, Pointer, Question, Reply};
+pub use findings::{Inquiry, Topic};
+pub use notifications::{Notice, NoticeKind};

@@ -1,7 +1,10 @@
 //! The place in the log that a replay is at.
 
-use super::Effect;
+use super::event::Effect;
 use crate::{capacity::trend::Point, model::Time};
+
+/// Snapshots are a second or two off their round interval.
+const SLACK_SECONDS: i64 = 5;
 
 #[derive(Debug)]
 pub struct Replay {
@@ -10,46 +13,64 @@ pub struct Replay {
     pub at: usize,
     /// The place last loaded, or tried.
     pub reached: Option<usize>,
-    pub playing: bool,
+    pub is_playing: bool,
 }
 
 impl Replay {
+    /// `None` if there are no points.
+    pub fn at_end(points: Vec<Point>) -> Option<Self> {
+        Some(Self {
+            at: points.len().checked_sub(1)?,
+            points,
+            reached: None,
+            is_playing: false,
+        })
+    }
+
     pub fn time(&self) -> Time {
         self.points[self.at].at
     }
 
+    fn go_to(&mut self, place: usize) -> Option<Effect> {
+        let place = place.min(self.points.len() - 1);
+        if place == self.at {
+            return None;
+        }
+        self.at = place;
+        Some(Effect::LoadReplay(place))
+    }
+
     pub fn step(&mut self, by: isize) -> Option<Effect> {
-        let to = self.at.saturating_add_signed(by).min(self.points.len() - 1);
-        (std::mem::replace(&mut self.at, to) != to).then_some(Effect::Seek(to))
+        self.go_to(self.at.saturating_add_signed(by))
     }
 
     /// Goes at least `seconds` on or back, and so across any gap.
     pub fn jump(&mut self, seconds: i64) -> Option<Effect> {
-        // Snapshots are a second or two off the round interval.
-        let wanted = self.time().plus(seconds - seconds.signum() * 5);
+        let wanted = self.time().plus(seconds - seconds.signum() * SLACK_SECONDS);
         let later = self.points.partition_point(|point| point.at < wanted);
-        let to = if seconds > 0 {
-            later
+        if seconds > 0 {
+            self.go_to(later)
         } else {
-            later.saturating_sub(1)
-        };
-        self.step(to as isize - self.at as isize)
+            self.go_to(later.saturating_sub(1))
+        }
     }
 
+    /// Plays or pauses. At the end, playing starts from the beginning.
     pub fn toggle(&mut self) -> Option<Effect> {
-        self.playing = !self.playing;
-        (self.playing && self.at + 1 == self.points.len())
-            .then(|| self.step(isize::MIN))
-            .flatten()
+        self.is_playing = !self.is_playing;
+        if self.is_playing && self.at + 1 == self.points.len() {
+            return self.go_to(0);
+        }
+        None
     }
 
-    /// The next snapshot, if playing and the last one has arrived.
+    /// Goes to the next snapshot, if playing and the last one has arrived.
     pub fn advance(&mut self) -> Option<Effect> {
-        if !self.playing || self.reached != Some(self.at) {
+        if !self.is_playing || self.reached != Some(self.at) {
             return None;
         }
         let next = self.step(1);
-        self.playing = next.is_some();
+        self.is_playing = next.is_some();
         next
     }
 }

@@ -1,370 +1,259 @@
-//! How events change the state, and the effects that they call for.
+//! How events other than keys and clicks change the state.
 
 use std::sync::Arc;
 
 use crossterm::event::KeyEventKind;
-use tui_input::InputRequest;
 
 use super::{
-    App, Effect, Event, View,
-    app::{Overlay, Pane, Typing},
-    keys::{self, Action, Key},
-    lists::hardware,
+    app::{App, Incoming},
+    event::{Effect, Event, Logged},
+    findings::{Finding, Inquiry, Topic},
+    place::{Pane, Size, Tab},
+    session::Mode,
 };
 use crate::{
-    analysis::{Analysis, Feed},
-    cluster::NodeIndex,
-    report::{Line, Tone},
+    analysis::{Analysis, Feed, mine},
+    model::Time,
+    report::{Line, headline},
 };
 
 const MESSAGE_SECONDS: i64 = 12;
 /// How long the log's trends are kept before it is read again.
 const LOG_SECONDS: i64 = 300;
-const LONGEST_INPUT: usize = 1000;
+/// How long a new analysis waits for its findings before it is shown without them.
+const PATIENCE_SECONDS: i64 = 2;
 
 impl App {
+    /// Takes in `event`, and gives what is to be done about it.
     pub fn update(&mut self, event: Event) -> Vec<Effect> {
-        let mut effects = Vec::new();
-        match event {
-            Event::Key(key) if key.kind == KeyEventKind::Release => {}
-            Event::Key(key) => effects.extend(self.press(key.into())),
-            Event::Paste(text) => {
-                // A pasted command may run over several lines.
-                let text = text.replace("\\\r", " ").replace("\\\n", " ");
-                let spaced = text
-                    .trim_end()
-                    .chars()
-                    .map(|c| if c.is_control() { ' ' } else { c });
-                effects
-                    .extend(self.type_in(spaced.take(LONGEST_INPUT).map(InputRequest::InsertChar)));
+        let mut effects = match event {
+            Event::Key(key) if key.kind == KeyEventKind::Release => Vec::new(),
+            Event::Key(key) => self.on_key(key.into()).into_iter().collect(),
+            Event::Mouse { pointer, x, y } => self.on_mouse(pointer, x, y).into_iter().collect(),
+            Event::Paste(text) => self.on_paste(&text).into_iter().collect(),
+            Event::Tick(now) => self.on_tick(now),
+            Event::Feed(feed) => self.on_feed(feed),
+            Event::Found(analysis, findings) => self.on_found(analysis, findings),
+            Event::ReplayLoaded(at, loaded) => self.on_replay_loaded(at, loaded),
+            Event::Judged(ticket, reply) => {
+                let comes_to_fit = self.session.fit.receive(ticket, reply);
+                let rings = comes_to_fit && self.data_is_fresh();
+                rings.then_some(Effect::Bell).into_iter().collect()
             }
-            Event::Resize(width, height) => self.size = (width, height),
-            Event::Tick(now) => {
-                self.now = now;
-                self.message
-                    .take_if(|(_, posted)| now.since(*posted).abs() >= MESSAGE_SECONDS);
-                effects.extend(self.replay.as_mut().and_then(|replay| replay.advance()));
+            Event::Resize(width, height) => {
+                self.resize(Size { width, height });
+                Vec::new()
             }
-            Event::Feed(feed) => effects = self.take_in(feed),
-            Event::Message(message) => self.say(message),
-            Event::Judged(ticket, reply) => effects.extend(self.questions.receive(ticket, reply)),
-            Event::Sought(at, found) => effects = self.arrive(at, found),
-            Event::Logged(logged) => {
-                (self.logged, self.log_asked) = (logged, Some((self.now, false)))
+            Event::Message(message) => {
+                self.say(message);
+                Vec::new()
             }
+            Event::LogRead(logged) => {
+                self.on_log_read(logged);
+                Vec::new()
+            }
+        };
+        effects.extend(self.read_log_if_due());
+        effects
+    }
+
+    /// Asks a worker for what the last frame lacked, or for the same topics of a new analysis.
+    /// Call it after each event and each frame.
+    pub fn inquire(&mut self) -> Option<Effect> {
+        if self.inquiring_about.is_some() {
+            return None;
         }
-        let is_old = self
-            .log_asked
-            .is_none_or(|(at, awaited)| !awaited && self.now.since(at) >= LOG_SECONDS);
-        if self.view == View::Trends
-            && self.replay.is_none()
-            && is_old
-            && let Some((analysis, _)) = self.shown()
+        let findings = &self.session.findings;
+        let inquiry = match &self.incoming {
+            Some(incoming) => Inquiry {
+                analysis: incoming.analysis.clone(),
+                topics: findings.asked(),
+            },
+            None if findings.missing().is_empty() => return None,
+            None => Inquiry {
+                analysis: self.session.feed.analysis.clone()?,
+                topics: findings.missing(),
+            },
+        };
+        self.inquiring_about = Some(inquiry.analysis.clone());
+        Some(Effect::Inquire(inquiry))
+    }
+
+    /// Whether the passing of time shows anywhere but in the top line.
+    pub fn has_clock_below_top_line(&self) -> bool {
+        let feed = &self.session.feed;
+        feed.failure.is_some()
+            || feed.polling.is_some_and(|polling| polling.is_backing_off())
+            || self.message.is_some()
+            || self.incoming.is_some()
+            || self.replay.is_some()
+            || self.session.mode == Mode::Help
+    }
+
+    pub(super) fn resize(&mut self, size: Size) {
+        let is_first = self.session.size == Size::default();
+        self.session.size = size;
+        if is_first && self.views.tab == Tab::Nodes {
+            self.focus_on(Pane::Partitions);
+        } else {
+            self.focus_on(self.session.focus);
+        }
+    }
+
+    /// Whether the snapshot on show tells of the present, so that the bell may ring for it.
+    fn data_is_fresh(&self) -> bool {
+        let feed = &self.session.feed;
+        feed.polling.is_some() && feed.failure.is_none()
+    }
+
+    fn on_tick(&mut self, now: Time) -> Vec<Effect> {
+        self.session.now = now;
+        if let Some(message) = &self.message
+            && now.since(message.posted).abs() >= MESSAGE_SECONDS
         {
-            effects.push(Effect::ReadLog(
-                analysis.snapshot().cluster_name().map(Into::into),
-            ));
-            self.log_asked = Some((self.now, true));
+            self.message = None;
+        }
+        let mut effects = Vec::new();
+        if let Some(incoming) = &self.incoming
+            && now.since(incoming.arrived).abs() >= PATIENCE_SECONDS
+        {
+            effects = self.on_snapshot(incoming.analysis.clone());
+        }
+        if let Some(replay) = &mut self.replay
+            && self.incoming.is_none()
+        {
+            effects.extend(replay.advance());
         }
         effects
     }
 
-    fn take_in(&mut self, feed: Feed) -> Vec<Effect> {
-        let before = std::mem::replace(&mut self.feed, feed).analysis;
-        let is_new = |analysis: &Arc<Analysis>| {
-            before
-                .as_ref()
-                .is_none_or(|before| !Arc::ptr_eq(before, analysis))
-        };
-        let Some(analysis) = self.feed.analysis.clone().filter(is_new) else {
+    fn on_feed(&mut self, mut feed: Feed) -> Vec<Effect> {
+        let latest = std::mem::replace(&mut feed.analysis, self.session.feed.analysis.take());
+        self.session.feed = feed;
+        let Some(analysis) = latest else {
             return Vec::new();
         };
-        match (analysis.scope(self.partition.as_deref()), &before) {
-            (Err(error), None) => return vec![Effect::Refuse(error)],
-            (Ok(scope), None) if self.partition.is_some() => self.partition = scope.name.clone(),
-            (_, None) => {
-                self.partition = analysis
-                    .snapshot()
-                    .default_partition()
-                    .map(|default| default.name.clone())
-            }
-            (_, Some(_)) => {}
-        }
-        self.derive();
-        let pinned = self.questions.put_pinned(&analysis);
-        pinned.into_iter().chain(self.put_typed()).collect()
-    }
-
-    fn arrive(&mut self, at: usize, found: Result<Arc<Analysis>, String>) -> Vec<Effect> {
-        let Some(replay) = self.replay.as_mut().filter(|replay| replay.at == at) else {
+        if self.session.shows(&analysis) || self.awaits(&analysis) {
             return Vec::new();
-        };
-        let follows = replay
-            .reached
-            .replace(at)
-            .is_some_and(|before| before + 1 == at);
-        match found {
-            Ok(analysis) => {
-                let mut scheduler = if follows {
-                    self.feed.scheduler.clone()
-                } else {
-                    Arc::default()
-                };
-                if let Some(stats) = &analysis.snapshot().scheduler {
-                    Arc::make_mut(&mut scheduler).record(stats);
-                }
-                self.take_in(Feed {
-                    analysis: Some(analysis),
-                    scheduler,
-                    ..Feed::default()
-                })
-            }
-            Err(cause) => {
-                self.say(Line::of(cause, Tone::Bad));
-                Vec::new()
-            }
         }
+        if self.session.feed.analysis.is_none() {
+            return self.on_first_snapshot(analysis);
+        }
+        let waited_since = self.incoming.take().map(|earlier| earlier.arrived);
+        self.incoming = Some(Incoming {
+            analysis,
+            arrived: waited_since.unwrap_or(self.session.now),
+        });
+        Vec::new()
     }
 
-    fn put_typed(&mut self) -> Option<Effect> {
-        let partition = self.shown()?.1.name.clone();
-        let analysis = self
-            .feed
-            .analysis
-            .as_ref()
-            .filter(|_| self.typing == Some(Typing::Fit))?;
-        self.questions.put_typed(analysis, partition)
+    fn awaits(&self, analysis: &Arc<Analysis>) -> bool {
+        let incoming = self.incoming.as_ref();
+        incoming.is_some_and(|incoming| Arc::ptr_eq(&incoming.analysis, analysis))
     }
 
-    fn type_in(&mut self, edits: impl Iterator<Item = InputRequest>) -> Option<Effect> {
-        let typing = self.typing?;
-        let input = match typing {
-            Typing::Filter => &mut self.arrangement_mut().filter,
-            Typing::Fit => &mut self.questions.typed.options,
-        };
-        let before = input.value().to_owned();
-        for edit in edits {
-            if input.value().len() < LONGEST_INPUT || !matches!(edit, InputRequest::InsertChar(_)) {
-                input.handle(edit);
-            }
+    fn on_found(
+        &mut self,
+        analysis: Arc<Analysis>,
+        findings: Vec<(Topic, Finding)>,
+    ) -> Vec<Effect> {
+        self.inquiring_about = None;
+        let mut effects = Vec::new();
+        if self.awaits(&analysis) {
+            effects = self.on_snapshot(analysis.clone());
         }
-        match typing {
-            _ if input.value() == before => {}
-            Typing::Filter => self.rearrange(),
-            Typing::Fit => return self.put_typed(),
+        if self.session.shows(&analysis) {
+            self.session.findings.add(findings);
         }
-        None
+        effects
     }
 
-    fn press(&mut self, key: Key) -> Option<Effect> {
-        if let Some(edit) = keys::edit(key).filter(|_| self.typing.is_some()) {
-            return self.type_in([edit].into_iter());
-        }
-        let action = keys::action(key, self.replay.is_some())?;
-        self.message = None;
-        match (action, self.typing) {
-            (Action::Open, Some(Typing::Fit)) if self.replay.is_none() => {
-                self.typing.take_if(|_| self.questions.pin())?;
-                self.questions.put_pinned(self.feed.analysis.as_ref()?)
-            }
-            (Action::Back, Some(Typing::Fit)) | (Action::Open, Some(_)) => {
-                self.typing = None;
-                None
-            }
-            _ => self.act(action),
-        }
-    }
-
-    fn act(&mut self, action: Action) -> Option<Effect> {
-        match action {
-            Action::Quit => return Some(Effect::Quit),
-            Action::Suspend => return Some(Effect::Suspend),
-            Action::Repaint => return Some(Effect::Repaint),
-            Action::Refresh => return Some(Effect::Refresh),
-            Action::Step(by) => return self.replay.as_mut()?.step(by),
-            Action::Jump(seconds) => return self.replay.as_mut()?.jump(seconds),
-            Action::Play => return self.replay.as_mut()?.toggle(),
-            Action::Export => match self.feed.analysis.clone().zip(self.shown()) {
-                Some((analysis, (_, scope))) => {
-                    return Some(Effect::Export(analysis, scope.name.clone()));
-                }
-                None => self.say(Line::of("nothing to export yet", Tone::Warn)),
+    fn on_first_snapshot(&mut self, analysis: Arc<Analysis>) -> Vec<Effect> {
+        self.session.partition = match &self.session.partition {
+            Some(typed) => match analysis.scope(Some(typed)) {
+                Ok(scope) => scope.name.clone(),
+                Err(error) => return vec![Effect::Refuse(error)],
             },
-            Action::Fit => {
-                (self.typing, self.overlay, self.scroll) = (Some(Typing::Fit), None, 0);
-                self.questions.typed.reply = None;
-                return self.put_typed();
+            None => {
+                let default = analysis.snapshot().default_partition();
+                default.map(|partition| partition.name.clone())
             }
-            Action::Unpin => self.questions.pinned = None,
-            Action::Show(view) => self.show(view),
-            Action::Partition(_) if self.view == View::Scheduler => {}
-            Action::Partition(by) => self.switch_partition(by, true),
-            Action::Rows(by) => self.go(by),
-            Action::Pages(by) => self.go(by * self.drawn.page.max(1) as isize),
-            Action::End(by) => self.go(by * (isize::MAX / 2)),
-            Action::Sideways(by) if self.view == View::Map && self.overlay.is_none() => {
-                self.focus = Pane::Main;
-                self.place_cursor(|at| at.saturating_add_signed(by));
-            }
-            Action::Focus(by) => {
-                let panes = self.panes();
-                let at = panes
-                    .iter()
-                    .position(|pane| *pane == self.focused())
-                    .unwrap_or(0);
-                self.focus = panes[(at as isize + by).rem_euclid(panes.len() as isize) as usize];
-                self.place_cursor(|at| at);
-            }
-            Action::Help => {
-                self.cover(Some(Overlay::Help).filter(|help| self.overlay.as_ref() != Some(help)))
-            }
-            Action::Open | Action::Back if self.overlay.is_some() => self.cover(None),
-            Action::Open => self.cover(self.under_cursor()),
-            Action::OtherTrends if self.view != View::Trends => {}
-            Action::OtherTrends if self.logged.is_none() => {
-                self.say("there is no log; `slurmfrag --log` keeps one".into())
-            }
-            Action::OtherTrends => self.prefers_live_trends ^= true,
-            Action::Back | Action::Filter | Action::Sort | Action::Reverse | Action::Mine => {
-                self.arrange(action)
-            }
-            Action::Sideways(_) => {}
-        }
-        None
-    }
-
-    fn show(&mut self, view: View) {
-        self.focus = if view == View::Nodes {
-            Pane::Partitions
-        } else {
-            Pane::Main
         };
-        (self.view, self.overlay, self.scroll) = (view, None, 0);
-        self.derive();
+        self.on_snapshot(analysis)
     }
 
-    fn cover(&mut self, overlay: Option<Overlay>) {
-        (self.overlay, self.scroll, self.typing) = (overlay, 0, None);
-        self.derive_detail();
-    }
-
-    fn under_cursor(&self) -> Option<Overlay> {
-        let (analysis, _) = self.shown()?;
-        let node = |node: NodeIndex| Overlay::Node(analysis.node(node).name.clone());
-        let job = |job| Overlay::Job(analysis.job(job).id);
-        match (self.view, self.focused()) {
-            (View::Nodes, Pane::Queue) => self.queue.selected().map(job),
-            (View::Nodes, _) => self.nodes.selected().map(node),
-            (View::Map, _) => self.map.selected().map(node),
-            (View::Jobs, _) => self.jobs.selected().map(job),
-            (View::Scheduler | View::Trends, _) => None,
+    /// Puts `analysis` on show.
+    fn on_snapshot(&mut self, analysis: Arc<Analysis>) -> Vec<Effect> {
+        self.incoming = None;
+        self.session.feed.analysis = Some(analysis.clone());
+        self.session.findings.clear();
+        if self.replay.is_some() {
+            self.ended_jobs = mine::EndedJobs::default();
         }
-    }
+        self.ended_jobs.record(analysis.snapshot());
+        self.session.my_jobs = mine::jobs(&analysis.cluster, &self.ended_jobs);
+        self.session.warnings = headline::warnings(analysis.snapshot());
+        self.refresh();
 
-    fn arrange(&mut self, action: Action) {
-        if matches!(self.view, View::Scheduler | View::Trends) {
-            return;
-        }
-        self.overlay = None;
-        match action {
-            Action::Filter if self.focused() == Pane::Queue => {
-                return self.typing = Some(Typing::Filter);
-            }
-            Action::Filter => {
-                return (self.typing, self.focus) = (Some(Typing::Filter), Pane::Main);
-            }
-            Action::Mine => {
-                self.only_mine ^= true;
-                self.queue.rewind();
-                self.jobs.rewind();
-                return self.derive();
-            }
-            Action::Back => {
-                self.typing = None;
-                self.arrangement_mut().filter.reset();
-                return self.derive();
-            }
-            _ if self.view == View::Map => return self.say("the map is always by hardware".into()),
-            _ if self.focused() == Pane::Queue => {
-                return self.say("the queue is always in the scheduler's order".into());
-            }
-            Action::Reverse => self.arrangement_mut().reversed ^= true,
-            _ => {
-                (self.arrangement_mut().sort, self.arrangement_mut().reversed) =
-                    (self.arrangement().sort + 1, false)
+        let mut effects = Vec::new();
+        if self.data_is_fresh() {
+            let notices = self
+                .notifications
+                .observe(analysis.snapshot(), self.session.now);
+            if !notices.is_empty() {
+                effects.push(Effect::Notify(notices));
             }
         }
-        self.rearrange();
+        effects.extend(self.session.fit.judge_pinned(&analysis));
+        effects.extend(self.judge_typed());
+        effects
     }
 
-    fn rearrange(&mut self) {
-        match self.view {
-            View::Jobs => self.jobs.rewind(),
-            View::Map => self.map.rewind(),
-            _ if self.focused() == Pane::Queue => self.queue.rewind(),
-            _ => self.nodes.rewind(),
-        }
-        self.derive();
-    }
-
-    fn switch_partition(&mut self, by: isize, wraps: bool) {
-        let Some((analysis, scope)) = self.shown() else {
-            return;
+    fn on_replay_loaded(&mut self, at: usize, loaded: Result<Arc<Analysis>, Line>) -> Vec<Effect> {
+        let Some(replay) = &mut self.replay else {
+            return Vec::new();
         };
-        let names: Vec<_> = analysis.scopes().map(|scope| &scope.name).collect();
-        let Some(at) = names.iter().position(|name| **name == scope.name) else {
-            return;
+        if replay.at != at {
+            return Vec::new();
+        }
+        let before = replay.reached.replace(at);
+        let analysis = match loaded {
+            Ok(analysis) => analysis,
+            Err(cause) => {
+                self.say(cause);
+                return Vec::new();
+            }
         };
-        let (to, count) = (at as isize + by, names.len() as isize);
-        self.partition = names[if wraps {
-            to.rem_euclid(count)
-        } else {
-            to.clamp(0, count - 1)
-        } as usize]
-            .clone();
-        self.overlay.take_if(|overlay| *overlay != Overlay::Help);
-        self.nodes.rewind();
-        self.map.rewind();
-        self.queue.rewind();
-        self.jobs.rewind();
-        self.derive();
+        let mut feed = Feed::default();
+        // The scheduler's rates make sense only across snapshots that follow one another.
+        if before.is_some_and(|before| before + 1 == at) {
+            feed.scheduler = self.session.feed.scheduler.clone();
+        }
+        if let Some(stats) = &analysis.snapshot().scheduler {
+            Arc::make_mut(&mut feed.scheduler).record(stats);
+        }
+        feed.analysis = Some(analysis);
+        self.on_feed(feed)
     }
 
-    /// Moves by `rows` in whatever is on top or has the focus.
-    fn go(&mut self, rows: isize) {
-        let is_covered = self.overlay.is_some() || self.typing == Some(Typing::Fit);
-        match (self.view, self.focused()) {
-            (_, Pane::Partitions) if !is_covered => self.switch_partition(rows, false),
-            (View::Map, _) if !is_covered => {
-                let to = hardware::below(&self.groups, self.drawn.map_columns, self.map.at, rows);
-                self.place_cursor(|_| to);
-            }
-            (View::Nodes | View::Jobs, _) if !is_covered => {
-                self.place_cursor(|at| at.saturating_add_signed(rows))
-            }
-            _ => {
-                self.scroll = self
-                    .scroll
-                    .saturating_add_signed(rows)
-                    .min(self.drawn.most_scroll)
-            }
-        }
+    fn on_log_read(&mut self, logged: Option<Logged>) {
+        let log = &mut self.session.log;
+        log.logged = logged;
+        log.is_being_read = false;
+        log.read_at = Some(self.session.now);
+        self.refresh();
     }
 
-    fn place_cursor(&mut self, to: impl Fn(usize) -> usize) {
-        let Some(analysis) = &self.feed.analysis else {
-            return;
-        };
-        let (name, id) = (
-            |node: NodeIndex| analysis.node(node).name.clone(),
-            |job| analysis.job(job).id,
-        );
-        match (self.view, self.focused()) {
-            (View::Nodes, Pane::Main) => self.nodes.go_to(to(self.nodes.at), name),
-            (View::Nodes, Pane::Queue) => self.queue.go_to(to(self.queue.at), id),
-            (View::Map, Pane::Main) => self.map.go_to(to(self.map.at), name),
-            (View::Jobs, Pane::Main) => self.jobs.go_to(to(self.jobs.at), id),
-            _ => {}
+    fn read_log_if_due(&mut self) -> Option<Effect> {
+        let now = self.session.now;
+        let log = &mut self.session.log;
+        let is_due =
+            !log.is_being_read && log.read_at.is_none_or(|at| now.since(at) >= LOG_SECONDS);
+        if !is_due || self.views.tab != Tab::Trends || self.replay.is_some() {
+            return None;
         }
+        let snapshot = self.session.feed.analysis.as_ref()?.snapshot();
+        log.is_being_read = true;
+        Some(Effect::ReadLog(snapshot.cluster_name().map(Into::into)))
     }
 }

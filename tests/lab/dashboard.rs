@@ -157,3 +157,51 @@ fn over_ssh_a_passphrase_is_asked_once_and_never_over_the_screen() {
     assert_eq!(sent.matches("Enter passphrase").count(), 1);
     quit(terminal);
 }
+
+#[test]
+fn a_job_that_starts_and_then_fails_rings_once_for_each() {
+    let lab = Lab::up(&["empty"]);
+    let home = lab.home();
+    let folder = home.path().display();
+    let script = format!("--wrap=until [ -e {folder}/fail ]; do sleep 0.2; done; exit 3");
+    let log = format!("--output={folder}/%x-%j.log");
+    let id = lab.slurm(&[
+        "sbatch",
+        "--parsable",
+        "--hold",
+        "-t60",
+        "--job-name=train",
+        &log,
+        &script,
+    ]);
+    let id = id.trim();
+    let mut terminal = Terminal::open(&home, &["--interval", "1"]);
+    terminal.wait_for("0 running · 1 pending");
+    assert_eq!(terminal.bells(), 0);
+
+    lab.slurm(&["scontrol", "release", id]);
+    terminal.wait_for(&format!("Job {id} (train) started on "));
+    assert_eq!(terminal.bells(), 1);
+
+    home.write("fail", "");
+    terminal.wait_for(&format!("Job {id} (train) failed with exit code 3"));
+    terminal.wait_for("0 running · 0 pending");
+    let log = format!("{folder}/train-{id}.log");
+    terminal.press("7").wait_for(&log);
+    assert!(std::fs::exists(&log).unwrap());
+    assert_eq!(home.json(&["mine"])["jobs"][0]["exit_code"], 3);
+    home.run(&["why", id])
+        .refuses(2, &["failed with exit code 3", &log]);
+    assert_eq!(terminal.bells(), 2);
+    quit(terminal);
+}
+
+#[test]
+fn a_click_picks_a_partition_and_quitting_releases_the_mouse() {
+    let lab = Lab::up(&["small"]);
+    let guest = lab.guest();
+    let mut terminal = guest.open(&[]);
+    terminal.wait_for(GPU);
+    terminal.click("small-gpu").wait_for(SMALL_GPU);
+    quit(terminal);
+}

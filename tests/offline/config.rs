@@ -291,7 +291,7 @@ fn a_colour_is_a_name_a_number_or_an_escape() {
         ("''", ""),
     ] {
         let theme = load(format!("color_idle: {value}")).theme;
-        assert_eq!(theme.idle.to_string(), escape, "{value}");
+        assert_eq!(theme.colors.idle.unwrap().to_string(), escape, "{value}");
     }
 }
 
@@ -360,14 +360,9 @@ fn the_shipped_example_shows_the_true_defaults() {
     assert_eq!(example.logging.interval, default.logging.interval);
     assert_eq!(example.serve, default.serve);
 
-    assert_eq!(example.theme.used, default.theme.used);
-    assert_eq!(example.theme.usable, default.theme.usable);
-    assert_eq!(example.theme.stranded, default.theme.stranded);
-    assert_eq!(example.theme.unavailable, default.theme.unavailable);
-    assert_eq!(example.theme.idle, default.theme.idle);
-    assert_eq!(example.theme.mixed, default.theme.mixed);
-    assert_eq!(example.theme.allocated, default.theme.allocated);
-    assert_eq!(example.theme.drain, default.theme.drain);
+    assert_eq!(example.theme.name, default.theme.name);
+    assert_eq!(example.theme.mouse, default.theme.mouse);
+    assert_eq!(example.theme.palette(), default.theme.palette());
 
     let mut rules = Default::default();
     example.impose(&mut rules);

@@ -112,7 +112,7 @@ fn it_tells_at_which_hours_a_whole_node_is_free() {
     edit_log_file(&home, 2, "IDLE+DRAIN", "IDLE");
     let by_hour = &history(&home, "")["free_node_by_hour"];
     assert_eq!(entries(by_hour)[..3], [Value::Null, json!(0.0), json!(1.0)]);
-    assert_has(&home.run(&["history"]).stdout, &["  ·  0  ●  ·"]);
+    assert_has(&home.run(&["history"]).stdout, &["  ·  0  •  ·"]);
 }
 
 #[test]

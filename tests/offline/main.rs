@@ -21,6 +21,7 @@ mod layers;
 mod limits;
 mod log;
 mod metrics;
+mod mine;
 mod nodes;
 mod partitions;
 mod policy;

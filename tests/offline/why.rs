@@ -132,7 +132,12 @@ fn why_blames_no_resources_for_a_hold_or_a_dependency() {
 fn why_on_a_running_job_says_what_it_strands() {
     assert_has(
         &run("why 2").exits(0).stdout,
-        &["is running", "strands 5 GPUs by memory", "--mem=375G"],
+        &[
+            "is running",
+            "strands 5 GPUs",
+            "holding the memory",
+            "--mem=375G",
+        ],
     );
     assert_eq!(run("why 3 --json").json()["stranded_gpus"], 6.0);
 }

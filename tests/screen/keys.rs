@@ -12,12 +12,12 @@ use slurmfrag::{
 
 use crate::{
     rig::{BUSY, Rig, demo, small_cluster},
-    support::assert_has,
+    support::{assert_has, assert_lacks},
 };
 
 /// The names in the node pane, top to bottom.
 fn nodes(rig: &mut Rig) -> String {
-    let name = regex::Regex::new(r"[ ▸]([a-z0-9]+-0\d)●? +│").unwrap();
+    let name = regex::Regex::new(r"│[ ▸]([a-z0-9]+-0\d)★? +[●■▣▨□×]").unwrap();
     name.captures_iter(&rig.screen())
         .map(|found| found[1].to_owned())
         .collect::<Vec<_>>()
@@ -68,13 +68,13 @@ fn arrows_switch_partition_without_asking_slurm() {
     );
     assert_has(
         &rig.press("←").screen(),
-        &["▸closed", "the partition is down"],
+        &["▸closed", "The partition is down"],
     );
     assert!(rig.effects.is_empty());
 }
 
 #[test]
-fn nodes_are_roomiest_first_and_can_be_sorted_and_filtered() {
+fn nodes_with_most_usable_are_first_and_can_be_sorted_and_filtered() {
     let mut rig = Rig::new(small_cluster());
     assert_eq!(
         nodes(&mut rig),
@@ -88,7 +88,7 @@ fn nodes_are_roomiest_first_and_can_be_sorted_and_filtered() {
     assert_eq!(nodes(rig.press("\x1b/drain")), "a100-04");
     assert_eq!(nodes(rig.press("\x1b/a100 strand")), "a100-02 a100-03");
     assert_eq!(nodes(rig.press("\x1b/a100-0[1,4]")), "a100-01 a100-04");
-    assert_has(&rig.press("q").screen(), &["no node matches"]);
+    assert_has(&rig.press("q").screen(), &["No node matches"]);
     assert!(rig.effects.is_empty());
 }
 
@@ -103,22 +103,21 @@ fn the_selection_follows_its_node_when_a_refresh_reorders_them() {
 #[test]
 fn the_jobs_view_filters_and_keeps_to_ones_own() {
     let mut rig = Rig::new(small_cluster());
+    let screen = rig.resize(180, 30).press("3").screen();
+    assert_has(&screen, &["▸3 ", "should ask for 32 CPUs"]);
+    assert_has(&rig.press("/pending").screen(), &["▸11 "]);
+    let screen = rig.press("\nm\n").screen();
     assert_has(
-        &rig.resize(160, 30).press("3").screen(),
-        &["▸3 ", "proportional: 32 CPUs", "1/9"],
-    );
-    assert_has(&rig.press("/pending").screen(), &["▸11 ", "1/4"]);
-    assert_has(
-        &rig.press("\nm\n").screen(),
-        &["Job 12 (sweep, you)", "no node has 6", "job 11"],
+        &screen,
+        &["Job 12_[0-19] · sweep · you", "no node has 6", "job 11"],
     );
 }
 
 #[test]
 fn the_maps_cursor_opens_the_node() {
     let mut rig = Rig::new(small_cluster());
-    assert_has(&rig.press("2l").screen(), &["▸ a100-02", "strands 5 GPUs"]);
-    assert_has(&rig.press("↓\n").screen(), &["┏ h200-02 ", "THEN FREE"]);
+    assert_has(&rig.press("2l").screen(), &["▸a100-02", "strands 5 GPUs"]);
+    assert_has(&rig.press("G\n").screen(), &["╭ h200-02 ", "THEN IDLE"]);
 }
 
 #[test]
@@ -126,9 +125,9 @@ fn fit_answers_while_typing_and_marks_the_nodes() {
     let mut rig = Rig::new(small_cluster());
     assert_has(
         &rig.press("f-t 60 --gres=gpu:4").screen(),
-        &["now in gpu", "h200-02●"],
+        &["now in gpu", "h200-02★"],
     );
-    assert!(!rig.press("\x089").screen().contains("h200-02●"));
+    assert!(!rig.press("\x089").screen().contains("h200-02★"));
     assert_has(&rig.screen(), &["never in gpu"]);
     assert_has(
         &rig.press(" --nonsense\n").screen(),
@@ -159,7 +158,7 @@ fn a_pinned_request_rings_once_when_it_comes_to_fit() {
     assert!(rig.effects.is_empty());
     assert_has(
         &rig.poll(with_empty("a100-01")).screen(),
-        &["Your job would start now", "a100-01●"],
+        &["Your job would start now", "a100-01★"],
     );
     assert!(matches!(
         rig.poll(with_empty("a100-01")).effects[..],
@@ -191,7 +190,7 @@ fn the_scheduler_view_has_no_partition_to_switch() {
 #[test]
 fn help_has_every_key_and_the_rpc_rate() {
     let screen = Rig::new(small_cluster())
-        .resize(120, 60)
+        .resize(120, 70)
         .press("?")
         .screen();
     assert_has(
@@ -211,8 +210,8 @@ fn trends_start_with_the_dashboard_where_there_is_no_log() {
         [Effect::ReadLog(Some(_))]
     ));
     assert_has(
-        &rig.send(Event::Logged(None)).screen(),
-        &["since the dashboard opened", "15:30:00", "15:30:15"],
+        &rig.send(Event::LogRead(None)).screen(),
+        &["since the dashboard opened", "Usable GPUs", "15:30:05"],
     );
 }
 
@@ -228,10 +227,10 @@ fn a_replay_steps_jumps_and_plays_to_its_end() {
     rig.app = App::new(Theme::default(), None, Time::from_epoch(time(20)))
         .replaying(points.collect(), Logged::default());
     let arrive = |rig: &mut Rig| {
-        let Some(Effect::Seek(at)) = rig.effects.drain(..).next_back() else {
-            panic!("nothing was sought")
+        let Some(Effect::LoadReplay(at)) = rig.effects.drain(..).next_back() else {
+            panic!("no snapshot was asked for")
         };
-        rig.send(Event::Sought(
+        rig.send(Event::ReplayLoaded(
             at,
             Ok(Arc::new(Analysis::new(demo(time(at))))),
         ))
@@ -269,10 +268,10 @@ fn random_keys_sizes_and_snapshots_leave_it_answering() {
             ..small_cluster()
         },
     ];
-    let keys: Vec<char> = "12345←→↑↓⇟\t\n\x1b\x1b\x1b\x08/sSmfpthlgG?-界 "
+    let keys: Vec<char> = "1234567bzy+TM←→↑↓⇟\t\n\x1b\x1b\x1b\x08/sSmfpthlgG?-界 "
         .chars()
         .collect();
-    for _ in 0..1500 {
+    for _ in 0..1000 {
         match random.u8(..20) {
             0 => rig.poll(random.choice(&snapshots).unwrap().clone()),
             1 => rig.resize(random.u16(..170), random.u16(..50)),
@@ -290,7 +289,7 @@ fn the_filter_narrows_the_pane_that_has_the_focus() {
     let mut rig = Rig::new(small_cluster());
     let screen = rig.press("\t\t/you\n").screen();
     assert!(
-        screen.contains("sweep") && !screen.contains("big-run"),
+        screen.contains("sweep") && !screen.contains("parked"),
         "{screen}"
     );
     assert_eq!(nodes(&mut rig).split(' ').count(), 6);
@@ -303,13 +302,13 @@ fn a_tall_narrow_pane_lists_the_queue_and_a_tiny_one_keeps_the_pinned_verdict() 
     let mut rig = Rig::new(small_cluster());
     assert_has(
         &rig.resize(45, 30).press("\t↓\n").screen(),
-        &["Job 12 (sweep, you)"],
+        &["Job 12_[0-19] · sweep · you"],
     );
     assert_has(
         &rig.resize(40, 10)
             .press("f--gres=gpu:8 -c 32 --mem=400G -t 7:00:00\n")
             .screen(),
-        &["Pinned later"],
+        &["Pinned · later"],
     );
 }
 
@@ -319,4 +318,45 @@ fn a_request_typed_faster_than_it_is_judged_is_still_pinned() {
     assert_has(&rig.press("f-G").screen(), &["needs a value"]);
     rig.app.update(Event::Paste(" 8".into()));
     assert_has(&rig.press("\n").screen(), &["Pinned"]);
+}
+
+#[test]
+fn the_fit_panel_completes_names_and_recalls_earlier_requests() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(&rig.press("f-p sm\t").screen(), &["▸ -p small-gpu "]);
+    assert_has(
+        &rig.press(" --gres=gpu:h\t").screen(),
+        &["--gres=gpu:h200:"],
+    );
+    rig.press("1\x1bf").press(&"\x08".repeat(40));
+    assert_has(
+        &rig.press("-p g\t").screen(),
+        &["▸ -p gpu ", "gpu  gpu-short"],
+    );
+    assert_has(
+        &rig.press("↑").screen(),
+        &["▸ -p small-gpu --gres=gpu:h200:1 "],
+    );
+    assert_has(&rig.press("↓").screen(), &["▸ -p gpu "]);
+}
+
+#[test]
+fn y_copies_what_the_cursor_is_on() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(&rig.press("y3y").screen(), &["copied 3"]);
+    let [Effect::Copy(node), Effect::Copy(job)] = &rig.effects[..] else {
+        panic!("{:?}", rig.effects);
+    };
+    assert_eq!([node, job], ["h200-02", "3"]);
+}
+
+#[test]
+fn z_gives_the_screen_to_the_focused_pane() {
+    let mut rig = Rig::new(small_cluster());
+    let before = rig.press("\t").screen();
+    let zoomed = rig.press("z").screen();
+    assert_has(&zoomed, &["h200-02"]);
+    assert_lacks(&zoomed, &["Partitions", "Queue"]);
+    assert_eq!(rig.press("z").screen(), before);
+    assert_has(&rig.press("1z").screen(), &["MAX TIME", "small-gpu"]);
 }

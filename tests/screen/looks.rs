@@ -1,14 +1,14 @@
 //! What the screen shows.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use insta::assert_snapshot;
 use ratatui::style::Color;
 use slurmfrag::{
-    analysis::Failure,
-    config::Theme,
+    analysis::{Analysis, Failure, Feed},
+    config::{Theme, ThemeName},
     model::{Node, Snapshot},
-    tui::Event,
+    tui::{Effect, Event},
 };
 
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
 #[test]
 fn the_nodes_view_at_three_sizes() {
     let mut rig = Rig::new(small_cluster());
-    for (width, height) in [(160, 45), (80, 24), (40, 10)] {
+    for (width, height) in [(160, 45), (80, 24), (60, 15), (40, 10)] {
         assert_snapshot!(
             format!("nodes-{width}x{height}"),
             rig.resize(width, height).screen()
@@ -33,6 +33,8 @@ fn the_other_views_at_80x24() {
         ("map", "2"),
         ("jobs", "3"),
         ("scheduler", "4"),
+        ("timeline", "6"),
+        ("mine", "7"),
         ("node", "\t↓↓↓\n"),
         ("why", "\t\t↓\n"),
     ] {
@@ -53,15 +55,14 @@ fn ascii_without_colour_still_tells_the_classes_apart() {
     let mut rig = Rig::empty(theme, None);
     assert_has(
         &rig.poll(small_cluster()).resize(80, 24).screen(),
-        &["###!!!!! 3/8", "####.... 4/8", "xxxxxxxx"],
+        &["# # # ! ! ! ! !", "o o o o", "x x x x x x x x"],
     );
-    for keys in ["1", "2", "3", "4", "5", "?", "\x1bf-G 9"] {
+    for keys in ["1", "2", "3", "4", "5", "6", "7", "?", "\x1bf-G 9"] {
         let buffer = rig.press(keys).buffer();
         assert!(
-            buffer
-                .content
-                .iter()
-                .all(|cell| cell.symbol().is_ascii() && cell.fg == Color::Reset),
+            buffer.content.iter().all(|cell| cell.symbol().is_ascii()
+                && cell.fg == Color::Reset
+                && cell.bg == Color::Reset),
             "{keys}"
         );
     }
@@ -74,7 +75,7 @@ fn a_partition_without_gpus_has_no_gpu_pane() {
         &screen,
         &[
             "cpu · 142 of 208 idle CPUs are usable",
-            "CPU 112/320 35%",
+            "CPU 35%",
             "down: bad DIMM",
         ],
     );
@@ -119,7 +120,7 @@ fn what_a_bare_node_list_does_not_say_is_unknown() {
     );
     assert_has(
         &rig.press("3").screen(),
-        &["which jobs there are is unknown"],
+        &["Which jobs there are is unknown"],
     );
     assert_has(&rig.press("4").screen(), &["unknown: "]);
 }
@@ -137,8 +138,8 @@ fn a_hidden_queue_and_a_closed_door_are_marked() {
         &[
             "demo (simulated)",
             "the queue is partial",
-            "× genomics",
-            "you may not submit here",
+            "no access",
+            "You may not submit here",
         ],
     );
 }
@@ -152,7 +153,7 @@ fn a_jobs_name_is_harmless_text() {
         .flatten()
         .for_each(|job| job.name = "a|\x1b[31m\n\u{202e}界".into());
     let mut rig = Rig::new(snapshot);
-    for keys in ["", "\n", "3", "\n"] {
+    for keys in ["", "\n", "3", "\n", "6", "7"] {
         let screen = rig.resize(200, 40).press(keys).screen();
         assert!(
             screen.contains("a|") && screen.lines().count() == 40,
@@ -171,8 +172,8 @@ fn five_thousand_nodes_fit_one_map() {
     };
     snapshot.nodes = (0..5000).map(copy).collect();
     let screen = Rig::new(snapshot).resize(200, 50).press("←2").screen();
-    let is_cell = |c: &char| "○░▒█×@".contains(*c);
-    let rows = screen.lines().filter_map(|line| line.split('┃').nth(1));
+    let is_cell = |c: &char| "□◧▨■×".contains(*c);
+    let rows = screen.lines().filter_map(|line| line.rsplit('│').nth(1));
     let cells = rows
         .filter(|row| row.trim().chars().all(|c| is_cell(&c)))
         .flat_map(str::chars)
@@ -183,7 +184,9 @@ fn five_thousand_nodes_fit_one_map() {
 #[test]
 fn every_view_draws_at_every_size() {
     let sizes = [0, 1, 2, 3, 5, 9, 17, 18, 19, 24];
-    for keys in ["", "2", "3", "4", "5", "?", "\n", "f-G 9", "/界", "f-G 1\n"] {
+    for keys in [
+        "", "2", "3", "4", "5", "6", "6b", "7", "3b", "z", "?", "\n", "f-G 9", "/界", "f-G 1\n",
+    ] {
         let mut rig = Rig::new(small_cluster());
         rig.press(keys);
         for width in [0, 1, 2, 3, 7, 12, 20, 39, 69, 70, 71, 300] {
@@ -225,6 +228,57 @@ fn a_nodes_detail_has_its_suspended_job() {
     job.state.0 = "SUSPENDED".into();
     assert_has(
         &Rig::new(snapshot).press("\n").screen(),
-        &["┏ h200-02", "eval", "suspended"],
+        &["╭ h200-02", "eval", "suspended"],
     );
+}
+
+#[test]
+fn the_configs_colours_and_symbols_win_in_every_theme() {
+    let mut theme = Theme::default();
+    theme.symbols.free = Some("+".into());
+    theme.colors.usable = Some(anstyle::Ansi256Color(201).on_default());
+    let mut rig = Rig::empty(theme, None);
+    rig.poll(small_cluster());
+    let mut stranded_colours = Vec::new();
+    for _ in ThemeName::ALL {
+        let buffer = rig.press("T").buffer();
+        let colour_of = |symbol| {
+            buffer
+                .content
+                .iter()
+                .find(|cell| cell.symbol() == symbol)
+                .unwrap()
+                .fg
+        };
+        assert_eq!(colour_of("+"), Color::Indexed(201));
+        stranded_colours.push(colour_of("▨"));
+    }
+    assert_ne!(stranded_colours[0], stranded_colours[3]);
+}
+
+#[test]
+fn no_frame_runs_the_scheduler_model() {
+    let analysis = Arc::new(Analysis::new(demo(BUSY)));
+    let mut rig = Rig::empty(Theme::default(), None);
+    rig.app.update(Event::Feed(Feed {
+        analysis: Some(analysis.clone()),
+        ..Feed::default()
+    }));
+    for key in "\t\n\n\t\n23G\n456b7G\n".chars() {
+        rig.press_and_draw(key);
+    }
+    assert!(analysis.plan_if_ready().is_none());
+}
+
+#[test]
+fn a_snapshot_whose_findings_never_come_is_shown_without_them() {
+    let mut rig = Rig::new(small_cluster());
+    let mut next = small_cluster();
+    next.nodes.retain(|node| node.name != "h200-02");
+    let taken = next.taken;
+    rig.feed.analysis = Some(Arc::new(Analysis::new(next)));
+    rig.app.update(Event::Feed(rig.feed.clone()));
+    assert!(matches!(rig.app.inquire(), Some(Effect::Inquire(_))));
+    assert_has(&rig.screen(), &["7 of 26"]);
+    assert_has(&rig.send(Event::Tick(taken.plus(7))).screen(), &["3 of 22"]);
 }

@@ -32,25 +32,29 @@ fn the_pictures_are_current() {
     (0..20)
         .rev()
         .for_each(|back| _ = rig.poll(demo(BUSY - back * 15)));
-    rig.send(Event::Logged(Some(Logged {
+    // This takes down the banners of the jobs that have started meanwhile.
+    rig.press("\x1b");
+    rig.send(Event::LogRead(Some(Logged {
         place: "the demo's simulated history".into(),
         series,
         ..Logged::default()
     })));
     for (name, (width, height), keys, theme) in [
         ("nodes", (160, 45), "", DARK),
-        ("80x24", (80, 24), "", LIGHT),
-        ("40x10", (40, 10), "", LIGHT),
+        ("jobs", (160, 28), "3", DARK),
+        ("trends", (160, 45), "5", DARK),
+        ("scheduler", (160, 45), "4", DARK),
+        ("timeline", (160, 42), "6", DARK),
+        ("mine", (160, 28), "7↓↓↓↓", DARK),
+        ("map", (160, 45), "2←", DARK),
+        ("80x24", (80, 24), "→1T\x1b", LIGHT),
+        ("60x15", (60, 15), "", LIGHT),
         (
             "fit",
-            (120, 34),
+            (120, 36),
             "f--gres=gpu:h100:8 -c 64 --mem=900G -t 12:00:00",
             LIGHT,
         ),
-        ("jobs", (148, 24), "\x1b3", DARK),
-        ("trends", (148, 42), "5", DARK),
-        ("scheduler", (148, 46), "4", DARK),
-        ("map", (148, 40), "2←", DARK),
     ] {
         let buffer = rig.resize(width, height).press(keys).buffer();
         keep_current(

@@ -13,7 +13,7 @@ use crate::support::{
 fn the_demo_needs_no_slurm_and_quits_with_the_terminal_restored() {
     for quit in ["q", "\x03"] {
         let mut terminal = Terminal::open(&Home::new(), &["--demo"]);
-        assert_has(&terminal.wait_for("┏ Partitions"), &["demo (simulated)"]);
+        assert_has(&terminal.wait_for("╭ Partitions"), &["demo (simulated)"]);
         assert_eq!(terminal.press(quit).exit_code(), 0);
         terminal.assert_restored();
     }

@@ -9,10 +9,10 @@ use slurmfrag::{
     config::{Config, Theme},
     model::{Snapshot, Time, Zone},
     source::{Need, Source, demo_at},
-    tui::{App, Effect, Event, draw, run::effects},
+    tui::{App, Effect, Event, Pointer, run::effects},
 };
 
-use crate::support::{SMALL_CLUSTER, in_project};
+use crate::support::{SMALL_CLUSTER, in_project, place_of};
 
 pub fn saved(path: &std::path::Path) -> Snapshot {
     let config = Arc::new(Config {
@@ -48,9 +48,25 @@ pub fn demo(epoch: i64) -> Snapshot {
     }
 }
 
+fn key_event(key: char) -> Event {
+    Event::Key(KeyEvent::from(match key {
+        '←' => KeyCode::Left,
+        '→' => KeyCode::Right,
+        '↑' => KeyCode::Up,
+        '↓' => KeyCode::Down,
+        '⇟' => KeyCode::PageDown,
+        '\t' => KeyCode::Tab,
+        '\n' => KeyCode::Enter,
+        '\x1b' => KeyCode::Esc,
+        '\x08' => KeyCode::Backspace,
+        letter => KeyCode::Char(letter),
+    }))
+}
+
 pub struct Rig {
     pub app: App,
     pub feed: Feed,
+    area: Rect,
     /// Those that the rig does not carry out itself.
     pub effects: Vec<Effect>,
 }
@@ -60,6 +76,7 @@ impl Rig {
         let mut rig = Self {
             app: App::new(theme, partition, Time::default()),
             feed: Feed::default(),
+            area: Rect::default(),
             effects: Vec::new(),
         };
         rig.resize(120, 36);
@@ -79,7 +96,17 @@ impl Rig {
                 effect => self.effects.push(effect),
             }
         }
+        self.answer_inquiry();
         self
+    }
+
+    /// Does the work of the worker for findings. Gives whether there was any.
+    fn answer_inquiry(&mut self) -> bool {
+        let Some(Effect::Inquire(inquiry)) = self.app.inquire() else {
+            return false;
+        };
+        self.send(effects::inquire(inquiry));
+        true
     }
 
     /// As if a poll had brought `snapshot` four seconds ago.
@@ -115,33 +142,45 @@ impl Rig {
     }
 
     pub fn resize(&mut self, width: u16, height: u16) -> &mut Self {
+        self.area = Rect::new(0, 0, width, height);
         self.send(Event::Resize(width, height))
     }
 
     /// Arrows stand for their keys.
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
-            let code = match key {
-                '←' => KeyCode::Left,
-                '→' => KeyCode::Right,
-                '↑' => KeyCode::Up,
-                '↓' => KeyCode::Down,
-                '⇟' => KeyCode::PageDown,
-                '\t' => KeyCode::Tab,
-                '\n' => KeyCode::Enter,
-                '\x1b' => KeyCode::Esc,
-                '\x08' => KeyCode::Backspace,
-                letter => KeyCode::Char(letter),
-            };
-            self.send(Event::Key(KeyEvent::from(code))).buffer();
+            self.send(key_event(key)).buffer();
         }
         self
     }
 
-    pub fn buffer(&mut self) -> Buffer {
-        let mut buffer = Buffer::empty(Rect::new(0, 0, self.app.size.0, self.app.size.1));
-        self.app.drawn = draw(&self.app, &mut buffer);
+    /// What the event loop does between a key and its frame, without the work of any worker.
+    pub fn press_and_draw(&mut self, key: char) {
+        self.app.update(key_event(key));
+        self.first_frame();
+    }
+
+    /// Uses the mouse on the first place where the screen shows `text`.
+    pub fn point_at(&mut self, text: &str, pointer: Pointer) -> &mut Self {
+        let (x, y) = place_of(&self.screen(), text);
+        self.send(Event::Mouse { pointer, x, y })
+    }
+
+    /// A frame that has only the findings that are known already.
+    pub fn first_frame(&mut self) -> Buffer {
+        let mut buffer = Buffer::empty(self.area);
+        self.app.draw(&mut buffer);
         buffer
+    }
+
+    /// The frame once the worker has found all that it asks for.
+    pub fn buffer(&mut self) -> Buffer {
+        loop {
+            let buffer = self.first_frame();
+            if !self.answer_inquiry() {
+                return buffer;
+            }
+        }
     }
 
     pub fn screen(&mut self) -> String {

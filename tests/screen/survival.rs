@@ -91,7 +91,7 @@ fn ctrl_z_gives_the_shell_its_terminal_and_fg_redraws() {
     terminal.press("\x1a").wait_for("Stopped");
     terminal.assert_restored();
     terminal.press("fg\r").wait_for("Queue");
-    terminal.press("3").wait_for("STRANDS");
+    terminal.press("3").wait_for("sorted by GPUs stranded");
     terminal.press("q").wait_for("ready>");
     terminal.assert_restored();
 }
@@ -146,7 +146,7 @@ fn an_export_that_cannot_be_written_is_a_message() {
                 .wait_for(cause)
                 .contains("cannot export")
         );
-        terminal.press("3").wait_for("STRANDS");
+        terminal.press("3").wait_for("sorted by GPUs stranded");
         assert_eq!(fs::read_dir(home.path()).unwrap().count(), 1);
         fs::set_permissions(home.path(), Permissions::from_mode(0o755)).unwrap();
     }

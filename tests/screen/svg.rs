@@ -13,24 +13,15 @@ const HEIGHT: usize = 19;
 pub struct Theme {
     ink: &'static str,
     paper: &'static str,
-    red: &'static str,
-    green: &'static str,
-    cyan: &'static str,
 }
 
 pub const DARK: Theme = Theme {
     ink: "#d8dee9",
     paper: "#15181e",
-    red: "#f0616d",
-    green: "#5fce7a",
-    cyan: "#4cc2d6",
 };
 pub const LIGHT: Theme = Theme {
     ink: "#24292f",
     paper: "#ffffff",
-    red: "#c01c28",
-    green: "#1a7f37",
-    cyan: "#0a7d8c",
 };
 
 impl Theme {
@@ -38,9 +29,6 @@ impl Theme {
         let level = |step: u8| if step == 0 { 0 } else { 55 + step * 40 };
         match color {
             Color::Reset => self.ink.into(),
-            Color::Red => self.red.into(),
-            Color::Green => self.green.into(),
-            Color::Cyan => self.cyan.into(),
             Color::Indexed(grey @ 232..) => {
                 format!("#{0:02x}{0:02x}{0:02x}", 8 + (grey - 232) * 10)
             }
@@ -56,17 +44,13 @@ impl Theme {
 /// Blocks and lines are drawn as shapes, as terminals do, so that they join whatever the font.
 fn shape(symbol: &str, x: usize, y: usize, cells: usize, ink: &str) -> Option<String> {
     let (width, middle, bottom) = (cells * WIDTH, y + HEIGHT / 2, y + HEIGHT);
-    let block = |height: usize, gap: usize, opacity: &str| {
-        let top = bottom - gap - height;
-        format!(
-            r#"<rect x="{x}" y="{top}" width="{width}" height="{height}" fill="{ink}" opacity="{opacity}"/>"#
-        )
+    let block = |height: usize| {
+        let top = bottom - height;
+        format!(r#"<rect x="{x}" y="{top}" width="{width}" height="{height}" fill="{ink}"/>"#)
     };
     let (center, right) = (x + WIDTH / 2, x + width);
     let path = match symbol {
-        "█" => return Some(block(HEIGHT - 2, 1, "1")),
-        "▒" => return Some(block(HEIGHT - 2, 1, ".75")),
-        "░" => return Some(block(HEIGHT - 2, 1, ".45")),
+        "█" => return Some(block(HEIGHT)),
         "─" | "━" => format!("M{x} {middle}H{right}"),
         "│" | "┃" => (0..cells)
             .map(|cell| format!("M{} {y}V{bottom}", center + cell * WIDTH))
@@ -79,7 +63,7 @@ fn shape(symbol: &str, x: usize, y: usize, cells: usize, ink: &str) -> Option<St
             return "▁▂▃▄▅▆▇"
                 .chars()
                 .position(|low| symbol.starts_with(low))
-                .map(|at| block((at + 1) * 2, 1, "1"));
+                .map(|at| block((at + 1) * HEIGHT / 8));
         }
     };
     let weight = if "━┃┏┓┗┛".contains(symbol) {
@@ -112,14 +96,17 @@ pub fn picture(buffer: &Buffer, theme: &Theme) -> String {
         let (mut x, y) = (0, row * HEIGHT);
         for run in cells.chunk_by(joins) {
             let (mut ink, first) = (theme.of(run[0].fg), &run[0]);
+            let mut paper = (first.bg != Color::Reset).then(|| theme.of(first.bg));
             if first.modifier.contains(Modifier::REVERSED) {
+                paper = Some(std::mem::replace(&mut ink, theme.paper.into()));
+            }
+            if let Some(paper) = paper {
+                let width = run.len() * WIDTH;
                 write!(
                     svg,
-                    r#"<rect x="{x}" y="{y}" width="{}" height="{HEIGHT}" fill="{ink}"/>"#,
-                    run.len() * WIDTH
+                    r#"<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" fill="{paper}"/>"#
                 )
                 .unwrap();
-                ink = theme.paper.into();
             }
             if is_word(first) {
                 let places: Vec<String> = (0..run.len())

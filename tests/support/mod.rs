@@ -17,5 +17,5 @@ pub use home::Home;
 pub use json::{classes, entries, epoch, named, read_json};
 pub use project::{BINARY, SMALL_CLUSTER, in_project, keep_current};
 pub use ran::Ran;
-pub use text::{assert_has, assert_lacks, text_of_folder, utf16, words};
+pub use text::{assert_has, assert_lacks, place_of, text_of_folder, utf16, words};
 pub use waiting::{PATIENCE, eventually, wait_until};

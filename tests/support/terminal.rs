@@ -105,6 +105,25 @@ impl Terminal {
         }
     }
 
+    /// Whether the program has asked for the mouse's clicks.
+    pub fn reports_mouse(&self) -> bool {
+        let received = self.received.lock().unwrap();
+        received.parser.screen().mouse_protocol_mode() != vt100::MouseProtocolMode::None
+    }
+
+    /// Clicks on the first place where the screen shows `text`.
+    #[track_caller]
+    pub fn click(&mut self, text: &str) -> &mut Self {
+        let (x, y) = super::text::place_of(&self.wait_for(text), text);
+        wait_until("the mouse to be asked for", || self.reports_mouse());
+        self.press(&format!("\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m", x + 1, y + 1))
+    }
+
+    /// How often the bell has rung.
+    pub fn bells(&self) -> usize {
+        self.bytes().iter().filter(|&&byte| byte == 0x07).count()
+    }
+
     pub fn pid(&self) -> u32 {
         self.child.process_id().unwrap()
     }
@@ -166,7 +185,11 @@ impl Terminal {
             let received = self.received.lock().unwrap();
             let screen = received.parser.screen();
             let modes = format!("{:?}", self.master.get_termios());
-            !screen.alternate_screen() && !screen.hide_cursor() && modes == self.modes_at_start
+            let has_mouse = screen.mouse_protocol_mode() != vt100::MouseProtocolMode::None;
+            !screen.alternate_screen()
+                && !screen.hide_cursor()
+                && !has_mouse
+                && modes == self.modes_at_start
         });
     }
 }

@@ -37,3 +37,14 @@ pub fn utf16(text: &str) -> Vec<u8> {
     let marked = format!("\u{feff}{text}");
     marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
+
+/// The column and row at which `screen` first shows `text`.
+#[track_caller]
+pub fn place_of(screen: &str, text: &str) -> (u16, u16) {
+    for (row, line) in screen.lines().enumerate() {
+        if let Some((before, _)) = line.split_once(text) {
+            return (before.chars().count() as u16, row as u16);
+        }
+    }
+    panic!("no {text:?} in\n{screen}");
+}

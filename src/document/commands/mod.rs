@@ -10,6 +10,7 @@ mod free;
 mod history;
 mod jobs;
 mod limits;
+mod mine;
 pub mod why;
 
 pub use capture::CaptureJson;
@@ -17,3 +18,4 @@ pub use free::FreeJson;
 pub use history::{HistoryJson, LogFacts, SkippedFile};
 pub use jobs::JobsJson;
 pub use limits::LimitsJson;
+pub use mine::{MineJson, MyJobJson};

@@ -3,7 +3,7 @@
 use super::labels::label;
 use crate::{
     analysis::{
-        concerns::{self, Concern},
+        concerns::{self, Concern, Gauge, GaugeKind},
         rates::Recent,
     },
     model::SchedulerStats,
@@ -17,9 +17,45 @@ pub fn health(stats: &SchedulerStats, recent: &Recent) -> Page {
         page.push(Line::of(sentence(&concern), Tone::Warn));
     }
     if page.is_empty() {
-        page.push(Line::of("Nothing looks unhealthy.", Tone::Good));
+        page.push(
+            Line::of("Nothing looks unhealthy", Tone::Good)
+                .plain(" in the threads, the backlogs, the cycle times or backfill's reach."),
+        );
     }
     page
+}
+
+/// A gauge in words.
+pub struct GaugeWords {
+    pub name: &'static str,
+    pub value: String,
+    pub limit: String,
+    pub meaning: &'static str,
+}
+
+pub fn gauge(gauge: &Gauge) -> GaugeWords {
+    let (name, meaning) = match gauge.kind {
+        GaugeKind::ServerThreads => ("Server threads", "When all are busy, every command hangs."),
+        GaugeKind::AgentQueue => ("Messages for nodes", "A backlog delays starts and ends."),
+        GaugeKind::DatabaseQueue => (
+            "Messages for slurmdbd",
+            "A backlog means that slurmdbd lags.",
+        ),
+        GaugeKind::MainCycle => ("Mean main cycle", "Other requests wait meanwhile."),
+        GaugeKind::BackfillCycle => ("Mean backfill cycle", "Small jobs wait for the next cycle."),
+        GaugeKind::BusiestUser => ("Busiest user's RPCs", "One user's loop can slow everyone."),
+    };
+    let amount = |value: u64| match gauge.kind {
+        GaugeKind::MainCycle | GaugeKind::BackfillCycle => words::microseconds(value),
+        GaugeKind::BusiestUser => format!("{value}/min"),
+        _ => value.to_string(),
+    };
+    GaugeWords {
+        name,
+        value: amount(gauge.value),
+        limit: amount(gauge.limit),
+        meaning,
+    }
 }
 
 fn sentence(concern: &Concern) -> String {

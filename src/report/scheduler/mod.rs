@@ -5,4 +5,4 @@ mod health;
 mod labels;
 
 pub use blocks::{blocks, page};
-pub use health::health;
+pub use health::{gauge, health};

@@ -4,4 +4,4 @@ mod charts;
 mod sums;
 
 pub use charts::charts;
-pub use sums::{sums, title};
+pub use sums::{sum_blocks, sums, title};

@@ -33,28 +33,41 @@ pub fn title(series: &Series, zone: &Zone, is_simulated: bool) -> Line {
 
 /// The hours of each class, who stranded most, and when a whole node tends to be free.
 pub fn sums(series: &Series, zone: &Zone) -> Page {
+    sum_blocks(series, zone).join(&Line::default())
+}
+
+/// The same in blocks, which a wide screen sets side by side.
+pub fn sum_blocks(series: &Series, zone: &Zone) -> Vec<Page> {
     let points = &series.points;
     let has_gpus = trend::has_gpus(points);
-    let mut page = vec![hours_by_class(points, has_gpus)];
-    page.extend(gap_warning(points));
-    if !series.stranders.is_empty() {
-        page.extend(headline::section("Stranded the most, in GPU-hours"));
-        page.extend(strander_table(series));
-    } else if series.stranders_are_unknown() && points.len() > 1 {
-        page.push(Line::of("Which jobs stranded them is unknown.", Tone::Dim));
+    let mut hours = vec![hours_by_class(points, has_gpus)];
+    hours.extend(gap_warning(points));
+    if series.stranders_are_unknown() && points.len() > 1 {
+        hours.push(Line::of("Which jobs stranded them is unknown.", Tone::Dim));
     }
+    let mut blocks = vec![hours, free_node_by_hour(series, zone, has_gpus)];
+    if !series.stranders.is_empty() {
+        let mut stranders = vec![Line::of("Stranded the most, in GPU-hours", Tone::Strong)];
+        stranders.extend(strander_table(series));
+        blocks.push(stranders);
+    }
+    blocks
+}
+
+fn free_node_by_hour(series: &Series, zone: &Zone, has_gpus: bool) -> Page {
     let node = if has_gpus { "GPU node" } else { "node" };
-    page.extend(headline::section(format!(
-        "A whole {node} is free, by hour of the day (% of the time, ● always)"
-    )));
+    let heading = format!("A whole {node} is free, by hour of the day (% of the time, • always)");
     let mut hours = String::new();
     let mut shares = Line::default();
     for (hour, share) in series.free_node_by_hour(zone).into_iter().enumerate() {
         hours.push_str(&format!(" {hour:02}"));
         shares = shares.then(share_cell(share));
     }
-    page.extend([Line::of(hours, Tone::Dim), shares]);
-    page
+    vec![
+        Line::of(heading, Tone::Strong),
+        Line::of(hours, Tone::Dim),
+        shares,
+    ]
 }
 
 fn hours_by_class(points: &[Point], has_gpus: bool) -> Line {
@@ -123,7 +136,7 @@ fn share_cell(share: Option<f64>) -> Line {
         return Line::of("  ·", Tone::Dim);
     };
     if share >= 1.0 {
-        return Line::of("  ●", Tone::Good);
+        return Line::of("  •", Tone::Good);
     }
     let tone = if share >= 0.5 {
         Tone::Good

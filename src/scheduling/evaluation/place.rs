@@ -131,7 +131,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    pub(super) fn preemptor(&self) -> Option<Preemptor<'a>> {
+    pub fn preemptor(&self) -> Option<Preemptor<'a>> {
         Preemptor::new(
             self.cluster,
             &self.terms,

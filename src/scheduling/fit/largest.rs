@@ -1,10 +1,14 @@
-//! The largest job that the viewer can start now.
+//! The largest job that the viewer can start now, and the jobs that it could preempt.
 
 use super::{answer::judge, dials::Dial, trials::Trials};
 use crate::{
-    cluster::{Cluster, PartitionIndex},
+    cluster::{Cluster, JobIndex, PartitionIndex},
     model::{GPU, GresRequest, MemoryRequest, Per, Request, TimeLimit},
-    scheduling::{evaluation::Applicant, outcome::Judgement, plan::Plan},
+    scheduling::{
+        evaluation::{Applicant, Evaluation},
+        outcome::Judgement,
+        plan::Plan,
+    },
 };
 
 /// The most that one short job of the viewer can have on one node now, under their default account
@@ -60,6 +64,26 @@ impl LargestStart {
             one_more: judge(cluster, plan, &of_size(count + 1), Some(partition)),
         }
     }
+}
+
+/// The running jobs on the nodes of `partition` that a job of the viewer could preempt now, under
+/// their default account and QOS. A job on several nodes is listed once for each.
+pub fn preemptible_by_viewer(cluster: &Cluster, partition: PartitionIndex) -> Vec<JobIndex> {
+    let request = smallest_useful_request(cluster, partition, Dial::Cpus, 1);
+    let evaluation =
+        Evaluation::of_request(cluster, Applicant::Viewer, &request, Some(partition), None);
+    let Some(preemptor) = evaluation.ok().and_then(|job| job.preemptor()) else {
+        return Vec::new();
+    };
+    let mut jobs = Vec::new();
+    for &node in cluster.nodes_of(Some(partition)) {
+        for holding in cluster.holdings(node) {
+            if preemptor.may_preempt(cluster.job(holding.job)).is_some() {
+                jobs.push(holding.job);
+            }
+        }
+    }
+    jobs
 }
 
 /// `count` GPUs or CPUs, each with the least beside it that keeps it from counting as stranded.

@@ -12,5 +12,5 @@ mod variants;
 pub use answer::{Answer, answer};
 pub use caveats::Caveat;
 pub use fixes::{Fix, fixes};
-pub use largest::LargestStart;
+pub use largest::{LargestStart, preemptible_by_viewer};
 pub use trials::Suggestion;

@@ -1,15 +1,15 @@
-//! `squeue -O`: the jobs that run and wait.
+//! `squeue -O`: the jobs that run and wait, and those that have just ended.
 
 use std::collections::HashSet;
 
 use super::definition::{Context, Definition, Period, Service};
 use crate::{
     model::{
-        ArrayTasks, GresRequest, Job, JobExtras, JobState, MAX_ARRAY_TASKS, Mebibytes,
+        ArrayTasks, Ending, GresRequest, Job, JobExtras, JobState, MAX_ARRAY_TASKS, Mebibytes,
         MemoryRequest, Name, Per, Pseudonyms, Snapshot, Zone, reason,
     },
     slurm::{
-        Command, ParseError, Parsed, QueueFormat, RecordError, SkippedRecords,
+        Command, ParseError, Parsed, QueueFormat, RecordError, SkippedRecords, ending,
         fields::checked_hostlist,
         gres,
         queue_format::{CLUSTER_HEADING, Column},
@@ -29,10 +29,19 @@ pub const DEFINITION: Definition = Definition {
     hide_names,
 };
 
-/// `-a` brings in the jobs of hidden partitions.
+/// `-a` brings in the jobs of hidden partitions, and `--states=all` the ended ones, which the
+/// controller sends in any case.
 fn command(context: &Context, _: &Snapshot) -> Option<Command> {
     let fields = context.queue_format.argument();
-    let arguments = ["-a", "-h", "--noconvert", "--sort=i", "-O", &fields];
+    let arguments = [
+        "-a",
+        "-h",
+        "--states=all",
+        "--noconvert",
+        "--sort=i",
+        "-O",
+        &fields,
+    ];
     Some(context.local_command("squeue", &arguments))
 }
 
@@ -85,6 +94,8 @@ fn value_without_names(column: Column, value: &str, names: &mut Pseudonyms) -> N
         Reason => names.prose(reason::without_names(value)).into(),
         Licenses => names.license_list(value),
         Tres | PerTask => names.tres_list(value),
+        WorkDir | StdOut => "N/A".into(),
+        End | ExitCode | IsBatch => value.into(),
         Id | ArrayId | ArrayIndexes | HetId | HetOffset | Partition | State | Priority
         | Submitted | Start | TimeLimit | NodeCount | Cpus | MinCpus | Tasks | CpusPerTask
         | Sockets | MinMemory | PerNode | PerJob | PerSocket | CpusPerGpu | MemoryPerGpu
@@ -194,6 +205,17 @@ impl Reader {
         let mut parsed = self.finish(rest)?;
         // A document that is read back has them in this order too.
         parsed.records.sort_unstable_by_key(|job| job.id);
+        // A federation lists a job as revoked on the clusters that did not get to run it.
+        parsed.records.retain(|job| job.state.0 != "REVOKED");
+        snapshot.ended_jobs.clear();
+        for mut job in parsed.records.extract_if(.., |job| job.ending.is_some()) {
+            if !snapshot.is_mine(&job)
+                && let Some(ending) = &mut job.ending
+            {
+                ending.log = None;
+            }
+            snapshot.ended_jobs.push(job);
+        }
         snapshot.jobs = Some(parsed.records);
         Ok(parsed.skipped)
     }
@@ -308,13 +330,31 @@ impl<'a> Row<'a> {
             accruing_since: values::time(self.raw(Accruing), zone),
             requeue: self.number(Requeue).map(|requeue| requeue != 0),
             extras: self.extras(zone),
+            ending: None,
         };
         job.memory_request = self.memory_request(&job);
         if job.is_pending() {
             job.cpus = self.cpus_of_pending(&job);
             job.drop_stale_plan();
         }
+        if job.outcome().is_some() {
+            job.ending = Some(Box::new(self.ending(&job, zone)));
+        }
         Ok(job)
+    }
+
+    fn ending(&self, job: &Job, zone: &Zone) -> Ending {
+        let mut ending = Ending {
+            at: values::time(self.raw(Column::End), zone),
+            ..Ending::default()
+        };
+        ending::read_exit_status(self.raw(Column::ExitCode), &mut ending);
+        // Some releases name a log for the jobs of srun and salloc too, which write none.
+        let is_batch = self.number(Column::IsBatch).is_some_and(|flag| flag > 0);
+        if is_batch && let Some(std_out) = self.get(Column::StdOut) {
+            ending.log = Some(ending::log_path(job, std_out, self.get(Column::WorkDir)));
+        }
+        ending
     }
 
     /// NumCPUs of a pending job can be too low, so this is the most that any of its options implies.

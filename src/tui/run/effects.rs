@@ -1,15 +1,16 @@
 //! The work that is too slow, or too likely to block, for the event loop.
 
-use std::{path::Path, sync::Arc};
+use std::{error::Error, path::Path, sync::Arc};
 
+pub use super::findings::inquire;
 use crate::{
     analysis::Analysis,
     document::{Document, store},
-    model::Snapshot,
+    model::{Name, Request, Snapshot},
     report::{self, Line, Tone},
-    scheduling::Verdict,
+    scheduling::{Judgement, Outcome, Verdict},
     slurm::sbatch,
-    tui::{Event, Question, Reply},
+    tui::event::{Event, Landing, Question, Reply},
 };
 
 /// Writes the document into the current folder, and says where or why not.
@@ -17,73 +18,86 @@ pub fn export(analysis: &Analysis, partition: Option<&str>) -> Event {
     let scope = analysis
         .scope(partition)
         .unwrap_or_else(|_| analysis.whole());
-    let (document, stem) = (
-        Document::new(analysis, scope),
-        store::stem(analysis.snapshot(), scope.name.as_ref()),
-    );
-    let folder = std::env::current_dir()
-        .map_or("the current folder".into(), |dir| dir.display().to_string());
-    Event::Message(
-        match store::create(Path::new("."), &stem, "json", |out| {
-            document.write_pretty(out)
-        }) {
-            Ok(path) => {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                Line::of("exported ", Tone::Good)
-                    .plain(name)
-                    .dim(format!(" in {folder}"))
-            }
-            Err(error) => Line::of("cannot export: ", Tone::Bad)
-                .plain(error.to_string())
-                .dim(format!(" in {folder}")),
-        },
-    )
+    let document = Document::new(analysis, scope);
+    let stem = store::stem(analysis.snapshot(), scope.name.as_ref());
+    let outcome = match store::create(Path::new("."), &stem, "json", |out| {
+        document.write_pretty(out)
+    }) {
+        Ok(path) => {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            Line::of("exported ", Tone::Good).plain(name)
+        }
+        Err(error) => Line::of("cannot export: ", Tone::Bad).plain(error.to_string()),
+    };
+    let folder = match std::env::current_dir() {
+        Ok(folder) => folder.display().to_string(),
+        Err(_) => "the current folder".into(),
+    };
+    Event::Message(outcome.dim(format!(" in {folder}")))
 }
 
-fn reply(
-    Question {
-        analysis,
-        options,
-        partition,
-        ..
-    }: &Question,
-) -> Result<Reply, Box<dyn std::error::Error>> {
-    let mut request = sbatch::request_from_line(options, analysis.snapshot())?;
+fn request(question: &Question) -> Result<Request, Box<dyn Error>> {
+    let mut request = sbatch::request_from_line(&question.options, question.analysis.snapshot())?;
     if request.partitions.is_empty() && request.reservation.is_none() {
-        request.partitions.extend(partition.clone());
+        request.partitions.extend(question.partition.clone());
     }
-    let answer = analysis.fit(&request)?;
-    let (verdict, nodes) = (
-        answer.judgement.verdict(),
-        answer.judgement.outcome.nodes().iter(),
-    );
-    let mut nodes: Vec<_> = nodes
-        .filter(|_| verdict == Verdict::Now)
+    Ok(request)
+}
+
+fn landing(analysis: &Analysis, judgement: &Judgement) -> Option<Landing> {
+    let (start, nodes) = match &judgement.outcome {
+        Outcome::Starts { start, .. } => (start.at, &start.nodes),
+        Outcome::Waits {
+            expected: Some(start),
+            ..
+        } => (start.at, &start.nodes),
+        _ => return None,
+    };
+    let mut nodes: Vec<Name> = nodes
+        .iter()
         .map(|&node| analysis.node(node).name.clone())
         .collect();
     nodes.sort();
-    let is_deferred = report::fit::preconditions(&request).is_some();
-    Ok(Reply {
-        verdict,
-        is_deferred,
+    Some(Landing {
         nodes,
+        start,
+        end: judgement.time.end(start),
+        is_now: judgement.verdict() == Verdict::Now,
+    })
+}
+
+fn reply(question: &Question) -> Result<Reply, Box<dyn Error>> {
+    let analysis = &question.analysis;
+    let request = request(question)?;
+    let answer = analysis.fit(&request)?;
+    let rules = &analysis.snapshot().rules;
+    let suggestions = answer.suggestions.iter();
+    Ok(Reply {
+        verdict: answer.judgement.verdict(),
+        is_deferred: report::fit::preconditions(&request).is_some(),
+        landing: landing(analysis, &answer.judgement),
+        summary: report::fit::headline(analysis, &request, &answer.judgement),
         page: report::fit::page(analysis, &request, &answer),
+        suggestions: suggestions
+            .map(|other| report::fit::options::of(&other.request, rules).join(" "))
+            .collect(),
     })
 }
 
 pub fn judge(question: Question) -> Event {
-    Event::Judged(
-        question.ticket,
-        reply(&question).map_err(|error| error.to_string()),
-    )
+    let reply = reply(&question).map_err(|error| Line::of(error.to_string(), Tone::Warn));
+    Event::Judged(question.ticket, reply)
 }
 
-pub fn sought(at: usize, snapshot: Result<Snapshot, String>) -> Event {
-    Event::Sought(
-        at,
-        snapshot
-            .map(Analysis::new)
-            .inspect(Analysis::warm)
-            .map(Arc::new),
-    )
+/// Analyses the snapshot at place `at` of a replay.
+pub fn load_replay(at: usize, snapshot: Result<Snapshot, impl ToString>) -> Event {
+    let loaded = match snapshot {
+        Ok(snapshot) => {
+            let analysis = Analysis::new(snapshot);
+            analysis.warm();
+            Ok(Arc::new(analysis))
+        }
+        Err(cause) => Err(Line::of(cause.to_string(), Tone::Bad)),
+    };
+    Event::ReplayLoaded(at, loaded)
 }

@@ -10,8 +10,12 @@ use std::{
 };
 
 use crossterm::{
+    clipboard::CopyToClipboard,
     cursor,
-    event::{self, DisableBracketedPaste, EnableBracketedPaste},
+    event::{
+        self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, MouseButton,
+        MouseEventKind,
+    },
     execute, queue,
     style::{Attribute, SetAttribute},
     terminal::{
@@ -22,15 +26,22 @@ use crossterm::{
 use ratatui::{
     backend::{Backend, CrosstermBackend},
     buffer::Buffer,
-    layout::Rect,
+    layout::{Position, Rect},
 };
 use rustix::process::{self, Signal};
 use tokio::sync::mpsc;
 
-use crate::tui::{App, Event, draw};
+use crate::tui::{
+    app::App,
+    event::{Event, Pointer},
+};
 
 /// A terminal may claim any size, and each cell costs memory.
 const LARGEST: u16 = 1000;
+
+/// Asks for presses and the wheel, in SGR's encoding. crossterm's own command would also ask for
+/// every movement of the mouse, which a slow link cannot afford.
+const CAPTURE_MOUSE: &[u8] = b"\x1b[?1000h\x1b[?1006h";
 
 /// Whether the screen is ours. Nothing is written to it once this is false.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -42,10 +53,10 @@ fn restore() {
     }
     let _ = terminal::disable_raw_mode();
     let leave = || {
-        let (out, plain) = (&mut io::stdout().lock(), SetAttribute(Attribute::Reset));
         execute!(
-            out,
-            plain,
+            io::stdout().lock(),
+            SetAttribute(Attribute::Reset),
+            DisableMouseCapture,
             DisableBracketedPaste,
             EnableLineWrap,
             LeaveAlternateScreen,
@@ -72,6 +83,19 @@ fn read_keys(events: &mpsc::Sender<Event>) -> Option<()> {
     loop {
         let event = match event::read().ok()? {
             event::Event::Key(key) => Event::Key(key),
+            event::Event::Mouse(mouse) => {
+                let pointer = match mouse.kind {
+                    MouseEventKind::Down(MouseButton::Left) => Pointer::Click,
+                    MouseEventKind::ScrollUp => Pointer::Wheel(-1),
+                    MouseEventKind::ScrollDown => Pointer::Wheel(1),
+                    _ => continue,
+                };
+                Event::Mouse {
+                    pointer,
+                    x: mouse.column,
+                    y: mouse.row,
+                }
+            }
             event::Event::Paste(text) => Event::Paste(text),
             event::Event::Resize(width, height) => {
                 Event::Resize(width.min(LARGEST), height.min(LARGEST))
@@ -104,14 +128,15 @@ pub struct Terminal {
     frames: mpsc::Sender<Vec<u8>>,
     /// What the terminal shows; empty when that is not known.
     shown: Buffer,
-    cursor: Option<(u16, u16)>,
+    cursor: Option<Position>,
+    captures_mouse: bool,
     /// To go out ahead of the next frame.
     pending: Vec<u8>,
 }
 
 impl Terminal {
     /// Also gives its keys and resizes. They end when it can no longer be read.
-    pub fn open() -> io::Result<(Self, mpsc::Receiver<Event>)> {
+    pub fn open(captures_mouse: bool) -> io::Result<(Self, mpsc::Receiver<Event>)> {
         let report = std::panic::take_hook();
         // A panic on any thread ends the program, since its figures would no longer be renewed.
         std::panic::set_hook(Box::new(move |panic| {
@@ -121,11 +146,13 @@ impl Terminal {
         }));
         // NO_COLOR has been honoured already, and crossterm's own way with it would reset bold too.
         crossterm::style::force_color_output(true);
-        let ((frames, mut to_write), (events, input)) = (mpsc::channel(1), mpsc::channel(256));
+        let (frames, mut to_write) = mpsc::channel(1);
+        let (events, input) = mpsc::channel(256);
         let mut terminal = Self {
             frames,
             shown: Buffer::default(),
             cursor: None,
+            captures_mouse,
             pending: Vec::new(),
         };
         terminal.enter()?;
@@ -142,23 +169,44 @@ impl Terminal {
         if !IS_TAKEN.swap(true, Ordering::SeqCst) {
             queue!(self.pending, EnterAlternateScreen)?;
         }
-        self.forget();
+        self.invalidate();
+        if self.captures_mouse {
+            self.pending.extend(CAPTURE_MOUSE);
+        }
         queue!(self.pending, EnableBracketedPaste, DisableLineWrap)
     }
 
-    /// Stops the process, or its whole job, and returns when it is continued.
-    pub fn suspend(&mut self, whole_job: bool) -> io::Result<()> {
+    /// Stops the whole shell job, as ctrl-z would, and returns when it is continued.
+    pub fn suspend_job(&mut self) -> io::Result<()> {
         restore();
-        match whole_job {
-            true => process::kill_current_process_group(Signal::STOP)?,
-            false => process::kill_process(process::getpid(), Signal::STOP)?,
-        }
+        process::kill_current_process_group(Signal::STOP)?;
+        self.enter()
+    }
+
+    /// Stops only this process, and returns when it is continued.
+    pub fn suspend_process(&mut self) -> io::Result<()> {
+        restore();
+        process::kill_process(process::getpid(), Signal::STOP)?;
         self.enter()
     }
 
     /// Makes the next frame a whole one.
-    pub fn forget(&mut self) {
+    pub fn invalidate(&mut self) {
         self.shown = Buffer::default();
+    }
+
+    pub fn capture_mouse(&mut self, captures: bool) -> io::Result<()> {
+        self.captures_mouse = captures;
+        if captures {
+            self.pending.write_all(CAPTURE_MOUSE)
+        } else {
+            queue!(self.pending, DisableMouseCapture)
+        }
+    }
+
+    /// Asks the terminal to put `text` on its clipboard, by OSC 52. That also works over ssh.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        queue!(self.pending, CopyToClipboard::to_clipboard_from(text))
     }
 
     pub fn ring(&mut self) {
@@ -172,44 +220,13 @@ impl Terminal {
 
     /// Draws `app` and sends the cells that changed. An unchanged screen sends nothing.
     pub fn paint(&mut self, app: &mut App, damage: Damage) -> io::Result<()> {
-        let size = terminal::size()
-            .ok()
-            .filter(|size| size.0 > 0 && size.1 > 0)
-            .unwrap_or((80, 24));
-        app.size = (size.0.min(LARGEST), size.1.min(LARGEST));
-        let area = Rect::new(0, 0, app.size.0, app.size.1);
-        let is_whole = damage == Damage::All || self.shown.area != area;
-        let mut next = Buffer::empty(if is_whole {
-            area
+        let area = screen_area();
+        let mut frame = std::mem::take(&mut self.pending);
+        if damage == Damage::TopLine && self.shown.area == area {
+            self.paint_top_line(app, &mut frame)?;
         } else {
-            Rect { height: 1, ..area }
-        });
-        let (drawn, mut frame) = (draw(app, &mut next), std::mem::take(&mut self.pending));
-        if is_whole {
-            app.drawn = drawn;
+            self.paint_all(app, area, &mut frame)?;
         }
-        if self.shown.area != area {
-            (self.shown, self.cursor) = (Buffer::empty(area), None);
-            queue!(frame, cursor::Hide, Clear(ClearType::All))?;
-        }
-        let cells = ..next.content.len();
-        let top_line = (!is_whole).then(|| Buffer {
-            area: next.area,
-            content: self.shown.content[cells].to_vec(),
-        });
-        let changes = top_line.as_ref().unwrap_or(&self.shown).diff(&next);
-        if !changes.is_empty() {
-            CrosstermBackend::new(&mut frame).draw(changes.into_iter())?;
-        }
-        match (app.drawn.cursor, self.cursor) {
-            (None, Some(_)) => queue!(frame, cursor::Hide)?,
-            (Some((x, y)), before) if !frame.is_empty() || before != Some((x, y)) => {
-                queue!(frame, cursor::MoveTo(x, y), cursor::Show)?;
-            }
-            _ => {}
-        }
-        self.shown.content[cells].swap_with_slice(&mut next.content);
-        self.cursor = app.drawn.cursor;
         if !frame.is_empty() {
             self.frames
                 .try_send(frame)
@@ -217,6 +234,64 @@ impl Terminal {
         }
         Ok(())
     }
+
+    fn paint_all(&mut self, app: &mut App, area: Rect, frame: &mut Vec<u8>) -> io::Result<()> {
+        let mut next = Buffer::empty(area);
+        let cursor = app.draw(&mut next);
+        if self.shown.area != area {
+            self.shown = Buffer::empty(area);
+            self.cursor = None;
+            queue!(frame, cursor::Hide, Clear(ClearType::All))?;
+        }
+        write_changes(&self.shown, &next, frame)?;
+        self.shown = next;
+        self.place_cursor(cursor, frame)
+    }
+
+    fn paint_top_line(&mut self, app: &App, frame: &mut Vec<u8>) -> io::Result<()> {
+        let area = Rect {
+            height: 1,
+            ..self.shown.area
+        };
+        let mut next = Buffer::empty(area);
+        app.draw_top_line(&mut next);
+        let cells = &mut self.shown.content[..next.content.len()];
+        let shown = Buffer {
+            area,
+            content: cells.to_vec(),
+        };
+        write_changes(&shown, &next, frame)?;
+        cells.swap_with_slice(&mut next.content);
+        self.place_cursor(self.cursor, frame)
+    }
+
+    /// Writing cells has moved the terminal's cursor, so it is put back after them.
+    fn place_cursor(&mut self, cursor: Option<Position>, frame: &mut Vec<u8>) -> io::Result<()> {
+        let before = std::mem::replace(&mut self.cursor, cursor);
+        match cursor {
+            None if before.is_some() => queue!(frame, cursor::Hide),
+            Some(at) if !frame.is_empty() || before != cursor => {
+                queue!(frame, cursor::MoveTo(at.x, at.y), cursor::Show)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A terminal that does not tell its size is taken to have the usual one.
+fn screen_area() -> Rect {
+    match terminal::size() {
+        Ok((width @ 1.., height @ 1..)) => Rect::new(0, 0, width.min(LARGEST), height.min(LARGEST)),
+        _ => Rect::new(0, 0, 80, 24),
+    }
+}
+
+fn write_changes(shown: &Buffer, next: &Buffer, frame: &mut Vec<u8>) -> io::Result<()> {
+    let changes = shown.diff(next);
+    if changes.is_empty() {
+        return Ok(());
+    }
+    CrosstermBackend::new(frame).draw(changes.into_iter())
 }
 
 impl Drop for Terminal {

@@ -1,4 +1,4 @@
-//! Threads for the effects: at most one for each kind, and one more job waiting for it.
+//! Threads for the effects: at most one for each kind, and one more task waiting for it.
 //!
 //! They are not the runtime's own, so a write that hangs on NFS holds up neither polls nor quitting.
 
@@ -8,22 +8,23 @@ use tokio::sync::mpsc;
 
 use crate::{
     report::{Line, Tone},
-    tui::Event,
+    tui::event::Event,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lane {
     Export,
+    Findings,
     Typed,
     Pinned,
     Log,
 }
 
-type Job = Box<dyn FnOnce() -> Event + Send>;
+type Task = Box<dyn FnOnce() -> Event + Send>;
 
 pub struct Workers {
-    /// The busy lanes, each with its next job.
-    busy: HashMap<Lane, Option<Job>>,
+    /// The busy lanes, each with its next task.
+    busy: HashMap<Lane, Option<Task>>,
     /// Unbounded, but a lane has only one result in it at a time.
     report: mpsc::UnboundedSender<(Lane, Event)>,
     results: mpsc::UnboundedReceiver<(Lane, Event)>,
@@ -39,15 +40,16 @@ impl Workers {
         }
     }
 
-    /// A job that is still waiting in `lane` is dropped for this one.
-    pub fn run(&mut self, lane: Lane, job: impl FnOnce() -> Event + Send + 'static) {
+    /// A task that is still waiting in `lane` is dropped for this one.
+    pub fn run(&mut self, lane: Lane, task: impl FnOnce() -> Event + Send + 'static) {
         if let Some(next) = self.busy.get_mut(&lane) {
-            *next = Some(Box::new(job));
+            *next = Some(Box::new(task));
             return;
         }
         self.busy.insert(lane, None);
         let report = self.report.clone();
-        if let Err(error) = thread::Builder::new().spawn(move || drop(report.send((lane, job())))) {
+        if let Err(error) = thread::Builder::new().spawn(move || drop(report.send((lane, task()))))
+        {
             let message = Line::of(format!("cannot start a thread: {error}"), Tone::Bad);
             let _ = self.report.send((lane, Event::Message(message)));
         }

@@ -99,7 +99,6 @@ fn no_files_import_each_other() {
     let dependencies = sources.dependencies();
     let circles: Vec<String> = dependencies
         .keys()
-        .filter(|file| !file.starts_with("tui/"))
         .filter_map(|file| circle_from(file, &dependencies))
         .collect();
     assert!(circles.is_empty(), "{circles:#?}");

@@ -1,0 +1,220 @@
+//! The viewer's jobs in all partitions, with each array as one, and with those that have ended.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use super::{owner::Analysis, why::Why};
+use crate::{
+    cluster::{Cluster, JobIndex},
+    model::{Job, JobOutcome, Snapshot, Time},
+};
+
+/// The most ended jobs and tasks that are remembered.
+const MOST_REMEMBERED: usize = 5000;
+
+/// The most waiting jobs that [`explain`] searches fixes for, since each search takes a while.
+const MOST_EXPLAINED: usize = 20;
+
+/// The viewer's ended jobs, kept after Slurm has stopped listing them.
+#[derive(Debug, Default)]
+pub struct EndedJobs {
+    by_id: BTreeMap<u32, Job>,
+    /// Every job that has ended since then is here, as far as the snapshots showed it.
+    complete_since: Option<Time>,
+}
+
+impl EndedJobs {
+    /// Those of one snapshot.
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let mut ended = Self::default();
+        ended.record(snapshot);
+        ended
+    }
+
+    pub fn record(&mut self, snapshot: &Snapshot) {
+        let Some(queue) = &snapshot.jobs else {
+            self.complete_since = None;
+            return;
+        };
+        self.complete_since.get_or_insert(snapshot.taken);
+        // A job that was requeued is back in the queue under its old id.
+        for job in queue.iter().filter(|job| snapshot.is_mine(job)) {
+            self.by_id.remove(&job.id);
+        }
+        for job in snapshot
+            .ended_jobs
+            .iter()
+            .filter(|job| snapshot.is_mine(job))
+        {
+            self.by_id.insert(job.id, job.clone());
+        }
+        while self.by_id.len() > MOST_REMEMBERED {
+            self.by_id.pop_first();
+            self.complete_since = Some(snapshot.taken);
+        }
+    }
+}
+
+/// An array's tasks by their state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tasks {
+    pub done: u64,
+    pub failed: u64,
+    pub cancelled: u64,
+    pub running: u64,
+    pub waiting: u64,
+    /// Whether every task is counted. Slurm forgets those that ended more than a few minutes ago.
+    pub are_all_known: bool,
+}
+
+impl Tasks {
+    pub fn total(&self) -> u64 {
+        self.done + self.failed + self.cancelled + self.running + self.waiting
+    }
+
+    fn add(&mut self, job: &Job) {
+        let count = match job.outcome() {
+            Some(JobOutcome::Completed) => &mut self.done,
+            Some(JobOutcome::Cancelled) => &mut self.cancelled,
+            Some(_) => &mut self.failed,
+            None if job.is_pending() => &mut self.waiting,
+            None => &mut self.running,
+        };
+        *count += job.count();
+    }
+}
+
+/// One of the viewer's jobs, or a whole array.
+#[derive(Clone, Debug)]
+pub struct MyJob {
+    /// For an array: its waiting tasks, or else a running one, or else the one that ended last.
+    pub job: Job,
+    /// Where `job` is in the queue, unless it has ended.
+    pub row: Option<JobIndex>,
+    /// Only for an array.
+    pub tasks: Option<Tasks>,
+    /// The array's task that failed last.
+    pub failed_task: Option<Job>,
+}
+
+/// The order in which the jobs are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Running,
+    Waiting,
+    Ended(Reverse<Option<Time>>),
+}
+
+fn number(job: &Job) -> u32 {
+    job.array.as_ref().map_or(job.id, |array| array.job_id)
+}
+
+impl MyJob {
+    /// The job's id, or the array's.
+    pub fn id(&self) -> u32 {
+        number(&self.job)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.row.is_none()
+    }
+
+    fn rank(&self) -> Rank {
+        if self.has_ended() {
+            Rank::Ended(Reverse(self.job.ended_at()))
+        } else if self.job.is_pending() && self.tasks.is_none_or(|tasks| tasks.running == 0) {
+            Rank::Waiting
+        } else {
+            Rank::Running
+        }
+    }
+}
+
+/// A row of the queue, or a job that has left it.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    job: &'a Job,
+    row: Option<JobIndex>,
+}
+
+fn my_job(members: &[Member], ended: &EndedJobs) -> Option<MyJob> {
+    let standing = |member: &&Member| {
+        (
+            member.job.is_pending(),
+            member.row.is_some(),
+            member.job.ended_at(),
+        )
+    };
+    let Member { job, row } = *members.iter().max_by_key(standing)?;
+    let mut my_job = MyJob {
+        job: job.clone(),
+        row,
+        tasks: None,
+        failed_task: None,
+    };
+    if job.array.is_some() {
+        let jobs = members.iter().map(|member| member.job);
+        let mut tasks = Tasks::default();
+        jobs.clone().for_each(|task| tasks.add(task));
+        let submitted = jobs.clone().map(|task| task.submitted).min().flatten();
+        let was_watched = ended.complete_since.is_some() && submitted >= ended.complete_since;
+        // Tasks start in order, so with task 0 at hand none can have been forgotten before it.
+        let has_first = |task: &Job| task.array.as_ref().is_some_and(|array| array.has(0));
+        let is_unstarted = tasks.total() == tasks.waiting && jobs.clone().any(has_first);
+        tasks.are_all_known = was_watched || is_unstarted;
+        my_job.tasks = Some(tasks);
+        let failed = jobs.filter(|task| task.outcome().is_some_and(JobOutcome::is_failure));
+        my_job.failed_task = failed.max_by_key(|task| task.ended_at()).cloned();
+    }
+    Some(my_job)
+}
+
+/// The running jobs first, then the waiting ones, and then those that have ended, the latest first.
+pub fn jobs(cluster: &Cluster, ended: &EndedJobs) -> Vec<MyJob> {
+    let mut families: BTreeMap<u32, Vec<Member>> = BTreeMap::new();
+    for (index, job) in cluster
+        .jobs()
+        .filter(|(_, job)| cluster.snapshot.is_mine(job))
+    {
+        let row = Some(index);
+        families
+            .entry(number(job))
+            .or_default()
+            .push(Member { job, row });
+    }
+    for job in ended.by_id.values() {
+        families
+            .entry(number(job))
+            .or_default()
+            .push(Member { job, row: None });
+    }
+    let mut jobs: Vec<MyJob> = families
+        .values()
+        .filter_map(|members| my_job(members, ended))
+        .collect();
+    jobs.sort_by_key(MyJob::rank);
+    jobs
+}
+
+/// One of the viewer's jobs, with what the scheduler model says about it.
+#[derive(Debug)]
+pub struct Explained {
+    pub my_job: MyJob,
+    /// `None` for a job that has ended, and for the waiting jobs after the first few.
+    pub why: Option<Why>,
+}
+
+/// Runs the scheduler model on `jobs`, so it is not for drawing a frame.
+pub fn explain(analysis: &Analysis, jobs: Vec<MyJob>) -> Vec<Explained> {
+    let mut waiting_jobs = 0;
+    let mut explained = Vec::new();
+    for my_job in jobs {
+        waiting_jobs += usize::from(my_job.job.is_pending());
+        let why = if my_job.job.is_pending() && waiting_jobs > MOST_EXPLAINED {
+            None
+        } else {
+            my_job.row.map(|row| Why::new(analysis, row))
+        };
+        explained.push(Explained { my_job, why });
+    }
+    explained
+}

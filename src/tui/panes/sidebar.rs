@@ -1,0 +1,339 @@
+//! The left column: the partitions, the viewer's jobs, the GPU models, and who strands GPUs.
+
+use ratatui::layout::Rect;
+
+use super::limits;
+use crate::{
+    analysis::mine::MyJob,
+    capacity::{Scope, Tally},
+    model::{Access, Resource},
+    report::{Line, Page, Tone, bar, headline, mine, words},
+    tui::{
+        keys::Action,
+        place::{Pane, Tab},
+        scene::Scene,
+        widgets::{
+            canvas::{Canvas, Frame, Target},
+            layout::{Need, share_rows, spread, take_top},
+            list::window,
+            marks::Glyphs,
+            table::{Cell, Column, Cursor, ESSENTIAL, Table},
+        },
+    },
+};
+
+const LIMITS_SHOWN: usize = 2;
+
+fn name(scope: &Scope) -> &str {
+    scope.name.as_deref().unwrap_or("(all)")
+}
+
+/// `7`, with `+` where some are unknown.
+fn usable(tally: Tally) -> Line {
+    if tally.is_all_unknown() {
+        Line::of("?", Tone::Warn)
+    } else if tally.unknown > 0 {
+        Line::of(format!("{}+", tally.usable), Tone::Usable)
+    } else if tally.usable > 0 {
+        Line::of(tally.usable.to_string(), Tone::Good)
+    } else {
+        Line::of("0", Tone::Dim)
+    }
+}
+
+/// What is usable in a partition, or why that is nothing to the viewer.
+fn offer(scene: Scene, scope: &Scope, width: usize) -> Line {
+    let resource = scope.main_resource();
+    let tally = scope.tally(resource);
+    let plural = if tally.usable == 1 { " " } else { "s" };
+    let figure = usable(tally).dim(format!(" {}{plural}", words::unit(resource)));
+    let Some(partition) = scene.analysis.partition_of(scope) else {
+        return figure;
+    };
+    if !partition.state.is_open() {
+        return Line::of(partition.state.word(), Tone::Dim);
+    }
+    match partition.access(scene.snapshot().viewer.as_ref()) {
+        Access::Denied(_) if width < 22 => Line::of("denied", Tone::Dim),
+        Access::Denied(_) => Line::of("no access", Tone::Dim),
+        Access::Unsure(_) | Access::Open => figure,
+    }
+}
+
+fn meter(scene: Scene, tally: Tally) -> Cell {
+    if tally.total() == 0 || tally.is_all_unknown() {
+        return Cell::default();
+    }
+    Cell::Meter(Glyphs::general(scene.theme).meter(tally.used, tally.total(), Tone::Used))
+}
+
+/// It follows the longest name but no figure, so that the panes do not shift as figures change.
+pub fn width(area: Rect, scene: Scene) -> usize {
+    let names = scene.analysis.scopes().map(|scope| name(scope).len());
+    let needed = names.max().unwrap_or(0) + "no access".len() + 5;
+    let screen = usize::from(area.width);
+    let usual = (screen * 2 / 9).clamp(20, 36);
+    needed.clamp(usual, usual.max(screen * 3 / 10).min(40))
+}
+
+/// Draws the rows of the partition list that fit, each as `row` makes it.
+fn draw_list(
+    canvas: &mut Canvas,
+    area: Rect,
+    scene: Scene,
+    mut table: Table,
+    row: impl Fn(&Scope) -> Vec<Cell>,
+) {
+    let scopes: Vec<&Scope> = scene.analysis.scopes().collect();
+    let at = scopes
+        .iter()
+        .position(|scope| scope.name == scene.scope.name);
+    let mut frame = scene.frame(Pane::Partitions, Line::of("Partitions", Tone::Strong));
+    let height = usize::from(canvas.inside(area).height);
+    let shown = window(at.unwrap_or(0), scopes.len(), height.saturating_sub(1));
+    if shown.len() < scopes.len() {
+        let position = format!("{} of {}", at.unwrap_or(0) + 1, scopes.len());
+        frame.foot = Line::of(position, Tone::Dim);
+    }
+    let cursor = Cursor {
+        pane: Pane::Partitions,
+        first: shown.start,
+        at,
+        is_lit: scene.theme.color || scene.has_focus(Pane::Partitions),
+    };
+    for scope in &scopes[shown] {
+        table.push(row(scope));
+    }
+    let inside = canvas.pane(area, frame);
+    table.draw(canvas, inside, cursor);
+}
+
+fn draw_partitions(canvas: &mut Canvas, area: Rect, scene: Scene) {
+    let width = canvas.inner_width(area);
+    let name_room = width.saturating_sub("999 CPUs".len() + 1);
+    let table = Table::new([
+        Column::text("NAME", ESSENTIAL),
+        Column::meter("USED", 4, width, 1),
+        Column::number("USABLE", ESSENTIAL),
+    ])
+    .filling_width();
+    draw_list(canvas, area, scene, table, |scope| {
+        vec![
+            Line::from(name(scope)).abridged(name_room).into(),
+            meter(scene, scope.tally(scope.main_resource())),
+            offer(scene, scope, width).into(),
+        ]
+    });
+}
+
+/// The partition list alone on the screen, with each partition's figures.
+pub fn draw_zoomed(canvas: &mut Canvas, area: Rect, scene: Scene) {
+    let width = canvas.inner_width(area);
+    let table = Table::new([
+        Column::text("NAME", ESSENTIAL),
+        Column::number("USABLE", ESSENTIAL),
+        Column::number("NODES", 4),
+        Column::meter("GPUS", 6, 20, 7),
+        Column::number("USED", 7),
+        Column::meter("CPUS", 6, 20, 3),
+        Column::number("USED", 3),
+        Column::number("RUNNING", 5),
+        Column::number("WAITING", 8),
+        Column::number("MAX TIME", 6),
+        Column::flexible("NOTE", 16, 2),
+    ]);
+    draw_list(canvas, area, scene, table, |scope| {
+        let used = |resource| match scope.tally(resource) {
+            tally if tally.total() == 0 => Cell::default(),
+            tally => bar::used_of_total(resource, tally).into(),
+        };
+        let jobs = |count: Option<u64>| count.map_or("?".into(), |count| count.to_string());
+        let queue = scope.queue.as_ref();
+        let partition = scene.analysis.partition_of(scope);
+        let max_time = partition.map(|partition| words::limit(partition.max_time));
+        let restriction = headline::restriction(scene.analysis, scope);
+        vec![
+            name(scope).into(),
+            offer(scene, scope, width).into(),
+            scope.nodes.len().to_string().into(),
+            meter(scene, scope.gpu),
+            used(Resource::Gpu),
+            meter(scene, scope.cpu),
+            used(Resource::Cpu),
+            jobs(queue.map(|queue| queue.running_jobs)).into(),
+            jobs(queue.map(|queue| queue.pending_jobs)).into(),
+            max_time.unwrap_or_default().into(),
+            restriction.unwrap_or_default().into(),
+        ]
+    });
+}
+
+/// The viewer's tightest limits and first jobs in `height` lines. The job that ended last is
+/// always among them.
+fn you(scene: Scene, width: usize, height: usize) -> Page {
+    let jobs = scene.my_jobs;
+    let mut page = Page::new();
+    if let Some(standing) = scene.findings.standing() {
+        let room = height.saturating_sub(jobs.len().min(3)).min(LIMITS_SHOWN);
+        let binding = standing.limits.iter().filter(|limit| {
+            let partition = scene.scope.partition;
+            !limit.is_license && partition.is_none_or(|index| limit.partitions.contains(&index))
+        });
+        let shown: Vec<_> = binding.take(room).collect();
+        page = limits::lines(scene, &shown, width);
+    }
+    let mut shown: Vec<&MyJob> = jobs
+        .iter()
+        .take(height.saturating_sub(page.len()))
+        .collect();
+    let last_ended = jobs.iter().position(MyJob::has_ended);
+    if let Some(ended) = last_ended
+        && ended >= shown.len()
+        && shown.len() > 1
+    {
+        shown.pop();
+        shown.push(&jobs[ended]);
+    }
+    let mut table = Table::new([
+        Column::text("", 1),
+        Column::flexible("", 12.min(width / 3), ESSENTIAL),
+        Column::number("", ESSENTIAL),
+    ])
+    .filling_width();
+    for my_job in shown {
+        let tone = if my_job.has_ended() {
+            Tone::Dim
+        } else {
+            Tone::Mine
+        };
+        table.push([
+            Line::of(my_job.id().to_string(), tone).into(),
+            Cell::OneLine(vec![(&my_job.job.name).into()]),
+            mine::state_in_brief(scene.snapshot(), my_job).into(),
+        ]);
+    }
+    page.extend(table.lines(width));
+    if jobs.is_empty() {
+        let remark = match scene.snapshot().jobs {
+            Some(_) => "You have no jobs.",
+            None => "Jobs are unknown.",
+        };
+        page.push(Line::of(remark, Tone::Dim));
+    }
+    page
+}
+
+fn models(scene: Scene, width: usize) -> Page {
+    let mut page = Page::new();
+    for model in &scene.scope.models {
+        let figures = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));
+        let name = Line::from(words::model_in_plural(model.model.as_ref()));
+        let name = name.abridged(width.saturating_sub(figures.width() + 1));
+        page.push(spread(name, figures, width));
+    }
+    page
+}
+
+/// How many jobs of each size fit at once, the largest first.
+fn room(scope: &Scope) -> Page {
+    let mut page = Page::new();
+    for (jobs, size) in headline::room_by_size(scope).into_iter().rev() {
+        if page.is_empty() {
+            page.push(Line::of("ROOM FOR", Tone::Dim));
+            page.push(format!("{} of {size}", words::count(jobs, "job")).into());
+        } else {
+            page.push(format!("or {jobs} of {size}").into());
+        }
+    }
+    page
+}
+
+fn culprits(scene: Scene, width: usize, height: usize) -> Page {
+    let mut table = Table::new([
+        Column::text("USER", ESSENTIAL),
+        Column::text("JOB", 2),
+        Column::flexible("NAME", 8, 1),
+        Column::number("GPUS", ESSENTIAL),
+    ])
+    .filling_width();
+    for culprit in scene.scope.culprits.iter().take(height) {
+        let job = scene.analysis.job(culprit.job);
+        let gpus = words::stranded_gpus(culprit.gpus, culprit.estimated);
+        table.push([
+            words::owner(scene.snapshot(), job).cut(12).into(),
+            job.label().into(),
+            Cell::OneLine(vec![Line::of(&job.name, Tone::Dim)]),
+            Line::of(gpus, Tone::Stranded).into(),
+        ]);
+    }
+    table.lines(width)
+}
+
+fn more(hidden: usize) -> Line {
+    match hidden {
+        0 => Line::default(),
+        _ => Line::of(format!("{hidden} more"), Tone::Dim),
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
+    let scope = scene.scope;
+    let width = canvas.inner_width(area);
+    let height = usize::from(area.height);
+    let mut model_lines = models(scene, width);
+    let model_count = model_lines.len();
+    model_lines.extend(room(scope));
+    let has_viewer = scene.snapshot().viewer.is_some();
+    let your_lines = if has_viewer {
+        you(scene, width, height).len()
+    } else {
+        0
+    };
+
+    let need = |lines: usize, fair: usize| match lines {
+        0 => Need::default(),
+        _ => Need::new(4, fair + 2, lines + 2),
+    };
+    let culprit_lines = scope.culprits.len() + usize::from(!scope.culprits.is_empty());
+    let [partitions, yours, stranding, usable] = share_rows(
+        height,
+        [
+            need(scene.analysis.scopes().count() + 1, height / 2),
+            need(your_lines, 5),
+            need(culprit_lines.min(11), 4),
+            Need::new(
+                model_count.clamp(2, 4) + 2,
+                model_count + 2,
+                need(model_lines.len(), 0).all,
+            ),
+        ],
+    );
+    draw_partitions(canvas, take_top(&mut area, partitions), scene);
+    if yours > 0 {
+        let mut frame = Frame::titled("You");
+        frame.target = Some(Target::Action(Action::Show(Tab::Mine)));
+        if your_lines > yours - 2 {
+            frame.foot = Line::of("7", Tone::Accent).dim(" shows all");
+        }
+        let inside = canvas.pane(take_top(&mut area, yours), frame);
+        canvas.lines(inside, you(scene, width, yours - 2));
+    }
+    if usable > 0 {
+        let mut frame = Frame::titled(&format!("Usable {}s", words::unit(scope.main_resource())));
+        frame.foot = more(model_count.saturating_sub(usable - 2));
+        if usable - 2 <= model_count + 1 && model_count > 0 {
+            model_lines.truncate(model_count);
+        }
+        let inside = canvas.pane(
+            take_top(&mut area, usable.min(model_lines.len() + 2)),
+            frame,
+        );
+        canvas.lines(inside, model_lines);
+    }
+    if stranding > 0 {
+        let mut frame = Frame::titled("Who strands GPUs");
+        frame.foot = more(scope.culprits.len().saturating_sub(stranding - 3));
+        let inside = canvas.pane(take_top(&mut area, stranding), frame);
+        canvas.lines(inside, culprits(scene, width, stranding - 3));
+    }
+}

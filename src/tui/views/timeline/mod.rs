@@ -1,0 +1,8 @@
+//! The Timeline view: nodes against time, with running jobs, planned jobs and reservations.
+
+mod milestones;
+mod ruler;
+mod strips;
+mod view;
+
+pub use view::TimelineView;

@@ -1,0 +1,108 @@
+//! What each view has to say about the small cluster.
+
+use slurmfrag::model::{Mebibytes, Snapshot};
+
+use crate::{
+    rig::{BUSY, Rig, demo, small_cluster},
+    support::{assert_has, assert_lacks, place_of, words},
+};
+
+/// The words of the first line that has `text`, from there to the edge of its pane.
+#[track_caller]
+fn row(screen: &str, text: &str) -> String {
+    let Some((_, rest)) = screen.split_once(text) else {
+        panic!("no {text:?} in\n{screen}");
+    };
+    words(rest.split(['│', '\n']).next().unwrap()).join(" ")
+}
+
+#[test]
+fn usable_gpus_with_hardly_any_memory_are_flagged_and_listed_later() {
+    let mut snapshot = small_cluster();
+    let node = snapshot
+        .nodes
+        .iter_mut()
+        .find(|node| node.name == "a100-02")
+        .unwrap();
+    node.memory_allocated = node.memory - Mebibytes::from_gib(25);
+    let screen = Rig::new(snapshot).resize(180, 40).screen();
+    assert_has(
+        &row(&screen, "│ a100-02"),
+        &["□ □ □ □ □", "only 25G for 5 GPUs"],
+    );
+    assert!(place_of(&screen, "│ h200-01").1 < place_of(&screen, "│ a100-02").1);
+}
+
+#[test]
+fn nodes_can_be_sorted_by_when_they_are_empty() {
+    let screen = Rig::new(small_cluster())
+        .resize(80, 24)
+        .press("ssssss")
+        .screen();
+    assert_has(&screen, &["sorted by when empty", "EMPTY IN", "▸a100-04"]);
+}
+
+#[test]
+fn slices_are_called_slices_and_a_maintenance_is_announced() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(&rig.screen(), &["Maintenance in 3d"]);
+    assert_has(&rig.press("→→").screen(), &["MIG slices", " slices 1 of 4"]);
+}
+
+#[test]
+fn jobs_are_grouped_by_user_and_a_group_opens() {
+    let mut rig = Rig::new(small_cluster());
+    let screen = rig.resize(160, 30).press("3b").screen();
+    assert_has(&screen, &["USER", "STRANDS", "root (you)"]);
+    let screen = rig.press("/games\n\n").screen();
+    assert_has(&screen, &["user games", "strands 6 GPUs"]);
+    assert_lacks(&screen, &["big-run"]);
+}
+
+#[test]
+fn jobs_are_filtered_by_account_and_qos() {
+    let mut rig = Rig::new(demo(BUSY));
+    let screen = rig.resize(160, 30).press("3z/account:vision").screen();
+    assert_has(&screen, &["ACCOUNT", "QOS", " vision "]);
+    assert_lacks(&screen, &[" nlp ", " chemistry "]);
+    assert_has(&rig.press(" qos:norm").screen(), &["No job matches"]);
+    assert_has(&rig.press("al").screen(), &[" vision "]);
+}
+
+#[test]
+fn the_timeline_tells_when_gpus_come_free_and_where_a_request_lands() {
+    let mut rig = Rig::new(small_cluster());
+    let screen = rig.resize(160, 40).press("6").screen();
+    assert!(row(&screen, "GPUs free").starts_with("7 "), "{screen}");
+    assert!(
+        row(&screen, "4 GPUs  ").starts_with("now on h200-02"),
+        "{screen}"
+    );
+    assert!(row(&screen, " 8 GPUs  ").starts_with("in "), "{screen}");
+    assert_has(&screen, &["11 big-run", "drained: GPU 3 fell off the bus"]);
+    assert_lacks(&screen, &["× upgrade"]);
+    assert_has(&rig.press("---").screen(), &["the next 7 days", "×××"]);
+    let screen = rig.press("++++f--gres=gpu:4 -t 60").screen();
+    assert_has(&row(&screen, "h200-02★"), &["★"]);
+}
+
+#[test]
+fn the_timeline_frees_nothing_that_hidden_jobs_hold() {
+    let snapshot = Snapshot {
+        jobs: Some(Vec::new()),
+        queue_is_partial: true,
+        ..small_cluster()
+    };
+    let screen = Rig::new(snapshot).resize(160, 40).press("6").screen();
+    assert!(
+        row(&screen, "GPUs free").split(' ').all(|free| free == "7"),
+        "{screen}"
+    );
+    assert_has(&row(&screen, " 8 GPUs  "), &["not in sight"]);
+}
+
+#[test]
+fn the_scheduler_view_leads_with_gauges() {
+    let screen = Rig::new(small_cluster()).press("4").screen();
+    assert_has(&row(&screen, "Server threads"), &["6 200"]);
+}
