@@ -323,6 +323,7 @@ fn the_python_example_configs_symbols_and_default_resource_take_effect() {
 fn the_python_example_configs_colours_and_logging_keys_take_effect() {
     let nowhere = Home::new();
     let search = SearchPath {
+        uid: rustix::process::geteuid().as_raw(),
         current: nowhere.path().into(),
         user: Vec::new(),
         system: nowhere.path().into(),

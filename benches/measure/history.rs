@@ -37,21 +37,20 @@ fn cluster_at(home: &Home, number: u32) -> Analysis {
 }
 
 /// Logs `analysis`, and returns how many MB a day of such documents takes.
-fn log(logger: &mut Logger, analysis: &Analysis) -> u64 {
-    let now = analysis.snapshot().taken;
-    let written = logger.write(analysis, analysis.whole(), now).unwrap();
+fn log(logger: &Logger, analysis: &Analysis) -> u64 {
+    let written = logger.write(analysis, analysis.whole()).unwrap();
     logger.bytes_per_day(&written) / 1_000_000
 }
 
 /// Fills the folder `log`, and prints how much disk a day takes.
 fn write_a_week(home: &Home) {
-    let mut logger = open_logger(home, "log", true);
+    let logger = open_logger(home, "log", true);
     let first = cluster_at(home, 0);
-    let compressed = log(&mut logger, &first);
-    let plain = log(&mut open_logger(home, "plain", false), &first);
+    let compressed = log(&logger, &first);
+    let plain = log(&open_logger(home, "plain", false), &first);
     println!("disk a day: {plain} MB, or {compressed} MB compressed");
     for number in 1..SNAPSHOTS_IN_A_WEEK {
-        log(&mut logger, &cluster_at(home, number));
+        log(&logger, &cluster_at(home, number));
     }
 }
 

@@ -2,11 +2,13 @@
 //! pure: no I/O and no clock.
 
 pub mod concerns;
+mod doubt;
 mod feed;
 pub mod mine;
 mod owner;
 pub mod rates;
 pub mod why;
 
+pub use doubt::Doubt;
 pub use feed::{Failure, Feed, Polling};
 pub use owner::Analysis;

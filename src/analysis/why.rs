@@ -1,7 +1,7 @@
 //! Why a job waits. The scheduler model says whether there is room for it, and the capacity
 //! classes say whether too little is idle or what is idle is in pieces.
 
-use super::owner::Analysis;
+use super::{doubt::Doubt, owner::Analysis};
 use crate::{
     capacity::{PerNodeNeed, Scope, Tally},
     cluster::{Demand, JobIndex, NodeIndex, UnavailableReason},
@@ -86,7 +86,7 @@ impl Why {
         for &other in &ahead {
             demand_ahead += Demand::of(analysis.job(other));
         }
-        let judgement = why::judgement(cluster, analysis.plan(), job);
+        let judgement = judgement(analysis, job);
         let fixes = judgement
             .as_ref()
             .map(|judgement| fit::fixes(cluster, analysis.plan(), job, judgement));
@@ -110,6 +110,18 @@ impl Why {
     pub fn never_starts(&self) -> bool {
         self.judgement.as_ref().is_some_and(is_over_limit)
     }
+}
+
+/// Without a query that every verdict needs, only what Slurm itself says of a job is passed on.
+fn can_judge(analysis: &Analysis) -> bool {
+    Doubt::of_queries(analysis.snapshot()).is_none()
+}
+
+fn judgement(analysis: &Analysis, job: JobIndex) -> Option<Judgement> {
+    if !can_judge(analysis) {
+        return None;
+    }
+    why::judgement(&analysis.cluster, analysis.plan(), job)
 }
 
 fn is_over_limit(judgement: &Judgement) -> bool {
@@ -138,7 +150,7 @@ pub fn cause_and_start(
     analysis: &Analysis,
     job: JobIndex,
 ) -> (Option<Cause>, Option<PlannedStart>) {
-    let judgement = why::judgement(&analysis.cluster, analysis.plan(), job);
+    let judgement = judgement(analysis, job);
     (
         Cause::given(analysis, job, judgement.as_ref()),
         start_given(analysis, job, judgement.as_ref()),
@@ -147,7 +159,8 @@ pub fn cause_and_start(
 
 /// When a waiting job is to start.
 pub fn planned_start(analysis: &Analysis, job: JobIndex) -> Option<PlannedStart> {
-    why::planned_start(&analysis.cluster, analysis.plan(), job)
+    let start = why::planned_start(&analysis.cluster, analysis.plan(), job)?;
+    (start.by == Planner::Slurm || can_judge(analysis)).then_some(start)
 }
 
 /// The row that `id` names, such as `12`, `12_3` or `12+1`. Of several, a pending one is preferred.
@@ -197,7 +210,7 @@ impl Cause {
         // Without a policy there is no limit to find, and the judgement can be spared.
         let has_policy = analysis.snapshot().policy.is_some();
         let judgement = if has_policy {
-            why::judgement(&analysis.cluster, analysis.plan(), job)
+            judgement(analysis, job)
         } else {
             None
         };
@@ -205,6 +218,9 @@ impl Cause {
     }
 
     fn given(analysis: &Analysis, index: JobIndex, judgement: Option<&Judgement>) -> Option<Self> {
+        if !can_judge(analysis) {
+            return None;
+        }
         if let Some(limit) = judgement.and_then(|judgement| judgement.outcome.limit()) {
             return Some(Self::Limit(Box::new(limit.clone())));
         }

@@ -52,6 +52,8 @@ pub struct Availability {
     pub with_room: Vec<NodeWithRoom>,
     /// In Slurm's order.
     pub blocked: Vec<BlockedNode>,
+    /// The nodes that are neither, because the state of their partitions is unknown.
+    pub unknown: Vec<NodeIndex>,
 }
 
 impl Availability {
@@ -74,6 +76,10 @@ impl Availability {
         let reservations = active_reservations(cluster);
         let mut availability = Self::default();
         for (node, capacity) in nodes {
+            if capacity.may_be_down {
+                availability.unknown.push(node);
+                continue;
+            }
             let exhausted = exhausted_on(&capacity);
             if capacity.closed.is_none() && exhausted.is_empty() {
                 let own = &cluster.node(node).partitions;

@@ -2,17 +2,26 @@
 //!
 //! A job is to blame when it holds a larger share of a node's CPUs or memory than of its GPUs.
 //! The node's stranded GPUs are divided among such jobs in proportion to that excess.
+//!
+//! The node list and the queue are read moments apart, and PrivateData hides jobs, so a node may
+//! hold more than its listed jobs do. What no listed job holds is nobody's fault.
 
 use std::collections::HashMap;
 
-use super::{node::Lack, nodes::NodeCapacities};
+use super::{
+    node::{Capacity, Lack},
+    nodes::NodeCapacities,
+};
 use crate::{
     cluster::{Cluster, Holding, JobIndex, NodeIndex},
-    model::{Mebibytes, Node},
+    model::{Mebibytes, Node, Query},
 };
 
 /// An excess below this is a rounding error.
 const LEAST_EXCESS: f64 = 1e-9;
+
+/// A job that strands fewer GPUs than this, which rounds to none, is not listed.
+const LEAST_LISTED: f64 = 0.05;
 
 /// A job's part in the stranded GPUs of one node, or of several nodes together.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +32,12 @@ pub struct Culprit {
     pub estimated: bool,
     /// `None` if the job has no GPU.
     pub proportional: Option<ProportionalShare>,
+}
+
+impl Culprit {
+    fn is_listed(&self) -> bool {
+        self.gpus >= LEAST_LISTED
+    }
 }
 
 /// The CPUs and memory on one node that match a job's share of that node's GPUs.
@@ -52,13 +67,20 @@ impl ProportionalShare {
 pub struct Blame {
     by_node: HashMap<NodeIndex, Vec<Culprit>>,
     by_job: HashMap<JobIndex, Culprit>,
+    is_known: bool,
 }
 
 impl Blame {
     pub(super) fn new(cluster: &Cluster, capacities: &NodeCapacities) -> Self {
-        let mut blame = Self::default();
+        let mut blame = Self {
+            is_known: cluster.snapshot.gap(Query::Nodes).is_none(),
+            ..Self::default()
+        };
         for &node in cluster.nodes_of(None) {
             let capacity = capacities.get(cluster, None, node);
+            if capacity.gpu.idle_unknown > 0 {
+                blame.is_known = false;
+            }
             if let Some(cause) = capacity.gpus_lack {
                 let culprits = find_on_node(cluster, node, cause, capacity.gpu.stranded);
                 add_by_job(&mut blame.by_job, &culprits);
@@ -68,13 +90,29 @@ impl Blame {
         blame
     }
 
+    /// Whether a job that is no culprit surely strands nothing. That is not so without the nodes, or
+    /// without the state of their partitions.
+    pub fn is_known(&self) -> bool {
+        self.is_known
+    }
+
     /// The jobs that strand GPUs on `node`, worst first.
     pub fn on_node(&self, node: NodeIndex) -> &[Culprit] {
+        let all = self.all_on_node(node);
+        &all[..all.partition_point(Culprit::is_listed)]
+    }
+
+    fn all_on_node(&self, node: NodeIndex) -> &[Culprit] {
         self.by_node.get(&node).map_or(&[], Vec::as_slice)
     }
 
     /// What `job` strands on all its nodes together.
     pub fn of_job(&self, job: JobIndex) -> Option<&Culprit> {
+        self.part_of(job).filter(|culprit| culprit.is_listed())
+    }
+
+    /// The same however small, for sums: many small jobs together can strand a GPU.
+    pub(super) fn part_of(&self, job: JobIndex) -> Option<&Culprit> {
         self.by_job.get(&job)
     }
 
@@ -82,9 +120,9 @@ impl Blame {
     pub(super) fn on_nodes(&self, nodes: &[NodeIndex]) -> Vec<Culprit> {
         let mut by_job = HashMap::new();
         for &node in nodes {
-            add_by_job(&mut by_job, self.on_node(node));
+            add_by_job(&mut by_job, self.all_on_node(node));
         }
-        worst_first(by_job.into_values().collect())
+        worst_first(by_job.into_values().filter(Culprit::is_listed).collect())
     }
 }
 
@@ -110,12 +148,13 @@ fn find_on_node(cluster: &Cluster, index: NodeIndex, cause: Lack, stranded: u64)
     let holdings = cluster.holdings(index);
     let excess_of = |held: &Holding| excess(node, cause, held.gpus, held.cpus, held.memory);
 
-    // Jobs that PrivateData hides take their part as one job, so that the visible ones do not get it.
-    let hidden_excess = if cluster.snapshot.queue_is_partial {
-        excess_of_hidden_jobs(node, cause, holdings)
-    } else {
-        0.0
-    };
+    // Jobs that are not listed take their part as one job, so that the listed ones do not get it.
+    let hidden_excess = excess_of_hidden_jobs(node, cause, holdings);
+    let is_exact =
+        !cluster.snapshot.queue_is_partial && !holdings.iter().any(|holding| holding.estimated);
+    if is_exact && !strand_gpus_alone(cluster, node, holdings) {
+        return Vec::new();
+    }
     let total_excess = holdings.iter().map(excess_of).sum::<f64>() + hidden_excess;
     let estimated = hidden_excess > 0.0
         || holdings
@@ -136,6 +175,25 @@ fn find_on_node(cluster: &Cluster, index: NodeIndex, cause: Lack, stranded: u64)
         }
     }
     worst_first(culprits)
+}
+
+/// Whether `node` would have stranded GPUs if it held just what its listed jobs do.
+fn strand_gpus_alone(cluster: &Cluster, node: &Node, holdings: &[Holding]) -> bool {
+    let cpus: u64 = holdings.iter().map(|holding| holding.cpus).sum();
+    let gpus: u64 = holdings.iter().map(|holding| holding.gpus).sum();
+    let node = Node {
+        cpus_allocated: u32::try_from(cpus).unwrap_or(u32::MAX),
+        memory_allocated: Mebibytes(holdings.iter().map(|holding| holding.memory.0).sum()),
+        gpus_used: u32::try_from(gpus).ok(),
+        ..node.clone()
+    };
+    let snapshot = &cluster.snapshot;
+    let capacity = Capacity::when_open(
+        &node,
+        snapshot.rules.thresholds,
+        snapshot.schedules_memory(),
+    );
+    capacity.gpu.stranded > 0
 }
 
 /// By how much a share of the resource that `node` lacks exceeds the share of its GPUs, from 0 to 1.

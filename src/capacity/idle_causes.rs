@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
-    model::{Job, Name, constraint::Constraint},
+    model::{Gap, Job, Name, Query, constraint::Constraint},
 };
 
 /// The usable GPUs by why they are idle. The three add up to `usable`.
@@ -39,6 +39,9 @@ impl IdleCauses {
     ) -> Option<Self> {
         let snapshot = &cluster.snapshot;
         if snapshot.jobs.is_none() || snapshot.queue_is_partial || snapshot.partitions.is_empty() {
+            return None;
+        }
+        if snapshot.gap(Query::Partitions) == Some(Gap::Failed) {
             return None;
         }
         let mut gpus = UsableGpus::new(cluster, capacities, partition);

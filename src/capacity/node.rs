@@ -31,6 +31,8 @@ pub struct Capacity {
     pub closed: Option<UnavailableReason>,
     /// What strands the node's GPUs, if any are stranded.
     pub gpus_lack: Option<Lack>,
+    /// The state of the node's partition is unknown, and so is the class of all that is idle.
+    pub may_be_down: bool,
 }
 
 impl Capacity {
@@ -82,6 +84,7 @@ impl Capacity {
             cpu,
             memory,
             closed: None,
+            may_be_down: false,
             gpus_lack,
         }
     }
@@ -93,7 +96,20 @@ impl Capacity {
             cpu: self.cpu.made_unavailable(),
             memory: self.memory.made_unavailable(),
             closed: self.closed.or(Some(reason)),
+            may_be_down: false,
             gpus_lack: None,
+        }
+    }
+
+    /// These figures in a partition whose state is unknown. What is idle may or may not be on offer.
+    pub(super) fn in_unknown_partition(self) -> Self {
+        Self {
+            gpu: self.gpu.made_unknown(),
+            cpu: self.cpu.made_unknown(),
+            memory: self.memory.made_unknown(),
+            gpus_lack: None,
+            may_be_down: self.closed.is_none(),
+            ..self
         }
     }
 
@@ -132,12 +148,16 @@ impl Capacity {
             return Tally::all_unknown(gres.total);
         };
         let open = if self.closed.is_some() { 0 } else { gres.total };
-        Tally::split(gres.total, used, open, usable)
+        let tally = Tally::split(gres.total, used, open, usable);
+        if self.may_be_down {
+            return tally.made_unknown();
+        }
+        tally
     }
 
     /// Whether the node takes jobs and nothing runs on it.
     pub fn is_wholly_free(&self) -> bool {
-        self.closed.is_none() && self.cpu.used == 0 && self.gpu.used == 0
+        self.closed.is_none() && !self.may_be_down && self.cpu.used == 0 && self.gpu.used == 0
     }
 
     /// A key that sorts nodes from least room to most.

@@ -1,13 +1,38 @@
 //! The classes of every node, as they count in a partition or in the whole cluster.
 
 use super::node::Capacity;
-use crate::cluster::{Cluster, NodeIndex, PartitionIndex, PerNode, UnavailableReason};
+use crate::{
+    cluster::{Cluster, NodeIndex, PartitionIndex, PerNode, UnavailableReason},
+    model::{Partition, PartitionState},
+};
+
+/// Whether a partition offers its nodes. The variants are in order from worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Offer {
+    No,
+    Unknown,
+    Yes,
+}
+
+impl Offer {
+    fn of(partition: &Partition, cluster: &Cluster) -> Self {
+        if partition.state == PartitionState::Unknown && cluster.snapshot.was_asked_for_partitions()
+        {
+            Self::Unknown
+        } else if partition.state.is_open() {
+            Self::Yes
+        } else {
+            Self::No
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct NodeCapacities {
     /// Each node's classes if its partition is up.
     in_open_partition: PerNode<Capacity>,
-    has_open_partition: PerNode<bool>,
+    /// The best that any of each node's partitions offers.
+    best_offer: PerNode<Offer>,
 }
 
 impl NodeCapacities {
@@ -26,17 +51,21 @@ impl NodeCapacities {
             .collect();
 
         // A bare list of nodes may say nothing of partitions, and then every node counts as open.
-        let has_no_partitions = snapshot.partitions.is_empty();
-        let mut has_open_partition: PerNode<bool> =
-            cluster.nodes().map(|_| has_no_partitions).collect();
+        let without_partition = if snapshot.partitions.is_empty() {
+            Offer::Yes
+        } else {
+            Offer::No
+        };
+        let mut best_offer: PerNode<Offer> = cluster.nodes().map(|_| without_partition).collect();
         for (index, partition) in cluster.partitions() {
+            let offer = Offer::of(partition, cluster);
             for &node in cluster.nodes_of(Some(index)) {
-                has_open_partition[node] |= partition.state.is_open();
+                best_offer[node] = best_offer[node].max(offer);
             }
         }
         Self {
             in_open_partition,
-            has_open_partition,
+            best_offer,
         }
     }
 
@@ -48,16 +77,17 @@ impl NodeCapacities {
         node: NodeIndex,
     ) -> Capacity {
         let capacity = self.in_open_partition[node];
-        let is_offered = match partition {
-            Some(index) => cluster.partition(index).state.is_open(),
-            None => self.has_open_partition[node],
+        let offer = match partition {
+            Some(index) => Offer::of(cluster.partition(index), cluster),
+            None => self.best_offer[node],
         };
-        if is_offered {
-            capacity
-        } else if cluster.node(node).partitions.is_empty() {
-            capacity.closed_by(UnavailableReason::NoPartition)
-        } else {
-            capacity.closed_by(UnavailableReason::PartitionNotUp)
+        match offer {
+            Offer::Yes => capacity,
+            Offer::Unknown => capacity.in_unknown_partition(),
+            Offer::No if cluster.node(node).partitions.is_empty() => {
+                capacity.closed_by(UnavailableReason::NoPartition)
+            }
+            Offer::No => capacity.closed_by(UnavailableReason::PartitionNotUp),
         }
     }
 }

@@ -50,7 +50,7 @@ pub struct Scope {
     pub nodes_by_state: BTreeMap<Name, u64>,
     /// `None` when the jobs are unknown.
     pub queue: Option<Queue>,
-    /// Why the usable GPUs are idle. `None` when any jobs are unknown or hidden.
+    /// Why the usable GPUs are idle. `None` when any jobs are unknown or hidden, or the partitions are.
     pub idle_causes: Option<IdleCauses>,
     pub fragmentation: Option<Fragmentation>,
     /// The jobs that strand GPUs here, worst first.
@@ -173,6 +173,12 @@ impl Scope {
                 not_on_ladder -= gpus;
             }
         }
+    }
+
+    /// Whether some of what is idle here is in a partition whose state is unknown. The figures of
+    /// what fits are then only lower bounds.
+    pub fn may_be_down(&self) -> bool {
+        self.cpu.idle_unknown > 0 || self.gpu.idle_unknown > 0
     }
 
     pub fn has_gpus(&self) -> bool {

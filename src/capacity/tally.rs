@@ -14,6 +14,9 @@ pub struct Tally {
     pub stranded: u64,
     pub unavailable: u64,
     pub unknown: u64,
+    /// The part of `unknown` that is known to be idle, in a partition that may be down.
+    #[serde(default)]
+    pub idle_unknown: u64,
 }
 
 impl Tally {
@@ -28,7 +31,7 @@ impl Tally {
             usable,
             stranded: open - usable,
             unavailable: total - used - open,
-            unknown: 0,
+            ..Self::default()
         }
     }
 
@@ -46,6 +49,17 @@ impl Tally {
             usable: 0,
             stranded: 0,
             unavailable: self.free(),
+            ..self
+        }
+    }
+
+    /// The same amounts on a node that may or may not take jobs.
+    pub(super) fn made_unknown(self) -> Self {
+        Self {
+            usable: 0,
+            stranded: 0,
+            unknown: self.unknown + self.open(),
+            idle_unknown: self.open(),
             ..self
         }
     }
@@ -68,13 +82,18 @@ impl Tally {
 
     /// The used share of what is known, from 0 to 100. It is 0 when there is nothing.
     pub fn percent_used(self) -> f64 {
-        let known = self.total() - self.unknown;
+        let known = self.total() - self.use_unknown();
         self.used as f64 / known.max(1) as f64 * 100.0
     }
 
     /// Whether there is some of the resource, and the use of none of it is known.
     pub fn is_all_unknown(self) -> bool {
         self.unknown > 0 && self.unknown == self.total()
+    }
+
+    /// How much is not even known to be used or idle.
+    pub fn use_unknown(self) -> u64 {
+        self.unknown.saturating_sub(self.idle_unknown)
     }
 
     /// Converts from MiB to whole GiB. The total and each class round down, and the largest idle
@@ -85,10 +104,14 @@ impl Tally {
             usable: self.usable / MIB_PER_GIB,
             stranded: self.stranded / MIB_PER_GIB,
             unavailable: self.unavailable / MIB_PER_GIB,
-            unknown: 0,
+            unknown: self.unknown / MIB_PER_GIB,
+            idle_unknown: 0,
         };
         let left_over = self.total() / MIB_PER_GIB - gib.total();
-        if self.usable >= self.stranded.max(self.unavailable) {
+        if self.idle_unknown > 0 {
+            gib.unknown += left_over;
+            gib.idle_unknown = gib.unknown;
+        } else if self.usable >= self.stranded.max(self.unavailable) {
             gib.usable += left_over;
         } else if self.stranded >= self.unavailable {
             gib.stranded += left_over;
@@ -106,5 +129,6 @@ impl ops::AddAssign for Tally {
         self.stranded = self.stranded.saturating_add(other.stranded);
         self.unavailable = self.unavailable.saturating_add(other.unavailable);
         self.unknown = self.unknown.saturating_add(other.unknown);
+        self.idle_unknown = self.idle_unknown.saturating_add(other.idle_unknown);
     }
 }

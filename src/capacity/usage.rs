@@ -30,7 +30,8 @@ pub struct Usage {
     /// What the jobs that wait on Resources or Priority ask for.
     pub waits_for: Demand,
     pub pending_jobs: u64,
-    pub stranded_gpus: f64,
+    /// `None` where it is not known which GPUs are stranded.
+    pub stranded_gpus: Option<f64>,
     pub stranded_gpus_estimated: bool,
 }
 
@@ -49,12 +50,15 @@ impl Usage {
         } else if job.waits_for_resources() {
             self.waits_for += Demand::of(job);
         }
-        self.gpus_estimated |= job.gpus_are_inferred();
+        // An exclusive job has every GPU of its nodes, and PrivateData may hide how many those are.
+        let holds_hidden_nodes =
+            job.exclusive && job.holds_resources() && cluster.snapshot.nodes.is_empty();
+        self.gpus_estimated |= job.gpus_are_inferred() || holds_hidden_nodes;
         if job.is_pending() {
             self.pending_jobs += job.count();
         }
-        if let Some(culprit) = blame.of_job(index) {
-            self.stranded_gpus += culprit.gpus;
+        if let (Some(stranded), Some(culprit)) = (&mut self.stranded_gpus, blame.part_of(index)) {
+            *stranded += culprit.gpus;
             self.stranded_gpus_estimated |= culprit.estimated;
         }
     }
@@ -88,6 +92,7 @@ pub fn sum(
         };
         let usage = groups.entry(name).or_insert_with(|| Usage {
             name: name.cloned(),
+            stranded_gpus: blame.is_known().then_some(0.0),
             ..Usage::default()
         });
         usage.add(cluster, blame, index);

@@ -13,10 +13,11 @@ use super::{
     output::{Output, tell, warn},
 };
 use crate::{
-    analysis::Analysis,
+    analysis::{Analysis, Doubt},
     config::{Config, SearchPath, Theme},
     model::Snapshot,
-    source::{Need, Source, blocking},
+    report,
+    source::{Need, Source, blocking, now},
 };
 
 /// What a command is run with.
@@ -121,11 +122,7 @@ impl Context {
 
     /// The source for a command that keeps running. An outage may pass, but a broken file is refused at once.
     pub async fn checked_source(&self) -> Result<Source, Failure> {
-        Self::checked(self.source().await?).await
-    }
-
-    /// Reads `source` once if it is saved output, so that a broken file is refused at once.
-    pub async fn checked(mut source: Source) -> Result<Source, Failure> {
+        let mut source = self.source().await?;
         if !source.is_current() {
             source.poll(Need::Everything).await?;
         }
@@ -162,6 +159,22 @@ impl Context {
             write(&analysis, output)
         })
         .await
+    }
+
+    /// The same for a verdict, which states the age of old data. There is none if a query has failed
+    /// that every verdict needs.
+    pub async fn verdict_on(
+        &self,
+        snapshot: Snapshot,
+        write: impl FnOnce(&Analysis, &mut Output) -> Outcome + Send + 'static,
+    ) -> Outcome {
+        if let Some(doubt) = Doubt::of_queries(&snapshot) {
+            return Err(doubt.into());
+        }
+        if let Some(doubt) = Doubt::of_age(&snapshot, now()) {
+            tell(&format!("warning: {}", report::doubt::sentence(&doubt)));
+        }
+        self.report_on(snapshot, write).await
     }
 
     /// Polls once and prints a report.

@@ -1,6 +1,6 @@
 //! `slurmfrag` in a terminal, and `slurmfrag replay`.
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
 use tokio::sync::mpsc;
 
@@ -42,10 +42,11 @@ async fn show(
     if let Some(first) = notices.first() {
         app.update(Event::Message(Line::of(first, Tone::Warn)));
     }
-    run::dashboard(app.with_notices(notices), source, messages)
-        .await
-        .map(|()| 0)
-        .map_err(Failure::usage)
+    match run::dashboard(app.with_notices(notices), source, messages).await {
+Ok(()) => Ok(0),
+Err(run::Error::Terminal(error)) if error.kind() == io::ErrorKind::WouldBlock => Err(Failure::Source("the dashboard cannot be opened, since you are at your limit on processes (ulimit -u)".into())),
+Err(error) => Err(Failure::usage(error)),
+}
 }
 
 /// Opens the dashboard on the source.
@@ -55,7 +56,7 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     let tell = move |message: &str| drop(post.try_send(message.to_owned()));
     let logger = log::open_if_enabled(&context, &source, &tell)?;
     let is_current = source.is_current();
-    let poller = Poller::spawn(source, Need::Everything);
+    let poller = Poller::spawn(source, Need::Dashboard);
     if let Some(logger) = logger {
         tokio::spawn(log::follow(
             poller.feed.clone(),

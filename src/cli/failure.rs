@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::{cluster::NoSuchPartition, config, slurm::sbatch, source};
+use crate::{analysis::Doubt, cluster::NoSuchPartition, config, report, slurm::sbatch, source};
 
 /// The exit code of a command that ran to its end.
 pub type Outcome = Result<u8, Failure>;
@@ -68,5 +68,11 @@ impl From<config::Error> for Failure {
 impl From<sbatch::Error> for Failure {
     fn from(error: sbatch::Error) -> Self {
         Self::usage(error)
+    }
+}
+
+impl From<Doubt> for Failure {
+    fn from(doubt: Doubt) -> Self {
+        Self::Source(report::doubt::sentence(&doubt))
     }
 }

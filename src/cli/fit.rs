@@ -6,19 +6,19 @@ use super::{
     failure::{Failure, Outcome},
     fit_asked,
     fit_job::{SubmitHost, follow_job_to_cluster},
-    fit_json,
+    fit_json, fit_wait,
     output::tell,
 };
 use crate::{
-    analysis::Analysis,
-    model::{Origin, Request, Snapshot},
+    analysis::{Analysis, Doubt},
+    model::{Origin, Request},
     report::{self, Page},
     scheduling::{
         Verdict,
         fit::{Answer, Caveat},
     },
-    slurm::sbatch::{Acceptance, Submission, TestResult},
-    source::{Need, Source, poller::Poller},
+    slurm::sbatch::{Acceptance, TestResult},
+    source::Need,
 };
 
 /// `partition` is that of a `-p` before the word `fit`.
@@ -54,15 +54,17 @@ pub async fn run(
 
     let mut source = host.into_source(&context).await?;
     let snapshot = if args.until_fits && !is_refused {
-        wait(Context::checked(source).await?, &submission).await?
+        fit_wait::until_settled(source, &submission).await?
     } else {
         source.poll(Need::Policy).await?
     };
     let request = submission.request_on(&snapshot)?;
-    let report = context.report_on(snapshot, move |analysis, output| {
+    let report = context.verdict_on(snapshot, move |analysis, output| {
         let mut answer = analysis.fit(&request)?;
         if is_refused {
             answer.overrule_by_refusal();
+        } else if let Some(doubt) = Doubt::of_verdict(analysis.snapshot(), &answer.caveats) {
+            return Err(doubt.into());
         }
         let printed = output.either(
             || page(analysis, &request, &answer, test.as_ref()),
@@ -107,47 +109,4 @@ fn page(
         page.extend(report::headline::cluster(analysis.snapshot()));
     }
     page
-}
-
-/// What the user was last told during a wait.
-#[derive(Clone, Copy, PartialEq)]
-enum Told {
-    Nothing,
-    PollFailed,
-    Verdict(Verdict),
-}
-
-/// The first snapshot in which the job starts now or never can. An outage is waited out.
-async fn wait(source: Source, submission: &Submission) -> Result<Snapshot, Failure> {
-    let mut poller = Poller::spawn(source, Need::Policy);
-    let mut told = Told::Nothing;
-    while poller.feed.changed().await.is_ok() {
-        let feed = poller.feed.borrow_and_update().clone();
-        if let Some(failure) = feed.failure {
-            if told != Told::PollFailed {
-                tell(&format!(
-                    "the poll failed, still waiting: {}",
-                    failure.cause
-                ));
-                told = Told::PollFailed;
-            }
-            continue;
-        }
-        let Some(analysis) = feed.analysis else {
-            continue;
-        };
-        let request = &submission.request_on(analysis.snapshot())?;
-        let judgement = analysis.fit(request)?.judgement;
-        let verdict = judgement.verdict();
-        // Saved output never changes, so there is nothing to wait for.
-        if matches!(verdict, Verdict::Now | Verdict::Never) || feed.polling.is_none() {
-            return Ok(analysis.snapshot().clone());
-        }
-        if told != Told::Verdict(verdict) {
-            let headline = report::fit::headline(&analysis, request, &judgement);
-            tell(&format!("waiting; {}", headline.text()));
-            told = Told::Verdict(verdict);
-        }
-    }
-    Err(Failure::Source("the poller stopped".into()))
 }

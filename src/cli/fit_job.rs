@@ -54,7 +54,7 @@ impl SubmitHost {
         let command = program.help_command();
         self.runner()
             .await?
-            .run(&command, MAX_HELP_BYTES, None)
+            .run(&command, MAX_HELP_BYTES, &mut |_| {})
             .await
             .text
     }

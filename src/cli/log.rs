@@ -4,13 +4,13 @@ use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{sync::watch, time::MissedTickBehavior};
 
-use super::{Context, Failure, Outcome, output::tell};
+use super::{Context, Failure, Outcome, output::tell, past};
 use crate::{
     analysis::{Analysis, Feed},
     cluster::NoSuchPartition,
     config::Logging,
-    history::{Logger, Written},
-    model::{Snapshot, Time, Zone},
+    history::{Logger, Pruned, Written},
+    model::{Query, Snapshot, Time, Zone},
     report::{headline, words},
     source::{self, Need, Source, blocking, now},
 };
@@ -60,7 +60,7 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
                 if !has_written {
                     analysis.scope(partition.as_deref())?;
                 }
-                let (returned, written) = write(logger, analysis, partition.clone()).await;
+                let (returned, written) = write(logger, analysis, partition.clone(), &tell).await;
                 logger = returned;
                 written
             }
@@ -122,7 +122,10 @@ pub async fn follow(
         let (Some(analysis), Some(polling)) = (latest.analysis, latest.polling) else {
             continue;
         };
-        if latest.failure.is_some() || polling.busy {
+        if latest.failure.is_some()
+            || polling.busy
+            || analysis.snapshot().missing(Query::Nodes).is_some()
+        {
             continue;
         }
         let taken = analysis.snapshot().taken;
@@ -134,7 +137,7 @@ pub async fn follow(
                 continue;
             }
         }
-        let (returned, written) = write(logger, analysis, partition.clone()).await;
+        let (returned, written) = write(logger, analysis, partition.clone(), &tell).await;
         logger = returned;
         match written {
             Ok(written) => {
@@ -157,27 +160,47 @@ fn open(logging: &Logging, interval: Duration, tell: impl Fn(&str)) -> Result<Lo
         .map_err(|cause| Failure::usage(NotLogged::Write { dir, cause }))
 }
 
-/// Writes a document off the event loop, and hands the logger back.
+/// Prunes the log and writes a document, off the event loop, and hands the logger back.
 async fn write(
     mut logger: Logger,
     analysis: Arc<Analysis>,
     partition: Option<String>,
+    tell: &impl Fn(&str),
 ) -> (Logger, Result<Written, NotLogged>) {
-    blocking(move || {
-        let written = write_now(&mut logger, &analysis, partition.as_deref());
-        (logger, written)
+    let (logger, pruned, written) = blocking(move || {
+        let pruned = logger.prune_if_due(now(), past::cache_dir().as_deref());
+        let written = write_now(&logger, &analysis, partition.as_deref());
+        (logger, pruned, written)
     })
-    .await
+    .await;
+    tell_of_pruning(&logger, &pruned, tell);
+    (logger, written)
+}
+
+fn tell_of_pruning(logger: &Logger, pruned: &Pruned, tell: &impl Fn(&str)) {
+    let dir = logger.dir.display();
+    if pruned.deleted > 0 {
+        let documents = words::count(pruned.deleted, "document");
+        tell(&format!(
+            "deleted {documents} older than logging.keep_days from {dir}"
+        ));
+    }
+    if pruned.spared > 0 {
+        let documents = words::count(pruned.spared, "document");
+        tell(&format!(
+            "kept {documents} older than logging.keep_days in {dir}, since the log has a longer gap than that and this host's clock may be wrong"
+        ));
+    }
 }
 
 fn write_now(
-    logger: &mut Logger,
+    logger: &Logger,
     analysis: &Analysis,
     partition: Option<&str>,
 ) -> Result<Written, NotLogged> {
     let scope = analysis.scope(partition)?;
     let dir = logger.dir.clone();
-    let written = logger.write(analysis, scope, now());
+    let written = logger.write(analysis, scope);
     written.map_err(|cause| NotLogged::Write { dir, cause })
 }
 

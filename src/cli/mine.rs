@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     analysis::{
-        Analysis,
+        Analysis, Doubt,
         mine::{self, EndedJobs, Explained},
         why::planned_start,
     },
@@ -57,7 +57,9 @@ fn json(analysis: &Analysis, Explained { my_job, why }: &Explained) -> MyJobJson
     if let Some(why) = why {
         let cause = why.cause.as_ref();
         json.cause_in_words = cause.map(|cause| causes::in_full(snapshot, cause, job));
-        json.fixes = Some(fixes_json(analysis, why));
+        if Doubt::of_queries(snapshot).is_none() {
+            json.fixes = Some(fixes_json(analysis, why));
+        }
     }
     json
 }

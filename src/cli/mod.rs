@@ -11,6 +11,7 @@ mod fit;
 mod fit_asked;
 mod fit_job;
 mod fit_json;
+mod fit_wait;
 mod fit_words;
 mod free;
 mod history;

@@ -101,14 +101,14 @@ impl Past {
         let Some(dir) = self.dir.clone() else {
             return Ok(self.simulate());
         };
-        let home = etcetera::choose_base_strategy().ok();
+
         let reader = LogReader {
             dir: &dir,
             since: self.since,
             until: self.until,
             cluster: self.cluster.as_deref(),
             impose: &|rules| self.config.impose(rules),
-            cache_dir: home.map(|home| home.cache_dir().join("slurmfrag")),
+            cache_dir: cache_dir(),
         };
         let archive = match reader.read(progress) {
             Ok(archive) => archive,
@@ -245,4 +245,10 @@ fn warn(archive: &Archive) {
     if archive.queue_is_partial {
         tell("warning: the queue in this log is partial: PrivateData hid other users' jobs");
     }
+}
+
+/// The folder of the user's caches of logs. `None` for a user without a home.
+pub fn cache_dir() -> Option<PathBuf> {
+    let home = etcetera::choose_base_strategy().ok()?;
+    Some(home.cache_dir().join("slurmfrag"))
 }

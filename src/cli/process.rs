@@ -10,9 +10,7 @@ use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Args, Failure, Outcome, args::Command, dispatch, fit_words};
-
-/// This lets two parsers run beside a write. Login nodes limit each user's threads.
-const BLOCKING_THREADS: usize = 3;
+use crate::source::await_blocking_work;
 
 /// How long a file that is being written gets to finish, after a command that may be logging.
 const GRACE_FOR_LOGGING: Duration = Duration::from_millis(500);
@@ -34,14 +32,14 @@ pub fn main(words: Vec<OsString>) -> io::Result<u8> {
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .max_blocking_threads(BLOCKING_THREADS)
         .build()?;
     let has_screen = opens_screen(&args);
     let runs_until_stopped =
         has_screen || args.log || matches!(args.command, Some(Command::Serve(_)));
     let ending = runtime.block_on(run_until_signal(args, has_screen))?;
     // This kills any Slurm command that still runs.
-    runtime.shutdown_timeout(if runs_until_stopped {
+    drop(runtime);
+    await_blocking_work(if runs_until_stopped {
         GRACE_FOR_LOGGING
     } else {
         GRACE_OTHERWISE

@@ -1,5 +1,7 @@
 //! `slurmfrag serve`.
 
+use std::io;
+
 use tokio::{net::TcpListener, sync::watch};
 
 use super::{Context, Failure, Outcome, args, log, output::tell};
@@ -23,7 +25,7 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
         Err(_) => options.listen.clone(),
     };
     let cannot_listen = |error| Failure::usage(format!("cannot listen on {address}: {error}"));
-    let listener = TcpListener::bind(&address).await.map_err(cannot_listen)?;
+    let listener = bind(&address).map_err(cannot_listen)?;
     let source = context.checked_source().await?;
     let logger = log::open_if_enabled(&context, &source, tell)?;
     let poller = Poller::spawn(source, Need::Server);
@@ -36,6 +38,13 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
     }
     tokio::spawn(tell_of_changes(poller.feed.clone(), options.clone()));
     match serve::run(listener, Routes::new(poller.feed.clone(), options)).await {}
+}
+
+/// tokio would look a host's name up on a new thread, and panic at the user's limit on processes.
+fn bind(address: &str) -> io::Result<TcpListener> {
+    let listener = std::net::TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    TcpListener::from_std(listener)
 }
 
 /// Tells the operator when polls start or stop failing, and when names are held back.

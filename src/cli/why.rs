@@ -28,20 +28,19 @@ pub async fn run(context: Context, typed_id: String) -> Outcome {
         .split(['_', '+'])
         .next()
         .and_then(|number| number.parse().ok());
-    let report = context.report(
-        Need::Job(number.unwrap_or_default()),
-        move |analysis, output| {
-            let Some(job) = why::find(analysis, &id) else {
-                return Err(not_in_queue(analysis, &id));
-            };
-            let why = Why::new(analysis, job);
-            output.either(
-                || report::why::page(analysis, &why),
-                || json(analysis, &why),
-            )?;
-            Ok(0)
-        },
-    );
+    let need = Need::Job(number.unwrap_or_default());
+    let snapshot = context.source().await?.poll(need).await?;
+    let report = context.verdict_on(snapshot, move |analysis, output| {
+        let Some(job) = why::find(analysis, &id) else {
+            return Err(not_in_queue(analysis, &id));
+        };
+        let why = Why::new(analysis, job);
+        output.either(
+            || report::why::page(analysis, &why),
+            || json(analysis, &why),
+        )?;
+        Ok(0)
+    });
     report.await
 }
 

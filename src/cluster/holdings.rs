@@ -4,7 +4,7 @@
 //! the GPUs of a job that asked for them per socket.
 
 use super::index::{JobIndex, NodeIndex, PerNode};
-use crate::model::{Job, Mebibytes, Name, Node, Snapshot};
+use crate::model::{Job, Mebibytes, MemoryRequest, Name, Node, Snapshot};
 
 /// One job's share of one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub(super) fn of_every_node(
     }
     if !snapshot.queue_is_partial {
         for (node, holdings) in snapshot.nodes.iter().zip(&mut holdings) {
-            correct_cpus_and_memory(node, holdings);
+            correct_cpus_and_memory(node, holdings, snapshot.known_jobs());
             correct_gpus(node, holdings);
         }
     }
@@ -78,7 +78,7 @@ fn only_inferred(holdings: &[Holding], is_inferred: fn(&Holding) -> bool) -> Opt
 
 /// Where only one job's CPUs and memory are inferred, they are what the node reports as allocated
 /// less what the other jobs hold.
-fn correct_cpus_and_memory(node: &Node, holdings: &mut [Holding]) {
+fn correct_cpus_and_memory(node: &Node, holdings: &mut [Holding], jobs: &[Job]) {
     let Some(inferred) = only_inferred(holdings, |holding| holding.on_several_nodes) else {
         return;
     };
@@ -88,7 +88,15 @@ fn correct_cpus_and_memory(node: &Node, holdings: &mut [Holding]) {
         cpus = cpus.saturating_sub(other.cpus);
         memory = memory - other.memory;
     }
-    if cpus > 0 {
+    // A remainder that the job cannot have is partly that of a job which has just left the queue.
+    let job = &jobs[holdings[inferred].job.0];
+    let most_cpus = job.cpus.saturating_sub(job.node_count.saturating_sub(1));
+    let most_memory = match job.memory_request {
+        Some(MemoryRequest::Node(each)) => each,
+        _ if job.memory() == Mebibytes::ZERO => node.memory,
+        _ => job.memory(),
+    };
+    if cpus > 0 && cpus <= most_cpus.into() && memory <= most_memory {
         holdings[inferred].cpus = cpus;
         holdings[inferred].memory = memory;
     }

@@ -191,6 +191,19 @@ impl File {
         removed
     }
 
+    /// Removes the sections that decide where names are written and published, and returns the
+    /// names of those that the file had.
+    pub fn remove_logging_and_serve(&mut self) -> Vec<&'static str> {
+        let mut removed = Vec::new();
+        if self.logging.take().is_some() {
+            removed.push("logging");
+        }
+        if self.serve.take().is_some() {
+            removed.push("serve");
+        }
+        removed
+    }
+
     /// Whether the file sets `logging.output_dir`.
     pub fn moves_the_log(&self) -> bool {
         self.logging

@@ -1,6 +1,10 @@
 //! Finds the config files, and decides how far each is trusted.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
 
 use etcetera::BaseStrategy;
 
@@ -13,6 +17,8 @@ pub struct SearchPath {
     /// `$XDG_CONFIG_HOME`, then `~/.config`. The Python tool read only the second.
     pub user: Vec<PathBuf>,
     pub system: PathBuf,
+    /// The user whose own files in the current folder may set `logging` and `serve` keys.
+    pub uid: u32,
 }
 
 /// A place where a config file may be.
@@ -50,12 +56,14 @@ impl SearchPath {
             current: ".".into(),
             user,
             system: "/etc".into(),
+            uid: rustix::process::geteuid().as_raw(),
         }
     }
 
     /// Loads the site's file, and over it the user's own: `explicit` if it is given, or else the
     /// first that is found. With no file at all, the result is the defaults.
     pub fn load(&self, explicit: Option<&Path>) -> Result<Config, Error> {
+        let mut config = Config::default();
         let mut locations = Vec::new();
         let site_file = self.system.join("slurmfrag/config.yaml");
         if site_file.is_file() {
@@ -63,12 +71,10 @@ impl SearchPath {
         }
         match explicit {
             Some(path) => locations.push(Location::trusted(path.into())),
-            None => locations.extend(self.find_users_file()),
+            None => locations.extend(self.find_users_file(&mut config.notices)),
         }
-
-        let mut config = Config::default();
         for location in locations {
-            if let Err(fault) = apply_file(&location, &mut config) {
+            if let Err(fault) = apply_file(&location, self.uid, &mut config) {
                 return Err(Error {
                     path: location.path,
                     fault,
@@ -78,8 +84,9 @@ impl SearchPath {
         Ok(config)
     }
 
-    /// The first file that exists, by this program's names and then by the Python tool's.
-    fn find_users_file(&self) -> Option<Location> {
+    /// The first file that exists, by this program's names and then by the Python tool's. One in
+    /// the current folder that cannot be read is passed over, with a notice.
+    fn find_users_file(&self, notices: &mut Vec<String>) -> Option<Location> {
         let mut locations = vec![Location::untrusted(self.current.join("slurmfrag.yaml"))];
         for dir in &self.user {
             locations.push(Location::trusted(dir.join("slurmfrag/config.yaml")));
@@ -89,16 +96,32 @@ impl SearchPath {
         for dir in self.user.iter().chain([&self.system]) {
             locations.push(Location::trusted(dir.join("sfrag/config.yaml")));
         }
-        locations
-            .into_iter()
-            .find(|location| location.path.is_file())
+        for location in locations {
+            if !location.path.is_file() {
+                continue;
+            }
+            if !location.is_trusted
+                && let Err(error) = fs::File::open(&location.path)
+            {
+                let path = location.path.display();
+                notices.push(format!(
+                    "{path}: passed over, since it cannot be read: {error}"
+                ));
+                continue;
+            }
+            return Some(location);
+        }
+        None
     }
 }
 
-fn apply_file(location: &Location, config: &mut Config) -> Result<(), Fault> {
+fn apply_file(location: &Location, uid: u32, config: &mut Config) -> Result<(), Fault> {
     let text = yaml::read(&location.path)?;
     let mut file = yaml::parse(&text)?;
     if !location.is_trusted {
+        if belongs_to_another_user(&location.path, uid) {
+            restrict_foreign(&mut file, &location.path, config);
+        }
         restrict(&mut file, &location.path, config);
     }
     file.apply_to(config)
@@ -106,6 +129,31 @@ fn apply_file(location: &Location, config: &mut Config) -> Result<(), Fault> {
             line: line_naming_resource(&text, &resource.name),
             resource,
         })
+}
+
+/// Whether someone other than `uid` and root owns the file at `path`, or the link to it.
+fn belongs_to_another_user(path: &Path, uid: u32) -> bool {
+    let trusted = [0, uid];
+    let owners = [path.symlink_metadata(), path.metadata()];
+    !owners.iter().all(|metadata| {
+        metadata
+            .as_ref()
+            .is_ok_and(|metadata| trusted.contains(&metadata.uid()))
+    })
+}
+
+/// Groups share folders, so another user's file still sets the theme and the thresholds. It may not
+/// decide where names are written or published.
+fn restrict_foreign(file: &mut File, path: &Path, config: &mut Config) {
+    let ignored = file.remove_logging_and_serve();
+    if ignored.is_empty() {
+        return;
+    }
+    let path = path.display();
+    let ignored = ignored.join(" and ");
+    config.notices.push(format!(
+        "{path}: ignoring the {ignored} keys, since the file belongs to another user; pass --config {path} to trust it"
+    ));
 }
 
 /// Takes from an untrusted `file` what it may not decide, and leaves a notice that says so.

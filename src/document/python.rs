@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{read_error::ReadError, timestamp::Timestamp};
 use crate::model::{
-    GPU, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Partition, Query, Snapshot,
+    GPU, Gap, Gres, LoggedQueue, Mebibytes, Name, Node, Origin, Partition, Query, Snapshot,
     SourceStatus, Time,
 };
 
@@ -130,6 +130,7 @@ fn queue_totals(queue: Queue, nodes: &[Node]) -> LoggedQueue {
 fn sources(taken: Time) -> BTreeMap<Query, SourceStatus> {
     let absent = SourceStatus {
         error: Some("not in a log of the Python slurmfrag".into()),
+        gap: Some(Gap::NotInSource),
         ..SourceStatus::default()
     };
     let present = SourceStatus {

@@ -112,7 +112,7 @@ pub struct Summary<'a> {
     gpu_models: Vec<ModelJson<'a>>,
     largest: Option<LargestJson<'a>>,
     /// How many single-node jobs fit at once: by GPU count, or by share of a node without GPUs.
-    ladder: BTreeMap<&'static str, u64>,
+    ladder: Option<BTreeMap<&'static str, u64>>,
     /// The jobs that strand GPUs, worst first.
     culprits: Option<Vec<CulpritJson<'a>>>,
 }
@@ -124,6 +124,11 @@ impl<'a> Summary<'a> {
         let models = scope.models.iter();
         let culprits = scope.culprits.iter();
         let culprits = culprits.map(|culprit| CulpritJson::new(analysis, culprit));
+        let ladder = if scope.has_gpus() {
+            gpu_ladder(&scope.ladder)
+        } else {
+            node_share_ladder(&scope.ladder)
+        };
         Self {
             resources: Resources::new(rules, tally_of, scope.memory_gib, Figures::of_sum),
             usable_gpus_by_cause: scope.idle_causes,
@@ -134,12 +139,8 @@ impl<'a> Summary<'a> {
                 .map(|model| ModelJson::new(analysis, model))
                 .collect(),
             largest: LargestJson::new(analysis, scope.largest.as_ref()),
-            ladder: if scope.has_gpus() {
-                gpu_ladder(&scope.ladder)
-            } else {
-                node_share_ladder(&scope.ladder)
-            },
-            culprits: scope.queue.is_some().then(|| culprits.collect()),
+            ladder: (!scope.may_be_down()).then_some(ladder),
+            culprits: (scope.queue.is_some() && !scope.may_be_down()).then(|| culprits.collect()),
         }
     }
 }

@@ -1,10 +1,17 @@
 //! A cache of each logged document's digest, with one file for each day of the log.
 //!
 //! It lives in the user's cache folder, so a log that is read-only or someone else's is as quick
-//! as any. It may be deleted at any time, and whatever cannot be read of it is rebuilt.
+//! as any. It may be deleted at any time, and whatever cannot be read of it is rebuilt. It holds
+//! names of jobs and users, so it must not outlive the documents that it was made from.
 
-use std::{collections::HashMap, fs, io, os::unix::fs::DirBuilderExt, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    fs, io,
+    os::unix::fs::DirBuilderExt,
+    path::Path,
+};
 
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -55,6 +62,12 @@ impl CachedDay {
         entry.is_some_and(|entry| entry.bytes == file.bytes && entry.modified == file.modified)
     }
 
+    /// Whether it has a digest of a file that is not among `files`.
+    pub fn has_others_than(&self, files: &[LogFile]) -> bool {
+        let names: HashSet<&String> = files.iter().map(|file| &file.name).collect();
+        self.entries.keys().any(|name| !names.contains(name))
+    }
+
     pub fn insert(&mut self, file: &LogFile, digest: Digest) {
         let entry = Entry {
             bytes: file.bytes,
@@ -68,5 +81,34 @@ impl CachedDay {
     pub fn remove(&mut self, file: &LogFile) -> Option<Digest> {
         let entry = self.entries.remove(&file.name)?;
         Some(entry.digest)
+    }
+}
+
+/// The name of the cache file for the documents of `date`.
+pub fn file_name(date: Option<Date>) -> String {
+    match date {
+        Some(date) => format!("{date}.json"),
+        None => "undated.json".into(),
+    }
+}
+
+/// Deletes `dates` from every cache in `cache_dir`. A log has one for each set of thresholds and each
+/// release, and their names do not tell which log they are of.
+pub fn delete_days(cache_dir: &Path, dates: &BTreeSet<Option<Date>>) {
+    for folder in fs::read_dir(cache_dir).into_iter().flatten().flatten() {
+        for &date in dates {
+            let _ = fs::remove_file(folder.path().join(file_name(date)));
+        }
+    }
+}
+
+/// Deletes from one log's cache `folder` the days that are not among `dates`.
+pub fn keep_only_days(folder: &Path, dates: &BTreeSet<Option<Date>>) {
+    let kept: HashSet<String> = dates.iter().map(|date| file_name(*date)).collect();
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".json") && !kept.contains(&name) {
+            let _ = fs::remove_file(file.path());
+        }
     }
 }

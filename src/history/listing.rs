@@ -31,7 +31,10 @@ pub fn latest_date_for(time: Time) -> Date {
 }
 
 /// The JSON files in `dir` whose date passes `is_wanted`, sorted by date and name.
-pub fn list(dir: &Path, is_wanted: impl Fn(Option<Date>) -> bool) -> io::Result<Vec<LogFile>> {
+pub fn list(
+    dir: &Path,
+    mut is_wanted: impl FnMut(Option<Date>) -> bool,
+) -> io::Result<Vec<LogFile>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(dir)? {
         let entry = entry?;

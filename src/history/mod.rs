@@ -15,5 +15,6 @@ mod writer;
 
 pub use archive::{Archive, Track};
 pub use collector::Collector;
+pub use prune::Pruned;
 pub use reader::LogReader;
 pub use writer::{Logger, Written};

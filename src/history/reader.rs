@@ -8,11 +8,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use jiff::civil::Date;
-
 use super::{
     Archive, Collector,
-    cache::CachedDay,
+    cache::{self, CachedDay},
     digest::Digest,
     listing::{self, LogFile},
 };
@@ -50,7 +48,9 @@ impl LogReader<'_> {
         let span = self.span();
         let dates =
             listing::earliest_date_for(*span.start())..=listing::latest_date_for(*span.end());
+        let mut all_dates = BTreeSet::new();
         let files = listing::list(self.dir, |date| {
+            all_dates.insert(date);
             date.is_none_or(|date| dates.contains(&date))
         })?;
 
@@ -60,9 +60,13 @@ impl LogReader<'_> {
             progress(done, files.len() as u64);
         };
         let cache_folder = self.cache_folder();
+        // Someone else's logger, or a person, may have deleted documents.
+        if let Some(folder) = &cache_folder {
+            cache::keep_only_days(folder, &all_dates);
+        }
         let mut findings = Findings::default();
         for same_day in files.chunk_by(|a, b| a.date == b.date) {
-            let cache_name = cache_file_name(same_day[0].date);
+            let cache_name = cache::file_name(same_day[0].date);
             let cache_path = cache_folder.as_ref().map(|folder| folder.join(cache_name));
             let day = self.digest_day(
                 same_day,
@@ -92,7 +96,11 @@ impl LogReader<'_> {
         on_file_done: &mut impl FnMut(),
     ) -> CachedDay {
         let mut day = cache_path.and_then(CachedDay::load).unwrap_or_default();
-        let mut has_new_digests = false;
+        let mut has_changed = false;
+        if day.has_others_than(files) {
+            day = CachedDay::default();
+            has_changed = true;
+        }
         for file in files {
             if !day.is_up_to_date(file) {
                 match store::load(&self.dir.join(&file.name)) {
@@ -102,7 +110,7 @@ impl LogReader<'_> {
                         let digest =
                             Digest::of(&Analysis::new(stored.snapshot), step, &mut day.table);
                         day.insert(file, digest);
-                        has_new_digests = true;
+                        has_changed = true;
                     }
                     Err(cause) => {
                         day.remove(file);
@@ -115,7 +123,7 @@ impl LogReader<'_> {
             on_file_done();
         }
         if let Some(path) = cache_path
-            && has_new_digests
+            && has_changed
         {
             // Failing to cache costs only time.
             let _ = day.save(path);
@@ -174,12 +182,5 @@ impl LogReader<'_> {
         zone.name().hash(&mut hasher);
         zone.offset_seconds(Time::default()).hash(&mut hasher);
         Some(cache_dir.join(format!("{:016x}", hasher.finish())))
-    }
-}
-
-fn cache_file_name(date: Option<Date>) -> String {
-    match date {
-        Some(date) => format!("{date}.json"),
-        None => "undated.json".into(),
     }
 }

@@ -3,13 +3,16 @@
 use std::{
     fs,
     io::{self, BufWriter, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
 use flate2::{Compression, write::GzEncoder};
 
-use super::prune;
+use super::{
+    cache,
+    prune::{self, Pruned},
+};
 use crate::{
     analysis::Analysis,
     capacity::Scope,
@@ -57,9 +60,8 @@ impl Logger {
         })
     }
 
-    /// Writes the document of `scope`. Old files go first, which may be what frees a full disk.
-    pub fn write(&mut self, analysis: &Analysis, scope: &Scope, now: Time) -> io::Result<Written> {
-        self.prune_if_due(now);
+    /// Writes the document of `scope`.
+    pub fn write(&self, analysis: &Analysis, scope: &Scope) -> io::Result<Written> {
         fs::create_dir_all(&self.dir)?;
         let document = Document::new(analysis, scope).logged_every(self.interval.as_secs_f64());
         let stem = store::stem(analysis.snapshot(), scope.name.as_ref());
@@ -76,7 +78,9 @@ impl Logger {
         })
     }
 
-    fn prune_if_due(&mut self, now: Time) {
+    /// Now and then deletes the documents that are too old, and what the cache in `cache_dir` has of
+    /// them. Call it before [`Self::write`], since it may be what frees a full disk.
+    pub fn prune_if_due(&mut self, now: Time, cache_dir: Option<&Path>) -> Pruned {
         let keep_seconds = self.keep_days.map(|days| (days * 86_400.0).ceil() as i64);
         let period = keep_seconds.unwrap_or(PRUNE_EVERY).min(PRUNE_EVERY);
         // The clock may have been set back, so the distance counts in both directions.
@@ -84,13 +88,18 @@ impl Logger {
             .last_pruned
             .is_some_and(|last| now.since(last).abs() < period)
         {
-            return;
+            return Pruned::default();
         }
         self.last_pruned = Some(now);
         prune::delete_leftovers(&self.dir, now);
-        if let Some(seconds) = keep_seconds {
-            prune::delete_older_than(&self.dir, now.plus(-seconds));
+        let Some(seconds) = keep_seconds else {
+            return Pruned::default();
+        };
+        let pruned = prune::delete_old(&self.dir, seconds, now);
+        if let Some(cache_dir) = cache_dir {
+            cache::delete_days(cache_dir, &pruned.dates);
         }
+        pruned
     }
 
     /// How fast the log grows if every document is as large as `written`.

@@ -4,12 +4,13 @@
 //! it is either hidden or marked with `_` as holding no name.
 
 use super::{
-    Ending, Job, JobExtras, Node, Partition, Pseudonyms, Reservation, SchedulerStats, Settings,
-    Snapshot, SourceStatus,
+    AccessList, Ending, Gap, Job, JobExtras, Node, Partition, Pseudonyms, Query, Reservation,
+    SchedulerStats, Settings, Snapshot, SourceStatus, node_reason,
 };
 
 impl Snapshot {
-    /// Replaces the names of users and jobs with pseudonyms.
+    /// Replaces every name of a user, account, group, QOS, reservation or job with a pseudonym, and
+    /// drops the free text that could hold one.
     pub fn hide_names(&mut self) {
         let names = &mut Pseudonyms::default();
         let Self {
@@ -42,26 +43,39 @@ impl Snapshot {
             hide_in_job(job, names);
         }
         if let Some(scheduler) = scheduler {
-            hide_in_scheduler(scheduler, names);
-        }
-        for reservation in reservations.iter_mut().flatten() {
-            hide_in_reservation(reservation, names);
+            hide_in_scheduler(scheduler);
         }
         for partition in partitions {
-            hide_in_partition(partition);
+            hide_in_partition(partition, names);
         }
         if let Some(settings) = settings {
             hide_in_settings(settings);
         }
-        for node in nodes.iter_mut() {
+        for node in nodes {
             hide_in_node(node, names);
-        }
-        // Free text comes last, since it is searched for the names seen before.
-        for reason in nodes.iter_mut().filter_map(|node| node.reason.as_mut()) {
-            *reason = names.prose(reason).into();
         }
         for status in sources.values_mut() {
             hide_in_status(status);
+        }
+        for reservation in reservations.iter_mut().flatten() {
+            hide_in_reservation(reservation, names);
+        }
+        self.hide_private_reservations();
+    }
+
+    /// Under `PrivateData=reservations` Slurm shows users not even that a reservation exists.
+    fn hide_private_reservations(&mut self) {
+        let settings = self.settings.as_ref();
+        if settings.is_some_and(|settings| !settings.hides("reservations")) {
+            return;
+        }
+        self.reservations = None;
+        if let Some(status) = self.sources.get_mut(&Query::Reservations) {
+            *status = SourceStatus {
+                error: Some("the server keeps them private".into()),
+                gap: Some(Gap::Private),
+                ..SourceStatus::default()
+            };
         }
     }
 }
@@ -120,8 +134,8 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
     }
     *name = names.job(name);
     *user = names.any_user(user);
-    for name in account.iter_mut().chain(qos) {
-        *name = names.group(name);
+    for list in account.iter_mut().chain(qos) {
+        *list = names.list(list, Pseudonyms::group);
     }
     if let Some(list) = reservation {
         *list = names.list(list, Pseudonyms::reservation);
@@ -140,7 +154,7 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
     }
 }
 
-fn hide_in_scheduler(scheduler: &mut SchedulerStats, names: &mut Pseudonyms) {
+fn hide_in_scheduler(scheduler: &mut SchedulerStats) {
     let SchedulerStats {
         rpc_users,
         at: _,
@@ -150,17 +164,15 @@ fn hide_in_scheduler(scheduler: &mut SchedulerStats, names: &mut Pseudonyms) {
         pending_rpcs: _,
         query_seconds: _,
     } = scheduler;
-    for user in rpc_users.drain(..) {
-        names.user(&user.name);
-    }
+    rpc_users.clear();
 }
 
 fn hide_in_reservation(reservation: &mut Reservation, names: &mut Pseudonyms) {
     let Reservation {
         name,
         users,
-        accounts: _,
-        groups: _,
+        accounts,
+        groups,
         start: _,
         end: _,
         active: _,
@@ -168,21 +180,24 @@ fn hide_in_reservation(reservation: &mut Reservation, names: &mut Pseudonyms) {
         cores: _,
         partition: _,
         flags: _,
-        qos: _,
-        licenses: _,
+        qos,
+        licenses,
     } = reservation;
     *name = names.list(name, Pseudonyms::reservation);
-    for user in users.drain(..) {
-        names.list(&user, Pseudonyms::user);
+    for list in [users, accounts, groups, qos] {
+        list.clear();
+    }
+    for (license, count) in std::mem::take(licenses) {
+        licenses.insert(names.license(&license), count);
     }
 }
 
-fn hide_in_partition(partition: &mut Partition) {
+fn hide_in_partition(partition: &mut Partition, names: &mut Pseudonyms) {
     let Partition {
-        qos: _,
-        groups: _,
-        accounts: _,
-        qos_names: _,
+        qos,
+        groups,
+        accounts,
+        qos_names,
         name: _,
         state: _,
         default: _,
@@ -209,6 +224,16 @@ fn hide_in_partition(partition: &mut Partition) {
         billing_weights: _,
         over_time_limit: _,
     } = partition;
+    if let Some(qos) = qos {
+        *qos = names.group(qos);
+    }
+    for list in [groups, accounts, qos_names] {
+        if let AccessList::Only(listed) | AccessList::AllBut(listed) = list {
+            for name in listed {
+                *name = names.group(name);
+            }
+        }
+    }
 }
 
 fn hide_in_settings(settings: &mut Settings) {
@@ -245,7 +270,7 @@ fn hide_in_node(node: &mut Node, names: &mut Pseudonyms) {
         owner,
         reason_by,
         mcs_label,
-        reason: _,
+        reason,
         name: _,
         host: _,
         state: _,
@@ -264,6 +289,7 @@ fn hide_in_node(node: &mut Node, names: &mut Pseudonyms) {
         gpus_used: _,
         weight: _,
     } = node;
+    *reason = reason.as_deref().map(node_reason::without_names);
     for name in [owner, reason_by, mcs_label].into_iter().flatten() {
         *name = names.any_user(name);
     }
@@ -272,10 +298,14 @@ fn hide_in_node(node: &mut Node, names: &mut Pseudonyms) {
 fn hide_in_status(status: &mut SourceStatus) {
     let SourceStatus {
         skipped_records,
-        error: _,
+        error,
+        gap: _,
         ok: _,
         at: _,
         skipped: _,
     } = status;
     skipped_records.clear();
+    if error.is_some() {
+        *error = Some("the server does not pass the cause on".into());
+    }
 }

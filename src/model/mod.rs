@@ -12,6 +12,7 @@ mod job;
 mod memory;
 mod name;
 mod node;
+pub mod node_reason;
 mod partition;
 mod policy;
 mod pseudonyms;
@@ -43,7 +44,7 @@ pub use policy::{
     QosUsage, Usage,
 };
 pub use pseudonyms::Pseudonyms;
-pub use query::{Query, Skipped, SourceStatus};
+pub use query::{Gap, Query, Skipped, SourceStatus};
 pub use request::{
     ArrayRequest, GresBinding, GresRequest, LicenseRequest, MemoryRequest, Per, Request, SharesWith,
 };

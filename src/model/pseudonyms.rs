@@ -94,22 +94,6 @@ impl Pseudonyms {
         stand_in(&mut self.reservations, "reservation", name)
     }
 
-    /// `text` with every word replaced that is the name of a user or account seen so far.
-    pub fn prose(&self, text: &str) -> String {
-        let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
-        let mut replaced = String::with_capacity(text.len());
-        for piece in text.split_inclusive(|c| !in_word(c)) {
-            let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
-            let known = self
-                .users
-                .get(word)
-                .or_else(|| self.groups.get(&word.to_lowercase_smolstr()));
-            replaced.push_str(known.map_or(word, Name::as_str));
-            replaced.push_str(&piece[word.len()..]);
-        }
-        replaced
-    }
-
     /// A comma-separated `list` with each name replaced. A leading `-`, which shuts a name out of a
     /// reservation, is kept.
     pub fn list(&mut self, list: &str, replace: fn(&mut Self, &str) -> Name) -> Name {

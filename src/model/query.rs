@@ -72,6 +72,9 @@ pub struct SourceStatus {
     /// When the command ran. Slow-changing parts are older than the snapshot.
     pub at: Option<Time>,
     pub error: Option<String>,
+    /// Why `ok` is false, in a word. Documents of version 1.0.0 do not say.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gap: Option<Gap>,
     /// How many records could not be read.
     #[serde(default)]
     pub skipped: u64,
@@ -84,4 +87,19 @@ pub struct SourceStatus {
 pub struct Skipped {
     pub record: String,
     pub cause: String,
+}
+
+/// Why the result of a query is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Gap {
+    /// The source never has it, as a saved node list has no queue.
+    NotInSource,
+    /// PrivateData keeps it from whoever asked.
+    Private,
+    /// slurmdbd did not answer. The cluster runs without it.
+    DatabaseFailed,
+    /// The controller did not answer, or its answer could not be read.
+    #[serde(other)]
+    Failed,
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Backfill, Job, Name, Node, Partition, Policy, Query, Reservation, Rules, SchedulerStats,
+    Backfill, Gap, Job, Name, Node, Partition, Policy, Query, Reservation, Rules, SchedulerStats,
     Settings, SourceStatus, Time, Viewer, Zone,
 };
 
@@ -26,7 +26,7 @@ pub struct Snapshot {
     pub jobs: Option<Vec<Job>>,
     /// The jobs that have ended and that Slurm still lists. No figure counts them.
     pub ended_jobs: Vec<Job>,
-    /// PrivateData hides other users' jobs from the viewer.
+    /// The queue may lack other users' jobs, as under PrivateData.
     pub queue_is_partial: bool,
     /// User, account and job names have been replaced.
     pub anonymized: bool,
@@ -103,6 +103,24 @@ impl Snapshot {
 
     pub fn cluster_name(&self) -> Option<&str> {
         self.settings.as_ref()?.cluster.as_deref()
+    }
+
+    /// Whether the partitions' lists of accounts and QOS hold stand-ins that no name of the reader's
+    /// can match. That is so from a server that hides names, unless the client has asked Slurm itself.
+    pub fn hides_access_lists(&self) -> bool {
+        self.anonymized && self.viewer.is_none()
+    }
+
+    /// The kind of cause that [`Self::missing`] gives in words.
+    pub fn gap(&self, query: Query) -> Option<Gap> {
+        self.sources.get(&query)?.gap
+    }
+
+    /// Whether Slurm was asked for its partitions. If so, one whose state is unknown may be down.
+    /// If not, as for a saved node list, the partitions are taken to be up.
+    pub fn was_asked_for_partitions(&self) -> bool {
+        self.missing(Query::Partitions).is_none()
+            || self.gap(Query::Partitions) == Some(Gap::Failed)
     }
 
     /// Why the result of `query` is unknown, if it is.

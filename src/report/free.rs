@@ -50,6 +50,15 @@ pub fn page(
         .collect();
     page.extend(headline::section(format!("Blocked nodes: {}", rows.len())));
     page.extend(node_table(analysis, &rows, "CAUSE"));
+
+    let unknown = &availability.unknown;
+    if !unknown.is_empty() {
+        let count = unknown.len();
+        page.extend(headline::section(format!(
+            "Nodes whose partitions may be down: {count}"
+        )));
+        page.push(words::node_list(analysis, unknown).into());
+    }
     page
 }
 
@@ -107,7 +116,8 @@ fn resource_rows(scope: &Scope) -> Vec<ResourceRow> {
         }
     }
     let nodes = words::count(scope.nodes.len() as u64, "node");
-    let note = format!("{} of {nodes} with a free CPU", scope.nodes_with_a_free_cpu);
+    let with_a_free_cpu = words::known_part(scope.nodes_with_a_free_cpu, scope.cpu);
+    let note = format!("{with_a_free_cpu} of {nodes} with a free CPU");
     rows.push(ResourceRow {
         label: "CPU".into(),
         tally: scope.cpu,

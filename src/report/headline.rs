@@ -4,7 +4,7 @@ use super::{Line, Page, Tone, words};
 use crate::{
     analysis::Analysis,
     capacity::{Basis, Ladder, Largest, Scope, Tally},
-    model::{Access, LoggedQueue, Mebibytes, Origin, Query, Snapshot},
+    model::{Access, Gap, LoggedQueue, Mebibytes, Origin, Query, Snapshot},
 };
 
 /// Fragmentation from this share on is highlighted.
@@ -17,6 +17,11 @@ pub fn usable(scope: &Scope) -> Line {
     let unit = words::unit(scope.main_resource());
     if scope.nodes.is_empty() {
         return Line::of("no nodes", Tone::Dim);
+    }
+    if tally.idle_unknown > 0 {
+        let idle = words::count(tally.idle_unknown, &format!("idle {unit}"));
+        let sentence = format!("whether {idle} can be had is unknown: the partition may be down");
+        return Line::of(sentence, Tone::Warn);
     }
     if tally.is_all_unknown() {
         let all = words::count(tally.unknown, unit);
@@ -183,7 +188,7 @@ fn alternatives(jobs_by_size: Vec<(u64, String)>, among: Tally) -> Option<String
 /// `Fragmentation: 40% of idle GPUs are no use to the jobs that wait.` It needs jobs and idle
 /// capacity to be measured by.
 pub fn fragmentation(scope: &Scope) -> Option<Line> {
-    if scope.queue.is_none() {
+    if scope.queue.is_none() || scope.may_be_down() {
         return Some(Line::from("Fragmentation: ").dim("?"));
     }
     let figure = scope.fragmentation?;
@@ -345,9 +350,21 @@ pub fn warnings(snapshot: &Snapshot) -> Vec<String> {
     }
     warnings.extend(failed_queries(snapshot));
     if snapshot.queue_is_partial {
-        warnings.push("the queue is partial: PrivateData hides other users' jobs".into());
+        warnings.push(why_queue_is_partial(snapshot).into());
     }
     warnings
+}
+
+fn why_queue_is_partial(snapshot: &Snapshot) -> &'static str {
+    let settings = snapshot.settings.as_ref();
+    let hides_jobs = settings.is_some_and(|settings| settings.hides("jobs"));
+    if snapshot.gap(Query::Config) == Some(Gap::Failed) {
+        "the queue may be partial: without the config, PrivateData is unknown"
+    } else if !hides_jobs && snapshot.known_jobs().is_empty() {
+        "the queue is partial: it is empty although nodes are busy"
+    } else {
+        "the queue is partial: PrivateData hides other users' jobs"
+    }
 }
 
 fn skipped_records(snapshot: &Snapshot) -> Vec<String> {

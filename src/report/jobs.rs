@@ -102,8 +102,11 @@ pub fn sums_page(analysis: &Analysis, scope: &Scope, by: GroupBy, user: Option<&
 }
 
 fn sums_row(usage: &Usage) -> [Line; 8] {
-    let stranded = words::stranded_gpus(usage.stranded_gpus, usage.stranded_gpus_estimated);
-    let stranded_tone = if usage.stranded_gpus > 0.0 {
+    let stranded = match usage.stranded_gpus {
+        Some(gpus) => words::stranded_gpus(gpus, usage.stranded_gpus_estimated),
+        None => "?".into(),
+    };
+    let stranded_tone = if usage.stranded_gpus > Some(0.0) {
         Tone::Stranded
     } else {
         Tone::Plain

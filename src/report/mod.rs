@@ -5,6 +5,7 @@ pub mod at_limit;
 pub mod bar;
 pub mod causes;
 pub mod chart;
+pub mod doubt;
 pub mod fit;
 pub mod fixes;
 pub mod free;

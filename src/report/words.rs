@@ -241,7 +241,7 @@ pub fn node_note(node: &Node, capacity: &Capacity) -> Line {
             Tone::Stranded,
         ));
     }
-    if capacity.gpu.unknown > 0 {
+    if capacity.gpu.use_unknown() > 0 {
         notes.push(Line::of("GPU use unknown", Tone::Warn));
     }
     if let Some(mark) = node_mark(node) {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Association, LicenseRequest, Name, Policy, Request},
+    model::{Association, LicenseRequest, Name, Policy, Query, Request},
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,6 +75,7 @@ impl Allowance {
             .limits
             .sort_by_key(|applied| matches!(applied.limit.owner, Owner::Qos(_)));
         allowance.add_licenses(cluster);
+        allowance.has_unknown_limits |= snapshot.gap(Query::Licenses).is_some();
         Ok(allowance)
     }
 

@@ -21,14 +21,10 @@ pub struct Encoded {
 }
 
 impl Encoded {
-    pub fn new(analysis: &Arc<Analysis>, with_names: bool) -> io::Result<Self> {
-        let plain = if with_names {
-            json(analysis)?
-        } else {
-            let mut snapshot = analysis.snapshot().clone();
-            snapshot.hide_names();
-            json(&Analysis::new(snapshot))?
-        };
+    pub fn new(analysis: &Arc<Analysis>) -> io::Result<Self> {
+        let mut plain = Vec::new();
+        let document = Document::new(analysis, analysis.whole()).without_viewer();
+        document.write_compact(&mut plain)?;
         let mut gzip = GzEncoder::new(Vec::new(), Compression::new(3));
         gzip.write_all(&plain)?;
         let mut hasher = DefaultHasher::new();
@@ -44,11 +40,4 @@ impl Encoded {
     pub fn is_of(&self, analysis: &Arc<Analysis>) -> bool {
         self.analysis.ptr_eq(&Arc::downgrade(analysis))
     }
-}
-
-fn json(analysis: &Analysis) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let document = Document::new(analysis, analysis.whole()).without_viewer();
-    document.write_compact(&mut bytes)?;
-    Ok(bytes)
 }

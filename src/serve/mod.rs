@@ -4,7 +4,9 @@ mod encoded;
 mod http;
 mod listener;
 mod policy;
+mod published;
 mod routes;
 
 pub use listener::run;
-pub use routes::{Routes, may_name_people};
+pub use published::may_name_people;
+pub use routes::Routes;

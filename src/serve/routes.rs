@@ -13,12 +13,12 @@ use super::{
     encoded::Encoded,
     http::{self, Reply, reply, set_header, text_reply},
     policy,
+    published::{Published, Publisher},
 };
 use crate::{
     analysis::{Analysis, Feed},
     config::Serve,
     export::prometheus::{self, CONTENT_TYPE, OptIn},
-    model::Snapshot,
     source::{STALE_HEADER, blocking, now},
 };
 
@@ -27,22 +27,11 @@ const FIRST_POLL_PATIENCE: Duration = Duration::from_secs(2);
 const INDEX: &str = "slurmfrag serves /metrics, /snapshot, /policy and /healthz";
 const JSON: &str = "application/json";
 
-/// Whether names of users and jobs may be passed on. Where the cluster's config is unknown, so is
-/// its PrivateData.
-pub fn may_name_people(snapshot: &Snapshot, options: &Serve) -> bool {
-    if options.expose_names {
-        return true;
-    }
-    match &snapshot.settings {
-        Some(settings) => settings.private_data.iter().all(|what| what == "none"),
-        None => false,
-    }
-}
-
 /// Answers requests from the poller's latest state.
 pub struct Routes {
     feed: watch::Receiver<Feed>,
     options: Serve,
+    publisher: Publisher,
     encoded: Mutex<Option<Encoded>>,
 }
 
@@ -59,6 +48,7 @@ impl Routes {
         Self {
             feed,
             options,
+            publisher: Publisher::default(),
             encoded: Mutex::new(None),
         }
     }
@@ -76,36 +66,31 @@ impl Routes {
             "/metrics" => self.metrics().await,
             "/snapshot" => self.snapshot(request).await,
             "/policy" => self.policy(request).await,
-            "/healthz" => self.health(),
+            "/healthz" => self.health().await,
             "/" => text_reply(StatusCode::OK, INDEX),
             _ => text_reply(StatusCode::NOT_FOUND, INDEX),
         }
     }
 
-    fn health(&self) -> Reply {
-        let feed = self.feed.borrow();
+    async fn health(&self) -> Reply {
+        let feed = self.feed.borrow().clone();
         if feed.analysis.is_some() && feed.failure.is_none() {
-            text_reply(StatusCode::OK, "ok")
-        } else {
-            unavailable(&feed)
+            return text_reply(StatusCode::OK, "ok");
         }
+        unavailable(&self.publisher.publish(feed, &self.options).await.feed)
     }
 
     /// The latest state, after a short wait for the first poll if that is still under way.
-    async fn latest(&self) -> Feed {
+    async fn latest(&self) -> Published {
         let mut feed = self.feed.clone();
         let polled = feed.wait_for(|feed| feed.analysis.is_some() || feed.failure.is_some());
         drop(tokio::time::timeout(FIRST_POLL_PATIENCE, polled).await);
-        self.feed.borrow().clone()
-    }
-
-    fn may_name_people(&self, feed: &Feed) -> bool {
-        let analysis = feed.analysis.as_ref();
-        analysis.is_some_and(|analysis| may_name_people(analysis.snapshot(), &self.options))
+        let feed = self.feed.borrow().clone();
+        self.publisher.publish(feed, &self.options).await
     }
 
     async fn policy(&self, request: &Parts) -> Reply {
-        let feed = self.latest().await;
+        let feed = self.latest().await.feed;
         let Some(analysis) = feed.analysis.clone() else {
             return unavailable(&feed);
         };
@@ -114,10 +99,10 @@ impl Routes {
     }
 
     async fn metrics(&self) -> Reply {
-        let feed = self.latest().await;
+        let Published { feed, has_names } = self.latest().await;
         let opt_in = OptIn {
             per_node: self.options.per_node,
-            per_user: self.options.per_user && self.may_name_people(&feed),
+            per_user: self.options.per_user && has_names,
         };
         let text = blocking(move || prometheus::collect(&feed, now(), opt_in).text()).await;
         reply(StatusCode::OK, CONTENT_TYPE, text)
@@ -132,13 +117,12 @@ impl Routes {
         }
         // The old document is freed before the new one is built.
         *cached = None;
-        let with_names = may_name_people(analysis.snapshot(), &self.options);
-        let encoded = blocking(move || Encoded::new(&analysis, with_names)).await?;
+        let encoded = blocking(move || Encoded::new(&analysis)).await?;
         Ok(cached.insert(encoded).clone())
     }
 
     async fn snapshot(&self, request: &Parts) -> Reply {
-        let feed = self.latest().await;
+        let feed = self.latest().await.feed;
         let Some(analysis) = feed.analysis.clone() else {
             return unavailable(&feed);
         };

@@ -1,7 +1,7 @@
 //! The `Key=value` records that scontrol prints, on one line or on several.
 
 use super::{RecordError, values};
-use crate::model::{Name, Pseudonyms, hostlist};
+use crate::model::{Name, hostlist};
 
 /// Keys whose text is whatever an administrator typed. They follow all that is counted.
 pub const FREE_TEXT: [&str; 3] = ["Reason", "Comment", "Extra"];
@@ -112,53 +112,11 @@ impl<'a> Fields<'a> {
             expected: "a number in range",
         })
     }
-
-    /// The record on one line, up to any free text, with pseudonyms for the names in its values.
-    pub fn without_names(&self, names: &mut Pseudonyms) -> String {
-        let mut words = Vec::new();
-        for (key, value) in &self.0 {
-            if FREE_TEXT.contains(key) {
-                break;
-            }
-            words.push(format!("{key}={}", value_without_names(key, value, names)));
-        }
-        words.join(" ")
-    }
-}
-
-fn value_without_names(key: &str, value: &str, names: &mut Pseudonyms) -> Name {
-    if value == "ALL" || values::present(value).is_none() {
-        return value.into();
-    }
-    match key {
-        "Owner" => format!("{}(0)", names.user(without_id(value))).into(),
-        "ReservationName" => names.list(value, Pseudonyms::reservation),
-        "Users" => names.list(value, Pseudonyms::user),
-        "Accounts" | "Groups" | "AllowGroups" | "AllowAccounts" | "DenyAccounts" | "AllowQos"
-        | "DenyQos" | "QoS" | "QOS" | "MCS_label" => names.list(value, Pseudonyms::group),
-        "Licenses" => names.license_list(value),
-        "TRES" | "TRESBillingWeights" => names.tres_list(value),
-        _ => value.into(),
-    }
 }
 
 /// `ann` of `ann(1001)`.
 pub fn without_id(value: &str) -> &str {
     value.split_once('(').map_or(value, |(name, _)| name)
-}
-
-/// A list of records that start with `first_key`, one to a line and with pseudonyms for all names.
-pub fn records_without_names(text: &str, first_key: &str, names: &mut Pseudonyms) -> String {
-    // Slurm says in a sentence that there are none.
-    if !text.contains('=') {
-        return text.into();
-    }
-    let mut hidden = String::new();
-    for record in records(text, first_key) {
-        hidden.push_str(&Fields::of(record).without_names(names));
-        hidden.push('\n');
-    }
-    hidden
 }
 
 /// Checks a list of nodes without expanding it.

@@ -11,6 +11,7 @@ pub mod queries;
 mod queue_format;
 pub mod run;
 pub mod sbatch;
+mod scrub;
 mod table;
 mod tres;
 mod values;

@@ -101,9 +101,11 @@ impl<'a> NodeGres<'a> {
         node.gres = kinds.into_iter().map(|kind| kind.gres).collect();
 
         let mut shared_gpus = 0u64;
-        for index in 0..node.gres.len() {
-            if node.gres[index].is_share() {
-                shared_gpus = shared_gpus.saturating_add(self.occupy_gpus(index, &mut node.gres));
+        for share in self.shares(&node.gres) {
+            let shared = self.occupy_gpus(&share, &mut node.gres);
+            shared_gpus = shared_gpus.saturating_add(shared.gpus);
+            if let Some(listed) = node.gres.iter_mut().find(|gres| **gres == share) {
+                listed.free_on_one_gpu = Some(shared.free_on_one_gpu);
             }
         }
         node.gpus_used = whole_gpus.map(|whole| {
@@ -225,10 +227,24 @@ impl<'a> NodeGres<'a> {
         Some(used.total)
     }
 
-    /// Marks the GPUs that the shards or MPS at `index` occupy as used, since they cannot go out
-    /// whole, and returns how many those are.
-    fn occupy_gpus(&self, index: usize, all: &mut [Gres]) -> u64 {
-        let share = all[index].clone();
+    /// The node's shards and MPS. After a restart the controller lists none until the node has
+    /// registered again, although `GresUsed` has those that jobs hold.
+    fn shares(&self, all: &[Gres]) -> Vec<Gres> {
+        let mut shares: Vec<Gres> = all.iter().filter(|gres| gres.is_share()).cloned().collect();
+        for entry in self.used_entries().filter(|entry| entry.count > Some(0)) {
+            let unlisted = Gres {
+                name: entry.name.into(),
+                ..Gres::default()
+            };
+            if unlisted.is_share() && !shares.iter().any(|share| share.name == entry.name) {
+                shares.push(unlisted);
+            }
+        }
+        shares
+    }
+
+    /// Marks the GPUs that `share` occupies as used, since they cannot go out whole.
+    fn occupy_gpus(&self, share: &Gres, all: &mut [Gres]) -> Shared {
         let mut gpus: Vec<&mut Gres> = all.iter_mut().filter(|gres| gres.is_gpu()).collect();
         let is_of_one_model =
             share.model.is_some() && gpus.iter().any(|gpu| gpu.model == share.model);
@@ -258,13 +274,23 @@ impl<'a> NodeGres<'a> {
         let has_idle_gpu = gpus
             .iter()
             .any(|gpu| gpu.used.is_some_and(|used| used < gpu.total));
-        all[index].free_on_one_gpu = if has_idle_gpu {
-            Some(per_device)
-        } else {
-            reports.iter().map(|report| report.most_left).max()
-        };
-        sum(reports.iter().map(|report| report.devices))
+        let most_left = reports.iter().map(|report| report.most_left).max();
+        Shared {
+            gpus: sum(reports.iter().map(|report| report.devices)),
+            free_on_one_gpu: if has_idle_gpu {
+                per_device
+            } else {
+                most_left.unwrap_or(0)
+            },
+        }
     }
+}
+
+/// What the use of one kind of shard or MPS comes to.
+struct Shared {
+    /// The GPUs that it occupies.
+    gpus: u64,
+    free_on_one_gpu: u64,
 }
 
 /// Whether what was taken for a model is a count that is negative, fractional or too large.

@@ -7,10 +7,12 @@ use std::{
 
 use super::{error::Error, need::Need};
 use crate::{
-    model::{AccessList, Name, Partition, Query, Skipped, Snapshot, SourceStatus, Time, hostlist},
+    model::{
+        AccessList, Gap, Name, Partition, Query, Skipped, Snapshot, SourceStatus, Time, hostlist,
+    },
     slurm::{
         Command, ParseError, SkippedRecords,
-        queries::{Audience, Context, Users, definition},
+        queries::{Audience, Context, Service, Users, definition},
     },
 };
 
@@ -20,6 +22,7 @@ pub struct Assembler {
     pub snapshot: Snapshot,
     /// Each output as it was printed, while a capture is being made.
     pub texts: Option<BTreeMap<Query, String>>,
+    denied: Vec<Query>,
 }
 
 impl Assembler {
@@ -29,6 +32,7 @@ impl Assembler {
             context,
             snapshot: start,
             texts: None,
+            denied: Vec::new(),
         }
     }
 
@@ -61,13 +65,57 @@ impl Assembler {
         self.snapshot.sources.insert(query, status);
     }
 
+    /// Notes that `query` was asked, and that it failed or its output could not be read.
     pub fn record_failure(&mut self, query: Query, at: Time, cause: String) {
+        let gap = match definition(query).service {
+            Service::Controller { .. } => Gap::Failed,
+            Service::Database => Gap::DatabaseFailed,
+        };
+        self.record_gap(query, at, gap, cause);
+    }
+
+    /// Notes that this source never has `query`.
+    pub fn record_absence(&mut self, query: Query, cause: String) {
+        self.record_gap(query, self.snapshot.taken, Gap::NotInSource, cause);
+    }
+
+    /// Notes that Slurm refused to answer `query`.
+    pub fn record_denial(&mut self, query: Query, at: Time, cause: String) {
+        self.record_failure(query, at, cause);
+        self.denied.push(query);
+    }
+
+    fn record_gap(&mut self, query: Query, at: Time, gap: Gap, cause: String) {
         let status = SourceStatus {
             at: Some(at),
             error: Some(cause),
+            gap: Some(gap),
             ..SourceStatus::default()
         };
         self.snapshot.sources.insert(query, status);
+    }
+
+    /// Names the setting behind each denial, once the config has been read.
+    pub fn explain_denials(&mut self) {
+        let Some(settings) = &self.snapshot.settings else {
+            return;
+        };
+        for query in self.denied.drain(..) {
+            // scontrol reads the partitions in order to show the nodes.
+            let setting = match query {
+                Query::Nodes if settings.hides("nodes") => "nodes",
+                Query::Nodes | Query::Partitions if settings.hides("partitions") => "partitions",
+                _ => continue,
+            };
+            if let Some(status) = self.snapshot.sources.get_mut(&query) {
+                status.gap = Some(Gap::Private);
+                status.error = Some(format!(
+                    "this cluster sets PrivateData={setting}, so only its operators may see the {}; \
+                     `jobs`, `mine` and `sched` work without them",
+                    query.name()
+                ));
+            }
+        }
     }
 
     /// Adds the saved output of `query` from the file called `name`. Refuses it if it is past a
@@ -204,12 +252,19 @@ pub fn finish_policy(snapshot: &mut Snapshot, audience: Audience) {
     snapshot.policy = Some(policy);
 }
 
+/// Whether the queue may lack other users' jobs. Slurm leaves them out without a word.
 fn queue_is_partial(snapshot: &Snapshot) -> bool {
+    let is_empty = snapshot.jobs.as_ref().is_some_and(Vec::is_empty);
+    if is_empty && snapshot.nodes.iter().any(|node| node.cpus_allocated > 0) {
+        return true;
+    }
     if let Some(viewer) = &snapshot.viewer
         && (viewer.is_root() || viewer.user == "slurm")
     {
         return false;
     }
-    let settings = snapshot.settings.as_ref();
-    settings.is_some_and(|settings| settings.hides("jobs"))
+    match &snapshot.settings {
+        Some(settings) => settings.hides("jobs"),
+        None => snapshot.jobs.is_some() && snapshot.gap(Query::Config) == Some(Gap::Failed),
+    }
 }

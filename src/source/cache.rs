@@ -36,11 +36,10 @@ struct CachedOutput {
     answer: Answer,
     failed: bool,
     stored: Instant,
-    polls_since: u32,
 }
 
 impl CachedOutput {
-    fn is_due(&self) -> bool {
+    fn is_due(&self, polls_before: u32) -> bool {
         let age = self.stored.elapsed();
         if matches!(self.answer.text, Err(RunError::TimedOut(..))) {
             return age >= SLOW_DATABASE_RETRY;
@@ -50,14 +49,21 @@ impl CachedOutput {
         }
         match definition(self.answer.query).period {
             Period::EveryPoll => true,
-            Period::Polls(polls) => self.polls_since >= polls || age >= LONGEST_BETWEEN_POLLS,
+            Period::Polls(polls) => {
+                polls_before.is_multiple_of(polls) || age >= LONGEST_BETWEEN_POLLS
+            }
             Period::Time(period) | Period::Rarely(period) => age >= period,
         }
     }
 }
 
 #[derive(Default)]
-pub struct Cache(BTreeMap<Query, CachedOutput>);
+pub struct Cache {
+    outputs: BTreeMap<Query, CachedOutput>,
+    /// The polls since the last refresh, with the one under way. All queries share this count, so that
+    /// the slow ones fall on the same poll, and a server's clients see a snapshot that is all fresh.
+    polls: u32,
+}
 
 fn asks_database(query: Query) -> bool {
     definition(query).service == Service::Database
@@ -66,14 +72,12 @@ fn asks_database(query: Query) -> bool {
 impl Cache {
     /// Call this as each poll begins.
     pub fn count_poll(&mut self) {
-        for cached in self.0.values_mut() {
-            cached.polls_since = cached.polls_since.saturating_add(1);
-        }
+        self.polls = self.polls.wrapping_add(1);
     }
 
     /// An output is of no use once the command's arguments have changed.
     fn get(&self, query: Query, command: &Command) -> Option<&CachedOutput> {
-        let cached = self.0.get(&query);
+        let cached = self.outputs.get(&query);
         cached.filter(|cached| cached.answer.command == *command)
     }
 
@@ -83,7 +87,9 @@ impl Cache {
     }
 
     pub fn is_due(&self, query: Query, command: &Command) -> bool {
-        self.get(query, command).is_none_or(CachedOutput::is_due)
+        let polls_before = self.polls.wrapping_sub(1);
+        self.get(query, command)
+            .is_none_or(|cached| cached.is_due(polls_before))
     }
 
     /// Keeps a new answer for later polls, if they can use it.
@@ -91,30 +97,31 @@ impl Cache {
         let query = answer.query;
         let next_poll_asks_again = failed || definition(query).period == Period::EveryPoll;
         if next_poll_asks_again && !asks_database(query) {
-            self.0.remove(&query);
+            self.outputs.remove(&query);
             return;
         }
         let cached = CachedOutput {
             answer,
             failed,
             stored: Instant::now(),
-            polls_since: 0,
         };
-        self.0.insert(query, cached);
+        self.outputs.insert(query, cached);
     }
 
     pub fn remove(&mut self, query: Query) {
-        self.0.remove(&query);
+        self.outputs.remove(&query);
     }
 
     /// Drops the outputs that a refresh renews.
     pub fn invalidate(&mut self) {
-        self.0
+        self.polls = 0;
+        self.outputs
             .retain(|query, _| matches!(definition(*query).period, Period::Rarely(_)));
     }
 
     /// Drops all that the controller said.
     pub fn invalidate_controller(&mut self) {
-        self.0.retain(|query, _| asks_database(*query));
+        self.polls = 0;
+        self.outputs.retain(|query, _| asks_database(*query));
     }
 }

@@ -28,6 +28,8 @@ use crate::{
 /// A queue saved by hand: `|`-separated `-O` fields under a line that names them.
 const QUEUE_WITH_HEADER: &str = "squeue-fields.txt";
 const MAX_SMALL_FILE_BYTES: usize = 1 << 20;
+/// Stands in for the cause of a failure, which is in Slurm's words and may name anyone.
+const HIDDEN_CAUSE: &str = "it failed, and an anonymized capture does not keep the cause";
 
 pub struct Capture {
     manifest: Manifest,
@@ -112,8 +114,8 @@ impl Capture {
         }
     }
 
-    pub fn into_failures(self) -> BTreeMap<Name, String> {
-        self.manifest.failures
+    pub fn failures(&self) -> BTreeMap<Name, String> {
+        self.manifest.failures.clone()
     }
 
     /// Replaces the names in every output with pseudonyms, the same ones throughout.
@@ -122,14 +124,11 @@ impl Capture {
         let context = Context::new(config, self.manifest.queue_format());
         self.manifest.anonymized = true;
         self.manifest.hide_viewer(names);
-        let mut texts: Vec<_> = self.texts.iter_mut().collect();
-        // The nodes go last, since their reasons are searched for the names seen before.
-        texts.sort_by_key(|(query, _)| **query == Query::Nodes);
-        for (query, text) in texts {
+        for (query, text) in &mut self.texts {
             *text = (definition(*query).hide_names)(text, &context, names);
         }
         for cause in self.manifest.failures.values_mut() {
-            *cause = names.prose(cause);
+            *cause = HIDDEN_CAUSE.into();
         }
     }
 
@@ -274,7 +273,7 @@ impl Capture {
             } else if let Some(cause) = self.manifest.failures.remove(query.name()) {
                 assembler.record_failure(query, taken, cause);
             } else if Query::CORE.contains(&query) {
-                assembler.record_failure(query, taken, format!("the capture has no {file}"));
+                assembler.record_absence(query, format!("the capture has no {file}"));
             }
         }
         Ok(assembler.finish())

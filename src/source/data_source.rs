@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    model::{Name, Snapshot},
+    model::{Gap, Name, Snapshot},
     slurm::{
         queries::definition,
         run::{Host, Identity},
@@ -138,6 +138,9 @@ impl Source {
             let Some(cause) = snapshot.missing(query) else {
                 continue;
             };
+            if snapshot.gap(query) == Some(Gap::Private) && need.does_without_private_nodes() {
+                continue;
+            }
             let subject = definition(query).subject;
             return Err(Error::Failed(match &self.config.from {
                 Some(from) => format!("{from}: its {subject} is unknown: {cause}"),
@@ -167,11 +170,12 @@ impl Source {
             }
         };
         capture.check_has_nodes()?;
+        let failures = capture.failures();
         if anonymize {
             capture.hide_names(self.config.clone());
         }
         capture.write(dir)?;
-        Ok(capture.into_failures())
+        Ok(failures)
     }
 }
 

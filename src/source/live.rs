@@ -1,6 +1,6 @@
 //! Asks Slurm: the same few commands, side by side, whatever the cluster's size.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::{task::JoinSet, time::Instant};
 
@@ -11,16 +11,16 @@ use super::{
     clock::now,
     error::Error,
     need::Need,
-    threads::{joined, on_parser_thread},
+    threads::{blocking, joined, on_parser_thread},
     usage_drift::Drift,
 };
 use crate::{
     config::Config,
-    model::{Name, Query, Snapshot, Time},
+    model::{Gap, Name, Partition, Query, Snapshot, Time},
     slurm::{
         Command, QueueFormat,
         queries::{Context, Service, Users, definition, queue},
-        run::{Host, RunError, Runner},
+        run::{Host, Identity, RunError, Runner},
     },
 };
 
@@ -30,6 +30,7 @@ const DATABASE_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Live {
     host: Host,
     config: Arc<Config>,
+    local_identity: Option<Identity>,
     cache: Cache,
     background: Background,
     drift: Drift,
@@ -76,6 +77,7 @@ impl Live {
         Self {
             host,
             config,
+            local_identity: None,
             cache: Cache::default(),
             background: Background::new(),
             drift: Drift::default(),
@@ -93,7 +95,7 @@ impl Live {
         let poll = self.begin(need).await?;
         let assembler = self.ask_all(need.queries().collect(), poll).await;
         let snapshot = self.update_policy(assembler).await.finish();
-        if need.wants(Query::Nodes) && snapshot.missing(Query::Nodes).is_some() {
+        if snapshot.gap(Query::Nodes) == Some(Gap::Failed) {
             // The controller may come back with another configuration.
             self.cache.invalidate_controller();
         }
@@ -112,6 +114,11 @@ impl Live {
             return served;
         }
         if served.anonymized {
+            // The served partitions name their QOS and accounts by stand-ins, which match no limit.
+            poll = self.ask_round(&[Query::Partitions], poll).await;
+            if !take_access_rules(&mut served, &poll.assembler.snapshot.partitions) {
+                return served;
+            }
             // Use cannot follow a queue whose names are hidden.
             self.cache.remove(Query::Usage);
             self.cache.remove(Query::Licenses);
@@ -153,6 +160,10 @@ impl Live {
     async fn begin(&mut self, need: Need) -> Result<Poll, Error> {
         self.cache.count_poll();
         let runner = self.host.runner().await?;
+        let identity = match runner.remote_identity() {
+            Some(identity) => identity.clone(),
+            None => self.local_identity().await?,
+        };
         let context = Context {
             audience: need.audience(),
             last_accounts: self.last_accounts.clone(),
@@ -160,8 +171,8 @@ impl Live {
         };
         let start = Snapshot {
             taken: now(),
-            zone: runner.identity.zone.clone(),
-            viewer: Some(runner.identity.viewer.clone()),
+            zone: identity.zone,
+            viewer: Some(identity.viewer),
             ..Snapshot::default()
         };
         Ok(Poll {
@@ -169,6 +180,17 @@ impl Live {
             assembler: Assembler::new(context, start),
             database_deadline: None,
         })
+    }
+
+    async fn local_identity(&mut self) -> Result<Identity, RunError> {
+        if let Some(identity) = &self.local_identity {
+            return Ok(identity.clone());
+        }
+        let limit = self.config.timeout;
+        match tokio::time::timeout(limit, blocking(Identity::local)).await {
+            Ok(identity) => Ok(self.local_identity.insert(identity).clone()),
+            Err(_) => Err(RunError::TimedOut("the user database", limit)),
+        }
     }
 
     /// Asks in rounds. A query's round is the first after those of the queries that it depends on.
@@ -184,6 +206,7 @@ impl Live {
             poll = self.ask_round(&round, poll).await;
             waiting = later;
         }
+        poll.assembler.explain_denials();
         poll.assembler
     }
 
@@ -281,7 +304,7 @@ impl Poll {
         // A capture needs the queue's text whole.
         if query == Query::Queue && self.assembler.texts.is_none() {
             let format = &self.assembler.context.queue_format;
-            reader = Some(queue::Reader::new(format, &runner.identity.zone));
+            reader = Some(queue::Reader::new(format, &self.assembler.snapshot.zone));
         }
         async move {
             let mut consume = |bytes: &mut Vec<u8>| {
@@ -290,7 +313,7 @@ impl Poll {
                 }
             };
             let max_bytes = definition(query).max_bytes;
-            let run = runner.run(&command, max_bytes, Some(&mut consume)).await;
+            let run = runner.run(&command, max_bytes, &mut consume).await;
             let answer = Answer {
                 query,
                 command,
@@ -315,10 +338,34 @@ impl Poll {
     }
 }
 
+/// Gives each partition of `served` its QOS and access lists from `own`. Returns false, and changes
+/// nothing, unless `own` has every one.
+fn take_access_rules(served: &mut Snapshot, own: &[Partition]) -> bool {
+    let own: HashMap<&Name, &Partition> = own.iter().map(|own| (&own.name, own)).collect();
+    if !served
+        .partitions
+        .iter()
+        .all(|partition| own.contains_key(&partition.name))
+    {
+        return false;
+    }
+    for partition in &mut served.partitions {
+        let own = own[&partition.name];
+        partition.qos.clone_from(&own.qos);
+        partition.groups.clone_from(&own.groups);
+        partition.accounts.clone_from(&own.accounts);
+        partition.qos_names.clone_from(&own.qos_names);
+    }
+    true
+}
+
 fn add_output(assembler: &mut Assembler, output: Output) {
     let Answer { query, at, .. } = output.answer;
     let text = match &output.answer.text {
         Ok(text) => text,
+        Err(error @ RunError::Denied(_)) => {
+            return assembler.record_denial(query, at, error.to_string());
+        }
         Err(error) => return assembler.record_failure(query, at, error.to_string()),
     };
     let outcome = match output.reader {

@@ -24,5 +24,5 @@ pub use data_source::Source;
 pub use demo::demo_at;
 pub use error::Error;
 pub use need::Need;
-pub use threads::blocking;
+pub use threads::{await_blocking_work, blocking, start_on_a_thread};
 pub use url::STALE_HEADER;

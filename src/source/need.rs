@@ -5,6 +5,8 @@ use crate::{model::Query, slurm::queries::Audience};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Everything,
+    /// Everything, for views of which some work without the nodes.
+    Dashboard,
     /// Everything, with every user's limits where Slurm shows those to all.
     Server,
     /// All but the viewer's limits.
@@ -34,7 +36,10 @@ impl Need {
     pub(super) fn wants(self, query: Query) -> bool {
         match query {
             _ if self == Self::Scheduler => query == Query::Sdiag,
-            Query::Sdiag => matches!(self, Self::Everything | Self::Server | Self::Metrics),
+            Query::Sdiag => matches!(
+                self,
+                Self::Everything | Self::Dashboard | Self::Server | Self::Metrics
+            ),
             // The accounts also tell which partitions the viewer may use.
             Query::Accounts => true,
             _ if Query::POLICY.contains(&query) => self.audience() != Audience::Nobody,
@@ -44,7 +49,7 @@ impl Need {
 
     pub(super) fn audience(self) -> Audience {
         match self {
-            Self::Everything | Self::Policy | Self::OwnJobs => Audience::Viewer,
+            Self::Everything | Self::Dashboard | Self::Policy | Self::OwnJobs => Audience::Viewer,
             Self::Server => Audience::Everyone,
             Self::Job(id) => Audience::ViewerAndOwnerOf(id),
             Self::Metrics | Self::Capacity | Self::Queue | Self::Scheduler => Audience::Nobody,
@@ -57,6 +62,11 @@ impl Need {
             Self::Scheduler => Query::Sdiag,
             _ => Query::Nodes,
         }
+    }
+
+    /// Whether the poll succeeds with no nodes where PrivateData hides them.
+    pub(super) fn does_without_private_nodes(self) -> bool {
+        matches!(self, Self::Queue | Self::OwnJobs | Self::Dashboard)
     }
 
     /// Whether the poll fails when `query` does.

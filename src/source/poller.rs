@@ -155,9 +155,9 @@ impl Task {
         let next_at = time_after(granted_at.saturating_duration_since(Instant::now()));
         self.update_polling(|polling| polling.next_at = next_at);
         sleep_until(granted_at).await;
+        self.source.invalidate_cache();
         if granted_at < pause.end {
             self.pace.count_refresh(Instant::now());
-            self.source.invalidate_cache();
         }
     }
 
@@ -187,6 +187,7 @@ fn with_snapshot(mut feed: Feed, snapshot: Snapshot, step: Duration) -> Feed {
     if let Some(stats) = &snapshot.scheduler {
         Arc::make_mut(&mut feed.scheduler).record(stats);
     }
+
     feed.analysis = Some(Arc::new(analysis));
     feed
 }

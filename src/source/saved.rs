@@ -111,7 +111,7 @@ fn parse_pasted(
     for other in Query::CORE {
         if other != query && need.wants(other) {
             let cause = format!("{name} has only the {}", definition(query).subject);
-            assembler.record_failure(other, taken, cause);
+            assembler.record_absence(other, cause);
         }
     }
     let mut snapshot = assembler.finish();

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     config::Config,
     document,
-    model::{Name, Origin, Policy, Snapshot, text},
+    model::{Gap, Name, Origin, Policy, Snapshot, text},
     slurm::{
         queries::{Audience, Users, has_policy},
         run::Identity,
@@ -91,7 +91,11 @@ impl Server {
             .max_redirects(0)
             .http_status_as_error(false)
             .max_idle_connections(0)
-            .timeout_global(Some(timeout))
+            // With a timeout on the whole, ureq would start a thread, and panic where it cannot.
+            .timeout_connect(Some(timeout))
+            .timeout_send_request(Some(timeout))
+            .timeout_recv_response(Some(timeout))
+            .timeout_recv_body(Some(timeout))
             .build();
         Ok(Self {
             url: url.into(),
@@ -117,9 +121,15 @@ impl Server {
             .body_of(response)
             .map_err(|error| self.failure(error))?;
         let parse = move || document::parse_saved(document::gunzip(body.to_vec())?);
-        let stored = on_parser_thread(parse)
+        let mut stored = on_parser_thread(parse)
             .await
             .map_err(|error| self.failure(error))?;
+        // A server of version 1.0.0 does not say why a query is missing, so it has failed.
+        for status in stored.snapshot.sources.values_mut() {
+            if !status.ok && status.gap.is_none() {
+                status.gap = Some(Gap::Failed);
+            }
+        }
         let snapshot = self.with_limits(stored.snapshot, need).await;
         let Some(cause) = stale_because else {
             return Ok(snapshot);
@@ -192,7 +202,9 @@ impl Server {
             Ok(Response::from_parts(head, bytes))
         };
         let started = std::time::Instant::now();
-        let outcome: Result<_, ureq::Error> = blocking(exchange).await;
+        let outcome = tokio::time::timeout(self.timeout, blocking(exchange))
+            .await
+            .unwrap_or(Err(ureq::Error::Timeout(ureq::Timeout::Global)));
         tracing::debug!(
             ?url,
             took = ?started.elapsed(),

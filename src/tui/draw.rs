@@ -17,7 +17,10 @@ use super::{
         text,
     },
 };
-use crate::report::{Line, Tone, ascii};
+use crate::{
+    model::Query,
+    report::{Line, Tone, ascii},
+};
 
 /// The widest that an overlay gets, in cells.
 const WIDEST_OVERLAY: u16 = 170;
@@ -74,6 +77,15 @@ impl App {
         let Some(scene) = self.session.scene() else {
             return;
         };
+        if let Some(cause) = scene.snapshot().missing(Query::Nodes)
+            && self.views.tab.needs_nodes()
+        {
+            let notice = Line::of(
+                format!("This view needs the nodes, but {cause}."),
+                Tone::Warn,
+            );
+            return canvas.lines(area, notice.wrapped(area.width.into()));
+        }
         if scene.is_zoomed && scene.focus == Pane::Partitions {
             return sidebar::draw_zoomed(canvas, area, scene);
         }

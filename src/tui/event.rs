@@ -9,11 +9,11 @@ use super::{
     notifications::Notice,
 };
 use crate::{
-    analysis::{Analysis, Feed},
+    analysis::{Analysis, Doubt, Feed},
     capacity::trend::Series,
     cluster::NoSuchPartition,
     model::{Name, Time, Zone},
-    report::{Line, Page},
+    report::{Line, Page, Tone, doubt},
     scheduling::Verdict,
 };
 
@@ -33,8 +33,8 @@ pub enum Event {
     Message(Line),
     /// The answers to an [`Inquiry`] about this analysis.
     Found(Arc<Analysis>, Vec<(Topic, Finding)>),
-    /// The reply to the [`Question`] with this ticket, or what is wrong with the question.
-    Judged(u64, Result<Reply, Line>),
+    /// The reply to the [`Question`] with this ticket, or why there is none.
+    Judged(u64, Result<Reply, NoReply>),
     /// The snapshot at this place in a replay, or why it cannot be read.
     ReplayLoaded(usize, Result<Arc<Analysis>, Line>),
     /// `None` where there is no log.
@@ -87,12 +87,34 @@ pub struct Reply {
     pub verdict: Verdict,
     /// It would first wait for a hold, a begin time or a dependency.
     pub is_deferred: bool,
+    /// The verdict must not ring the bell before a refresh has confirmed it.
+    pub needs_refresh: bool,
+    /// What could overturn the verdict, in words.
+    pub caveats: Vec<String>,
     pub landing: Option<Landing>,
     /// The answer in one line.
     pub summary: Line,
     pub page: Page,
     /// Other requests that would start now, as options to copy.
     pub suggestions: Vec<String>,
+}
+
+/// Why a [`Question`] has no verdict.
+#[derive(Clone, Debug)]
+pub enum NoReply {
+    /// The request is at fault, as this text says.
+    Malformed(String),
+    /// A query has failed. A later poll may give a verdict.
+    Unknown(Doubt),
+}
+
+impl NoReply {
+    pub fn line(&self) -> Line {
+        match self {
+            Self::Malformed(cause) => Line::of(cause, Tone::Warn),
+            Self::Unknown(cause) => Line::of(doubt::sentence(cause), Tone::Warn),
+        }
+    }
 }
 
 /// Where and when a request would run.

@@ -6,9 +6,13 @@ use tui_input::Input;
 
 use super::{
     completion,
-    event::{Effect, Landing, Question, Reply},
+    event::{Effect, Landing, NoReply, Question, Reply},
 };
-use crate::{analysis::Analysis, model::Name, report::Line, scheduling::Verdict};
+use crate::{
+    analysis::{Analysis, Feed},
+    model::{Name, Time},
+    scheduling::Verdict,
+};
 
 const HISTORY_KEPT: usize = 50;
 
@@ -17,10 +21,12 @@ const HISTORY_KEPT: usize = 50;
 pub struct Asked {
     pub options: Input,
     pub partition: Option<Name>,
-    pub reply: Option<Result<Reply, Line>>,
+    pub reply: Option<Result<Reply, NoReply>>,
     ticket: u64,
     /// The reply is to an earlier question.
     is_awaited: bool,
+    /// Sound data has said that it would start now, and no verdict since has said otherwise.
+    is_confirmed: bool,
 }
 
 impl Asked {
@@ -28,9 +34,32 @@ impl Asked {
         self.reply.as_ref()?.as_ref().ok()
     }
 
-    fn starts_now(&self) -> bool {
-        self.answer()
-            .is_some_and(|reply| reply.verdict == Verdict::Now)
+    /// The reply, if it says beyond doubt that the job would start now.
+    pub fn good_news(&self) -> Option<&Reply> {
+        if self.is_confirmed {
+            self.answer()
+        } else {
+            None
+        }
+    }
+
+    /// Weighs a new reply to a pinned request. One without a verdict leaves `is_confirmed` as it is,
+    /// so that a query that fails once does not ring the bell again.
+    fn confirm(&mut self, feed: &Feed, now: Time) -> Option<Effect> {
+        let reply = self.answer()?;
+        if reply.verdict != Verdict::Now {
+            self.is_confirmed = false;
+            return None;
+        }
+        if self.is_confirmed || feed.doubt(now).is_some() {
+            return None;
+        }
+        let is_live = feed.polling.is_some();
+        if reply.needs_refresh && is_live {
+            return Some(Effect::Refresh);
+        }
+        self.is_confirmed = true;
+        is_live.then_some(Effect::Bell)
     }
 
     pub fn text(&self) -> &str {
@@ -105,26 +134,33 @@ impl FitPanel {
         Some(self.pinned.as_mut()?.put(self.last_ticket, true, analysis))
     }
 
-    /// Takes a reply, unless its question is outdated. Gives whether the pinned job has come to fit.
-    pub fn receive(&mut self, ticket: u64, reply: Result<Reply, Line>) -> bool {
+    /// Takes a reply about the analysis of `feed`, unless its question is outdated. When the pinned job
+    /// comes to fit, it asks for a refresh if that is needed, and then for the bell.
+    pub fn receive(
+        &mut self,
+        ticket: u64,
+        reply: Result<Reply, NoReply>,
+        feed: &Feed,
+        now: Time,
+    ) -> Option<Effect> {
         if self.typed.ticket == ticket {
             self.typed.reply = Some(reply);
             self.typed.is_awaited = false;
-            return false;
+            return None;
         }
         match &mut self.pinned {
             Some(pinned) if pinned.ticket == ticket => {
-                let did_fit = pinned.starts_now();
                 pinned.reply = Some(reply);
-                pinned.starts_now() && !did_fit
+                pinned.confirm(feed, now)
             }
-            _ => false,
+            _ => None,
         }
     }
 
     /// Pins what is typed, unless that is nothing or is known to be malformed. Gives whether it did.
     pub fn pin(&mut self) -> bool {
-        let is_malformed = !self.typed.is_awaited && matches!(self.typed.reply, Some(Err(_)));
+        let is_malformed =
+            !self.typed.is_awaited && matches!(self.typed.reply, Some(Err(NoReply::Malformed(_))));
         if is_malformed || self.typed.text().is_empty() {
             return false;
         }

@@ -14,7 +14,10 @@ use super::{
     view::{Response, Selected},
     widgets::canvas::Target,
 };
-use crate::report::{Line, Tone};
+use crate::{
+    model::Query,
+    report::{Line, Tone},
+};
 
 const LONGEST_INPUT: usize = 1000;
 
@@ -338,6 +341,10 @@ impl App {
             return None;
         };
         let analysis = self.session.feed.analysis.clone()?;
+        if analysis.snapshot().missing(Query::Nodes).is_some() {
+            self.say(Line::of("nothing to export without the nodes", Tone::Warn));
+            return None;
+        }
         Some(Effect::Export(analysis, scene.scope.name.clone()))
     }
 

@@ -39,6 +39,11 @@ impl Tab {
         }
     }
 
+    /// Whether it has nothing to show where PrivateData hides the nodes.
+    pub fn needs_nodes(self) -> bool {
+        !matches!(self, Self::Jobs | Self::Scheduler | Self::Mine)
+    }
+
     pub fn short_name(self) -> &'static str {
         match self {
             Self::Scheduler => "Sched",

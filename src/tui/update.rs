@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     analysis::{Analysis, Feed, mine},
-    model::Time,
+    model::{Query, Time},
     report::{Line, headline},
 };
 
@@ -36,9 +36,11 @@ impl App {
             Event::Found(analysis, findings) => self.on_found(analysis, findings),
             Event::ReplayLoaded(at, loaded) => self.on_replay_loaded(at, loaded),
             Event::Judged(ticket, reply) => {
-                let comes_to_fit = self.session.fit.receive(ticket, reply);
-                let rings = comes_to_fit && self.data_is_fresh();
-                rings.then_some(Effect::Bell).into_iter().collect()
+                let session = &mut self.session;
+                let effect = session
+                    .fit
+                    .receive(ticket, reply, &session.feed, session.now);
+                effect.into_iter().collect()
             }
             Event::Resize(width, height) => {
                 self.resize(Size { width, height });
@@ -179,6 +181,9 @@ impl App {
                 default.map(|partition| partition.name.clone())
             }
         };
+        if analysis.snapshot().missing(Query::Nodes).is_some() {
+            self.show(Tab::Jobs);
+        }
         self.on_snapshot(analysis)
     }
 

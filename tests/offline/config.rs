@@ -20,6 +20,7 @@ use crate::{
 /// `explicit` is the file that `--config` would name.
 fn config_in(home: &Home, explicit: Option<&str>) -> Config {
     let search = SearchPath {
+        uid: rustix::process::geteuid().as_raw(),
         current: home.path().into(),
         user: vec![home.path().join(".config")],
         system: home.path().join("etc"),

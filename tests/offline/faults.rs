@@ -63,7 +63,13 @@ fn a_denied_command_costs_its_own_part_only() {
         assert_has(&ran.stderr, &["warning", name, "Access/permission denied"]);
 
         let document = ran.json();
-        assert_eq!(classes(&document["summary"]["gpu"]), GPUS);
+        // Without the partitions, any of them may be down.
+        let gpus = if denied == Query::Partitions {
+            [60, 27, 0, 0, 8]
+        } else {
+            GPUS
+        };
+        assert_eq!(classes(&document["summary"]["gpu"]), gpus);
         assert_eq!(document["sources"][name]["ok"], false);
         for (query, key) in keys_by_query {
             let is_unknown = document[key].is_null();

@@ -170,7 +170,9 @@ fn a_nodes_use_does_not_depend_on_which_jobs_can_be_seen() {
     assert_eq!(classes(&ran.json()["summary"]["gpu"]), [4, 2, 2, 0, 0]);
     assert_eq!(ran.json()["queue"]["partial"], true);
     assert_has(&ran.stderr, &["the queue is partial"]);
-    let as_root = cluster.with("manifest.json", r#"{"viewer": {"user": "root"}}"#);
+    let as_root = cluster
+        .with_jobs(&[""])
+        .with("manifest.json", r#"{"viewer": {"user": "root"}}"#);
     assert_eq!(as_root.document()["queue"]["partial"], false);
 }
 

@@ -174,10 +174,7 @@ fn a_pinned_request_with_a_hold_is_not_said_to_start() {
         .press("f--gres=gpu:8 --hold\n")
         .poll(with_empty("a100-01"))
         .screen();
-    assert_has(
-        &screen,
-        &["Your job has room now", "once its hold is released"],
-    );
+    assert_has(&screen, &["Your job has room now", "once its hold"]);
 }
 
 #[test]

@@ -93,16 +93,24 @@ impl Home {
         self.json(&[])
     }
 
-    /// Runs slurmfrag as a user whom file permissions bind: the tester, or `nobody` in place of root.
+    /// Runs slurmfrag as a user whom permissions and limits bind.
     pub fn run_unprivileged(&self, arguments: &[&str]) -> Ran {
-        if !rustix::process::geteuid().is_root() {
-            return self.run(arguments);
-        }
+        Ran::of(&mut self.unprivileged("./slurmfrag", arguments))
+    }
+
+    /// A command that runs any program as the tester, or as `nobody` in place of root. That user finds
+    /// slurmfrag at `./slurmfrag`.
+    pub fn unprivileged(&self, program: &str, arguments: &[&str]) -> Command {
         // `nobody` may be unable to reach the checkout, so it runs a copy. `cp` makes the copy
         // because a file that this process wrote could still be open in another test's child.
-        Ran::of(&mut self.command("/bin/cp", &[BINARY, "slurmfrag"])).exits(0);
-        Ran::of(&mut self.command("/bin/chmod", &["-R", "a+rX", "."])).exits(0);
-        let mut copy = self.command(self.path().join("slurmfrag"), arguments);
-        Ran::of(copy.uid(NOBODY).gid(NOBODY))
+        if !self.path().join("slurmfrag").exists() {
+            Ran::of(&mut self.command("/bin/cp", &[BINARY, "slurmfrag"])).exits(0);
+        }
+        let mut command = self.command(self.path().join(program), arguments);
+        if rustix::process::geteuid().is_root() {
+            Ran::of(&mut self.command("/bin/chmod", &["-R", "a+rX", "."])).exits(0);
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     },
     cluster::UnavailableReason,
     document::figures::Figures,
-    model::{Name, Node, Origin, PartitionState},
+    model::{Gap, Name, Node, Origin, PartitionState, Query},
 };
 
 /// What can be had now: by partition, then the nodes with room, then the blocked ones.
@@ -24,6 +24,9 @@ pub struct FreeJson<'a> {
     /// Roomiest first.
     nodes_with_room: Vec<NodeWithRoomJson<'a>>,
     blocked_nodes: Vec<BlockedNodeJson<'a>>,
+    /// The nodes that are in neither list, because the state of their partitions is unknown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unknown_nodes: Vec<&'a Name>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,7 +42,7 @@ struct PartitionJson<'a> {
     gpu_models: Vec<ModelJson<'a>>,
     cpu: OpenFigures,
     nodes: usize,
-    nodes_with_a_free_cpu: u64,
+    nodes_with_a_free_cpu: Option<u64>,
 }
 
 /// A resource's figures, and how much of it is on the nodes that take jobs.
@@ -111,12 +114,14 @@ impl<'a> FreeJson<'a> {
             lacks: &blocked.exhausted,
             cause: describe(blocked),
         });
+        let unknown = availability.unknown.iter();
         Self {
             timestamp: snapshot.zone.rfc3339(snapshot.taken),
             origin: snapshot.origin,
             partitions: partitions.collect(),
             nodes_with_room: with_room.collect(),
             blocked_nodes: blocked.collect(),
+            unknown_nodes: unknown.map(|&node| &analysis.node(node).name).collect(),
         }
     }
 }
@@ -128,13 +133,20 @@ impl<'a> PartitionJson<'a> {
         Self {
             name: scope.name.as_ref(),
             state: partition.map(|partition| partition.state),
-            may_submit: partition.and_then(|partition| partition.access(viewer).is_open()),
+            may_submit: match partition {
+                Some(partition)
+                    if analysis.snapshot().gap(Query::Partitions) != Some(Gap::Failed) =>
+                {
+                    partition.access(viewer).is_open()
+                }
+                _ => None,
+            },
             gpu: OpenFigures::new(scope.gpu, scope.gpus_on_open_nodes),
             usable_gpus_by_cause: scope.idle_causes,
             gpu_models: scope.models.iter().map(ModelJson::new).collect(),
             cpu: OpenFigures::new(scope.cpu, scope.cpus_on_open_nodes),
             nodes: scope.nodes.len(),
-            nodes_with_a_free_cpu: scope.nodes_with_a_free_cpu,
+            nodes_with_a_free_cpu: (!scope.may_be_down()).then_some(scope.nodes_with_a_free_cpu),
         }
     }
 }

@@ -66,7 +66,8 @@ struct UsageJson {
     /// What the jobs that wait on Resources or Priority ask for.
     waits_for: DemandFigures,
     pending_jobs: u64,
-    stranded_gpus: f64,
+    /// `null` without the nodes, or without the state of their partitions.
+    stranded_gpus: Option<f64>,
     /// `stranded_gpus` rests on an inferred share of a node.
     estimated: bool,
 }
@@ -117,7 +118,7 @@ impl From<Usage> for UsageJson {
             gpus_estimated: usage.gpus_estimated,
             waits_for: usage.waits_for.into(),
             pending_jobs: usage.pending_jobs,
-            stranded_gpus: rounded(usage.stranded_gpus, 2),
+            stranded_gpus: usage.stranded_gpus.map(|gpus| rounded(gpus, 2)),
             estimated: usage.stranded_gpus_estimated,
         }
     }

@@ -30,7 +30,8 @@ pub struct LimitsJson {
 #[derive(Serialize, JsonSchema)]
 struct AccountJson {
     name: Name,
-    is_default: bool,
+    /// `null` when the default account is unknown.
+    is_default: Option<bool>,
     /// `null` when slurmdbd did not answer.
     qos: Option<Vec<Name>>,
     default_qos: Option<Name>,
@@ -89,11 +90,18 @@ impl LimitsJson {
 fn account(cluster: &Cluster, own: &Membership) -> AccountJson {
     AccountJson {
         name: own.account.clone(),
-        is_default: own.is_default,
+        is_default: knows_default(cluster).then_some(own.is_default),
         qos: own.qos.clone(),
         default_qos: own.default_qos.clone(),
         partitions: names_of(cluster, &own.partitions),
         fair_share: own.fair_share,
+    }
+}
+
+fn knows_default(cluster: &Cluster) -> bool {
+    match (&cluster.snapshot.policy, &cluster.snapshot.viewer) {
+        (Some(policy), Some(viewer)) => policy.default_account(&viewer.user).is_some(),
+        _ => false,
     }
 }
 

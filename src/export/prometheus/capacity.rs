@@ -123,7 +123,7 @@ pub fn add_scope(metrics: &mut Metrics, analysis: &Analysis, scope: &Scope) {
         let help = "Other generic resources by class.";
         subject.classes("gres", help, &[("gres", gres)], tally);
     }
-    if scope.gpu.unknown == 0 {
+    if scope.gpu.unknown == 0 && !scope.may_be_down() {
         add_largest_job(&mut subject, scope.largest.as_ref());
     }
     for (state, &count) in &scope.nodes_by_state {
@@ -230,7 +230,9 @@ pub fn add_users(metrics: &mut Metrics, analysis: &Analysis) {
         let help = "Memory that a user's jobs hold.";
         subject.memory("memory_bytes", help, usage.holds.memory);
         let help = "GPUs that a user's jobs strand.";
-        subject.gauge("stranded_gpus", help, &[], usage.stranded_gpus);
+        if let Some(gpus) = usage.stranded_gpus {
+            subject.gauge("stranded_gpus", help, &[], gpus);
+        }
         let help = "GPUs that a user's jobs wait for.";
         subject.count("demand_gpus", help, usage.waits_for.gpus);
         subject.count("pending_jobs", "A user's pending jobs.", usage.pending_jobs);

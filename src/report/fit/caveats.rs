@@ -2,7 +2,8 @@
 
 use crate::scheduling::fit::Caveat;
 
-pub(super) fn caveat(caveat: &Caveat) -> String {
+/// `caveat` as a clause.
+pub fn caveat(caveat: &Caveat) -> String {
     match caveat {
         Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
         Caveat::QueueHidden => "PrivateData hides other users' jobs, which may be ahead",

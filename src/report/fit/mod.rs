@@ -7,6 +7,7 @@ mod page;
 mod shortfalls;
 mod summary;
 
+pub use caveats::caveat;
 pub use page::{headline, page, suggestion_costs};
 pub use shortfalls::shortfall;
 pub use summary::{claimant, preconditions, rejection, summary};

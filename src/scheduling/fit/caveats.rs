@@ -5,7 +5,7 @@ use crate::{
     model::{
         Access, GresRequest, Name, NodeFlag, Partition, PartitionState, Query, Request, Settings,
     },
-    scheduling::outcome::{Judgement, Verdict},
+    scheduling::outcome::{Judgement, Outcome, Verdict},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +91,8 @@ pub(super) fn of(
     if judgement.verdict() != Verdict::Never {
         list.add_for_queue();
         list.add_for_policy();
+    } else {
+        list.add_for_limit_that_a_qos_may_lift();
     }
     list.add_for_what_is_not_modelled();
     list.add_for_unknown_configuration(partition_is_a_guess);
@@ -122,6 +124,11 @@ impl CaveatList<'_> {
         self.judgement.outcome.obstacle().is_some()
     }
 
+    fn lacks_database(&self) -> bool {
+        let snapshot = &self.cluster.snapshot;
+        snapshot.gap(Query::Qos).is_some() || snapshot.gap(Query::Accounts).is_some()
+    }
+
     fn add_for_queue(&mut self) {
         let snapshot = &self.cluster.snapshot;
         self.add_if(snapshot.jobs.is_none(), Caveat::QueueMissing);
@@ -133,7 +140,9 @@ impl CaveatList<'_> {
         let doubts = self.judgement.doubts;
         // A job that waits for a known limit waits whatever the unknown ones are.
         let is_at_known_limit = self.judgement.outcome.limit().is_some();
-        self.add_if(doubts.limits && !is_at_known_limit, Caveat::QosLimits);
+        // Its expected start still depends on its QOS, which only slurmdbd tells.
+        let limits_matter = !is_at_known_limit || self.lacks_database();
+        self.add_if(doubts.limits && limits_matter, Caveat::QosLimits);
         let policy = self.cluster.snapshot.policy.as_ref();
         let knows_licenses = policy.is_some_and(|policy| policy.licenses.is_some());
         self.add_if(
@@ -142,6 +151,16 @@ impl CaveatList<'_> {
         );
         self.add_if(doubts.preemption && !is_at_known_limit, Caveat::Preemption);
         self.add_if(doubts.priority, Caveat::Priority);
+    }
+
+    /// Only slurmdbd tells which QOS a job gets, and whether that lifts a limit of the partition.
+    fn add_for_limit_that_a_qos_may_lift(&mut self) {
+        let is_partitions_limit = matches!(&self.judgement.outcome, Outcome::Rejected(rejection) if rejection.reason_if_accepted().is_some());
+
+        self.add_if(
+            is_partitions_limit && self.lacks_database(),
+            Caveat::QosLimits,
+        );
     }
 
     fn add_for_what_is_not_modelled(&mut self) {
@@ -175,7 +194,9 @@ impl CaveatList<'_> {
 
     fn add_for_reservations(&mut self) {
         let cluster = self.cluster;
+        let named = self.request.reservation.as_ref();
         let are_unknown = cluster.snapshot.reservations.is_none()
+            || named.is_some_and(|name| cluster.reservation_named(name).is_none())
             || cluster
                 .reservations()
                 .any(|(_, reservation)| reservation.start.is_none())

@@ -65,13 +65,16 @@ fn check_partition(
     if let Access::Denied(who_may) = partition.access(submitter.as_viewer(cluster)) {
         return Err(Rejection::NoAccess(who_may));
     }
+    let knows_lists = !cluster.snapshot.hides_access_lists();
     if let Some(qos) = submitter.qos
+        && knows_lists
         && !partition.qos_names.admits(qos)
         && !partition.qos_names.admits(&qos.to_lowercase())
     {
         return Err(Rejection::QosNotAllowed(qos.clone()));
     }
     if let Some(account) = submitter.account
+        && knows_lists
         && !admits_account(cluster, &partition.accounts, account)
     {
         return Err(Rejection::AccountNotAllowed(account.clone()));
@@ -256,6 +259,10 @@ fn check_reservation(
         return Ok(());
     }
     let Some(reservation) = cluster.reservation_named(name) else {
+        // Among stand-ins, a reservation cannot be found by its real name.
+        if cluster.snapshot.anonymized {
+            return Ok(());
+        }
         return Err(Rejection::NoSuchReservation(name.clone()));
     };
     if !may_use(

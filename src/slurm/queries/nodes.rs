@@ -5,12 +5,12 @@ use std::{collections::HashSet, ops::Range};
 use super::definition::{Context, Definition, Period, Service};
 use crate::{
     config::GresPatterns,
-    model::{Aliases, Mebibytes, Name, Node, Pseudonyms, Snapshot, Zone},
+    model::{Aliases, Mebibytes, Name, Node, Pseudonyms, Snapshot, Zone, node_reason},
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, FREE_TEXT, Fields},
         node_gres::NodeGres,
-        values,
+        scrub, values,
     },
 };
 
@@ -275,7 +275,7 @@ fn read_reason(reason: &str, zone: &Zone, node: &mut Node) {
     node.reason = values::present(&words.join(" ")).map(Name::from);
 }
 
-/// Drops comments. A reason is searched for the names that `names` has seen so far.
+/// Drops comments, and what administrators have written in reasons.
 fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
     let mut hidden = String::new();
     for record in fields::records(text, FIRST_KEY).map(Record::split) {
@@ -283,13 +283,12 @@ fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
         if !record.has("CPUAlloc") {
             continue;
         }
-        hidden.push_str(&record.fields.without_names(names));
+        hidden.push_str(&scrub::record(&record.fields, names));
         if let Some(reason) = record.reason() {
-            if let Some(stamp) = stamp(reason) {
-                names.user(stamp.user);
+            hidden.push_str(&format!(" Reason={}", node_reason::without_names(reason)));
+            if let Some(Stamp { user, time, .. }) = stamp(reason) {
+                hidden.push_str(&format!(" [{}@{time}]", names.user(user)));
             }
-            hidden.push_str(" Reason=");
-            hidden.push_str(&names.prose(reason.trim_end()));
         }
         hidden.push('\n');
     }

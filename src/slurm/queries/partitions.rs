@@ -6,7 +6,7 @@ use crate::{
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
-        tres, values,
+        scrub, tres, values,
     },
 };
 
@@ -35,7 +35,7 @@ fn read(text: &str, _: &Context, snapshot: &mut Snapshot) -> Result<SkippedRecor
 }
 
 fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
-    fields::records_without_names(text, FIRST_KEY, names)
+    scrub::list(text, FIRST_KEY, names)
 }
 
 /// Reads the partitions, in Slurm's order.

@@ -91,7 +91,7 @@ fn value_without_names(column: Column, value: &str, names: &mut Pseudonyms) -> N
         User => names.user(value),
         Account | Qos => names.list(value, Pseudonyms::group),
         Reservation => names.list(value, Pseudonyms::reservation),
-        Reason => names.prose(reason::without_names(value)).into(),
+        Reason => reason::without_names(value).into(),
         Licenses => names.license_list(value),
         Tres | PerTask => names.tres_list(value),
         WorkDir | StdOut => "N/A".into(),

@@ -6,7 +6,7 @@ use crate::{
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
-        values,
+        scrub, values,
     },
 };
 
@@ -34,7 +34,7 @@ fn read(text: &str, _: &Context, snapshot: &mut Snapshot) -> Result<SkippedRecor
 }
 
 fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
-    fields::records_without_names(text, FIRST_KEY, names)
+    scrub::list(text, FIRST_KEY, names)
 }
 
 /// Reads the reservations. Whether each is active is judged at `now`, since the list is asked for

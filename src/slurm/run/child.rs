@@ -78,7 +78,7 @@ pub async fn run(
     mut command: Command,
     input: Option<&str>,
     bounds: Bounds,
-    consume: Option<Consumer<'_>>,
+    consume: Consumer<'_>,
 ) -> Result<Finished, RunError> {
     command
         .stdin(input.map_or_else(Stdio::null, |_| Stdio::piped()))
@@ -90,6 +90,11 @@ pub async fn run(
         Ok(child) => ProcessGroup(child),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             return Err(RunError::NotFound(bounds.program));
+        }
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+            let cause =
+                "it cannot be started, since you are at your limit on processes (ulimit -u)";
+            return Err(RunError::NoRoom(bounds.program, cause.into()));
         }
         Err(error) => return Err(bounds.failure(&error)),
     };
@@ -110,7 +115,7 @@ async fn communicate(
     child: &mut Child,
     input: Option<&str>,
     bounds: Bounds,
-    consume: Option<Consumer<'_>>,
+    consume: Consumer<'_>,
 ) -> Result<Finished, RunError> {
     let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
         return Err(bounds.failure(&io::ErrorKind::BrokenPipe.into()));
@@ -148,7 +153,7 @@ pub async fn drain(mut stream: impl AsyncRead + Unpin) -> Vec<u8> {
 async fn read_bounded(
     stream: impl AsyncRead + Unpin,
     bounds: Bounds,
-    mut consume: Option<Consumer<'_>>,
+    consume: Consumer<'_>,
 ) -> Result<Vec<u8>, RunError> {
     let mut stream = stream.take(bounds.max_bytes as u64);
     let mut bytes = Vec::new();
@@ -170,9 +175,7 @@ async fn read_bounded(
             return Ok(bytes);
         }
         // Consuming is done on the event loop, so a flood gets only so much of it.
-        if total < MAPPED_BYTES
-            && let Some(consume) = &mut consume
-        {
+        if total < MAPPED_BYTES {
             consume(&mut bytes);
         }
         if length < SMALL_READ && (SMALL_READ..MAPPED_BYTES).contains(&total) {

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+/// What Slurm says when it refuses a query. Its exit code is the same as for any other failure.
+pub(super) const DENIED: &str = "Access/permission denied";
+
 /// Each variant starts with the program's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
@@ -15,6 +18,11 @@ pub enum RunError {
     Flooded(&'static str, usize),
     #[error("{0}: its output stops in the middle of a line")]
     CutShort(&'static str),
+    #[error("{0}: {DENIED}")]
+    Denied(&'static str),
+    /// The host cannot start another command just now. With the cause.
+    #[error("{0}: {1}")]
+    NoRoom(&'static str, String),
     /// With the cause, in the words of the program or of the operating system.
     #[error("{0}: {1}")]
     Failed(&'static str, String),

@@ -6,6 +6,7 @@ mod identity;
 mod login_shell;
 mod notification;
 mod runner;
+mod slots;
 mod ssh;
 
 pub use child::{Consumer, MAPPED_BYTES};

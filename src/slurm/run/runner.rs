@@ -7,12 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::sync::Semaphore;
-
 use super::{
     child::{self, Bounds, Consumer, Finished},
-    error::RunError,
+    error::{DENIED, RunError},
     identity::Identity,
+    slots::Slots,
     ssh::{Connection, Link, Prompts},
 };
 use crate::{
@@ -21,25 +20,28 @@ use crate::{
     slurm::command::{Command, ENVIRONMENT, distorts_output},
 };
 
-/// The most commands that run at once. Login nodes limit each user's processes.
-const MOST_AT_ONCE: usize = 6;
+/// How long a lowered limit on commands at once stays so. What lowered it may have passed.
+const LOWERED_FOR: Duration = Duration::from_secs(600);
+/// How often a command is tried that cannot start even alone. sshd frees a session a moment after
+/// its command has ended.
+const TRIES_ALONE: u32 = 4;
+const BETWEEN_TRIES: Duration = Duration::from_millis(100);
 
 /// This machine, or the login node that `--ssh` names.
 pub struct Host {
     config: Arc<Config>,
     link: Option<Link>,
-    local_identity: Option<Identity>,
-    slots: Arc<Semaphore>,
+    slots_restored: Instant,
+    slots: Arc<Slots>,
 }
 
 /// Runs commands on a [`Host`]. All of a host's runners share one limit on commands at once.
 #[derive(Clone)]
 pub struct Runner {
-    pub identity: Identity,
     bin_dir: Option<PathBuf>,
     timeout: Duration,
     connection: Option<Arc<Connection>>,
-    slots: Arc<Semaphore>,
+    slots: Arc<Slots>,
 }
 
 /// How one command went.
@@ -74,8 +76,8 @@ impl Host {
         Ok(Self {
             config,
             link,
-            local_identity: None,
-            slots: Arc::new(Semaphore::new(MOST_AT_ONCE)),
+            slots_restored: Instant::now(),
+            slots: Arc::new(Slots::new()),
         })
     }
 
@@ -85,28 +87,16 @@ impl Host {
             Some(link) => Some(link.connect(Prompts::Forbidden).await?),
             None => None,
         };
-        let identity = match &connection {
-            Some(connection) => connection.shell.identity.clone(),
-            None => self.local_identity().await?,
-        };
+        if self.slots_restored.elapsed() > LOWERED_FOR {
+            self.slots.restore();
+            self.slots_restored = Instant::now();
+        }
         Ok(Runner {
-            identity,
             bin_dir: self.config.slurm_bin_dir.clone(),
             timeout: self.config.timeout,
             connection,
             slots: self.slots.clone(),
         })
-    }
-
-    async fn local_identity(&mut self) -> Result<Identity, RunError> {
-        if let Some(identity) = &self.local_identity {
-            return Ok(identity.clone());
-        }
-        let lookup = tokio::task::spawn_blocking(Identity::local);
-        match tokio::time::timeout(self.config.timeout, lookup).await {
-            Ok(Ok(identity)) => Ok(self.local_identity.insert(identity).clone()),
-            _ => Err(RunError::TimedOut("the user database", self.config.timeout)),
-        }
     }
 }
 
@@ -119,14 +109,32 @@ fn is_installed(program: &str, config: &Config) -> bool {
 }
 
 impl Runner {
-    /// Runs `command` once it is its turn. Over ssh, `consume` is given nothing.
-    pub async fn run(
-        &self,
-        command: &Command,
-        max_bytes: usize,
-        consume: Option<Consumer<'_>>,
-    ) -> Run {
-        let _slot = self.slots.acquire().await;
+    /// Who the user is on the login node, if the commands run over ssh.
+    pub fn remote_identity(&self) -> Option<&Identity> {
+        Some(&self.connection.as_ref()?.shell.identity)
+    }
+
+    /// Runs `command` once it is its turn. If the host has no room for it, fewer commands run at once
+    /// from then on, and it waits for another turn. Over ssh, `consume` is given nothing.
+    pub async fn run(&self, command: &Command, max_bytes: usize, consume: Consumer<'_>) -> Run {
+        let mut tries_alone = 0;
+        loop {
+            let slot = self.slots.take().await;
+            let run = self.run_now(command, max_bytes, consume).await;
+            if !matches!(run.text, Err(RunError::NoRoom(..))) {
+                return run;
+            }
+            if !slot.give_up() {
+                tries_alone += 1;
+                if tries_alone == TRIES_ALONE {
+                    return run;
+                }
+                tokio::time::sleep(BETWEEN_TRIES).await;
+            }
+        }
+    }
+
+    async fn run_now(&self, command: &Command, max_bytes: usize, consume: Consumer<'_>) -> Run {
         let bounds = Bounds {
             program: command.program,
             max_bytes,
@@ -153,14 +161,16 @@ impl Runner {
         command: &Command,
         hidden_variables: &[Name],
     ) -> Result<Exit, RunError> {
-        let _slot = self.slots.acquire().await;
+        let _slot = self.slots.take().await;
         let bounds = Bounds {
             program: command.program,
             max_bytes: 1 << 20,
             timeout: self.timeout,
         };
         let started = Instant::now();
-        let finished = self.execute(command, hidden_variables, bounds, None).await;
+        let finished = self
+            .execute(command, hidden_variables, bounds, &mut |_| {})
+            .await;
         tracing::debug!(
             program = command.program,
             arguments = ?command.arguments,
@@ -180,7 +190,7 @@ impl Runner {
         command: &Command,
         hidden_variables: &[Name],
         bounds: Bounds,
-        consume: Option<Consumer<'_>>,
+        consume: Consumer<'_>,
     ) -> Result<Finished, RunError> {
         let path = match &self.bin_dir {
             Some(dir) => dir.join(command.program),
@@ -215,7 +225,11 @@ impl Runner {
 
 fn output_of(program: &'static str, finished: Finished) -> Result<String, RunError> {
     if finished.code != Some(0) {
-        return Err(RunError::Failed(program, finished.cause()));
+        let cause = finished.cause();
+        if cause == DENIED {
+            return Err(RunError::Denied(program));
+        }
+        return Err(RunError::Failed(program, cause));
     }
     if finished.stdout.last().is_some_and(|last| *last != b'\n') {
         return Err(RunError::CutShort(program));

@@ -1,7 +1,10 @@
 //! One shared ssh connection to a login node.
 
 use std::{
+    fs::Permissions,
     io,
+    os::unix::fs::PermissionsExt,
+    path::PathBuf,
     process::Stdio,
     sync::Arc,
     time::{Duration, Instant},
@@ -10,6 +13,7 @@ use std::{
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::UnixStream,
     process::{Child, ChildStdin, ChildStdout, Command},
     time::timeout,
 };
@@ -97,6 +101,10 @@ pub struct Connection {
     pub shell: LoginShell,
 }
 
+fn socket_path(socket_dir: &TempDir) -> PathBuf {
+    socket_dir.path().join("s")
+}
+
 fn ssh_command(host: &str, socket_dir: &TempDir, options: &[&str]) -> Command {
     let always = [
         "ClearAllForwardings=yes",
@@ -105,7 +113,7 @@ fn ssh_command(host: &str, socket_dir: &TempDir, options: &[&str]) -> Command {
     ];
     let mut ssh = Command::new("ssh");
     ssh.args(["-T", "-x", "-S"]);
-    ssh.arg(socket_dir.path().join("s"));
+    ssh.arg(socket_path(socket_dir));
     for option in options.iter().chain(&always) {
         ssh.args(["-o", option]);
     }
@@ -159,6 +167,8 @@ impl Link {
         // Not in TMPDIR: a socket's path is limited to about a hundred bytes.
         let socket_dir = tempfile::Builder::new()
             .prefix("slurmfrag-")
+            // Whoever can reach the socket can run commands as the user.
+            .permissions(Permissions::from_mode(0o700))
             .tempdir_in("/tmp")
             .map_err(SshError::SocketFolder)?;
         let mut process = self.spawn_master(&socket_dir, prompts)?;
@@ -239,14 +249,29 @@ impl Connection {
         let options = ["ControlMaster=no", "BatchMode=yes", "ProxyCommand=false"];
         let ssh = ssh_command(&self.host, &self.socket_dir, &options);
         let script = self.shell.script(path, arguments);
-        let mut finished = child::run(ssh, Some(&script), bounds, None).await?;
+        let mut finished = child::run(ssh, Some(&script), bounds, &mut |_| {}).await?;
         let Some(start) = login_shell::output_start(&finished.stdout) else {
-            return Err(SshError::Dropped(finished.cause()).at(&self.host));
+            return Err(self.why_nothing_ran(&finished).await);
         };
         if finished.code == Some(NOT_FOUND) {
             return Err(RunError::NotFound(bounds.program));
         }
         finished.stdout.drain(..start);
         Ok(finished)
+    }
+
+    /// If the shared connection is still there, the login node has refused another session on it.
+    async fn why_nothing_ran(&self, finished: &Finished) -> RunError {
+        if UnixStream::connect(socket_path(&self.socket_dir))
+            .await
+            .is_err()
+        {
+            return SshError::Dropped(finished.cause()).at(&self.host);
+        }
+        let host = &self.host;
+        let cause = format!(
+            "{host}: it refuses a second session on one connection; its sshd needs a MaxSessions of 2 or more"
+        );
+        RunError::NoRoom("ssh", cause)
     }
 }

@@ -4,10 +4,12 @@
 use ratatui::layout::Rect;
 
 use crate::{
-    report::{Line, Tone, words},
+    analysis::Doubt,
+    report::{Line, Tone, doubt, words},
     scheduling::Verdict,
     tui::{
         app::App,
+        event::Reply,
         fit_panel::Asked,
         keys::Action,
         place::Tab,
@@ -118,15 +120,38 @@ fn draw_notices(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     }
 }
 
+/// The pinned verdict in one line. The doubt about it comes first, and so do the caveats of a `now`,
+/// since the end of the line may be cut off.
+fn verdict(reply: &Reply, asked: &Asked, doubt: Option<&Doubt>) -> Line {
+    let is_now = reply.verdict == Verdict::Now;
+    let mut warnings = Vec::new();
+    match doubt {
+        // A failed poll has a banner of its own.
+        Some(Doubt::PollFailed { .. }) => {}
+        Some(doubt) => warnings.push(doubt::sentence(doubt)),
+        None if is_now && asked.good_news().is_none() => {
+            warnings.push(doubt::sentence(&Doubt::Unconfirmed))
+        }
+        None => {}
+    }
+    if is_now && !reply.caveats.is_empty() {
+        warnings.push(format!("caveat: {}", reply.caveats.join("; ")));
+    }
+    let warnings = warnings
+        .into_iter()
+        .map(|warning| Line::of(warning, Tone::Warn));
+    Line::join(warnings.chain([reply.summary.clone()]), " · ")
+}
+
 fn draw_pinned(canvas: &mut Canvas, area: &mut Rect, session: &Session, asked: &Asked) {
+    let doubt = session.feed.doubt(session.now);
     let summary = match &asked.reply {
-        Some(Ok(reply)) => reply.summary.clone(),
-        Some(Err(cause)) => cause.clone(),
+        Some(Ok(reply)) => verdict(reply, asked, doubt.as_ref()),
+        Some(Err(cause)) => cause.line(),
         None => Line::default(),
     };
-    let fitting = asked.answer().filter(|reply| reply.verdict == Verdict::Now);
-    let good_news = match fitting {
-        _ if session.feed.failure.is_some() => "",
+    let good_news = match asked.good_news() {
+        _ if doubt.is_some() => "",
         Some(reply) if reply.is_deferred => " Your job has room now ",
         Some(_) => " Your job would start now ",
         None => "",

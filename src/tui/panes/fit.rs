@@ -41,7 +41,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, session: &mut Session) {
     canvas.input(take_top(&mut inside, 1), "▸ ", &asked.options, example);
     let page = match &asked.reply {
         Some(Ok(reply)) => reply.page.clone(),
-        Some(Err(cause)) => vec![cause.clone()],
+        Some(Err(cause)) => vec![cause.line()],
         None => {
             let advice = [
                 "Type sbatch's options or a script's name, or paste an sbatch, srun or salloc line.".into(),

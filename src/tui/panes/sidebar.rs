@@ -6,7 +6,7 @@ use super::limits;
 use crate::{
     analysis::mine::MyJob,
     capacity::{Scope, Tally},
-    model::{Access, Resource},
+    model::{Access, Query, Resource},
     report::{Line, Page, Tone, bar, headline, mine, words},
     tui::{
         keys::Action,
@@ -43,6 +43,9 @@ fn usable(tally: Tally) -> Line {
 
 /// What is usable in a partition, or why that is nothing to the viewer.
 fn offer(scene: Scene, scope: &Scope, width: usize) -> Line {
+    if scene.snapshot().missing(Query::Nodes).is_some() {
+        return Line::of("?", Tone::Warn);
+    }
     let resource = scope.main_resource();
     let tally = scope.tally(resource);
     let plural = if tally.usable == 1 { " " } else { "s" };

@@ -4,13 +4,13 @@ use std::{error::Error, path::Path, sync::Arc};
 
 pub use super::findings::inquire;
 use crate::{
-    analysis::Analysis,
+    analysis::{Analysis, Doubt},
     document::{Document, store},
     model::{Name, Request, Snapshot},
     report::{self, Line, Tone},
     scheduling::{Judgement, Outcome, Verdict},
     slurm::sbatch,
-    tui::event::{Event, Landing, Question, Reply},
+    tui::event::{Event, Landing, NoReply, Question, Reply},
 };
 
 /// Writes the document into the current folder, and says where or why not.
@@ -66,15 +66,29 @@ fn landing(analysis: &Analysis, judgement: &Judgement) -> Option<Landing> {
     })
 }
 
-fn reply(question: &Question) -> Result<Reply, Box<dyn Error>> {
+fn malformed(cause: impl ToString) -> NoReply {
+    NoReply::Malformed(cause.to_string())
+}
+
+fn reply(question: &Question) -> Result<Reply, NoReply> {
     let analysis = &question.analysis;
-    let request = request(question)?;
-    let answer = analysis.fit(&request)?;
+    if let Some(doubt) = Doubt::of_queries(analysis.snapshot()) {
+        return Err(NoReply::Unknown(doubt));
+    }
+    let request = request(question).map_err(malformed)?;
+    let answer = analysis.fit(&request).map_err(malformed)?;
+    let needs_refresh = match analysis.doubt(&answer) {
+        None => false,
+        Some(Doubt::Unconfirmed) => true,
+        Some(doubt) => return Err(NoReply::Unknown(doubt)),
+    };
     let rules = &analysis.snapshot().rules;
     let suggestions = answer.suggestions.iter();
     Ok(Reply {
         verdict: answer.judgement.verdict(),
         is_deferred: report::fit::preconditions(&request).is_some(),
+        needs_refresh,
+        caveats: answer.caveats.iter().map(report::fit::caveat).collect(),
         landing: landing(analysis, &answer.judgement),
         summary: report::fit::headline(analysis, &request, &answer.judgement),
         page: report::fit::page(analysis, &request, &answer),
@@ -85,8 +99,7 @@ fn reply(question: &Question) -> Result<Reply, Box<dyn Error>> {
 }
 
 pub fn judge(question: Question) -> Event {
-    let reply = reply(&question).map_err(|error| Line::of(error.to_string(), Tone::Warn));
-    Event::Judged(question.ticket, reply)
+    Event::Judged(question.ticket, reply(&question))
 }
 
 /// Analyses the snapshot at place `at` of a replay.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     analysis::{
-        Analysis,
+        Analysis, Doubt,
         why::{Cause, Why, cause_and_start},
     },
     capacity::Scope,
@@ -60,10 +60,14 @@ fn partitions_of(analysis: &Analysis, scope: &Scope) -> Vec<PartitionIndex> {
     alike.filter_map(|other| other.partition).collect()
 }
 
-/// `None` where the source lacks the viewer, the queue or the use of some GPUs.
+/// `None` where the source lacks the viewer, the queue or the use of some GPUs, or a query has failed.
 fn largest_start(analysis: &Analysis, scope: &Scope) -> Option<LargestStart> {
     let snapshot = analysis.snapshot();
-    if snapshot.viewer.is_none() || snapshot.jobs.is_none() || scope.gpu.unknown > 0 {
+    if snapshot.viewer.is_none()
+        || snapshot.jobs.is_none()
+        || Doubt::of_queries(snapshot).is_some()
+        || scope.gpu.unknown > 0
+    {
         return None;
     }
     let in_each = partitions_of(analysis, scope)

@@ -2,14 +2,11 @@
 //!
 //! They are not the runtime's own, so a write that hangs on NFS holds up neither polls nor quitting.
 
-use std::{collections::HashMap, thread};
+use std::collections::HashMap;
 
 use tokio::sync::mpsc;
 
-use crate::{
-    report::{Line, Tone},
-    tui::event::Event,
-};
+use crate::{source::start_on_a_thread, tui::event::Event};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lane {
@@ -48,11 +45,7 @@ impl Workers {
         }
         self.busy.insert(lane, None);
         let report = self.report.clone();
-        if let Err(error) = thread::Builder::new().spawn(move || drop(report.send((lane, task()))))
-        {
-            let message = Line::of(format!("cannot start a thread: {error}"), Tone::Bad);
-            let _ = self.report.send((lane, Event::Message(message)));
-        }
+        start_on_a_thread(move || drop(report.send((lane, task()))));
     }
 
     pub async fn finished(&mut self) -> Event {

@@ -433,8 +433,12 @@ fn group_table(scene: Scene, groups: &[Usage], by: GroupBy) -> Table {
             gpus = words::marked(group.holds.gpus, group.gpus_estimated);
         }
         let mut strands = String::new();
-        if group.stranded_gpus > 0.0 {
-            strands = words::stranded_gpus(group.stranded_gpus, group.stranded_gpus_estimated);
+        match group.stranded_gpus {
+            None => strands = "?".into(),
+            Some(gpus) if gpus > 0.0 => {
+                strands = words::stranded_gpus(gpus, group.stranded_gpus_estimated)
+            }
+            Some(_) => {}
         }
         let waits_for = match group.waits_for.jobs {
             0 => String::new(),

@@ -101,6 +101,16 @@ impl LoginNode {
         self.sshd = Some(sshd);
     }
 
+    /// Restarts sshd with a `MaxSessions` of `sessions`.
+    pub fn limit_sessions(&mut self, sessions: u32) {
+        self.sshd = None;
+        write_sshd_config(&self.home);
+        let config = fs::read_to_string(self.home.path().join("sshd_config")).unwrap();
+        self.home
+            .write("sshd_config", format!("{config}MaxSessions {sessions}\n"));
+        self.open();
+    }
+
     /// Kills sshd and every connection. Fails if nobody is connected.
     pub fn crash(&mut self) {
         let connections = self.connections();

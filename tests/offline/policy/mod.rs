@@ -2,6 +2,6 @@
 
 mod allowance;
 mod asking;
-mod campus;
+pub mod campus;
 mod reading;
 mod sharing;

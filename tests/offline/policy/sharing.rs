@@ -166,3 +166,40 @@ fn a_server_gives_no_limits_unless_both_daemons_show_them_to_all() {
         );
     }
 }
+
+#[test]
+fn a_servers_stand_ins_turn_no_verdict_into_never() {
+    let restricted = |private_data: &str| {
+        let fake = campus();
+        let setting = format!("PrivateData = {private_data}");
+        fake.edit(Query::Config, "PrivateData             = none", &setting);
+        fake.edit(
+            Query::Partitions,
+            "AllowAccounts=ALL AllowQos=ALL",
+            "AllowAccounts=vision AllowQos=debug,normal",
+        );
+        fake
+    };
+    let fake = restricted("users");
+    let server = serving(&fake);
+    let fit = format!("--from {} --json fit -p gpu -A vision -t 10", server.url());
+
+    let without_slurm = Home::new();
+    for (options, caveat) in [
+        ("--qos=debug", "access_unknown"),
+        ("--reservation=mine", "reservations_unknown"),
+    ] {
+        let ran = without_slurm.run_line(&format!("{fit} {options}")).exits(0);
+        assert!(ran.stdout.contains(caveat), "{}", ran.stdout);
+    }
+
+    // A client that can ask Slurm learns the partition's real lists, and its QOS.
+    let client = restricted("users");
+    let answer = client.home.run_line(&fit).exits(0).json();
+    assert_eq!(answer["caveats"], serde_json::json!([]));
+    let limits = client
+        .home
+        .run_line(&format!("--from {} limits", server.url()))
+        .exits(0);
+    assert!(limits.stdout.contains("gpu-part"), "{}", limits.stdout);
+}
