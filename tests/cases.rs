@@ -421,3 +421,106 @@ fn history_reads_the_python_log() {
     assert_eq!(classes(&history["series"][0]["gpu"]), [48, 22, 7, 11, 8]);
     assert_eq!(history["series"][0]["pending_gpus"], 136);
 }
+
+/// The rows of the captures that show no sign of what keeps the job waiting, with the caveat that
+/// must then stand beside `now`.
+const ONLY_A_CAVEAT: [(&str, &str); 2] = [
+    ("private-jobs", "queue_hidden"),
+    ("private-resv", "reservations_unknown"),
+];
+
+fn fit_on(capture: &str, options: &str) -> Value {
+    let folder = case("disagreements").join(capture);
+    let mut arguments = vec!["--from", folder.to_str().unwrap(), "fit", "--json"];
+    arguments.extend(options.split(' '));
+    Home::new().run(&arguments).json()
+}
+
+fn has_caveat(answer: &Value, code: &str) -> bool {
+    answer["caveats"].as_array().unwrap().contains(&json!(code))
+}
+
+#[test]
+fn fit_says_what_slurm_did_in_every_known_disagreement() {
+    let text = read(&case("disagreements/expected.tsv"));
+    let rows: Vec<&str> = text.lines().skip(1).collect();
+    assert!(rows.len() >= 27, "expected.tsv has lost rows");
+    let mut wrong = Vec::new();
+    for row in rows {
+        let [capture, options, slurm, rule] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}");
+        };
+        let answer = fit_on(capture, options);
+        let verdict = answer["verdict"].as_str().unwrap();
+        let excuse = ONLY_A_CAVEAT.iter().find(|(name, _)| *name == capture);
+        let holds = match (slurm, excuse) {
+            ("starts", _) => verdict == "now",
+            ("refuses", _) => verdict == "never",
+            ("waits", Some((_, caveat))) => verdict != "never" && has_caveat(&answer, caveat),
+            // This job is larger than its reservation, so it waits for ever.
+            ("waits", None) if capture == "cores" => verdict == "never",
+            ("waits", None) => matches!(verdict, "behind_queue" | "later"),
+            _ => panic!("{row}"),
+        };
+        if !holds {
+            wrong.push(format!(
+                "{capture}: {rule}: {verdict}, {}",
+                answer["summary"]
+            ));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn reserved_cores_come_back_when_their_reservation_ends() {
+    let answer = fit_on("gres-resv", "-w a100-01 --gres=gpu:2 -t 5");
+    assert_eq!(support::epoch(&answer["expected_start"]), 1_798_253_669);
+}
+
+#[test]
+fn a_partition_of_unlisted_cloud_nodes_does_not_rule_a_job_out() {
+    for options in [
+        "-p cloud -c 2 -t 5",
+        "-p cloud -w cl1",
+        "-p cloud -C spot -x cl2",
+    ] {
+        let answer = fit_on("cloud", options);
+        assert_eq!(answer["verdict"], "later", "{options}");
+        assert!(has_caveat(&answer, "nodes_hidden"), "{options}");
+    }
+    for options in ["-p cloud -N 3", "-p cloud -w cl3", "-p cpu -c 999"] {
+        assert_eq!(fit_on("cloud", options)["verdict"], "never", "{options}");
+    }
+}
+
+#[test]
+fn the_classes_are_right_on_the_captures_of_the_disagreements() {
+    // Each is total, used, usable, stranded and unavailable. cpu-01 has two specialized CPUs.
+    for (capture, resource, expected) in [
+        ("float", "cpu", [1120, 0, 1118, 0, 2]),
+        ("magnetic", "cpu", [1120, 0, 800, 0, 320]),
+        ("overlap", "cpu", [1120, 0, 992, 0, 128]),
+        ("cores", "cpu", [1120, 0, 1110, 0, 10]),
+        ("gres-resv", "cpu", [1120, 0, 990, 0, 130]),
+        ("gres-resv", "gpu", [60, 0, 52, 0, 8]),
+        ("private-resv", "gpu", [60, 0, 54, 0, 6]),
+        ("powering-up", "cpu", [1152, 2, 1148, 0, 2]),
+        ("reboot", "cpu", [1152, 2, 1148, 0, 2]),
+        ("cloud", "cpu", [1120, 0, 1118, 0, 2]),
+        ("held", "cpu", [1120, 0, 1118, 0, 2]),
+        ("oversubscribe-force", "cpu", [1120, 64, 1054, 0, 2]),
+        ("restricted-cores", "cpu", [1120, 0, 1118, 0, 2]),
+        ("enforce-binding", "gpu", [60, 1, 59, 0, 0]),
+        ("after-restart", "gpu", [60, 27, 14, 11, 8]),
+        // The GPU whose shards are in use counts as used, although the node has yet to report them.
+        ("after-restart-shard", "gpu", [60, 27, 14, 5, 14]),
+    ] {
+        let document = run_from(&case("disagreements").join(capture), &["--json"]).json();
+        assert_eq!(
+            classes(&document["summary"][resource]),
+            expected,
+            "{capture} {resource}"
+        );
+    }
+}

@@ -20,6 +20,13 @@ pub enum Lack {
     Memory,
 }
 
+/// The idle CPUs and GPUs of an open node that only the jobs of a reservation may use.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Reserved {
+    pub cpus: u64,
+    pub gpus: u64,
+}
+
 /// One node's resources by class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capacity {
@@ -33,11 +40,23 @@ pub struct Capacity {
     pub gpus_lack: Option<Lack>,
     /// The state of the node's partition is unknown, and so is the class of all that is idle.
     pub may_be_down: bool,
+    /// A reservation of single cores keeps some of what is idle.
+    pub is_partly_reserved: bool,
 }
 
 impl Capacity {
-    /// The classes of `node` while it takes jobs.
+    /// The classes of `node` while it takes jobs and nothing on it is reserved.
     pub fn when_open(node: &Node, thresholds: Thresholds, schedules_memory: bool) -> Self {
+        Self::beside_reserved(node, Reserved::default(), thresholds, schedules_memory)
+    }
+
+    /// The classes of `node` while it takes jobs on all but what is `reserved`.
+    pub(super) fn beside_reserved(
+        node: &Node,
+        reserved: Reserved,
+        thresholds: Thresholds,
+        schedules_memory: bool,
+    ) -> Self {
         let served_by_memory = |count: u64, each: Mebibytes| {
             if !schedules_memory || node.memory_allocated == Mebibytes::ZERO {
                 return UNLIMITED;
@@ -46,8 +65,9 @@ impl Capacity {
             units_served(node.idle_memory().0, all_memory.0, count, each.0)
         };
         let gpus = node.gpu_count();
-        let idle_cores = node.idle_cpus() / node.core_size();
-        let gpus_by_cores = if node.cpus_allocated == 0 {
+        let open_cpus = node.idle_cpus().saturating_sub(reserved.cpus);
+        let idle_cores = open_cpus / node.core_size();
+        let gpus_by_cores = if node.cpus_allocated == 0 && reserved.cpus == 0 {
             UNLIMITED
         } else {
             let all_cores = node.schedulable_cpus() / node.core_size();
@@ -55,7 +75,12 @@ impl Capacity {
         };
         let gpus_by_memory = served_by_memory(gpus, thresholds.memory_per_gpu);
         let gpu = match node.gpus_used {
-            Some(used) => Tally::split(gpus, used.into(), gpus, gpus_by_cores.min(gpus_by_memory)),
+            Some(used) => {
+                let open = gpus
+                    .saturating_sub(used.into())
+                    .saturating_sub(reserved.gpus);
+                Tally::split(gpus, used.into(), open, gpus_by_cores.min(gpus_by_memory))
+            }
             None => Tally::all_unknown(gpus),
         };
         let gpus_lack = if gpu.stranded == 0 {
@@ -69,7 +94,7 @@ impl Capacity {
         let cpu = Tally::split(
             node.cpus.into(),
             node.cpus_allocated.into(),
-            node.idle_cpus(),
+            open_cpus,
             served_by_memory(node.schedulable_cpus(), thresholds.memory_per_cpu),
         );
         let memory_is_stranded = schedules_memory && node.cpus_allocated > 0 && idle_cores == 0;
@@ -86,6 +111,7 @@ impl Capacity {
             closed: None,
             may_be_down: false,
             gpus_lack,
+            is_partly_reserved: reserved.cpus > 0,
         }
     }
 
@@ -98,6 +124,7 @@ impl Capacity {
             closed: self.closed.or(Some(reason)),
             may_be_down: false,
             gpus_lack: None,
+            is_partly_reserved: false,
         }
     }
 
@@ -125,7 +152,7 @@ impl Capacity {
                 let mut sum = Tally::default();
                 for gres in &node.gres {
                     if rules.extras.get(index) == Some(&gres.name) {
-                        sum += self.of_gres(gres, usable);
+                        sum += self.of_gres(gres, UNLIMITED, usable);
                     }
                 }
                 sum
@@ -136,18 +163,25 @@ impl Capacity {
     /// The node's GPUs by model. Where only some are usable, the first models get them.
     pub fn models<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (&'a Gres, Tally)> {
         let mut usable = self.gpu.usable;
+        // The GPUs that a reservation of single cores keeps are taken from the last models.
+        let mut open = if self.gpu.unknown > 0 {
+            UNLIMITED
+        } else {
+            self.gpu.open()
+        };
         node.gpus().map(move |gres| {
-            let tally = self.of_gres(gres, usable);
+            let tally = self.of_gres(gres, open, usable);
             usable -= tally.usable;
+            open -= tally.open();
             (gres, tally)
         })
     }
 
-    fn of_gres(&self, gres: &Gres, usable: u64) -> Tally {
+    fn of_gres(&self, gres: &Gres, open: u64, usable: u64) -> Tally {
         let Some(used) = gres.used else {
             return Tally::all_unknown(gres.total);
         };
-        let open = if self.closed.is_some() { 0 } else { gres.total };
+        let open = if self.closed.is_some() { 0 } else { open };
         let tally = Tally::split(gres.total, used, open, usable);
         if self.may_be_down {
             return tally.made_unknown();
@@ -157,7 +191,11 @@ impl Capacity {
 
     /// Whether the node takes jobs and nothing runs on it.
     pub fn is_wholly_free(&self) -> bool {
-        self.closed.is_none() && !self.may_be_down && self.cpu.used == 0 && self.gpu.used == 0
+        self.closed.is_none()
+            && !self.may_be_down
+            && !self.is_partly_reserved
+            && self.cpu.used == 0
+            && self.gpu.used == 0
     }
 
     /// A key that sorts nodes from least room to most.

@@ -1,6 +1,6 @@
 //! The classes of every node, as they count in a partition or in the whole cluster.
 
-use super::node::Capacity;
+use super::node::{Capacity, Reserved};
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex, PerNode, UnavailableReason},
     model::{Partition, PartitionState},
@@ -42,7 +42,13 @@ impl NodeCapacities {
         let in_open_partition = cluster
             .nodes()
             .map(|(index, node)| {
-                let open = Capacity::when_open(node, snapshot.rules.thresholds, schedules_memory);
+                let reserved = idle_but_reserved(cluster, index);
+                let open = Capacity::beside_reserved(
+                    node,
+                    reserved,
+                    snapshot.rules.thresholds,
+                    schedules_memory,
+                );
                 match cluster.unavailable_reason(index) {
                     Some(reason) => open.closed_by(reason),
                     None => open,
@@ -90,4 +96,17 @@ impl NodeCapacities {
             Offer::No => capacity.closed_by(UnavailableReason::PartitionNotUp),
         }
     }
+}
+
+/// What active reservations of single cores keep idle on `node`.
+fn idle_but_reserved(cluster: &Cluster, node: NodeIndex) -> Reserved {
+    let mut reserved = Reserved::default();
+    for &part in cluster.reserved_parts(node) {
+        if cluster.reservation(part.reservation).active {
+            let unused = cluster.unused_of(node, part, cluster.now());
+            reserved.cpus = reserved.cpus.saturating_add(unused.cpus);
+            reserved.gpus = reserved.gpus.saturating_add(unused.gpus);
+        }
+    }
+    reserved
 }

@@ -6,6 +6,7 @@ mod holdings;
 mod index;
 mod members;
 mod queue_order;
+mod reserved;
 mod unavailable;
 
 use std::{collections::HashMap, sync::OnceLock};
@@ -14,9 +15,13 @@ pub use demand::Demand;
 pub use holdings::Holding;
 pub use index::{JobIndex, NodeIndex, PartitionIndex, PerNode, ReservationIndex};
 use members::JobsByPartition;
+use reserved::ReservedNodes;
+pub use reserved::ReservedPart;
 pub use unavailable::UnavailableReason;
 
-use crate::model::{Job, Name, Node, Partition, Reservation, Snapshot, Time, hostlist, text};
+use crate::model::{
+    Job, Name, Node, Partition, Reservation, Snapshot, Time, TimeLimit, hostlist, text,
+};
 
 /// A snapshot with its lookup tables. The costlier tables are built when they are first used.
 #[derive(Debug)]
@@ -26,6 +31,7 @@ pub struct Cluster {
     partitions_by_name: HashMap<Name, PartitionIndex>,
     all_nodes: Vec<NodeIndex>,
     nodes_by_partition: Vec<Vec<NodeIndex>>,
+    reserved: ReservedNodes,
     unavailable: PerNode<Option<UnavailableReason>>,
     holdings: OnceLock<PerNode<Vec<Holding>>>,
     started_jobs: OnceLock<JobsByPartition>,
@@ -69,14 +75,10 @@ impl Cluster {
                 }
             }
         }
-        let mut reserved_nodes = Vec::new();
-        for reservation in snapshot.reservations.iter().flatten() {
-            if reservation.active {
-                reserved_nodes.extend(look_up(&nodes_by_name, reservation.nodes.as_ref()));
-            }
-        }
+        let reserved = ReservedNodes::new(&snapshot, |list| look_up(&nodes_by_name, list));
         Self {
-            unavailable: unavailable::of_every_node(&snapshot.nodes, &reserved_nodes),
+            unavailable: unavailable::of_every_node(&snapshot.nodes, &reserved.coverage),
+            reserved,
             snapshot,
             nodes_by_name,
             partitions_by_name,
@@ -190,6 +192,55 @@ impl Cluster {
     /// Why `node` takes no new job, whatever the state of its partitions.
     pub fn unavailable_reason(&self, node: NodeIndex) -> Option<UnavailableReason> {
         self.unavailable[node]
+    }
+
+    /// Whether Slurm flags `node` for a reservation that is hidden or otherwise unknown.
+    pub fn is_in_unknown_reservation(&self, node: NodeIndex) -> bool {
+        self.reserved.coverage[node].has_unknown_reservation(self.node(node))
+    }
+
+    /// What reservations of single cores have on `node`, now or later.
+    pub fn reserved_parts(&self, node: NodeIndex) -> &[ReservedPart] {
+        self.reserved.parts.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    /// What is left of `part` beside its reservation's jobs that still run on `node` at `at`.
+    pub fn unused_of(&self, node: NodeIndex, part: ReservedPart, at: Time) -> ReservedPart {
+        let name = &self.reservation(part.reservation).name;
+        let mut unused = part;
+        for holding in self.holdings_at(node, at) {
+            if self.job(holding.job).reservation.as_ref() == Some(name) {
+                unused.cpus = unused.cpus.saturating_sub(holding.cpus);
+                unused.gpus = unused.gpus.saturating_sub(holding.gpus);
+            }
+        }
+        unused
+    }
+
+    /// The nodes that `partition` names and the node list lacks.
+    pub fn unlisted_nodes(&self, partition: PartitionIndex) -> u64 {
+        let list = self.partition(partition).nodes.as_deref();
+        let named = hostlist::count(list.unwrap_or_default()).unwrap_or(0);
+        named.saturating_sub(self.nodes_of(Some(partition)).len() as u64)
+    }
+
+    /// When Slurm ends a running job at the latest, `OverTimeLimit` included. `None` if it never does.
+    pub fn latest_end(&self, job: &Job) -> Option<Time> {
+        let partition = self.partitions_of(job).next();
+        let of_partition = partition.and_then(|index| self.partition(index).over_time_limit);
+        let settings = self.snapshot.settings.as_ref();
+        match of_partition.or(settings.and_then(|settings| settings.over_time_limit)) {
+            None => job.end(),
+            Some(TimeLimit::Unlimited) => None,
+            Some(over_time) => Some(over_time.end(job.end()?)),
+        }
+    }
+
+    /// What the jobs that run now still hold on `node` at `at`, if they use their whole limits.
+    pub fn holdings_at(&self, node: NodeIndex, at: Time) -> impl Iterator<Item = &Holding> {
+        self.holdings(node).iter().filter(move |holding| {
+            at <= self.now() || at < self.job(holding.job).end().unwrap_or(Time::NEVER)
+        })
     }
 
     /// What each running job holds on `node`.

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::index::{NodeIndex, PerNode};
+use super::{
+    index::{NodeIndex, PerNode},
+    reserved::Coverage,
+};
 use crate::model::{BaseState, Node, NodeFlag};
 
 /// Why a node takes no new job.
@@ -40,14 +43,16 @@ impl UnavailableReason {
     }
 
     /// The first reason that applies to `node`.
-    fn of(node: &Node, is_in_active_reservation: bool) -> Option<Self> {
+    fn of(node: &Node, coverage: Coverage) -> Option<Self> {
         let state = &node.state;
         let drain = if node.cpus_allocated > 0 {
             Self::Draining
         } else {
             Self::Drained
         };
-        let is_reserved = state.has(NodeFlag::Reserved) || is_in_active_reservation;
+        let is_reserved = coverage.closes(node);
+        // A node does not answer while it boots, and takes jobs all the same.
+        let is_silent = state.has(NodeFlag::NotResponding) && !state.has(NodeFlag::PoweringUp);
         let is_held = node.owner.is_some() || node.mcs_label.is_some();
         let reasons = [
             // A cloud node passes through DOWN while it is scaled down, which is no fault.
@@ -57,12 +62,19 @@ impl UnavailableReason {
             (state.base() == BaseState::Down, Self::Down),
             (state.has(NodeFlag::Drain), drain),
             (state.has(NodeFlag::Fail), Self::Failing),
-            (state.has(NodeFlag::NotResponding), Self::NotResponding),
+            (is_silent, Self::NotResponding),
             (state.base() == BaseState::Future, Self::Future),
             (state.base() == BaseState::Other, Self::UnknownState),
-            (state.has(NodeFlag::RebootRequested), Self::Rebooting),
+            // Without ASAP, which drains it, a node takes jobs until it happens to be idle and reboots.
+            (
+                state.has(NodeFlag::RebootRequested) && node.cpus_allocated == 0,
+                Self::Rebooting,
+            ),
             (state.has(NodeFlag::Blocked), Self::Blocked),
-            (state.has(NodeFlag::Maintenance), Self::Maintenance),
+            (
+                is_reserved && state.has(NodeFlag::Maintenance),
+                Self::Maintenance,
+            ),
             (is_reserved, Self::Reserved),
             (is_held, Self::HeldForUser),
             (state.has(NodeFlag::Completing), Self::Completing),
@@ -72,19 +84,12 @@ impl UnavailableReason {
     }
 }
 
-/// The reason of each node. `reserved` lists the nodes of the active reservations, because before
-/// 21.08 only an idle node shows that it is reserved.
 pub(super) fn of_every_node(
     nodes: &[Node],
-    reserved: &[NodeIndex],
+    coverage: &PerNode<Coverage>,
 ) -> PerNode<Option<UnavailableReason>> {
-    let mut is_reserved = vec![false; nodes.len()];
-    for node in reserved {
-        is_reserved[node.0] = true;
-    }
-    nodes
-        .iter()
-        .zip(is_reserved)
-        .map(|(node, is_reserved)| UnavailableReason::of(node, is_reserved))
+    let indexed = (0..).map(NodeIndex).zip(nodes);
+    indexed
+        .map(|(index, node)| UnavailableReason::of(node, coverage[index]))
         .collect()
 }

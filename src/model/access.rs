@@ -1,6 +1,6 @@
 //! Whether the viewer may submit to a partition.
 
-use super::{AccessList, Name, Partition, Viewer};
+use super::{AccessList, Name, Partition, Viewer, hostlist};
 
 /// Whether the viewer may submit to a partition. The text says who may, as in "only for group
 /// genomics".
@@ -24,11 +24,12 @@ impl Access {
 }
 
 impl Partition {
-    /// Checks the viewer against `RootOnly` and the lists of groups, accounts and QOS, in that
+    /// Checks the viewer against `RootOnly` and the lists of hosts, groups, accounts and QOS, in that
     /// order. A sure refusal by any of them wins over a doubt about an earlier one.
     pub fn access(&self, viewer: Option<&Viewer>) -> Access {
         let checks = [
             self.root_access(viewer),
+            self.host_access(viewer),
             self.group_access(viewer),
             self.account_access(viewer),
             self.qos_access(viewer),
@@ -52,6 +53,29 @@ impl Partition {
         match viewer {
             Some(_) => Access::Denied(who_may),
             None => Access::Unsure(who_may),
+        }
+    }
+
+    /// Follows `validate_alloc_node`.
+    fn host_access(&self, viewer: Option<&Viewer>) -> Access {
+        let Some(list) = &self.submit_hosts else {
+            return Access::Open;
+        };
+        let who_may = format!("only for jobs submitted from {list}");
+        let Some(host) = viewer.and_then(|viewer| viewer.host.as_deref()) else {
+            return Access::Unsure(who_may);
+        };
+        let listed = hostlist::expand(list).unwrap_or_default();
+        if listed.iter().any(|name| name == host) {
+            return Access::Open;
+        }
+        // The controller goes by the name of the sender's address, which may be `login1-int` for `login1`.
+        let may_be_this_host =
+            |name: &Name| name == "localhost" || extends(name, host) || extends(host, name);
+        if listed.iter().any(may_be_this_host) {
+            Access::Unsure(who_may)
+        } else {
+            Access::Denied(who_may)
         }
     }
 
@@ -88,6 +112,12 @@ impl Partition {
         let qos_names = viewer.and_then(|viewer| viewer.qos.as_deref());
         list_access(&self.qos_names, "QOS", qos_names)
     }
+}
+
+/// Whether `name` is `host` with a suffix, such as `login1-int`. `login12` is another host.
+fn extends(name: &str, host: &str) -> bool {
+    name.strip_prefix(host)
+        .is_some_and(|suffix| !suffix.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Checks a list of one `kind` of name against the viewer's names of that kind, if they are known.

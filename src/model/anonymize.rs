@@ -4,7 +4,7 @@
 //! it is either hidden or marked with `_` as holding no name.
 
 use super::{
-    AccessList, Ending, Gap, Job, JobExtras, Node, Partition, Pseudonyms, Query, Reservation,
+    AccessList, Ending, Gap, Job, JobExtras, Mcs, Node, Partition, Pseudonyms, Query, Reservation,
     SchedulerStats, Settings, Snapshot, SourceStatus, node_reason,
 };
 
@@ -113,6 +113,7 @@ fn hide_in_job(job: &mut Job, names: &mut Pseudonyms) {
         gres: _,
         tres_gpus: _,
         exclusive: _,
+        oversubscribe: _,
         constraint: _,
         dependency: _,
         nodes: _,
@@ -178,6 +179,8 @@ fn hide_in_reservation(reservation: &mut Reservation, names: &mut Pseudonyms) {
         active: _,
         nodes: _,
         cores: _,
+        gpus: _,
+        allowed_partitions: _,
         partition: _,
         flags: _,
         qos,
@@ -213,6 +216,9 @@ fn hide_in_partition(partition: &mut Partition, names: &mut Pseudonyms) {
         whole_nodes: _,
         one_user_per_node: _,
         oversubscribes: _,
+        sharing: _,
+        alternate: _,
+        submit_hosts: _,
         select_parameters: _,
         priority_tier: _,
         preempt_mode: _,
@@ -262,7 +268,18 @@ fn hide_in_settings(settings: &mut Settings) {
         accounted_tres: _,
         has_licenses: _,
         database_private_data: _,
+        changes_features: _,
+        mcs,
     } = settings;
+    if let Some(Mcs {
+        groups,
+        plugin: _,
+        enforced: _,
+        select: _,
+    }) = mcs
+    {
+        groups.clear();
+    }
 }
 
 fn hide_in_node(node: &mut Node, names: &mut Pseudonyms) {
@@ -288,6 +305,9 @@ fn hide_in_node(node: &mut Node, names: &mut Pseudonyms) {
         gres: _,
         gpus_used: _,
         weight: _,
+        inactive_features: _,
+        tmp_disk: _,
+        restricted_cores: _,
     } = node;
     *reason = reason.as_deref().map(node_reason::without_names);
     for name in [owner, reason_by, mcs_label].into_iter().flatten() {

@@ -63,6 +63,9 @@ pub struct Job {
     pub tres_gpus: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub exclusive: bool,
+    /// It may share CPUs with other jobs, where its partition allows that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub oversubscribe: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub constraint: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
@@ -412,6 +415,7 @@ impl Job {
             required_nodes: self.required_nodes.clone(),
             excluded_nodes: self.excluded_nodes.clone(),
             exclusive: self.exclusive,
+            oversubscribe: self.oversubscribe,
             reservation: self.reservation.clone(),
             account: self.account.clone(),
             qos: self.qos.clone(),

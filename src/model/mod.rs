@@ -37,8 +37,8 @@ pub use ending::{Ending, JobOutcome};
 pub use job::{ArrayTasks, Job, JobExtras, JobState, MAX_ARRAY_TASKS};
 pub use memory::{Mebibytes, ParseMemoryError};
 pub use name::Name;
-pub use node::{GPU, Gres, MAX_PER_NODE, Node};
-pub use partition::{AccessList, Partition, PartitionState};
+pub use node::{GPU, Gres, MAX_PER_NODE, Node, RestrictedCores};
+pub use partition::{AccessList, Partition, PartitionState, Sharing};
 pub use policy::{
     Association, GroupLimits, JobLimits, License, Lineage, Policy, PolicyUser, Qos, QosRules,
     QosUsage, Usage,
@@ -48,13 +48,13 @@ pub use query::{Gap, Query, Skipped, SourceStatus};
 pub use request::{
     ArrayRequest, GresBinding, GresRequest, LicenseRequest, MemoryRequest, Per, Request, SharesWith,
 };
-pub use reservation::Reservation;
+pub use reservation::{Occurrence, Reservation};
 pub use rules::{Aliases, Resource, Rules, Thresholds};
 pub use scheduler::{PendingRpc, RpcCount, SchedulerStats};
 pub use scheduling_settings::{
     EnforcePartLimits, Multifactor, PreemptType, Preemption, SchedulerParameters,
 };
-pub use settings::{Backfill, JobDefaults, Settings};
+pub use settings::{Backfill, JobDefaults, Mcs, McsSelect, Settings};
 pub use snapshot::{LoggedQueue, Origin, Snapshot};
 pub use state::{BaseState, NodeFlag, NodeState};
 pub use time::{Time, TimeLimit, Zone};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Mebibytes, Name, NodeState, Time, is_default};
+use super::{Mebibytes, Name, NodeState, Time, constraint::Constraint, is_default};
 
 /// The name of the generic resource that counts as a GPU.
 pub const GPU: &str = "gpu";
@@ -32,6 +32,9 @@ pub struct Node {
     pub partitions: Vec<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub features: Vec<Name>,
+    /// Those of `features` that are not active now.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inactive_features: Vec<Name>,
     /// `CPUTot`, specialized cores included.
     pub cpus: u32,
     pub cpus_allocated: u32,
@@ -61,6 +64,18 @@ pub struct Node {
     pub owner: Option<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub mcs_label: Option<Name>,
+    /// `TmpDisk`. Left out where it is unknown.
+    #[serde(rename = "tmp_disk_mib", default, skip_serializing_if = "is_default")]
+    pub tmp_disk: Option<Mebibytes>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restricted_cores: Option<RestrictedCores>,
+}
+
+/// `RestrictedCoresPerGPU`: the cores that only the jobs on a node's GPUs may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RestrictedCores {
+    pub per_gpu: u32,
+    pub total: u32,
 }
 
 /// One kind of generic resource on one node.
@@ -78,6 +93,12 @@ pub struct Gres {
     /// For shards and MPS: the most that is surely free on any one GPU.
     #[serde(default, skip_serializing_if = "is_default")]
     pub free_on_one_gpu: Option<u64>,
+    /// For shards and MPS: what is surely free on all GPUs together.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub free_on_all_gpus: Option<u64>,
+    /// The sockets that the devices are attached to. Empty if they are bound to none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sockets: Vec<u32>,
 }
 
 impl Gres {
@@ -112,6 +133,7 @@ impl Node {
             reason_at: None,
             partitions: Vec::new(),
             features: Vec::new(),
+            inactive_features: Vec::new(),
             cpus: 0,
             cpus_allocated: 0,
             cpus_specialized: 0,
@@ -125,6 +147,8 @@ impl Node {
             weight: 1,
             owner: None,
             mcs_label: None,
+            tmp_disk: None,
+            restricted_cores: None,
         }
     }
 
@@ -154,6 +178,11 @@ impl Node {
         self.cpus_per_core.max(1).into()
     }
 
+    /// How many CPUs one socket has. It is never 0.
+    pub fn socket_size(&self) -> u64 {
+        (self.cpus / self.sockets.max(1)).max(1).into()
+    }
+
     /// The memory that jobs may use: all but `MemSpecLimit`.
     pub fn schedulable_memory(&self) -> Mebibytes {
         self.memory - self.memory_specialized
@@ -178,6 +207,16 @@ impl Node {
             (None, _) => gres.total,
         };
         gres.total.saturating_sub(most_used)
+    }
+
+    /// Whether the features that are active now meet `constraint`.
+    pub fn has_active(&self, constraint: &Constraint) -> bool {
+        if self.inactive_features.is_empty() {
+            return constraint.holds(&self.features);
+        }
+        let mut active = self.features.clone();
+        active.retain(|feature| !self.inactive_features.contains(feature));
+        constraint.holds(&active)
     }
 
     pub fn is_in(&self, partition: &str) -> bool {

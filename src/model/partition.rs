@@ -38,9 +38,18 @@ pub struct Partition {
     /// A node serves one user at a time.
     #[serde(skip_serializing_if = "is_default")]
     pub one_user_per_node: bool,
-    /// Jobs may share CPUs.
+    /// Every job may share CPUs with others: `OverSubscribe=FORCE`, with a count above 1.
     #[serde(skip_serializing_if = "is_default")]
     pub oversubscribes: bool,
+    /// `OverSubscribe=YES` or `FORCE`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sharing: Option<Sharing>,
+    /// `Alternate`: where new jobs go while this partition takes none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub alternate: Option<Name>,
+    /// `AllocNodes`: a hostlist of the only hosts that may submit jobs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub submit_hosts: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
     pub select_parameters: Vec<Name>,
     pub priority_tier: u32,
@@ -74,6 +83,14 @@ pub struct Partition {
     pub accounts: AccessList,
     #[serde(skip_serializing_if = "is_default")]
     pub qos_names: AccessList,
+}
+
+/// How a partition lets jobs share CPUs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Sharing {
+    /// All jobs share, and not only those with `--oversubscribe`.
+    pub forced: bool,
+    pub jobs_per_cpu: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -129,6 +146,13 @@ impl AccessList {
 }
 
 impl Partition {
+    /// Whether a job counts as one that shares CPUs here, given whether it `asks` to with
+    /// `--oversubscribe`. This follows `_get_job_node_req`.
+    pub fn lets_share(&self, asks: bool) -> bool {
+        self.sharing
+            .is_some_and(|sharing| sharing.forced || (asks && sharing.jobs_per_cpu > 1))
+    }
+
     /// The partitions that `nodes` belong to, in the order first met. Only their names are filled in.
     pub fn named_by(nodes: &[Node]) -> Vec<Self> {
         let mut seen = HashSet::new();

@@ -58,6 +58,35 @@ pub struct Settings {
     /// slurmdbd's own `PrivateData`. Only `serve` asks for it.
     #[serde(skip_serializing_if = "is_default")]
     pub database_private_data: Option<Vec<Name>>,
+    /// Left out without an `MCSPlugin`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mcs: Option<Mcs>,
+    /// Whether a `NodeFeaturesPlugins` can make a feature active by a reboot.
+    #[serde(skip_serializing_if = "is_default")]
+    pub changes_features: bool,
+}
+
+/// Multi-category security, which keeps jobs with different labels off each other's nodes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Mcs {
+    /// Such as `mcs/user`. It decides what a job's label is.
+    pub plugin: Name,
+    /// Every job gets a label, and not only those with `--exclusive=mcs`.
+    pub enforced: bool,
+    pub select: McsSelect,
+    /// The groups that can be labels under `mcs/group`, in order of preference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub groups: Vec<Name>,
+}
+
+/// Which jobs are kept apart by their labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum McsSelect {
+    Never,
+    /// Those with `--exclusive=mcs`.
+    OnDemand,
+    Always,
 }
 
 /// Memory and CPU defaults and ceilings, of the cluster or of one partition.
@@ -115,6 +144,19 @@ impl Settings {
         self.select_parameters
             .iter()
             .any(|parameter| parameter.starts_with("CR_") && parameter.ends_with("MEMORY"))
+    }
+
+    /// Whether `SelectTypeParameters` has `parameter`, such as `CR_ONE_TASK_PER_CORE`.
+    pub fn selects_with(&self, parameter: &str) -> bool {
+        self.select_parameters.iter().any(|set| set == parameter)
+    }
+
+    /// Whether the select plugin knows more of GPUs than how many a job wants on each node.
+    pub fn schedules_gpus(&self) -> bool {
+        !matches!(
+            self.select_type.as_deref(),
+            Some("select/linear" | "select/cons_res")
+        )
     }
 
     /// Whether every job gets whole nodes, in every partition.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::{Name, is_default};
 
 /// The user on whose behalf Slurm was asked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,6 +14,9 @@ pub struct Viewer {
     /// The user's accounts and those above them, which a partition's list also admits.
     pub accounts: Option<Vec<Name>>,
     pub qos: Option<Vec<Name>>,
+    /// The short name of the host that the user submits from. Left out unless a partition asks for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub host: Option<Name>,
 }
 
 impl Viewer {

@@ -75,10 +75,15 @@ pub fn relief(analysis: &Analysis, at_limit: &AtLimit) -> Option<String> {
     let relief = at_limit.relief?;
     let within = words::within(analysis.snapshot(), relief.at);
     Some(match relief.after {
-        Some(job) => format!(
-            "when job {} ends, {within} at the latest",
-            analysis.job(job).label()
-        ),
+        Some(index) => {
+            let job = analysis.job(index);
+            let bound = if analysis.cluster.latest_end(job) == job.end() {
+                "at the latest"
+            } else {
+                "unless it runs past its limit"
+            };
+            format!("when job {} ends, {within} {bound}", job.label())
+        }
         None => format!("{within}, as the running jobs use up their time"),
     })
 }

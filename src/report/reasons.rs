@@ -47,7 +47,10 @@ const PLAIN: [(&str, &str); 33] = [
         "its nodes are down, drained or kept for other partitions",
     ),
     ("None", "not yet looked at by the scheduler"),
-    ("PartitionConfig", "asks for more than the partition has"),
+    (
+        "PartitionConfig",
+        "asks for more than the partition has, or its account or QOS may not use the partition",
+    ),
     ("PartitionDown", "its partition is down"),
     ("PartitionInactive", "its partition is inactive"),
     (

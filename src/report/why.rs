@@ -69,9 +69,17 @@ fn size(analysis: &Analysis, job: &Job) -> String {
 
 fn started_job(analysis: &Analysis, index: JobIndex) -> Page {
     let job = analysis.job(index);
-    let end = match job.end() {
-        Some(end) => format!("{} at the latest", words::when(analysis.snapshot(), end)),
-        None => "at no set time".into(),
+    let when = |time| words::when(analysis.snapshot(), time);
+    let end = match (job.end(), analysis.cluster.latest_end(job)) {
+        (None, _) => "at no set time".into(),
+        (Some(_), None) => "at no set time, since OverTimeLimit lets it run past its limit".into(),
+        (Some(limit), Some(latest)) if latest > limit => {
+            format!(
+                "{} at the latest, since OverTimeLimit lets it run past its limit",
+                when(latest)
+            )
+        }
+        (Some(limit), Some(_)) => format!("{} at the latest", when(limit)),
     };
     let mut page = vec![
         labelled("Holds", size(analysis, job)),

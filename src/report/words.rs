@@ -414,7 +414,7 @@ pub fn culprit(analysis: &Analysis, culprit: &Culprit) -> Line {
         .then(owner(analysis.snapshot(), job))
         .plain(") ")
         .with(format!("strands {gpus} {noun}"), Tone::Stranded);
-    if let Some(end) = job.end() {
+    if let Some(end) = analysis.cluster.latest_end(job) {
         line = line.plain(format!(
             " for up to {}",
             duration(end.since(analysis.cluster.now()))

@@ -121,6 +121,8 @@ pub enum Obstacle {
     Limit(Box<AtLimit>),
     /// The job's own reservation has not begun.
     OwnReservation,
+    /// No listed node will do, but so many of the partition's are powered down and not listed.
+    HiddenNodes(u64),
     NoRoom,
     /// `nodes` have room, but a waiting job takes one of them before this job would end.
     JobAhead {
@@ -281,6 +283,7 @@ impl Outcome {
                 Obstacle::Limit(limit) => return Some(limit.breach.limit.reason().into()),
                 Obstacle::PartitionDown => "PartitionDown",
                 Obstacle::OwnReservation => "Reservation",
+                Obstacle::HiddenNodes(_) => return None,
                 _ if is_behind_a_waiting_job() => "Priority",
                 Obstacle::Reservation(_) => "ReqNodeNotAvail",
                 Obstacle::JobAhead { .. } | Obstacle::NoRoom => "Resources",
@@ -305,6 +308,7 @@ impl Outcome {
                 Obstacle::NoRoom => format!("no room on the nodes, which lack {lacks:?}"),
                 Obstacle::PartitionDown => "the partition is down".to_owned(),
                 Obstacle::OwnReservation => "its reservation has not begun".to_owned(),
+                Obstacle::HiddenNodes(count) => format!("{count} nodes are not listed"),
                 Obstacle::Limit(limit) => format!("at a limit: {:?}", limit.breach),
                 Obstacle::JobAhead { .. } | Obstacle::Reservation(_) => {
                     "would not end in time".to_owned()
@@ -342,6 +346,8 @@ pub struct Judgement {
     /// The account and the QOS that the job would run under, where they are known.
     pub account: Option<Name>,
     pub qos: Option<Name>,
+    /// The reservation that it would run in: one that it names, or a `MAGNETIC` one.
+    pub reservation: Option<Name>,
     /// The time limit that the job would get.
     pub time: TimeLimit,
     /// How many nodes the job may have.
@@ -388,6 +394,7 @@ impl Judgement {
             partition,
             account: terms.account.or(request.account.clone()),
             qos: terms.qos_name.or(request.qos.clone()),
+            reservation: None,
             time,
             node_counts: 1..=1,
             reason: outcome.slurm_reason(cluster, || false),
@@ -395,6 +402,22 @@ impl Judgement {
             risk: None,
             doubts: Doubts::default(),
         }
+    }
+
+    /// Whether the job's reservation is known to end before its time limit does.
+    pub(super) fn outlasts_reservation(&self, cluster: &Cluster) -> bool {
+        let index = self
+            .reservation
+            .as_ref()
+            .and_then(|name| cluster.reservation_named(name));
+        let (Some(index), Some(start)) = (index, self.outcome.expected_start()) else {
+            return false;
+        };
+        let reservation = cluster.reservation(index);
+        !reservation.has_flag("FLEX")
+            && reservation
+                .end
+                .is_some_and(|end| end < self.time.end(start))
     }
 
     /// Orders judgements from the best to the worst.

@@ -7,10 +7,12 @@ use super::{
 };
 use crate::{
     config::GresPatterns,
-    model::{Aliases, Gres, Name, Node},
+    model::{Aliases, Gres, Name, Node, text::index_ranges},
 };
 
 const MAX_KINDS: usize = 256;
+/// Sockets with a higher number are passed over.
+const MAX_SOCKET: u64 = 1023;
 
 /// The fields of a node's record that speak of its generic resources.
 pub struct NodeGres<'a> {
@@ -106,8 +108,10 @@ impl<'a> NodeGres<'a> {
             shared_gpus = shared_gpus.saturating_add(shared.gpus);
             if let Some(listed) = node.gres.iter_mut().find(|gres| **gres == share) {
                 listed.free_on_one_gpu = Some(shared.free_on_one_gpu);
+                listed.free_on_all_gpus = Some(shared.free_on_all_gpus);
             }
         }
+
         node.gpus_used = whole_gpus.map(|whole| {
             let used = whole.saturating_add(shared_gpus).min(node.gpu_count());
             u32::try_from(used).unwrap_or(u32::MAX)
@@ -147,7 +151,10 @@ impl<'a> NodeGres<'a> {
             let is_same = |kind: &&mut Kind| kind.name == entry.name && kind.model == entry.model;
             if let Some(known) = kinds.iter_mut().find(is_same) {
                 known.gres.total = known.gres.total.saturating_add(total);
+                add_sockets(&mut known.gres.sockets, &entry);
             } else if total > 0 {
+                let mut sockets = Vec::new();
+                add_sockets(&mut sockets, &entry);
                 kinds.push(Kind {
                     name: entry.name,
                     model: entry.model,
@@ -156,6 +163,7 @@ impl<'a> NodeGres<'a> {
                         model: model.map(Name::from),
                         total,
                         no_consume: entry.no_consume,
+                        sockets,
                         ..Gres::default()
                     },
                 });
@@ -265,25 +273,43 @@ impl<'a> NodeGres<'a> {
                 model: None,
                 devices: share.used.unwrap_or(0).div_ceil(per_device),
                 most_left: 0,
+                all_left: 0,
             });
         }
         for report in &reports {
             report.mark(&mut gpus);
         }
 
-        let has_idle_gpu = gpus
+        let idle_gpus = sum(gpus
             .iter()
-            .any(|gpu| gpu.used.is_some_and(|used| used < gpu.total));
+            .map(|gpu| gpu.total - gpu.used.unwrap_or(gpu.total)));
         let most_left = reports.iter().map(|report| report.most_left).max();
+        let left_on_busy_gpus = sum(reports.iter().map(|report| report.all_left));
         Shared {
             gpus: sum(reports.iter().map(|report| report.devices)),
-            free_on_one_gpu: if has_idle_gpu {
+            free_on_one_gpu: if idle_gpus > 0 {
                 per_device
             } else {
                 most_left.unwrap_or(0)
             },
+            free_on_all_gpus: idle_gpus
+                .saturating_mul(per_device)
+                .saturating_add(left_on_busy_gpus),
         }
     }
+}
+
+/// Adds the sockets that `entry` names, as in `gpu:4(S:0-1)`, to the sorted list `sockets`.
+fn add_sockets(sockets: &mut Vec<u32>, entry: &Entry) {
+    let Some(list) = entry.detail.strip_prefix("S:") else {
+        return;
+    };
+    for range in index_ranges(list).flatten().take(MAX_KINDS) {
+        let numbers = range.first..=range.last.min(MAX_SOCKET);
+        sockets.extend(numbers.map(|socket| socket as u32));
+    }
+    sockets.sort_unstable();
+    sockets.dedup();
 }
 
 /// What the use of one kind of shard or MPS comes to.
@@ -291,6 +317,7 @@ struct Shared {
     /// The GPUs that it occupies.
     gpus: u64,
     free_on_one_gpu: u64,
+    free_on_all_gpus: u64,
 }
 
 /// Whether what was taken for a model is a count that is negative, fractional or too large.
@@ -305,6 +332,8 @@ struct Occupied<'a> {
     devices: u64,
     /// The most shares left on one of those GPUs. 0 where the entry does not tell.
     most_left: u64,
+    /// The shares left on all of them, likewise.
+    all_left: u64,
 }
 
 impl<'a> Occupied<'a> {
@@ -314,6 +343,7 @@ impl<'a> Occupied<'a> {
             model: entry.model,
             devices: 0,
             most_left: 0,
+            all_left: 0,
         };
         if let Some(indexes) = entry.detail.strip_prefix("IDX:") {
             occupied.devices = values::index_count(indexes).unwrap_or(count.min(1));
@@ -325,7 +355,9 @@ impl<'a> Occupied<'a> {
                     && let Ok(total) = total.parse::<u64>()
                 {
                     occupied.devices += 1;
-                    occupied.most_left = occupied.most_left.max(total.saturating_sub(used));
+                    let left = total.saturating_sub(used);
+                    occupied.most_left = occupied.most_left.max(left);
+                    occupied.all_left = occupied.all_left.saturating_add(left);
                 }
             }
         } else {

@@ -150,6 +150,7 @@ impl Assembler {
         add_partitions_named_by_nodes(&mut snapshot);
         rename_aliased_gres(&mut snapshot);
         drop_unused_groups(&mut snapshot);
+        drop_unused_host(&mut snapshot);
         finish_policy(&mut snapshot, self.context.audience);
         snapshot.queue_is_partial = queue_is_partial(&snapshot);
         snapshot
@@ -212,10 +213,27 @@ fn drop_unused_groups(snapshot: &mut Snapshot) {
     for reservation in snapshot.reservations.iter().flatten() {
         named.extend(&reservation.groups);
     }
+    if let Some(mcs) = snapshot
+        .settings
+        .as_ref()
+        .and_then(|settings| settings.mcs.as_ref())
+    {
+        named.extend(&mcs.groups);
+    }
     if let Some(viewer) = &mut snapshot.viewer
         && let Some(groups) = &mut viewer.groups
     {
         groups.retain(|group| named.contains(group));
+    }
+}
+
+/// The viewer's host is worth writing down only where a partition has `AllocNodes`.
+fn drop_unused_host(snapshot: &mut Snapshot) {
+    let mut partitions = snapshot.partitions.iter();
+    if partitions.all(|partition| partition.submit_hosts.is_none())
+        && let Some(viewer) = &mut snapshot.viewer
+    {
+        viewer.host = None;
     }
 }
 

@@ -48,6 +48,7 @@ impl Manifest {
             groups,
             accounts,
             qos,
+            host: _,
         }) = &mut self.viewer
         else {
             return;

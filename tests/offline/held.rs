@@ -59,3 +59,32 @@ fn a_sentence_is_shown_whole_and_counted_under_its_code() {
     assert_has(&hidden, &["its account may not use this partition"]);
     assert_lacks(&hidden, &["physics"]);
 }
+
+#[test]
+fn over_time_limit_moves_the_latest_end_of_a_running_job() {
+    let ends = |over_time: &str| {
+        let fake = Fake::new();
+        fake.edit(
+            Query::Partitions,
+            "OverTimeLimit=NONE",
+            &format!("OverTimeLimit={over_time}"),
+        );
+        let page = fake.home.run_line("why 1").exits(0).stdout;
+        page.lines()
+            .find(|line| line.starts_with("Ends"))
+            .unwrap()
+            .to_owned()
+    };
+    assert_lacks(&ends("NONE"), &["OverTimeLimit"]);
+    assert_has(&ends("1440"), &["in 2d", "at the latest", "OverTimeLimit"]);
+    assert_lacks(&ends("UNLIMITED"), &["at the latest"]);
+}
+
+#[test]
+fn partition_config_may_mean_a_wrong_account() {
+    let fake = with_job_11("PENDING", "PartitionConfig");
+    assert_has(
+        &fake.home.run_line("why 11").exits(0).stdout,
+        &["its account or QOS may not"],
+    );
+}

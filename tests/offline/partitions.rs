@@ -120,13 +120,63 @@ fn a_reservation_closes_its_nodes_only_while_it_is_active() {
         ("StartTime=9 Mar 08:00 EndTime=18:30:00 State=ACTIVE", 64),
         ("StartTime=9 Mar 08:00 EndTime=18:30:00 State=INACTIVE", 128),
     ] {
-        // The reservation holds only four cores of n1, and 20.11 sets no flag on a busy node.
-        let reservation = format!("ReservationName=r {times} Nodes=n1 NodeName=n1 CoreIDs=0-3\n");
+        // 20.11 sets no flag on a busy node.
+        let reservation = format!("ReservationName=r {times} Nodes=n1\n");
         let document = Cluster::of(&[node("n1", "State=MIXED"), node("n2", "")])
             .with("reservations.txt", reservation)
             .with("manifest.json", r#"{"time": "2026-06-01T12:00:00Z"}"#)
             .document();
         assert_eq!(document["summary"]["cpu"]["usable"], usable, "{times}");
+    }
+}
+
+#[test]
+fn a_reservation_closes_only_what_others_cannot_have() {
+    let active = "StartTime=2026-06-01T11:00:00 EndTime=2026-06-01T13:00:00";
+    let ahead = "StartTime=2026-06-01T13:00:00 EndTime=2026-06-01T14:00:00";
+    let just_over = "StartTime=2026-06-01T11:00:00 EndTime=2026-06-01T11:59:50";
+    for (state, reservation, usable) in [
+        (
+            "IDLE+RESERVED",
+            format!("{active} NodeName=n1 CoreIDs=0-3"),
+            60,
+        ),
+        (
+            "IDLE+RESERVED",
+            format!("{active} NodeName=n1 CoreIDs=0-63"),
+            0,
+        ),
+        (
+            "IDLE+RESERVED",
+            format!("{ahead} Flags=TIME_FLOAT State=INACTIVE"),
+            64,
+        ),
+        (
+            "IDLE+MAINTENANCE+RESERVED",
+            format!("{ahead} Flags=MAINT,TIME_FLOAT State=INACTIVE"),
+            64,
+        ),
+        // These flags are those of a hidden reservation.
+        (
+            "IDLE+MAINTENANCE+RESERVED",
+            format!("{ahead} Flags=TIME_FLOAT State=INACTIVE"),
+            0,
+        ),
+        ("IDLE+RESERVED", ahead.to_owned(), 0),
+        ("IDLE", format!("{just_over} Flags=HOURLY"), 0),
+        ("IDLE", format!("{just_over} Flags=DAILY"), 64),
+    ] {
+        let document = Cluster::of(&[node("n1", &format!("State={state}"))])
+            .with(
+                "reservations.txt",
+                format!("ReservationName=r Nodes=n1 {reservation}\n"),
+            )
+            .with("manifest.json", r#"{"time": "2026-06-01T12:00:00Z"}"#)
+            .document();
+        assert_eq!(
+            document["summary"]["cpu"]["usable"], usable,
+            "{state} {reservation}"
+        );
     }
 }
 

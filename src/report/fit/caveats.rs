@@ -24,7 +24,9 @@ pub fn caveat(caveat: &Caveat) -> String {
         }
         Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request; `fit --ask-slurm` asks it",
         Caveat::Topology => "the network topology may rule out this choice of nodes",
-        Caveat::Oversubscription => "the partition oversubscribes CPUs, so it may start sooner",
+        Caveat::Oversubscription => "jobs share CPUs here, and which of them share which is estimated",
+Caveat::CorePositions => "the job needs cores that go with its GPUs, or with none, and Slurm does not show which are idle",
+Caveat::NodesHidden => "this Slurm does not list cloud nodes that are powered down, and the job may start on one",
         Caveat::AccessUnknown(who) => {
             return format!("the partition is {who}, and your access is unknown");
         }
@@ -33,11 +35,11 @@ pub fn caveat(caveat: &Caveat) -> String {
             "no default partition is known, so the best one was judged"
         }
         Caveat::ConfigUnknown => "the cluster's defaults are unknown",
-        Caveat::ReservationsUnknown => "reservations are unknown or hidden",
+        Caveat::ReservationsUnknown => "reservations are unknown or hidden, and one of them may keep the job waiting",
         Caveat::ReservationEndsFirst => {
             "the reservation ends before the time limit, and Slurm may end the job with it"
         }
-        Caveat::CoreReservation => "reservations of single cores are only approximated",
+        Caveat::CoreReservation => "some cores are reserved, and Slurm does not show which of them are in use",
         Caveat::GpuUseUnknown => "GPUs whose use is unknown were taken to be busy",
         Caveat::SharesUnknown => "shards left on a partly used GPU may not be visible",
         Caveat::NodesPoweredDown => "a node has to boot first",

@@ -1,6 +1,6 @@
 //! A request as the options that sbatch takes.
 
-use crate::model::{GresRequest, MemoryRequest, Per, Request, Rules};
+use crate::model::{GresBinding, GresRequest, MemoryRequest, Per, Request, Rules, SharesWith};
 
 /// Each option of `request` with its value, quoted for a shell.
 pub fn of(request: &Request, rules: &Rules) -> Vec<String> {
@@ -11,22 +11,31 @@ pub fn of(request: &Request, rules: &Rules) -> Vec<String> {
     options.add("-N ", node_range(request));
     options.add("-n ", request.tasks);
     options.add("--ntasks-per-node=", request.tasks_per_node);
+    options.add("--ntasks-per-core=", request.tasks_per_core);
+    options.add("--ntasks-per-gpu=", request.tasks_per_gpu);
+    options.add_flag("--overcommit", request.overcommit);
     options.add("--gres=", gres_list(request, Per::Node, rules));
     options.add("--gpus=", gres_list(request, Per::Job, rules));
     options.add("--gpus-per-task=", gres_list(request, Per::Task, rules));
+    options.add("--gres-flags=", request.gres_binding.map(binding_flag));
     options.add("-c ", request.cpus_per_task);
     options.add("--cpus-per-gpu=", request.cpus_per_gpu);
     options.add("--mincpus=", request.min_cpus_per_node);
     options.add_flag("--threads-per-core=1", request.one_thread_per_core);
+    options.add_flag("--hint=multithread", request.multithread);
     if let Some(memory) = request.memory {
         options.add(memory_option(memory), Some(memory.exact()));
     }
+    options.add("--tmp=", request.tmp_disk.map(|size| size.exact()));
     options.add("-t ", request.time);
     options.add("--time-min=", request.min_time);
     options.add("-C ", request.constraint.as_ref());
     options.add("-w ", request.required_nodes.as_ref());
     options.add("-x ", request.excluded_nodes.as_ref());
     options.add_flag("--exclusive", request.exclusive);
+    options.add("--exclusive=", request.shares_with.map(exclusive_value));
+    options.add_flag("--oversubscribe", request.oversubscribe);
+    options.add("--mcs-label=", request.mcs_label.as_ref());
     options.add("--reservation=", request.reservation.as_ref());
     options.add("-A ", request.account.as_ref());
     options.add("--qos=", request.qos.as_ref());
@@ -84,6 +93,20 @@ fn node_range(request: &Request) -> Option<String> {
         Some(max) if max != min => format!("{min}-{max}"),
         _ => min.to_string(),
     })
+}
+
+fn binding_flag(binding: GresBinding) -> &'static str {
+    match binding {
+        GresBinding::Enforce => "enforce-binding",
+        GresBinding::Disable => "disable-binding",
+    }
+}
+
+fn exclusive_value(shares_with: SharesWith) -> &'static str {
+    match shares_with {
+        SharesWith::SameUser => "user",
+        SharesWith::SameMcsLabel => "mcs",
+    }
 }
 
 fn license_list(request: &Request) -> Option<String> {

@@ -43,6 +43,12 @@ pub fn shortfall(group: &ShortfallGroup, judgement: &Judgement) -> String {
         }
         Shortfall::NoMemory => "no memory free".into(),
         Shortfall::NotEmpty => "runs other jobs".into(),
+        Shortfall::TmpDisk { has, needs } => {
+            format!("needs {} of TmpDisk, has at most {has}", needs.exact())
+        }
+        Shortfall::SharingDiffers => "runs jobs that differ from it in OverSubscribe".into(),
+        Shortfall::MustReboot => "must be empty to reboot into the features".into(),
+        Shortfall::CoresReserved => "the cores or GPUs that it needs are reserved".into(),
         Shortfall::OddCpusPerTask => {
             "this Slurm fails to place an odd --cpus-per-task here; use an even one, or --mem"
                 .into()

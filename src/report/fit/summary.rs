@@ -45,6 +45,11 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
         } => {
             let example = if *has_choice { ", for example" } else { "" };
             let mut place = format!("{example} on {}", words::node_list(analysis, &start.nodes));
+            if let Some(reservation) = &judgement.reservation
+                && judgement.reservation != request.reservation
+            {
+                place += &format!(", in reservation {reservation}");
+            }
             if !start.preempts.is_empty() {
                 place += &format!(
                     ", by preempting {}",
@@ -81,6 +86,13 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
                 expected_start(analysis, request, &judgement.outcome)
             )
         }
+        Outcome::Waits {
+            obstacle: Obstacle::HiddenNodes(count),
+            ..
+        } => format!(
+            "no listed node can hold it, but Slurm does not list {} of the partition, as with cloud nodes that are powered down; it starts after a boot if they are large enough",
+            words::count(*count, "node")
+        ),
         Outcome::OverLimit { limit, fate, .. } => over_limit(analysis, limit, *fate),
         Outcome::Waits { .. } => {
             let obstacle = match judgement.outcome.deadline() {
@@ -205,6 +217,9 @@ pub fn rejection(rule: &Rejection) -> String {
         Rejection::NeedsReservation => "the partition takes only jobs with a --reservation".into(),
         Rejection::NoSuchReservation(name) => format!("there is no reservation {name}"),
         Rejection::NotInReservation(name) => format!("reservation {name} is not for you"),
+        Rejection::ReservationFloats(name) => {
+            format!("reservation {name} floats (TIME_FLOAT), so no job can run in it")
+        }
         Rejection::MaxTime(most) => {
             format!("the time limit is over the partition's MaxTime of {most}")
         }

@@ -85,7 +85,7 @@ impl Evaluation<'_> {
         };
         match openings[position]
             .candidate
-            .offer(self.cluster, &self.job, free)
+            .offer(self.cluster, &self.job, free, self.cluster.now())
         {
             Ok(offer) => openings[position].offer = offer,
             Err(_) => _ = openings.remove(position),

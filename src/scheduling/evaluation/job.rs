@@ -6,7 +6,7 @@ use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
     model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation},
     scheduling::{
-        nodes::CandidateNodes,
+        nodes::{CandidateNodes, Tenant},
         policy::{self, Charge, Limit, Terms},
         request::{PartitionLimits, Rejection, ResolvedRequest, admission, resolve},
     },
@@ -98,15 +98,24 @@ impl<'a> Evaluation<'a> {
     fn new(
         cluster: &'a Cluster,
         applicant: Applicant,
-        request: Request,
+        mut request: Request,
         partition: Option<PartitionIndex>,
         job: ResolvedRequest,
         terms: Terms<'a>,
         candidates: Option<Rc<CandidateNodes>>,
     ) -> Self {
+        request.reservation = first_usable_reservation(cluster, &request);
         let candidates = candidates.unwrap_or_else(|| {
+            let record = partition.map(|index| cluster.partition(index));
+            let tenant = Tenant::new(
+                cluster,
+                &request,
+                record,
+                terms.user.as_ref(),
+                terms.account.as_ref(),
+            );
             let reservation = request.reservation.as_ref();
-            CandidateNodes::new(cluster, &job, partition, reservation, terms.user.as_ref()).into()
+            CandidateNodes::new(cluster, &job, partition, reservation, &tenant).into()
         });
         let limits = policy::limits_of(cluster, &terms, &request.licenses);
         Self {
@@ -181,4 +190,18 @@ impl<'a> Evaluation<'a> {
         let licenses: &[LicenseRequest] = &self.request.licenses;
         Charge::on_nodes(self.cluster, &self.job, self.partition(), licenses, nodes)
     }
+}
+
+/// The first reservation that `request` lists and that is active, or else the first of all.
+fn first_usable_reservation(cluster: &Cluster, request: &Request) -> Option<Name> {
+    let is_active = |name: &&str| {
+        let index = cluster.reservation_named(name);
+        index.is_some_and(|index| cluster.reservation(index).active)
+    };
+    let first = request.reservation_names().next();
+    request
+        .reservation_names()
+        .find(is_active)
+        .or(first)
+        .map(Name::from)
 }

@@ -6,7 +6,7 @@ use crate::{
     model::Time,
     scheduling::{
         nodes::{
-            FreeResources, Shortfall, ShortfallGroup, ShortfallGroups,
+            Shortfall, ShortfallGroup, ShortfallGroups,
             placement::{self, NodeOffer},
         },
         outcome::{Deadline, Doubts, Immediate, Judgement, Obstacle, Outcome},
@@ -31,6 +31,7 @@ impl Evaluation<'_> {
             partition: self.partition,
             account: self.terms.account.clone(),
             qos: self.terms.qos_name.clone(),
+            reservation: self.reservation_name().cloned(),
             time: self.job.time,
             node_counts: self.job.min_nodes..=self.job.max_nodes,
             reason: outcome.slurm_reason(self.cluster, is_behind_a_waiting_job),
@@ -289,7 +290,23 @@ impl Evaluation<'_> {
             not_before: reservation_start.unwrap_or(not_before).max(not_before),
             lookahead,
         };
-        search.earliest_start()
+        let start = search.earliest_start()?;
+        (start.at < self.end_of_own_reservation()).then_some(start)
+    }
+
+    /// When the job's own reservation is over for good, and takes no more jobs.
+    fn end_of_own_reservation(&self) -> Time {
+        let Some(own) = self.own_reservation() else {
+            return Time::NEVER;
+        };
+        let repeats = own
+            .occurrences(&self.cluster.snapshot.zone)
+            .nth(1)
+            .is_some();
+        if repeats || own.has_flag("FLEX") {
+            return Time::NEVER;
+        }
+        own.end.unwrap_or(Time::NEVER)
     }
 
     /// The nodes that the job would get if all were up and empty, or else what they lack.
@@ -298,8 +315,7 @@ impl Evaluation<'_> {
         let mut groups = self.unsuitable_nodes();
         for candidate in self.candidates.all_suitable() {
             let node = candidate.node;
-            let free = FreeResources::when_empty(self.cluster.node(node));
-            match candidate.offer(self.cluster, &self.job, &free) {
+            match candidate.offer_when_empty(self.cluster, &self.job) {
                 Ok(offer) => {
                     offers.push(NodeOffer { node, offer });
                     groups.add(node, None);

@@ -54,7 +54,7 @@ impl Evaluation<'_> {
         if self.cluster.node(node).state.has(NodeFlag::Completing) {
             return Err(Shortfall::Unavailable(UnavailableReason::Completing));
         }
-        candidate.offer(self.cluster, &self.job, free)
+        candidate.offer(self.cluster, &self.job, free, self.cluster.now())
     }
 
     /// The offers that the nodes make before any waiting job starts.

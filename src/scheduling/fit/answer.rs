@@ -8,13 +8,13 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, NoSuchPartition, PartitionIndex},
-    model::{EnforcePartLimits, Name, Request},
+    model::{EnforcePartLimits, Name, PartitionState, Request},
     scheduling::{
         evaluation::{Applicant, Evaluation},
-        outcome::{Fate, Judgement, Outcome, Verdict},
+        outcome::{Fate, Judgement, Obstacle, Outcome, Verdict},
         plan::Plan,
         policy::Rank,
-        request::Rejection,
+        request::{Rejection, cloud},
         version::SlurmVersion,
     },
 };
@@ -106,8 +106,26 @@ fn partitions_asked_for(
     }
     names
         .into_iter()
-        .map(|name| cluster.find_partition(name))
+        .map(|name| Ok(or_alternate(cluster, cluster.find_partition(name)?)))
         .collect()
+}
+
+/// `asked`, or if it takes no jobs the first partition along its `Alternate` that does. This
+/// follows `_alt_part_test`.
+fn or_alternate(cluster: &Cluster, asked: PartitionIndex) -> PartitionIndex {
+    let alternate = |index: &PartitionIndex| {
+        cluster.partition_named(cluster.partition(*index).alternate.as_ref()?)
+    };
+    let takes_jobs = |index: &PartitionIndex| {
+        !matches!(
+            cluster.partition(*index).state,
+            PartitionState::Drain | PartitionState::Inactive
+        )
+    };
+    // The alternates can form a loop.
+    let mut chain =
+        std::iter::successors(Some(asked), alternate).take(cluster.snapshot.partitions.len());
+    chain.find(takes_jobs).unwrap_or(asked)
 }
 
 /// What becomes of a job that lists several partitions or QOS: the best of its `judgements`,
@@ -165,9 +183,10 @@ fn judge_under_one_qos(
 ) -> Judgement {
     let judgement =
         match Evaluation::of_request(cluster, Applicant::Viewer, request, partition, None) {
-            Ok(evaluation) => judge_with_doubts(&evaluation, plan),
+            Ok(evaluation) => in_best_reservation(&evaluation, plan, request),
             Err(rejection) => Judgement::rejected(cluster, request, partition, rejection),
         };
+    let judgement = allowing_for_hidden_nodes(cluster, request, judgement);
     tracing::debug!(
         partition = ?partition.map(|index| &cluster.partition(index).name),
         account = ?judgement.account,
@@ -176,6 +195,72 @@ fn judge_under_one_qos(
         rule = judgement.outcome.deciding_rule(cluster),
         "judged a request"
     );
+    judgement
+}
+
+/// The best of `evaluation` and those of `request` in each other reservation that Slurm tries for
+/// it: the rest of its list or, if it names none, the `MAGNETIC` ones. This follows `_job_queue_append`.
+fn in_best_reservation(evaluation: &Evaluation, plan: &Plan, request: &Request) -> Judgement {
+    let cluster = evaluation.cluster;
+    let mut best = judge_with_doubts(evaluation, plan);
+    for (_, reservation) in cluster.reservations() {
+        let is_listed = request
+            .reservation_names()
+            .any(|name| name == reservation.name);
+        let attracts = request.reservation.is_none() && reservation.has_flag("MAGNETIC");
+        let name = Some(reservation.name.clone());
+        if !(is_listed || attracts) || name == evaluation.request.reservation {
+            continue;
+        }
+        let inside = Request {
+            reservation: name,
+            ..request.clone()
+        };
+        let Ok(inside) = Evaluation::of_request(
+            cluster,
+            Applicant::Viewer,
+            &inside,
+            evaluation.partition,
+            None,
+        ) else {
+            continue;
+        };
+        let judgement = judge_with_doubts(&inside, plan);
+        // After 24.11, `job_test_resv` lets a reservation attract only the jobs that end within it.
+        let is_too_long = attracts
+            && SlurmVersion::of(&cluster.snapshot) > SlurmVersion::V24_11
+            && judgement.outlasts_reservation(cluster);
+        if !is_too_long && judgement.rank() < best.rank() {
+            best = judgement;
+        }
+    }
+    best
+}
+
+/// Takes back a `never` that rests on the listed nodes, where the partition has others.
+fn allowing_for_hidden_nodes(
+    cluster: &Cluster,
+    request: &Request,
+    mut judgement: Judgement,
+) -> Judgement {
+    let Some(partition) = judgement.partition else {
+        return judgement;
+    };
+    let rests_on_listed_nodes = match &judgement.outcome {
+        Outcome::TooLarge { .. } => true,
+        Outcome::Rejected(Rejection::NodeNotInPartition(node)) => {
+            cloud::is_hidden(cluster, partition, node)
+        }
+        _ => false,
+    };
+    let hidden = cloud::hidden_nodes(cluster, partition);
+    if rests_on_listed_nodes && hidden > 0 && cloud::totals_suffice(cluster, partition, request) {
+        judgement.outcome = Outcome::Waits {
+            obstacle: Obstacle::HiddenNodes(hidden),
+            expected: None,
+            shortfalls: Vec::new(),
+        };
+    }
     judgement
 }
 

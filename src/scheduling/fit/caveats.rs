@@ -3,9 +3,13 @@
 use crate::{
     cluster::Cluster,
     model::{
-        Access, GresRequest, Name, NodeFlag, Partition, PartitionState, Query, Request, Settings,
+        Access, Gres, GresBinding, GresRequest, Name, Node, NodeFlag, Partition, PartitionState,
+        Query, Request, Settings, constraint::Constraint,
     },
-    scheduling::outcome::{Judgement, Outcome, Verdict},
+    scheduling::{
+        outcome::{Judgement, Outcome, Verdict},
+        request::cloud,
+    },
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +29,8 @@ pub enum Caveat {
     SubmitPlugin,
     Topology,
     Oversubscription,
+    /// The verdict depends on which cores are idle.
+    CorePositions,
     /// The text says who may submit to the partition.
     AccessUnknown(String),
     PartitionsUnknown,
@@ -36,6 +42,8 @@ pub enum Caveat {
     GpuUseUnknown,
     SharesUnknown,
     NodesPoweredDown,
+    /// The partition names nodes that Slurm does not list.
+    NodesHidden,
     RecordsSkipped,
 }
 
@@ -65,6 +73,8 @@ impl Caveat {
             Self::GpuUseUnknown => "gpu_use_unknown",
             Self::SharesUnknown => "shares_unknown",
             Self::NodesPoweredDown => "nodes_powered_down",
+            Self::NodesHidden => "nodes_hidden",
+            Self::CorePositions => "core_positions",
             Self::RecordsSkipped => "records_skipped",
         }
     }
@@ -174,10 +184,54 @@ impl CaveatList<'_> {
             let spans_nodes = self.judgement.outcome.nodes().len() > 1;
             self.add_if(spans_nodes && settings.topology.is_some(), Caveat::Topology);
         }
-        let oversubscribes = self
-            .partition
-            .is_some_and(|partition| partition.oversubscribes);
-        self.add_if(self.job_waits() && oversubscribes, Caveat::Oversubscription);
+        self.add_if(self.rests_on_shared_cpus(), Caveat::Oversubscription);
+        self.add_if(self.rests_on_core_positions(), Caveat::CorePositions);
+    }
+
+    /// The nodes that the job starts on, or all of the partition's if it waits.
+    fn nodes_in_question(&self) -> impl Iterator<Item = &Node> {
+        let nodes = match self.judgement.verdict() {
+            Verdict::Now => self.judgement.outcome.nodes(),
+            Verdict::Never => &[],
+            Verdict::BehindQueue | Verdict::Later => {
+                self.cluster.nodes_of(self.judgement.partition)
+            }
+        };
+        nodes.iter().map(|&node| self.cluster.node(node))
+    }
+
+    /// Whether the job may share CPUs on a busy node. Slurm does not show which jobs share which.
+    fn rests_on_shared_cpus(&self) -> bool {
+        let preempts = self
+            .settings
+            .is_some_and(|settings| settings.preempt_mode.is_some());
+        let shares = self.partition.is_some_and(|partition| {
+            let is_for_preemption = preempts
+                && partition
+                    .sharing
+                    .is_some_and(|sharing| sharing.jobs_per_cpu == 1);
+            partition.oversubscribes
+                || (partition.lets_share(self.request.oversubscribe) && !is_for_preemption)
+        });
+        shares && self.nodes_in_question().any(|node| node.cpus_allocated > 0)
+    }
+
+    /// Whether it matters which of a node's cores are idle, or near its idle GPUs.
+    fn rests_on_core_positions(&self) -> bool {
+        let by_default = self
+            .settings
+            .is_some_and(|settings| settings.selects_with("ENFORCE_BINDING_GRES"));
+        let binds = self
+            .request
+            .gres_binding
+            .map_or(by_default, |binding| binding == GresBinding::Enforce)
+            && (!self.request.gres.is_empty() || self.request.tasks_per_gpu.is_some());
+        self.nodes_in_question().any(|node| {
+            let is_busy = node.cpus_allocated > 0;
+            let is_unclear =
+                |gpu: &Gres| gpu.sockets.len() > 1 || (is_busy && !gpu.sockets.is_empty());
+            (is_busy && node.restricted_cores.is_some()) || (binds && node.gpus().any(is_unclear))
+        })
     }
 
     fn add_for_unknown_configuration(&mut self, partition_is_a_guess: bool) {
@@ -205,26 +259,12 @@ impl CaveatList<'_> {
                 .is_some_and(|settings| settings.hides("reservations"));
         self.add_if(are_unknown, Caveat::ReservationsUnknown);
         self.add_if(
-            self.outlasts_own_reservation() == Some(true),
+            self.judgement.outlasts_reservation(cluster),
             Caveat::ReservationEndsFirst,
         );
-        let reserves_cores = cluster
-            .reservations()
-            .any(|(_, reservation)| !reservation.cores.is_empty());
+        let mut nodes = cluster.nodes_of(self.judgement.partition).iter();
+        let reserves_cores = nodes.any(|&node| !cluster.reserved_parts(node).is_empty());
         self.add_if(reserves_cores, Caveat::CoreReservation);
-    }
-
-    /// `None` without a reservation, or where a time is unknown.
-    fn outlasts_own_reservation(&self) -> Option<bool> {
-        let index = self
-            .cluster
-            .reservation_named(self.request.reservation.as_ref()?)?;
-        let reservation = self.cluster.reservation(index);
-        let end = self
-            .judgement
-            .time
-            .end(self.judgement.outcome.expected_start()?);
-        Some(end > reservation.end? && !reservation.has_flag("FLEX"))
     }
 
     fn add_for_nodes(&mut self) {
@@ -241,11 +281,25 @@ impl CaveatList<'_> {
                 self.request.gres.iter().any(GresRequest::is_share),
                 Caveat::SharesUnknown,
             );
+            let hidden = self
+                .judgement
+                .partition
+                .map_or(0, |index| cloud::hidden_nodes(cluster, index));
+            self.add_if(hidden > 0, Caveat::NodesHidden);
         }
         if self.judgement.verdict() == Verdict::Now {
-            let must_boot = self.judgement.outcome.nodes().iter().any(|&node| {
-                let state = &cluster.node(node).state;
-                state.has(NodeFlag::PoweredDown) || state.has(NodeFlag::PoweringUp)
+            let constraint = self
+                .request
+                .constraint
+                .as_deref()
+                .and_then(Constraint::parse);
+            let must_boot = self.nodes_in_question().any(|node| {
+                let must_reboot = constraint
+                    .as_ref()
+                    .is_some_and(|constraint| !node.has_active(constraint));
+                must_reboot
+                    || node.state.has(NodeFlag::PoweredDown)
+                    || node.state.has(NodeFlag::PoweringUp)
             });
             self.add_if(must_boot, Caveat::NodesPoweredDown);
         }

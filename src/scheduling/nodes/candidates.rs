@@ -1,45 +1,18 @@
 //! Which of a partition's nodes a job could use at all, however busy they are now.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
 
-use super::{free::FreeResources, offer::Offer, shortfall::Shortfall};
+use super::{
+    candidate::{Candidate, MustBeEmpty},
+    ownership::Tenant,
+    sharing,
+    shortfall::Shortfall,
+};
 use crate::{
-    cluster::{Cluster, NodeIndex, PartitionIndex, UnavailableReason},
+    cluster::{Cluster, NodeIndex, PartitionIndex, ReservationIndex, UnavailableReason},
     model::{Name, Node, NodeFlag, Partition},
     scheduling::request::ResolvedRequest,
 };
-
-/// A node that could take part in a job.
-#[derive(Clone, Copy, Debug)]
-pub struct Candidate {
-    pub node: NodeIndex,
-    /// Idle CPUs that the job may not have while other jobs run on the node.
-    withheld_cpus: u64,
-    /// The most CPUs that the job may ever have on the node.
-    max_cpus: u64,
-    /// Another user holds this node exclusively, so the job can start here only once it is empty.
-    is_held_by_another: bool,
-}
-
-impl Candidate {
-    /// What the node offers `job` while it has `free`.
-    pub fn offer(
-        &self,
-        cluster: &Cluster,
-        job: &ResolvedRequest,
-        free: &FreeResources,
-    ) -> Result<Offer, Shortfall> {
-        let mut allowed = *free;
-        if !free.is_empty {
-            if self.is_held_by_another {
-                return Err(Shortfall::Unavailable(UnavailableReason::HeldForUser));
-            }
-            allowed.cpus = allowed.cpus.saturating_sub(self.withheld_cpus);
-        }
-        allowed.cpus = allowed.cpus.min(self.max_cpus);
-        Offer::new(job, cluster.node(self.node), &allowed)
-    }
-}
 
 /// A partition's nodes, sorted by whether one job could use them.
 #[derive(Debug, Default)]
@@ -54,22 +27,28 @@ pub struct CandidateNodes {
 }
 
 impl CandidateNodes {
-    /// Sorts the nodes of `partition` for a job of `user` that runs in `reservation`.
+    /// Sorts the nodes of `partition` for a job of `tenant` that runs in `reservation`.
     pub fn new(
         cluster: &Cluster,
         job: &ResolvedRequest,
         partition: Option<PartitionIndex>,
         reservation: Option<&Name>,
-        user: Option<&Name>,
+        tenant: &Tenant,
     ) -> Self {
+        let reservation = reservation.and_then(|name| cluster.reservation_named(name));
+        let settings = cluster.snapshot.settings.as_ref();
         let rules = NodeRules {
             cluster,
             job,
-            partition: partition.map(|index| cluster.partition(index)),
-            user,
-            confined_to: nodes_confined_to(cluster, reservation),
-            reserved_cores: cores_reserved_for_others(cluster, reservation),
-            knows_active_reservation: cluster.reservations().any(|(_, known)| known.active),
+            partition,
+            tenant,
+            reservation,
+            confined_to: reservation.and_then(|index| nodes_confined_to(cluster, index)),
+            some_jobs_share: cluster
+                .partitions()
+                .any(|(_, partition)| partition.sharing.is_some()),
+            preempts: settings.is_some_and(|settings| settings.preempt_mode.is_some()),
+            changes_features: settings.is_none_or(|settings| settings.changes_features),
         };
         let mut nodes = Self::default();
         for &node in cluster.nodes_of(partition) {
@@ -88,6 +67,7 @@ impl CandidateNodes {
             let idle_memory = job.memory_is_unknown.then(|| node.idle_memory());
             (
                 node.state.has(NodeFlag::PoweredDown),
+                node.state.has(NodeFlag::PoweringUp) || !job.has_active_features(node),
                 Reverse(idle_memory),
                 node.weight,
             )
@@ -102,9 +82,9 @@ impl CandidateNodes {
     }
 }
 
-/// The nodes that a job in `reservation` must stay on, in ascending order. `None` allows any node.
-fn nodes_confined_to(cluster: &Cluster, reservation: Option<&Name>) -> Option<Vec<NodeIndex>> {
-    let reservation = cluster.reservation(cluster.reservation_named(reservation?)?);
+/// The nodes that a job in a reservation must stay on, in ascending order. `None` allows any node.
+fn nodes_confined_to(cluster: &Cluster, index: ReservationIndex) -> Option<Vec<NodeIndex>> {
+    let reservation = cluster.reservation(index);
     if reservation.has_flag("FLEX") || reservation.has_flag("ANY_NODES") {
         return None;
     }
@@ -113,51 +93,51 @@ fn nodes_confined_to(cluster: &Cluster, reservation: Option<&Name>) -> Option<Ve
     Some(nodes)
 }
 
-/// The cores on each node that active reservations other than `own` hold.
-fn cores_reserved_for_others(cluster: &Cluster, own: Option<&Name>) -> HashMap<NodeIndex, u64> {
-    let mut cores_by_node = HashMap::new();
-    for (_, reservation) in cluster.reservations() {
-        if !reservation.active || Some(&reservation.name) == own {
-            continue;
-        }
-        for (name, cores) in &reservation.cores {
-            if let Some(node) = cluster.node_named(name) {
-                *cores_by_node.entry(node).or_default() += u64::from(*cores);
-            }
-        }
-    }
-    cores_by_node
-}
-
 /// What decides whether, and how far, one job may use a node.
 struct NodeRules<'a> {
     cluster: &'a Cluster,
     job: &'a ResolvedRequest,
-    partition: Option<&'a Partition>,
-    user: Option<&'a Name>,
+    partition: Option<PartitionIndex>,
+    tenant: &'a Tenant<'a>,
+    reservation: Option<ReservationIndex>,
     confined_to: Option<Vec<NodeIndex>>,
-    reserved_cores: HashMap<NodeIndex, u64>,
-    knows_active_reservation: bool,
+    some_jobs_share: bool,
+    preempts: bool,
+    changes_features: bool,
 }
 
 impl NodeRules<'_> {
-    fn why_unsuitable(&self, node: NodeIndex) -> Option<Shortfall> {
+    fn partition(&self) -> Option<&Partition> {
+        Some(self.cluster.partition(self.partition?))
+    }
+
+    fn why_unsuitable(&self, index: NodeIndex) -> Option<Shortfall> {
         let job = self.job;
+        let node = self.cluster.node(index);
         let list_leaves_no_choice = job.required_nodes.len() as u64 >= job.max_nodes;
-        let is_listed = job.required_nodes.binary_search(&node).is_ok();
-        if (list_leaves_no_choice && !is_listed) || job.excluded_nodes.binary_search(&node).is_ok()
+        let is_listed = job.required_nodes.binary_search(&index).is_ok();
+        if (list_leaves_no_choice && !is_listed) || job.excluded_nodes.binary_search(&index).is_ok()
         {
             return Some(Shortfall::Excluded);
         }
         if let Some(constraint) = &job.constraint
-            && !constraint.holds(&self.cluster.node(node).features)
+            && !job.has_active_features(node)
+            && !(self.changes_features && constraint.holds(&node.features))
         {
             return Some(Shortfall::Feature);
         }
         if let Some(reserved) = &self.confined_to
-            && reserved.binary_search(&node).is_err()
+            && reserved.binary_search(&index).is_err()
         {
             return Some(Shortfall::OutsideReservation);
+        }
+        if let Some(has) = node.tmp_disk
+            && has < job.tmp_disk
+        {
+            return Some(Shortfall::TmpDisk {
+                has,
+                needs: job.tmp_disk,
+            });
         }
         None
     }
@@ -165,30 +145,56 @@ impl NodeRules<'_> {
     /// Why `node` takes no jobs, unless the snapshot tells when it will again.
     fn why_unavailable_for_good(&self, node: NodeIndex) -> Option<UnavailableReason> {
         let reason = self.cluster.unavailable_reason(node)?;
-        let state = &self.cluster.node(node).state;
-        let is_reserved = state.has(NodeFlag::Reserved) || state.has(NodeFlag::Maintenance);
-        let end_is_unknown = is_reserved && !self.knows_active_reservation;
-        (!reason.is_temporary() || end_is_unknown).then_some(reason)
+        (!reason.is_temporary() || self.cluster.is_in_unknown_reservation(node)).then_some(reason)
     }
 
     fn candidate(&self, index: NodeIndex) -> Candidate {
         let node = self.cluster.node(index);
-        let reserved_cpus = self.reserved_cores.get(&index).unwrap_or(&0) * node.core_size();
         let mut candidate = Candidate {
             node: index,
-            withheld_cpus: reserved_cpus,
-            max_cpus: node.schedulable_cpus().saturating_sub(reserved_cpus),
-            is_held_by_another: self.is_held_by_another(index),
+            withheld_cpus: 0,
+            max_cpus: node.schedulable_cpus(),
+            must_be_empty: None,
+            shares_in: None,
+            reservation: self.reservation,
         };
-        if let Some(partition) = self.partition
+        if self.some_jobs_share {
+            self.apply_sharing(&mut candidate);
+        }
+        if self.tenant.is_kept_off(self.cluster, index) {
+            candidate.must_be_empty = Some(MustBeEmpty::HeldByOthers);
+        } else if !self.job.has_active_features(node) {
+            candidate.must_be_empty = Some(MustBeEmpty::ForReboot);
+        }
+        if let Some(partition) = self.partition()
             && let Some(cap) = cpu_cap(partition, node)
         {
             let left_under_cap = cap.saturating_sub(self.cpus_held_by(partition, index));
-            let idle_over_cap = node.idle_cpus().saturating_sub(left_under_cap);
-            candidate.withheld_cpus = candidate.withheld_cpus.max(idle_over_cap);
+            candidate.withheld_cpus = node.idle_cpus().saturating_sub(left_under_cap);
             candidate.max_cpus = candidate.max_cpus.min(cap);
         }
         candidate
+    }
+
+    /// Where jobs are preempted, `FORCE:1` only lets them be suspended, and a job in the way may
+    /// be a victim. Only the sharing among a partition's own jobs is modelled there.
+    fn apply_sharing(&self, candidate: &mut Candidate) {
+        let Some(partition) = self.partition() else {
+            return;
+        };
+        let is_sharing = self.job.shares_cpus;
+        if sharing::keeps_off(self.cluster, partition, is_sharing, candidate.node) {
+            if !self.preempts {
+                candidate.must_be_empty = Some(MustBeEmpty::SharingDiffers);
+            }
+            return;
+        }
+        let has_several_rows = partition
+            .sharing
+            .is_some_and(|sharing| sharing.jobs_per_cpu > 1);
+        if is_sharing && (has_several_rows || !self.preempts) {
+            candidate.shares_in = self.partition;
+        }
     }
 
     fn cpus_held_by(&self, partition: &Partition, node: NodeIndex) -> u64 {
@@ -198,24 +204,6 @@ impl NodeRules<'_> {
             .filter(|holding| self.cluster.job(holding.job).is_in(&partition.name))
             .map(|holding| holding.cpus)
             .sum()
-    }
-
-    fn is_held_by_another(&self, index: NodeIndex) -> bool {
-        let node = self.cluster.node(index);
-        let is_another = |user: &Name| Some(user) != self.user;
-        if node.owner.as_ref().is_some_and(is_another) || node.mcs_label.is_some() {
-            return true;
-        }
-        if !self
-            .partition
-            .is_some_and(|partition| partition.one_user_per_node)
-        {
-            return false;
-        }
-        let holdings = self.cluster.holdings(index);
-        holdings
-            .iter()
-            .any(|holding| is_another(&self.cluster.job(holding.job).user))
     }
 }
 

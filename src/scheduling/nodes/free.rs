@@ -23,6 +23,8 @@ pub struct FreeResources {
     gres: [u64; MAX_GRES_ENTRIES],
     /// No job is on the node.
     pub is_empty: bool,
+    /// The CPUs of the jobs that have been placed on the node since the snapshot.
+    pub cpus_newly_taken: u64,
 }
 
 impl FreeResources {
@@ -41,6 +43,7 @@ impl FreeResources {
             gpus: node.idle_gpus().unwrap_or(0),
             gres: for_each_entry(node, free_count),
             is_empty: node.cpus_allocated == 0,
+            cpus_newly_taken: 0,
         }
     }
 
@@ -59,6 +62,7 @@ impl FreeResources {
             gpus: node.gpu_count(),
             gres: for_each_entry(node, whole_count),
             is_empty: true,
+            cpus_newly_taken: 0,
         }
     }
 
@@ -82,12 +86,18 @@ impl FreeResources {
         }
     }
 
-    /// Takes what a job would hold. Its GPUs could be of any model, so each model loses them.
+    /// Takes what a job would hold.
     pub fn take(&mut self, node: &Node, needed: Amounts) {
+        self.withhold(node, needed);
+        self.is_empty = false;
+        self.cpus_newly_taken = self.cpus_newly_taken.saturating_add(needed.cpus);
+    }
+
+    /// Takes `needed` out of what is free. The GPUs could be of any model, so each model loses them.
+    pub fn withhold(&mut self, node: &Node, needed: Amounts) {
         self.cpus = self.cpus.saturating_sub(needed.cpus);
         self.memory = self.memory - needed.memory;
         self.gpus = self.gpus.saturating_sub(needed.gpus);
-        self.is_empty = false;
         for (free, gres) in self.gres.iter_mut().zip(&node.gres) {
             if gres.is_gpu() {
                 *free = free.saturating_sub(needed.gpus);

@@ -1,13 +1,19 @@
 //! Matches a job with nodes at one moment: which nodes it may use, what each can offer it, and
 //! which of the offers it takes.
 
+mod candidate;
 mod candidates;
 mod free;
+mod gpu_cores;
 mod offer;
+mod ownership;
 pub mod placement;
+mod sharing;
 mod shortfall;
 
-pub use candidates::{Candidate, CandidateNodes};
+pub use candidate::Candidate;
+pub use candidates::CandidateNodes;
 pub use free::{Amounts, FreeResources};
 pub use offer::{Offer, Share, amounts_for, largest_that_passes};
+pub use ownership::Tenant;
 pub use shortfall::{Shortfall, ShortfallGroup, ShortfallGroups};

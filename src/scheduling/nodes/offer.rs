@@ -71,9 +71,10 @@ impl Offer {
             return Err(Shortfall::OddCpusPerTask);
         }
         let fits = |share| check(job, node, free, share).is_ok();
-        let most_tasks = (job.tasks.unwrap_or(0))
-            .min(job.tasks_per_node.unwrap_or(u64::MAX))
-            .min(free.cpus / job.cpus_per_task);
+        let mut most_tasks = (job.tasks.unwrap_or(0)).min(job.tasks_per_node.unwrap_or(u64::MAX));
+        if !job.overcommit {
+            most_tasks = most_tasks.min(free.cpus / job.cpus_per_task);
+        }
         let most_gpus = job.job_gpus.min(free.gpus);
         Ok(Self {
             tasks: largest_that_passes(least.tasks, most_tasks, |tasks| {
@@ -96,21 +97,26 @@ pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: Share) -> Amounts 
         gpus = gpus.max(node.gpu_count());
     }
 
-    let cpus_asked = (share.tasks.saturating_mul(job.cpus_per_task))
+    // With `--overcommit`, only `--ntasks-per-node` makes Slurm look for more than one task's CPUs.
+    let tasks = if job.overcommit {
+        job.tasks_per_node.unwrap_or(1)
+    } else {
+        share.tasks
+    };
+    let cpus_asked = (tasks.saturating_mul(job.cpus_per_task))
         .max(gpus.saturating_mul(job.cpus_per_gpu))
         .max(job.min_cpus_per_node)
         .min(u32::MAX.into());
-    let threads_per_cpu_asked = if job.one_thread_per_core {
-        node.core_size()
-    } else {
-        1
-    };
-    let cpus_allocated_together = if job.allocates_sockets {
-        u64::from(node.cpus / node.sockets.max(1)).max(1)
-    } else {
-        node.core_size()
-    };
-    let mut cpus = (cpus_asked * threads_per_cpu_asked).next_multiple_of(cpus_allocated_together);
+    let threads = usable_threads_per_core(job, node);
+    let mut cores = cpus_asked.div_ceil(threads);
+    if job.tasks_per_core == Some(1) {
+        let in_whole_cores = tasks.saturating_mul(job.cpus_per_task.div_ceil(threads));
+        cores = cores.max(in_whole_cores.min(u32::MAX.into()));
+    }
+    let mut cpus = cores * node.core_size();
+    if job.allocates_sockets {
+        cpus = cpus.next_multiple_of(node.socket_size());
+    }
     if job.whole_nodes {
         cpus = cpus.max(node.schedulable_cpus());
     }
@@ -121,11 +127,30 @@ pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: Share) -> Amounts 
         Some(MemoryRequest::Cpu(each)) if job.allocates_single_cpus && !job.whole_nodes => {
             each * cpus_asked
         }
-        Some(MemoryRequest::Cpu(each)) => each * (cpus / threads_per_cpu_asked),
+        // Only `--threads-per-core` spares a job the charge for threads that it does not use.
+        Some(MemoryRequest::Cpu(each)) if job.one_thread_per_core => {
+            each * (cpus / node.core_size())
+        }
+        Some(MemoryRequest::Cpu(each)) => each * cpus,
         Some(MemoryRequest::Gpu(each)) => each * gpus,
         Some(MemoryRequest::WholeNode) => node.schedulable_memory(),
     };
     Amounts { gpus, cpus, memory }
+}
+
+/// How many of a core's threads count towards the job's CPUs. This follows
+/// `job_mgr_determine_cpus_per_core`, which is `common_cpus_per_core` in 22.05.
+fn usable_threads_per_core(job: &ResolvedRequest, node: &Node) -> u64 {
+    if job.uses_all_threads {
+        return node.core_size();
+    }
+    if job.one_thread_per_core {
+        return 1;
+    }
+    let by_tasks = job
+        .tasks_per_core
+        .map(|tasks| tasks.saturating_mul(job.cpus_per_task));
+    by_tasks.unwrap_or(u64::MAX).clamp(1, node.core_size())
 }
 
 /// Checks that `free` on `node` is enough for one `share` of `job`.
@@ -136,7 +161,7 @@ fn check(
     share: Share,
 ) -> Result<(), Shortfall> {
     for gres in &job.gres {
-        let free = free_count(gres, node, free)?;
+        let free = free_count(job, gres, node, free)?;
         let needs = share.count_of(gres);
         if free < needs {
             return Err(Shortfall::Gres {
@@ -162,6 +187,12 @@ fn check(
             needs: needs.memory,
         });
     }
+    if job.least_real_memory > node.memory {
+        return Err(Shortfall::Memory {
+            free: node.memory,
+            needs: job.least_real_memory,
+        });
+    }
     if job.memory_is_unknown && free.memory == Mebibytes::ZERO && !free.is_empty {
         return Err(Shortfall::NoMemory);
     }
@@ -173,15 +204,27 @@ fn model_or_name(gres: &GresRequest) -> Name {
 }
 
 /// How many of `wanted` one job could have on `node`.
-fn free_count(wanted: &GresRequest, node: &Node, free: &FreeResources) -> Result<u64, Shortfall> {
+fn free_count(
+    job: &ResolvedRequest,
+    wanted: &GresRequest,
+    node: &Node,
+    free: &FreeResources,
+) -> Result<u64, Shortfall> {
     let mut count = None;
     for (position, gres) in node.gres.iter().enumerate() {
         if gres.name != wanted.name || (wanted.model.is_some() && wanted.model != gres.model) {
             continue;
         }
         let so_far: u64 = count.unwrap_or(0);
-        // All of a job's shares must be on one GPU, so those of several models do not add up.
-        count = Some(if gres.is_share() {
+        count = Some(if gres.is_share() && job.shares_span_gpus {
+            let on_all_gpus = if free.is_empty {
+                Some(gres.total)
+            } else {
+                gres.free_on_all_gpus
+            };
+            so_far.saturating_add(on_all_gpus.unwrap_or(free.of_gres(position)))
+        } else if gres.is_share() {
+            // All of a job's shares must be on one GPU, so those of several models do not add up.
             so_far.max(free.of_gres(position))
         } else {
             so_far.saturating_add(free.of_gres(position))
@@ -201,7 +244,8 @@ fn free_count(wanted: &GresRequest, node: &Node, free: &FreeResources) -> Result
 
 /// Before 23.02, `can_job_run_on_node` rounds the CPUs that a node can give down to whole tasks,
 /// and the GRES filter then trims them by whole cores. Starting from an odd number, it ends one
-/// CPU short of an even need.
+/// CPU short of an even need. `_job_test` tries this first as if all cores were idle, and gives up if
+/// that fails, so the number must be even both then and with the cores that really are idle.
 fn fails_on_odd_cpus(job: &ResolvedRequest, node: &Node, free: &FreeResources) -> bool {
     let Some(MemoryRequest::Cpu(memory_per_cpu)) = job.memory else {
         return false;
@@ -219,12 +263,15 @@ fn fails_on_odd_cpus(job: &ResolvedRequest, node: &Node, free: &FreeResources) -
         return false;
     }
     let cpus_with_memory = free.memory.0 / memory_per_cpu.0.max(1) / core * core;
-    let cpus_in_whole_tasks =
-        free.cpus.min(cpus_with_memory) / job.cpus_per_task * job.cpus_per_task;
+    let starts_odd = |cpus: u64| {
+        let in_whole_tasks = cpus.min(cpus_with_memory) / job.cpus_per_task * job.cpus_per_task;
+        !in_whole_tasks.is_multiple_of(core)
+    };
     let cpus_needed = job
         .least_tasks_on_a_node()
         .saturating_mul(job.cpus_per_task);
-    !cpus_in_whole_tasks.is_multiple_of(core) && cpus_needed.is_multiple_of(core)
+    cpus_needed.is_multiple_of(core)
+        && (starts_odd(node.schedulable_cpus()) || starts_odd(free.cpus))
 }
 
 /// The largest value up to `high` that passes. `low` must pass, and so must every value below one

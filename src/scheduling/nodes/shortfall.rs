@@ -16,6 +16,10 @@ pub enum Shortfall {
     /// The node's features do not meet `--constraint`.
     Feature,
     OutsideReservation,
+    TmpDisk {
+        has: Mebibytes,
+        needs: Mebibytes,
+    },
     /// The node has none at all of this generic resource or GPU model.
     Absent(Name),
     /// Slurm's output does not tell how many of the node's GPUs are in use.
@@ -37,6 +41,12 @@ pub enum Shortfall {
     NoMemory,
     /// The job needs the node to itself.
     NotEmpty,
+    /// Either the job or those on the node share CPUs, but not both.
+    SharingDiffers,
+    /// A feature that the job needs takes a reboot, for which the node must be empty.
+    MustReboot,
+    /// There is room only with the cores or GPUs that a reservation keeps for others.
+    CoresReserved,
     /// Before 23.02, Slurm fails to place some jobs with an odd `--cpus-per-task`.
     OddCpusPerTask,
 }
@@ -46,9 +56,9 @@ impl Shortfall {
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Gres { name, .. }, Self::Gres { name: other, .. }) => name == other,
-            (Self::Cpus { .. }, Self::Cpus { .. }) | (Self::Memory { .. }, Self::Memory { .. }) => {
-                true
-            }
+            (Self::Cpus { .. }, Self::Cpus { .. })
+            | (Self::Memory { .. }, Self::Memory { .. })
+            | (Self::TmpDisk { .. }, Self::TmpDisk { .. }) => true,
             _ => self == other,
         }
     }

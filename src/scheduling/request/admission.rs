@@ -1,6 +1,9 @@
 //! What Slurm checks when a job is submitted. A job that is in the queue has passed all of it.
 
-use super::rejection::{Contradiction, Rejection};
+use super::{
+    cloud,
+    rejection::{Contradiction, Rejection},
+};
 use crate::{
     cluster::Cluster,
     model::{
@@ -37,16 +40,20 @@ pub fn check(
     if let Some(partition) = partition {
         check_partition(cluster, partition, request, submitter)?;
     }
-    // One partition's document cannot show that a node or a feature exists nowhere.
-    if cluster.snapshot.only.is_none() {
+    // A list of nodes that is not whole cannot show that a node or a feature exists nowhere.
+    if cluster.snapshot.only.is_none() && !cloud::hides_any_nodes(cluster) {
         check_features_exist(cluster, request)?;
         check_excluded_nodes_exist(cluster, request)?;
     }
+    check_select_type(cluster, request)?;
     check_gpu_options(request, version)?;
     check_task_options(request, partition, version)?;
     check_licenses_exist(cluster, request)?;
     check_array_size(cluster, request)?;
-    check_reservation(cluster, request, submitter, version)
+    for name in request.reservation_names() {
+        check_reservation(cluster, name.into(), partition, submitter, version)?;
+    }
+    Ok(())
 }
 
 /// Follows `_part_access_check`.
@@ -169,12 +176,25 @@ fn asks_for_gpus_per(request: &Request, per: Per) -> bool {
         .any(|gres| gres.is_gpu() && gres.per == per)
 }
 
+/// Only `select/cons_tres` takes the options that count by the GPU, or GPUs by the job or the task.
+fn check_select_type(cluster: &Cluster, request: &Request) -> Result<(), Contradiction> {
+    let needs_cons_tres = request.cpus_per_gpu.is_some()
+        || matches!(request.memory, Some(MemoryRequest::Gpu(_)))
+        || request.gres.iter().any(|gres| gres.per != Per::Node);
+    let settings = cluster.snapshot.settings.as_ref();
+    if needs_cons_tres && settings.is_some_and(|settings| !settings.schedules_gpus()) {
+        return Err(Contradiction::GpusOnlyPerNode);
+    }
+    Ok(())
+}
+
 /// Follows `gres_job_state_validate`.
 fn check_gpu_options(request: &Request, version: SlurmVersion) -> Result<(), Contradiction> {
     if asks_for_gpus_per(request, Per::Task) && !number_of_tasks_is_known(request, version) {
         return Err(Contradiction::GpusPerTaskWithoutTasks);
     }
-    let wants_gpus = request.gres.iter().any(GresRequest::is_gpu);
+    let wants_gpus =
+        request.gres.iter().any(GresRequest::is_gpu) || request.tasks_per_gpu.is_some();
     if !wants_gpus && matches!(request.memory, Some(MemoryRequest::Gpu(_))) {
         return Err(Contradiction::MemoryPerGpuWithoutGpus);
     }
@@ -248,30 +268,27 @@ fn tasks_fill_their_nodes(
 
 fn check_reservation(
     cluster: &Cluster,
-    request: &Request,
+    name: Name,
+    partition: Option<&Partition>,
     submitter: Submitter,
     version: SlurmVersion,
 ) -> Result<(), Rejection> {
-    let Some(name) = &request.reservation else {
-        return Ok(());
-    };
     if cluster.snapshot.reservations.is_none() {
         return Ok(());
     }
-    let Some(reservation) = cluster.reservation_named(name) else {
+    let Some(index) = cluster.reservation_named(&name) else {
         // Among stand-ins, a reservation cannot be found by its real name.
         if cluster.snapshot.anonymized {
             return Ok(());
         }
-        return Err(Rejection::NoSuchReservation(name.clone()));
+        return Err(Rejection::NoSuchReservation(name));
     };
-    if !may_use(
-        cluster,
-        cluster.reservation(reservation),
-        submitter,
-        version,
-    ) {
-        return Err(Rejection::NotInReservation(name.clone()));
+    let reservation = cluster.reservation(index);
+    if reservation.floats() {
+        return Err(Rejection::ReservationFloats(name));
+    }
+    if !may_use(cluster, reservation, partition, submitter, version) {
+        return Err(Rejection::NotInReservation(name));
     }
     Ok(())
 }
@@ -280,6 +297,7 @@ fn check_reservation(
 fn may_use(
     cluster: &Cluster,
     reservation: &Reservation,
+    partition: Option<&Partition>,
     submitter: Submitter,
     version: SlurmVersion,
 ) -> bool {
@@ -298,6 +316,10 @@ fn may_use(
         )
         && list_admits(&reservation.accounts, of_job.as_deref().or(of_viewer))
         && list_admits(&reservation.qos, submitter.qos.map(std::slice::from_ref))
+        && list_admits(
+            &reservation.allowed_partitions,
+            partition.map(|partition| std::slice::from_ref(&partition.name)),
+        )
 }
 
 /// Whether a reservation's `list` admits one of `names`. Unknown names are taken to be admitted.

@@ -2,6 +2,7 @@
 //! completes it with a partition's defaults.
 
 pub mod admission;
+pub mod cloud;
 mod memory_limit;
 mod node_count;
 mod partition_limits;

@@ -6,7 +6,7 @@ use super::{
     resolved::ResolvedRequest,
 };
 use crate::{
-    model::{Per, Request},
+    model::{GPU, GresRequest, Per, Request},
     scheduling::version::SlurmVersion,
 };
 
@@ -27,6 +27,9 @@ pub(super) fn apply(
         min: request.min_nodes.map_or(1, u64::from),
         max: request.max_nodes.map_or(u64::MAX, u64::from),
     };
+    if let Some(per_gpu) = request.tasks_per_gpu {
+        apply_tasks_per_gpu(job, per_gpu.into(), range.min)?;
+    }
     count_tasks_by_gpus(job)?;
     narrow_by_gpus_per_node(job, &mut range)?;
     narrow_by_tasks(job, &mut range)?;
@@ -40,6 +43,42 @@ pub(super) fn apply(
     narrow_by_partition(limits, request, &mut range)?;
     job.min_nodes = range.min;
     job.max_nodes = range.max.max(range.min);
+    Ok(())
+}
+
+/// `--ntasks-per-gpu` counts the tasks by the GPUs, or else the GPUs by the tasks, and the tasks of
+/// each GPU need their CPUs on its node. This follows `gres_job_state_validate`.
+fn apply_tasks_per_gpu(
+    job: &mut ResolvedRequest,
+    per_gpu: u64,
+    min_nodes: u64,
+) -> Result<(), Contradiction> {
+    let per_gpu = per_gpu.max(1);
+    if job
+        .tasks
+        .is_some_and(|tasks| !tasks.is_multiple_of(per_gpu))
+    {
+        return Err(Contradiction::TasksDoNotFillGpus);
+    }
+    let on_all_nodes = job
+        .gpus_per(Per::Node)
+        .unwrap_or(0)
+        .saturating_mul(min_nodes);
+    let gpus = job.job_gpus.max(on_all_nodes);
+    if gpus > 0 {
+        job.tasks = Some(gpus.saturating_mul(per_gpu));
+    } else {
+        job.job_gpus = job.tasks.ok_or(Contradiction::TasksPerGpuAlone)? / per_gpu;
+        job.gres.push(GresRequest {
+            name: GPU.into(),
+            model: None,
+            count: job.job_gpus,
+            per: Per::Job,
+        });
+    }
+    if job.cpus_per_gpu == 0 {
+        job.cpus_per_gpu = per_gpu.saturating_mul(job.cpus_per_task);
+    }
     Ok(())
 }
 

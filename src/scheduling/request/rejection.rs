@@ -35,6 +35,8 @@ pub enum Rejection {
     NeedsReservation,
     NoSuchReservation(Name),
     NotInReservation(Name),
+    /// No job can run in a `TIME_FLOAT` reservation.
+    ReservationFloats(Name),
     /// This and the next three hold the partition's limit.
     MaxTime(TimeLimit),
     MaxNodes(u64),
@@ -75,6 +77,12 @@ pub enum Contradiction {
     TooManyTasks,
     #[error("--gpus is less than the number of nodes")]
     FewerGpusThanNodes,
+    #[error("--ntasks is not a multiple of --ntasks-per-gpu")]
+    TasksDoNotFillGpus,
+    #[error("--ntasks-per-gpu needs --ntasks or a request for GPUs")]
+    TasksPerGpuAlone,
+    #[error("this cluster's SelectType takes GPUs only by the node, as with --gres")]
+    GpusOnlyPerNode,
 }
 
 impl From<Contradiction> for Rejection {

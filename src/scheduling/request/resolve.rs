@@ -7,8 +7,8 @@ use super::{
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
     model::{
-        GresRequest, JobDefaults, MemoryRequest, Partition, Per, Request, Settings,
-        constraint::Constraint, hostlist,
+        GresBinding, GresRequest, JobDefaults, Mebibytes, MemoryRequest, Name, Partition, Per,
+        Request, Settings, constraint::Constraint, hostlist,
     },
     scheduling::version::SlurmVersion,
 };
@@ -35,6 +35,16 @@ pub fn resolve(
     }
 
     let memory = memory_or_default(request, defaults, settings);
+    let selects_with =
+        |parameter| settings.is_some_and(|settings| settings.selects_with(parameter));
+    let one_task_per_core = selects_with("CR_ONE_TASK_PER_CORE");
+    let cpus_per_gpu = cpus_per_gpu(request, defaults);
+    let wants_gpus =
+        request.gres.iter().any(GresRequest::is_gpu) || request.tasks_per_gpu.is_some();
+    let binds_to_gpus = match request.gres_binding {
+        Some(binding) => binding == GresBinding::Enforce,
+        None => selects_with("ENFORCE_BINDING_GRES"),
+    };
     let mut excluded_nodes = cluster.nodes_in(request.excluded_nodes.as_ref());
     excluded_nodes.sort_unstable();
     let mut resolved = ResolvedRequest {
@@ -45,14 +55,18 @@ pub fn resolve(
         job_gpus: job_gpus(request),
         gres: request.gres.clone(),
         cpus_per_task: request.cpus_per_task.unwrap_or(1).max(1).into(),
-        cpus_per_gpu: cpus_per_gpu(request, defaults).into(),
+        cpus_per_gpu: cpus_per_gpu.into(),
         min_cpus_per_node: request.min_cpus_per_node.unwrap_or(0).into(),
-        one_thread_per_core: uses_one_thread_per_core(request, settings),
-        memory: if cluster.snapshot.schedules_memory() {
-            memory
-        } else {
-            None
-        },
+        one_thread_per_core: request.one_thread_per_core,
+        tasks_per_core: tasks_per_core(request, one_task_per_core),
+        uses_all_threads: one_task_per_core && wants_gpus && cpus_per_gpu > 0,
+        overcommit: request.overcommit,
+        shares_cpus: partition.is_some_and(|partition| partition.lets_share(request.oversubscribe)),
+        binds_to_gpus: binds_to_gpus && wants_gpus,
+        shares_span_gpus: selects_with("MULTIPLE_SHARING_GRES_PJ"),
+        tmp_disk: request.tmp_disk.unwrap_or_default(),
+        least_real_memory: Mebibytes::ZERO,
+        memory,
         memory_is_unknown: memory.is_none(),
         time: time.min(limits.longest_time()),
         longest_time: limits.longest_time(),
@@ -73,6 +87,13 @@ pub fn resolve(
         let first_node = first_node.map(|&node| cluster.node(node));
         memory_limit::apply(&mut resolved, request, limit, first_node)?;
     }
+    if !schedules_memory(partition, settings) {
+        // `_build_node_list` still compares the amount with each node's `RealMemory`.
+        if let Some(MemoryRequest::Node(amount) | MemoryRequest::Cpu(amount)) = resolved.memory {
+            resolved.least_real_memory = amount;
+        }
+        resolved.memory = None;
+    }
     Ok(resolved)
 }
 
@@ -80,9 +101,14 @@ pub fn resolve(
 fn job_defaults(partition: Option<&Partition>, settings: Option<&Settings>) -> JobDefaults {
     let of_partition = partition.map(|partition| partition.job_defaults);
     let of_cluster = settings.map(|settings| settings.job_defaults);
-    of_partition
+    let mut defaults = of_partition
         .unwrap_or_default()
-        .or(of_cluster.unwrap_or_default())
+        .or(of_cluster.unwrap_or_default());
+    if !settings.is_none_or(Settings::schedules_gpus) {
+        defaults.cpus_per_gpu = None;
+        defaults.memory_per_gpu = None;
+    }
+    defaults
 }
 
 /// `None` when the request names no memory and the cluster's configuration is unknown.
@@ -124,24 +150,49 @@ fn cpus_per_gpu(request: &Request, defaults: JobDefaults) -> u32 {
     }
 }
 
-fn uses_one_thread_per_core(request: &Request, settings: Option<&Settings>) -> bool {
-    let is_cluster_default = allocates_by("CR_ONE_TASK_PER_CORE", None, settings);
-    request.one_thread_per_core || (is_cluster_default && request.cpus_per_task.unwrap_or(1) == 1)
+/// Follows `_set_multi_core_data`. `--hint=multithread` lifts the cluster's default.
+fn tasks_per_core(request: &Request, one_task_per_core: bool) -> Option<u64> {
+    match request.tasks_per_core {
+        Some(tasks) => Some(tasks.into()),
+        None if one_task_per_core && !request.multithread => Some(1),
+        None => None,
+    }
 }
 
-/// Whether `SelectTypeParameters` has a value that starts with `prefix`. A partition's own
-/// parameters replace the cluster's.
-fn allocates_by(prefix: &str, partition: Option<&Partition>, settings: Option<&Settings>) -> bool {
-    let parameters = match (partition, settings) {
-        (Some(partition), _) if !partition.select_parameters.is_empty() => {
+/// The `SelectTypeParameters` that say what is allocated. As in `_setup_cr_type`, a partition's own
+/// replace the cluster's only where those allocate by the core or the socket.
+fn select_parameters<'a>(
+    partition: Option<&'a Partition>,
+    settings: Option<&'a Settings>,
+) -> &'a [Name] {
+    let of_cluster = settings.map_or(&[][..], |settings| &settings.select_parameters);
+    let may_be_replaced = settings.is_none()
+        || has_parameter(of_cluster, "CR_CORE")
+        || has_parameter(of_cluster, "CR_SOCKET");
+    match partition {
+        Some(partition) if may_be_replaced && !partition.select_parameters.is_empty() => {
             &partition.select_parameters
         }
-        (_, Some(settings)) => &settings.select_parameters,
-        (_, None) => return false,
-    };
-    parameters
+        _ => of_cluster,
+    }
+}
+
+/// Whether `parameters` have `unit`, such as `CR_CORE`, with or without memory.
+fn has_parameter(parameters: &[Name], unit: &str) -> bool {
+    let mut suffixes = parameters
         .iter()
-        .any(|parameter| parameter.starts_with(prefix))
+        .filter_map(|parameter| parameter.strip_prefix(unit));
+    suffixes.any(|suffix| matches!(suffix, "" | "_MEMORY"))
+}
+
+fn allocates_by(unit: &str, partition: Option<&Partition>, settings: Option<&Settings>) -> bool {
+    has_parameter(select_parameters(partition, settings), unit)
+}
+
+/// Without the config, Slurm's default is assumed.
+fn schedules_memory(partition: Option<&Partition>, settings: Option<&Settings>) -> bool {
+    let mut parameters = select_parameters(partition, settings).iter();
+    settings.is_none() || parameters.any(|parameter| parameter.ends_with("_MEMORY"))
 }
 
 fn required_nodes(

@@ -2,7 +2,9 @@
 
 use crate::{
     cluster::NodeIndex,
-    model::{GresRequest, MemoryRequest, Per, TimeLimit, constraint::Constraint},
+    model::{
+        GresRequest, Mebibytes, MemoryRequest, Node, Per, Time, TimeLimit, constraint::Constraint,
+    },
     scheduling::version::SlurmVersion,
 };
 
@@ -21,6 +23,20 @@ pub struct ResolvedRequest {
     pub cpus_per_gpu: u64,
     pub min_cpus_per_node: u64,
     pub one_thread_per_core: bool,
+    /// `--ntasks-per-core`, or the 1 of `CR_ONE_TASK_PER_CORE`.
+    pub tasks_per_core: Option<u64>,
+    /// Under `CR_ONE_TASK_PER_CORE`, CPUs that are asked for by the GPU are always threads.
+    pub uses_all_threads: bool,
+    pub overcommit: bool,
+    /// The job may have CPUs that other jobs use, by `OverSubscribe`.
+    pub shares_cpus: bool,
+    /// The job's CPUs must be on the sockets of its GPUs.
+    pub binds_to_gpus: bool,
+    /// `MULTIPLE_SHARING_GRES_PJ`: its shards or MPS may be on several GPUs of a node.
+    pub shares_span_gpus: bool,
+    pub tmp_disk: Mebibytes,
+    /// The `RealMemory` that each node needs, even where memory is not scheduled.
+    pub least_real_memory: Mebibytes,
     /// `None` where memory is not scheduled, or the amount is unknown.
     pub memory: Option<MemoryRequest>,
     /// The request names no memory, and the cluster's default is unknown.
@@ -67,8 +83,35 @@ impl ResolvedRequest {
         }
     }
 
+    /// The most GPUs that the job could have on one node.
+    pub fn most_gpus_on_a_node(&self) -> u64 {
+        let tasks = self.tasks_per_node.or(self.tasks).unwrap_or(1);
+        let mut gpus = 0u64;
+        for gres in self.gres.iter().filter(|gres| gres.is_gpu()) {
+            let times = if gres.per == Per::Task { tasks } else { 1 };
+            gpus = gpus.saturating_add(gres.count.saturating_mul(times));
+        }
+        gpus
+    }
+
+    /// How long the job runs under the shortest time limit that it accepts.
+    pub fn shortest_run_seconds(&self) -> i64 {
+        let epoch = Time::default();
+        self.min_time.end(epoch).since(epoch)
+    }
+
+    /// Whether `node` meets `--constraint` as it is, without a reboot.
+    pub fn has_active_features(&self, node: &Node) -> bool {
+        self.constraint
+            .as_ref()
+            .is_none_or(|constraint| node.has_active(constraint))
+    }
+
     /// The CPUs of the whole job, before any are rounded up to cores.
     pub fn cpus_asked(&self) -> u64 {
+        if self.overcommit {
+            return self.min_nodes;
+        }
         let tasks = self.tasks.unwrap_or(
             self.min_nodes
                 .saturating_mul(self.tasks_per_node.unwrap_or(1)),

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use super::view::ScheduleView;
+use super::{claim::Claimant, view::ScheduleView};
 use crate::{
-    cluster::NodeIndex,
-    model::Time,
+    cluster::{Cluster, NodeIndex},
+    model::{Reservation, Time},
     scheduling::{
         nodes::{
             Candidate, FreeResources, Offer,
@@ -101,7 +101,7 @@ impl Search<'_> {
         let candidate = &self.candidates[rank];
         let node = cluster.node(candidate.node);
         self.list_closed_periods(candidate.node, &mut scratch.closed);
-        self.list_moments(candidate.node, scratch);
+        self.list_moments(candidate, scratch);
 
         let mut free = self.schedule.free(candidate.node);
         let mut ends = self.schedule.ends(candidate.node).peekable();
@@ -120,7 +120,7 @@ impl Search<'_> {
             let offer = if is_closed {
                 None
             } else {
-                candidate.offer(cluster, self.job, &free).ok()
+                candidate.offer(cluster, self.job, &free, at).ok()
             };
             if offer != last_offer {
                 changes.push(OfferChange { at, rank, offer });
@@ -130,16 +130,30 @@ impl Search<'_> {
     }
 
     fn list_closed_periods(&self, node: NodeIndex, closed: &mut Vec<ClosedPeriod>) {
-        let epoch = Time::default();
-        let run_seconds = self.job.min_time.end(epoch).since(epoch);
+        let cluster = self.schedule.cluster;
+        let run_seconds = self.job.shortest_run_seconds();
         closed.clear();
         for claim in self.schedule.claims(node) {
             let mut reopens = claim.end;
-            if self.lookahead == Lookahead::BackfillWindow {
+            if let Claimant::Reservation(index) = claim.by
+                && claim.is_binding
+            {
+                let reservation = cluster.reservation(index);
+                if reservation.floats() {
+                    // It is as far ahead at every start, so the job either always ends in time or never does.
+                    if run_seconds <= claim.start.since(cluster.now()) {
+                        continue;
+                    }
+                    reopens = Time::NEVER;
+                } else if never_fits_between(cluster, reservation, run_seconds) {
+                    reopens = Time::NEVER;
+                }
+            }
+            if self.lookahead == Lookahead::BackfillWindow && claim.is_by_job() {
                 if !claim.is_binding {
                     continue;
                 }
-                if claim.is_by_job() && claim.end >= self.schedule.schedule.horizon {
+                if claim.end >= self.schedule.schedule.horizon {
                     reopens = Time::NEVER;
                 }
             }
@@ -150,11 +164,12 @@ impl Search<'_> {
         }
     }
 
-    /// Lists the moments at which the offer of `node` can change, in order of time.
-    fn list_moments(&self, node: NodeIndex, scratch: &mut Scratch) {
+    /// Lists the moments at which the offer of `candidate` can change, in order of time.
+    fn list_moments(&self, candidate: &Candidate, scratch: &mut Scratch) {
         let moments = &mut scratch.moments;
         moments.clear();
-        moments.extend(self.schedule.ends(node).map(|end| end.at));
+        moments.extend(self.schedule.ends(candidate.node).map(|end| end.at));
+        moments.extend(candidate.changes_by_reservations(self.schedule.cluster, self.job));
         for period in &scratch.closed {
             moments.push(period.last_start.plus(1));
             moments.push(period.reopens);
@@ -164,6 +179,22 @@ impl Search<'_> {
         moments.sort_unstable();
         moments.dedup();
     }
+}
+
+/// Whether `reservation` repeats, and no gap in a week of its repeats is long enough for a job.
+fn never_fits_between(cluster: &Cluster, reservation: &Reservation, run_seconds: i64) -> bool {
+    let mut occurrences = reservation
+        .occurrences(&cluster.snapshot.zone)
+        .take(8)
+        .peekable();
+    let mut repeats = false;
+    while let (Some(one), Some(next)) = (occurrences.next(), occurrences.peek()) {
+        if next.start.since(one.end) >= run_seconds {
+            return false;
+        }
+        repeats = true;
+    }
+    repeats
 }
 
 /// The offers at one moment, with sums that tell cheaply when no choice among them can do.

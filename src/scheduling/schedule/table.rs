@@ -9,8 +9,11 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PerNode},
-    model::{Backfill, Time},
+    model::{Backfill, Occurrence, Reservation, Time},
 };
+
+/// How many repeats of a reservation are put in the schedule.
+const REPEATS: usize = 7;
 
 /// What is to happen on every node. The simulation adds the waiting jobs to it in queue order.
 #[derive(Debug)]
@@ -44,23 +47,22 @@ impl Schedule {
     fn add_reservations(&mut self, cluster: &Cluster) {
         for (index, reservation) in cluster.reservations() {
             // A reservation of single cores leaves the rest of its nodes to other jobs.
-            if !reservation.cores.is_empty() {
+            if reservation.is_of_cores() {
                 continue;
             }
-            let start = match reservation.start {
-                _ if reservation.active => cluster.now(),
-                Some(start) if start > cluster.now() => start,
-                _ => continue,
-            };
-            for node in cluster.nodes_in(reservation.nodes.as_ref()) {
-                self.add_claim(Claim {
-                    by: Claimant::Reservation(index),
-                    node,
-                    start,
-                    end: reservation.end.unwrap_or(Time::NEVER),
-                    is_binding: true,
-                    position: None,
-                });
+            let nodes = cluster.nodes_in(reservation.nodes.as_ref());
+            for (number, period) in periods_ahead(cluster, reservation).into_iter().enumerate() {
+                for &node in &nodes {
+                    self.add_claim(Claim {
+                        by: Claimant::Reservation(index),
+                        node,
+                        start: period.start,
+                        end: period.end,
+                        // Slurm heeds a repeat only once the occurrence before it is over.
+                        is_binding: number == 0,
+                        position: None,
+                    });
+                }
             }
         }
     }
@@ -116,4 +118,25 @@ impl Schedule {
     pub fn ends(&self, node: NodeIndex) -> &[JobEnd] {
         &self.timelines[node].ends
     }
+}
+
+/// When `reservation` has its nodes from now on, up to its first few repeats.
+fn periods_ahead(cluster: &Cluster, reservation: &Reservation) -> Vec<Occurrence> {
+    let now = cluster.now();
+    let start = match reservation.start {
+        _ if reservation.active => now,
+        Some(start) if start > now => start,
+        // The list of reservations may be older than the lead of a floating one.
+        Some(_) if reservation.floats() => now.plus(1),
+        _ => return Vec::new(),
+    };
+    let end = reservation.end.unwrap_or(Time::NEVER);
+    let mut periods = vec![Occurrence { start, end }];
+    periods.extend(
+        reservation
+            .occurrences(&cluster.snapshot.zone)
+            .skip(1)
+            .take(REPEATS),
+    );
+    periods
 }

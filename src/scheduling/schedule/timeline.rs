@@ -41,7 +41,7 @@ impl NodeTimeline {
         for holding in holdings {
             ends.push(JobEnd {
                 job: holding.job,
-                at: end_of(holding.job).max(soonest_end),
+                at: end_or_overtime(cluster, holding.job, end_of(holding.job)).max(soonest_end),
                 frees: Amounts {
                     gpus: holding.gpus,
                     cpus: holding.cpus,
@@ -76,4 +76,15 @@ impl NodeTimeline {
         let place = self.ends.partition_point(|known| known.at <= end.at);
         self.ends.insert(place, end);
     }
+}
+
+/// `end`, unless the job is past its limit already and `OverTimeLimit` lets it run on. This follows
+/// `_guess_job_end`, which takes a job that may run for ever to need its limit once more.
+fn end_or_overtime(cluster: &Cluster, index: JobIndex, end: Time) -> Time {
+    let job = cluster.job(index);
+    if job.end().is_none_or(|limit| limit > cluster.now()) {
+        return end;
+    }
+    let once_more = job.time_limit.map(|limit| limit.end(cluster.now()));
+    cluster.latest_end(job).or(once_more).unwrap_or(end)
 }

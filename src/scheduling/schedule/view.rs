@@ -17,8 +17,8 @@ use crate::{
     },
 };
 
-/// A schedule as it binds one job: without the waiting jobs that are behind it, the claim of its
-/// own reservation, and the running jobs that it may preempt.
+/// A schedule as it binds one job: without the waiting jobs that are behind it, the claims that
+/// its own reservation overrides, and the running jobs that it may preempt.
 #[derive(Clone, Copy)]
 pub struct ScheduleView<'a> {
     pub cluster: &'a Cluster,
@@ -171,12 +171,16 @@ impl<'a> ScheduleView<'a> {
 
     /// The claims on `node` that the job has to keep clear of, in order of time.
     pub fn claims(self, node: NodeIndex) -> impl Iterator<Item = &'a Claim> {
+        let own = self
+            .reservation
+            .and_then(|name| self.cluster.reservation_named(name));
+        let own = own.map(|index| self.cluster.reservation(index));
         self.schedule
             .claims(node)
             .iter()
             .filter(move |claim| match claim.by {
                 Claimant::Reservation(index) => {
-                    Some(&self.cluster.reservation(index).name) != self.reservation
+                    !own.is_some_and(|own| own.overrides(self.cluster.reservation(index)))
                 }
                 Claimant::Job(_) => self.is_ahead(claim.position),
             })

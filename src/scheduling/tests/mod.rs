@@ -3,8 +3,10 @@
 mod campus;
 mod fit;
 mod limits;
+mod nodes;
 mod properties;
 mod queue;
+mod reservations;
 mod simulation;
 mod site;
 mod why;

@@ -5,7 +5,9 @@ use std::{collections::HashSet, ops::Range};
 use super::definition::{Context, Definition, Period, Service};
 use crate::{
     config::GresPatterns,
-    model::{Aliases, Mebibytes, Name, Node, Pseudonyms, Snapshot, Zone, node_reason},
+    model::{
+        Aliases, Mebibytes, Name, Node, Pseudonyms, RestrictedCores, Snapshot, Zone, node_reason,
+    },
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, FREE_TEXT, Fields},
@@ -181,6 +183,11 @@ fn node(
         .map(Name::from);
     node.partitions = fields.list("Partitions");
     node.features = fields.list("AvailableFeatures");
+    node.inactive_features = inactive_features(fields, &node.features);
+    node.tmp_disk = fields.number("TmpDisk").map(Mebibytes);
+    node.restricted_cores = fields
+        .get("RestrictedCoresPerGPU")
+        .and_then(restricted_cores);
     node.weight = fields.number("Weight").unwrap_or(1);
     node.owner = fields.get("Owner").map(fields::without_id).map(Name::from);
     node.mcs_label = fields.get("MCS_label").map(Name::from);
@@ -200,6 +207,23 @@ fn node(
         Some(cause) => Err(RecordError::ImplausibleNode(cause.to_string())),
         None => Ok(node),
     }
+}
+
+fn inactive_features(fields: &Fields, available: &[Name]) -> Vec<Name> {
+    let Some(active) = fields.raw("ActiveFeatures") else {
+        return Vec::new();
+    };
+    let is_inactive = |feature: &&Name| !active.split(',').any(|name| name == *feature);
+    available.iter().filter(is_inactive).cloned().collect()
+}
+
+/// Reads `4(0-7,16-23)`: the cores for each GPU, and which they are.
+fn restricted_cores(value: &str) -> Option<RestrictedCores> {
+    let (per_gpu, cores) = value.strip_suffix(')')?.split_once('(')?;
+    Some(RestrictedCores {
+        per_gpu: per_gpu.parse().ok()?,
+        total: values::index_count(cores)?.try_into().ok()?,
+    })
 }
 
 /// `ThreadsPerCore` is only a ceiling: a site may count each core as one CPU whatever its threads.

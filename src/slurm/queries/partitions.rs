@@ -2,7 +2,7 @@
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{AccessList, Name, Partition, PartitionState, Pseudonyms, Snapshot, Tres},
+    model::{AccessList, Name, Partition, PartitionState, Pseudonyms, Sharing, Snapshot, Tres},
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
@@ -77,6 +77,15 @@ fn state(word: &str) -> Result<PartitionState, RecordError> {
     }
 }
 
+/// Reads `YES:4` or `FORCE:4`.
+fn sharing(oversubscribe: &str) -> Option<Sharing> {
+    let (kind, count) = oversubscribe.split_once(':')?;
+    Some(Sharing {
+        forced: kind == "FORCE",
+        jobs_per_cpu: count.parse().ok()?,
+    })
+}
+
 fn partition(fields: &Fields) -> Result<Partition, RecordError> {
     let state = state(fields.required("State")?)?;
     let oversubscribe = fields.get("OverSubscribe").unwrap_or("NO");
@@ -104,6 +113,11 @@ fn partition(fields: &Fields) -> Result<Partition, RecordError> {
             || fields.is_yes("ExclusiveTopo"),
         one_user_per_node: fields.is_yes("ExclusiveUser") || exclusive == "USER",
         oversubscribes: oversubscribe.starts_with("FORCE") && oversubscribe != "FORCE:1",
+        sharing: sharing(oversubscribe),
+        alternate: fields.get("Alternate").map(Name::from),
+        submit_hosts: fields::checked_hostlist(
+            fields.get("AllocNodes").filter(|list| *list != "ALL"),
+        )?,
         select_parameters,
         priority_tier: fields.number("PriorityTier").unwrap_or(1),
         priority_job_factor: fields.number("PriorityJobFactor"),

@@ -318,6 +318,7 @@ impl<'a> Row<'a> {
             gres: self.gres_requests(),
             tres_gpus: gres::tres_gpus(self.raw(Tres)).and_then(|gpus| gpus.try_into().ok()),
             exclusive: self.is_exclusive(),
+            oversubscribe: self.raw(Column::OverSubscribe) == "YES",
             constraint: self.name(Feature),
             reservation: self.name(Reservation),
             dependency: self.name(Dependency),

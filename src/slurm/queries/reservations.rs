@@ -2,11 +2,11 @@
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{License, Name, Pseudonyms, Reservation, Snapshot, Time, Zone},
+    model::{License, Name, Occurrence, Pseudonyms, Reservation, Snapshot, Time, Zone},
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
-        scrub, values,
+        gres, scrub, values,
     },
 };
 
@@ -51,27 +51,49 @@ pub fn parse(text: &str, zone: &Zone, now: Time) -> Result<Parsed<Reservation>, 
 }
 
 fn reservation(fields: &Fields, zone: &Zone, now: Time) -> Result<Reservation, RecordError> {
-    let start = values::time(fields.required("StartTime")?, zone);
-    let end = values::time(fields.required("EndTime")?, zone);
     let licenses = License::counts_in(fields.get("Licenses").unwrap_or_default());
-    Ok(Reservation {
+    let mut reservation = Reservation {
         name: fields.required("ReservationName")?.into(),
-        start,
-        end,
-        active: match (start, end) {
-            (Some(start), Some(end)) => (start..end).contains(&now),
-            _ => fields.get("State") == Some("ACTIVE"),
-        },
+        start: values::time(fields.required("StartTime")?, zone),
+        end: values::time(fields.required("EndTime")?, zone),
+        active: fields.get("State") == Some("ACTIVE"),
         nodes: fields::checked_hostlist(fields.get("Nodes"))?,
         cores: reserved_cores(fields),
+        gpus: 0,
         partition: fields.get("PartitionName").map(Name::from),
         flags: fields.list("Flags"),
         users: fields.list("Users"),
         accounts: fields.list("Accounts"),
         groups: fields.list("Groups"),
         qos: fields.list("QOS"),
+        allowed_partitions: fields.list("AllowedPartitions"),
         licenses: licenses.map(|(name, count)| (name.into(), count)).collect(),
-    })
+    };
+    if reservation.is_of_cores() {
+        reservation.gpus = fields.get("TRES").and_then(gres::tres_gpus).unwrap_or(0);
+    }
+    // A floating reservation moves with the clock, so it stays as Slurm described it.
+    if !reservation.floats() {
+        bring_up_to_date(&mut reservation, zone, now);
+    }
+    Ok(reservation)
+}
+
+/// Sets whether `reservation` is active at `now`. One that has just ended moves on to its next
+/// occurrence, as it does in Slurm.
+fn bring_up_to_date(reservation: &mut Reservation, zone: &Zone, now: Time) {
+    let mut current = None;
+    for occurrence in reservation.occurrences(zone).take(2) {
+        current = Some(occurrence);
+        if now < occurrence.end {
+            break;
+        }
+    }
+    if let Some(Occurrence { start, end }) = current {
+        reservation.start = Some(start);
+        reservation.end = Some(end);
+        reservation.active = (start..end).contains(&now);
+    }
 }
 
 /// For a reservation of single cores: each node, and how many of its cores are reserved.

@@ -21,11 +21,22 @@ impl Identity {
             viewer: Viewer {
                 user,
                 groups: local_groups(),
+                host: local_host(),
                 ..Viewer::default()
             },
             zone: Zone::local(),
         }
     }
+}
+
+fn local_host() -> Option<Name> {
+    short_host_name(&std::fs::read_to_string("/proc/sys/kernel/hostname").ok()?)
+}
+
+/// `login1` of `login1.example.org`, as Slurm shortens it.
+pub(super) fn short_host_name(name: &str) -> Option<Name> {
+    let short = name.trim().split('.').next()?;
+    (!short.is_empty()).then(|| short.into())
 }
 
 fn local_groups() -> Option<Vec<Name>> {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::identity::Identity;
+use super::identity::{Identity, short_host_name};
 use crate::{
     model::{Name, Viewer, Zone},
     slurm::command::{ENVIRONMENT, distorts_output},
@@ -18,6 +18,7 @@ const MARK: &str = "@slurmfrag@";
 pub const PROBE: &str = r#"echo; echo @slurmfrag@env; env
 printf 'echo\necho @slurmfrag@login\nenv\necho @slurmfrag@other\nsh -c "command -v scontrol"\n' | "${SHELL:-sh}" -l 2>/dev/null
 echo; command -v scontrol
+echo @slurmfrag@host; uname -n
 echo @slurmfrag@who; id -un; id -Gn 2>/dev/null; date +%z; echo "${TZ:-$(readlink /etc/localtime)}"
 echo @slurmfrag@end
 "#;
@@ -48,8 +49,10 @@ impl LoginShell {
             }
         }
         variables.extend(ENVIRONMENT);
+        let mut identity = identity(section(reply, "who"), variables.get("TZ").copied())?;
+        identity.viewer.host = short_host_name(section(reply, "host"));
         Some(Self {
-            identity: identity(section(reply, "who"), variables.get("TZ").copied())?,
+            identity,
             finds_slurm: section(reply, "other").contains("scontrol"),
             prelude: prelude(&variables),
         })

@@ -94,7 +94,7 @@ impl Draft {
             "gpus-per-node" => self.set_gres(option, parse::gpus(value, Per::Node)?),
             "gpus-per-task" => self.set_gres(option, parse::gpus(value, Per::Task)?),
             "tres-per-task" => self.set_tres_per_task(value)?,
-            "gres-flags" => request.gres_binding = parse::gres_binding(value)?,
+            "gres-flags" => self.set_gres_flags(value)?,
             "licenses" => self.set_licenses(value)?,
             "array" => request.array = array::parse(value)?,
             "time" => request.time = Some(parse::time(value)?),
@@ -157,6 +157,14 @@ impl Draft {
 
     fn set_gres(&mut self, option: &str, asks: Vec<GresRequest>) {
         self.gres_by_option.insert(option.into(), asks);
+    }
+
+    fn set_gres_flags(&mut self, value: &str) -> Result<(), ValueError> {
+        self.request.gres_binding = parse::gres_binding(value)?;
+        if value.to_lowercase().contains("one-task-per-sharing") {
+            self.leave_out("--gres-flags=one-task-per-sharing");
+        }
+        Ok(())
     }
 
     fn set_tres_per_task(&mut self, value: &str) -> Result<(), ValueError> {

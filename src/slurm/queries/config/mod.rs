@@ -9,7 +9,7 @@ use keys::{Values, known_lines};
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{Backfill, Name, Pseudonyms, Settings, Snapshot, Time, Zone},
+    model::{Backfill, Mcs, McsSelect, Name, Pseudonyms, Settings, Snapshot, Time, Zone},
     slurm::{Command, ParseError, SkippedRecords, values},
 };
 
@@ -39,11 +39,21 @@ fn hide_names(text: &str, _: &Context, names: &mut Pseudonyms) -> String {
         let value = match key {
             "Licenses" if values::present(value).is_some() => names.license_list(value),
             "AccountingStorageTRES" | "PriorityWeightTRES" => names.tres_list(value),
+            "MCSParameters" => mcs_parameters_without_names(value, names),
             _ => value.into(),
         };
         hidden.push_str(&format!("{key} = {value}\n"));
     }
     hidden
+}
+
+/// The names of groups follow a colon, as in `enforced,select:physics|art`.
+fn mcs_parameters_without_names(parameters: &str, names: &mut Pseudonyms) -> Name {
+    let Some((options, groups)) = parameters.split_once(':') else {
+        return parameters.into();
+    };
+    let hidden: Vec<Name> = groups.split('|').map(|group| names.group(group)).collect();
+    format!("{options}:{}", hidden.join("|")).into()
 }
 
 /// Reads the settings that bear on where and when jobs run.
@@ -85,6 +95,35 @@ pub fn parse(text: &str) -> Result<Settings, ParseError> {
         accounted_tres: accounted_tres.map(|list| values::list(&list.to_lowercase())),
         has_licenses: config.get("Licenses").is_some(),
         database_private_data: None,
+        mcs: mcs(&config),
+        changes_features: config.get("NodeFeaturesPlugins").is_some(),
+    })
+}
+
+/// `None` without a plugin that gives jobs labels.
+fn mcs(config: &Values) -> Option<Mcs> {
+    let plugin = config
+        .name("MCSPlugin")
+        .filter(|plugin| plugin != "mcs/none")?;
+    let parameters = config.get("MCSParameters").unwrap_or_default();
+    let (options, groups) = parameters.split_once(':').unwrap_or((parameters, ""));
+    let has = |option| {
+        options
+            .split(',')
+            .any(|set| set.eq_ignore_ascii_case(option))
+    };
+    let select = if has("noselect") {
+        McsSelect::Never
+    } else if has("select") {
+        McsSelect::Always
+    } else {
+        McsSelect::OnDemand
+    };
+    Some(Mcs {
+        plugin,
+        enforced: has("enforced"),
+        select,
+        groups: values::list(&groups.replace('|', ",")),
     })
 }
 
