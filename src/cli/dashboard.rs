@@ -9,7 +9,7 @@ use crate::{
     history::Archive,
     model::Origin,
     report::{Line, Tone, words},
-    source::{Need, now, poller::Poller},
+    source::{now, poller::Poller},
     tui::{
         App, Event, Logged,
         run::{self, DataSource},
@@ -56,7 +56,8 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     let tell = move |message: &str| drop(post.try_send(message.to_owned()));
     let logger = log::open_if_enabled(&context, &source, &tell)?;
     let is_current = source.is_current();
-    let poller = Poller::spawn(source, Need::Dashboard);
+    let log_interval = logger.as_ref().map(|logger| logger.interval);
+    let poller = Poller::for_dashboard(source, log_interval);
     if let Some(logger) = logger {
         tokio::spawn(log::follow(
             poller.feed.clone(),

@@ -92,6 +92,14 @@ impl Live {
 
     /// Asks the queries that are due. One that fails is noted in the snapshot's sources.
     pub async fn poll(&mut self, need: Need) -> Result<Snapshot, Error> {
+        if !matches!(
+            need,
+            Need::Dashboard {
+                shows_scheduler: false
+            }
+        ) {
+            self.cache.remove(Query::Sdiag);
+        }
         let poll = self.begin(need).await?;
         let assembler = self.ask_all(need.queries().collect(), poll).await;
         let snapshot = self.update_policy(assembler).await.finish();

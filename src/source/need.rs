@@ -5,8 +5,11 @@ use crate::{model::Query, slurm::queries::Audience};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Everything,
-    /// Everything, for views of which some work without the nodes.
-    Dashboard,
+    /// Everything, for views of which some work without the nodes. While it does not show the
+    /// scheduler's statistics, those of an earlier poll will do.
+    Dashboard {
+        shows_scheduler: bool,
+    },
     /// Everything, with every user's limits where Slurm shows those to all.
     Server,
     /// All but the viewer's limits.
@@ -38,7 +41,7 @@ impl Need {
             _ if self == Self::Scheduler => query == Query::Sdiag,
             Query::Sdiag => matches!(
                 self,
-                Self::Everything | Self::Dashboard | Self::Server | Self::Metrics
+                Self::Everything | Self::Dashboard { .. } | Self::Server | Self::Metrics
             ),
             // The accounts also tell which partitions the viewer may use.
             Query::Accounts => true,
@@ -49,7 +52,9 @@ impl Need {
 
     pub(super) fn audience(self) -> Audience {
         match self {
-            Self::Everything | Self::Dashboard | Self::Policy | Self::OwnJobs => Audience::Viewer,
+            Self::Everything | Self::Dashboard { .. } | Self::Policy | Self::OwnJobs => {
+                Audience::Viewer
+            }
             Self::Server => Audience::Everyone,
             Self::Job(id) => Audience::ViewerAndOwnerOf(id),
             Self::Metrics | Self::Capacity | Self::Queue | Self::Scheduler => Audience::Nobody,
@@ -66,7 +71,7 @@ impl Need {
 
     /// Whether the poll succeeds with no nodes where PrivateData hides them.
     pub(super) fn does_without_private_nodes(self) -> bool {
-        matches!(self, Self::Queue | Self::OwnJobs | Self::Dashboard)
+        matches!(self, Self::Queue | Self::OwnJobs | Self::Dashboard { .. })
     }
 
     /// Whether the poll fails when `query` does.

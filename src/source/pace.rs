@@ -12,6 +12,20 @@ const REST_FACTOR: u32 = 4;
 const BURST: u32 = 3;
 /// The rate of RPCs is taken over this long.
 const RPC_WINDOW: Duration = Duration::from_secs(300);
+/// How many intervals pass between polls while nobody can see them.
+const UNWATCHED_INTERVALS: u32 = 10;
+
+/// The time from one poll to the next while nobody can see them. A log keeps its own interval, so
+/// with one this is a whole fraction of `log_interval`.
+pub fn unwatched_period(interval: Duration, log_interval: Option<Duration>) -> Duration {
+    let longest = interval * UNWATCHED_INTERVALS;
+    match log_interval {
+        Some(log_interval) => {
+            log_interval.div_f64(log_interval.div_duration_f64(longest).ceil().max(1.0))
+        }
+        None => longest,
+    }
+}
 
 pub struct Pace {
     interval: Duration,
@@ -80,6 +94,17 @@ mod tests {
         assert_eq!(pace.pause(10 * SECOND, 0, 0.0), 40 * SECOND);
         assert_eq!(pace.pause(600 * SECOND, 9, 1.0), 120 * SECOND);
         assert_eq!(pace.pause(SECOND, 0, 1.0).as_millis(), 16_500);
+    }
+
+    #[test]
+    fn unwatched_polls_fall_on_the_logs_interval() {
+        let period = |log_seconds: Option<u32>| {
+            unwatched_period(15 * SECOND, log_seconds.map(|seconds| seconds * SECOND)).as_secs()
+        };
+        assert_eq!(
+            [None, Some(60), Some(240), Some(300)].map(period),
+            [150, 60, 120, 150]
+        );
     }
 
     #[test]

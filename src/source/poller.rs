@@ -9,20 +9,34 @@ use tokio::{
 };
 
 use super::{
-    clock::now, data_source::Source, error::Error, need::Need, pace::Pace,
+    clock::now,
+    data_source::Source,
+    error::Error,
+    need::Need,
+    pace::{self, Pace},
     threads::on_parser_thread,
 };
 use crate::{
     analysis::{Analysis, Failure, Feed, Polling},
     config::MIN_INTERVAL,
     model::{Snapshot, Time},
+    slurm::run::tmux,
 };
+
+/// What a dashboard wants of the polls at the moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Interest {
+    pub shows_scheduler: bool,
+    /// A pinned request or a notification command needs the polls even while nobody looks.
+    pub awaits_news: bool,
+}
 
 /// Dropping it stops the polling and kills any command that is running.
 pub struct Poller {
     /// A `watch` channel holds only the latest value, so no backlog can form.
     pub feed: watch::Receiver<Feed>,
     refresh: mpsc::Sender<()>,
+    interest: watch::Sender<Interest>,
     task: JoinHandle<()>,
 }
 
@@ -35,7 +49,22 @@ impl Drop for Poller {
 impl Poller {
     /// Starts polling `source`, at once and then at the configured interval.
     pub fn spawn(source: Source, need: Need) -> Self {
-        let interval = source.clamp_interval(source.config.interval.max(MIN_INTERVAL));
+        Self::start(source, need, None)
+    }
+
+    /// The same for a dashboard, which polls rarely while its tmux session is detached. It never polls
+    /// less often than `log_interval`.
+    pub fn for_dashboard(source: Source, log_interval: Option<Duration>) -> Self {
+        let period = pace::unwatched_period(interval_of(&source), log_interval);
+        let need = Need::Dashboard {
+            shows_scheduler: false,
+        };
+        Self::start(source, need, Some(period))
+    }
+
+    fn start(source: Source, need: Need, unwatched_period: Option<Duration>) -> Self {
+        let interval = interval_of(&source);
+        let (interest, latest_interest) = watch::channel(Interest::default());
         let mut first = Feed::default();
         if source.is_current() {
             first.polling = Some(Polling {
@@ -52,10 +81,14 @@ impl Poller {
             need,
             publish,
             refresh_requests,
+            interest: latest_interest,
+            unwatched_period,
+            is_unwatched: false,
         };
         Self {
             feed,
             refresh,
+            interest,
             task: tokio::spawn(task.run()),
         }
     }
@@ -65,6 +98,15 @@ impl Poller {
     pub fn refresh(&self) {
         let _ = self.refresh.try_send(());
     }
+
+    /// Says what a dashboard wants of the next polls.
+    pub fn set_interest(&self, interest: Interest) {
+        self.interest.send_replace(interest);
+    }
+}
+
+fn interval_of(source: &Source) -> Duration {
+    source.clamp_interval(source.config.interval.max(MIN_INTERVAL))
 }
 
 struct Task {
@@ -73,6 +115,11 @@ struct Task {
     pace: Pace,
     publish: watch::Sender<Feed>,
     refresh_requests: mpsc::Receiver<()>,
+    interest: watch::Receiver<Interest>,
+    /// `None` for a poller that keeps its pace whether or not anybody looks.
+    unwatched_period: Option<Duration>,
+    /// Nobody could see the dashboard when the last wait ended.
+    is_unwatched: bool,
 }
 
 /// The time between two polls.
@@ -81,12 +128,21 @@ struct Pause {
     end: Instant,
 }
 
+#[derive(PartialEq)]
+enum Woken {
+    ByClock,
+    ByRefresh,
+}
+
 impl Task {
     async fn run(mut self) {
         loop {
+            let began = Instant::now();
             let pause = self.poll().await;
             self.simulate_backfill().await;
-            self.wait(pause).await;
+            if self.wait(pause).await == Woken::ByClock {
+                self.wait_while_unwatched(began).await;
+            }
             self.update_polling(|polling| polling.busy = true);
         }
     }
@@ -95,6 +151,9 @@ impl Task {
     async fn poll(&mut self) -> Pause {
         let began = Instant::now();
         let rpcs_before = self.source.rpcs();
+        if let Need::Dashboard { shows_scheduler } = &mut self.need {
+            *shows_scheduler = self.interest.borrow().shows_scheduler;
+        }
         let outcome = self.source.poll(self.need).await;
         let took = began.elapsed();
 
@@ -114,7 +173,11 @@ impl Task {
             Err(_) => None,
         };
         if let Some(snapshot) = snapshot {
-            feed = on_parser_thread(move || with_snapshot(feed, snapshot, took + pause)).await;
+            let step = match self.unwatched_period {
+                Some(period) if self.is_unwatched => period.max(took + pause),
+                _ => took + pause,
+            };
+            feed = on_parser_thread(move || with_snapshot(feed, snapshot, step)).await;
         }
         let start = Instant::now();
         let end = start + pause;
@@ -145,10 +208,10 @@ impl Task {
     }
 
     /// Waits until the pause is over, or until a refresh is granted.
-    async fn wait(&mut self, pause: Pause) {
+    async fn wait(&mut self, pause: Pause) -> Woken {
         tokio::select! {
             biased;
-            () = sleep_until(pause.end) => return,
+            () = sleep_until(pause.end) => return Woken::ByClock,
             Some(()) = self.refresh_requests.recv() => {}
         }
         let granted_at = self.pace.refresh_at(pause.start).min(pause.end);
@@ -158,6 +221,33 @@ impl Task {
         self.source.invalidate_cache();
         if granted_at < pause.end {
             self.pace.count_refresh(Instant::now());
+        }
+        Woken::ByRefresh
+    }
+
+    /// Puts the next poll off for as long as nobody can see it, up to the unwatched period after
+    /// `last_began`. It looks twice in each interval, so a user who returns waits for less than one.
+    async fn wait_while_unwatched(&mut self, last_began: Instant) {
+        let Some(period) = self.unwatched_period else {
+            return;
+        };
+        let due = last_began + period;
+        loop {
+            let was_unwatched = self.is_unwatched;
+            let awaits_news = self.interest.borrow().awaits_news;
+            self.is_unwatched = !awaits_news && tmux::is_detached().await;
+            if was_unwatched && !self.is_unwatched {
+                // The slow queries have become as rare as the polls.
+                self.source.invalidate_cache();
+            }
+            if !self.is_unwatched || Instant::now() >= due {
+                return;
+            }
+            let next_look = due.min(Instant::now() + interval_of(&self.source) / 2);
+            tokio::select! {
+            () = sleep_until(next_look) => {}
+            Some(()) = self.refresh_requests.recv() => return self.source.invalidate_cache(),
+            }
         }
     }
 

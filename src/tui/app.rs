@@ -19,6 +19,7 @@ use crate::{
     config::Theme,
     model::{Name, Time},
     report::Line,
+    source::poller::Interest,
 };
 
 /// A line at the foot of the screen, for a while.
@@ -79,6 +80,14 @@ impl App {
 
     pub fn with_notices(self, notices: Vec<String>) -> Self {
         Self { notices, ..self }
+    }
+
+    /// What the view on show and the pinned request want of the polls.
+    pub fn interest(&self) -> Interest {
+        Interest {
+            shows_scheduler: self.views.tab == Tab::Scheduler,
+            awaits_news: self.session.fit.pinned.is_some(),
+        }
     }
 
     pub fn captures_mouse(&self) -> bool {

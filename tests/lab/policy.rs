@@ -10,7 +10,7 @@ use crate::support::{
     BINARY, assert_has, assert_lacks,
     lab::{Guest, Lab},
     server::Server,
-    wait_until,
+    wait_until, words,
 };
 
 #[track_caller]
@@ -180,6 +180,13 @@ fn without_slurmdbd_the_controller_still_tells_the_limits() {
     )
     .unwrap();
     fs::remove_file(lab.path().join("pid/slurmdbd")).unwrap();
+    let fit = words("--json fit --gres=gpu:3 -c 16 --mem=100G -t 60");
+    assert_has(&lab.guest().run(&fit).exits(0).stdout, &["qos_limits"]);
+    assert_eq!(
+        lab.guest().run(&["--json", "limits"]).exits(0).json()["partial"],
+        true
+    );
+
     let ran = lab.guest().run(&["--json"]).exits(0);
     assert_has(&ran.stderr, &["accounts unknown", "qos unknown"]);
     let policy = policy_in(&ran.json());
@@ -246,6 +253,12 @@ fn under_private_data_a_client_sees_only_what_slurm_shows_it() {
     for source in [&["--from", &server.url()][..], &[]] {
         let policy = policy_in(&guest.run(&[source, &["--json"]].concat()).exits(0).json());
         assert_eq!(policy.users.len(), 1);
+        let fit = [
+            source,
+            &words("--json fit --gres=gpu:3 -c 16 --mem=100G -t 60"),
+        ]
+        .concat();
+        assert_has(&guest.run(&fit).exits(0).stdout, &["qos_limits"]);
         let own = policy.association("bin", "vision", "gpu").unwrap();
         assert_eq!(gpus(own.usage.as_ref()), Some(3));
         assert_eq!(gpus_of(&policy, "vision"), None);

@@ -9,6 +9,7 @@ mod looks;
 mod manual;
 mod mine;
 mod mouse;
+mod pace;
 mod process;
 mod rig;
 mod survival;

@@ -9,7 +9,8 @@ use crate::{
 pub const DEFINITION: Definition = Definition {
     subject: "sdiag output",
     service: Service::Controller { rpcs: 1 },
-    period: Period::EveryPoll,
+    // A poll that is to show the statistics always reads them anew.
+    period: Period::Polls(4),
     after: &[],
     max_bytes: USUAL_MAX_BYTES,
     command,

@@ -8,6 +8,7 @@ mod notification;
 mod runner;
 mod slots;
 mod ssh;
+pub mod tmux;
 
 pub use child::{Consumer, MAPPED_BYTES};
 pub use error::RunError;

@@ -86,6 +86,11 @@ impl EventLoop {
         for effect in self.app.update(event) {
             self.carry_out(effect)?;
         }
+        if let DataSource::Live { poller, .. } = &self.source {
+            let mut interest = self.app.interest();
+            interest.awaits_news |= self.notifier.is_some();
+            poller.set_interest(interest);
+        }
         self.inquire()
     }
 
