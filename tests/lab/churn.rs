@@ -13,7 +13,7 @@ use std::{
 
 use rustix::process::Signal;
 
-use crate::support::{entries, lab::Lab, read_json, running::Running, wait_until, words};
+use crate::support::{entries, lab::Lab, named, read_json, running::Running, wait_until, words};
 
 const RESTARTS: usize = 3;
 
@@ -79,6 +79,19 @@ fn check_culprits(log: &Path) -> usize {
     torn
 }
 
+/// In how many documents `big-run` has a start but no nodes, as it has just after a restart.
+fn polls_without_a_plan(log: &Path) -> usize {
+    let mut count = 0;
+    for path in documents(log) {
+        let document = read_json(&path);
+        if !document["jobs"].is_null() {
+            let job = named(&document["jobs"], "big-run");
+            count += usize::from(job["start"].is_string() && job["planned_nodes"].is_null());
+        }
+    }
+    count
+}
+
 #[test]
 fn under_churn_and_restarts_there_is_no_false_now_bell_or_culprit() {
     let polls = env::var("SLURMFRAG_CHURN_POLLS").map_or(40, |polls| polls.parse().unwrap());
@@ -118,6 +131,8 @@ fn under_churn_and_restarts_there_is_no_false_now_bell_or_culprit() {
             if restarts < RESTARTS && poll >= (restarts + 1) * polls / (RESTARTS + 1) {
                 lab.signal_controller(Signal::TERM);
                 lab.restart_controller();
+                let verdict = guest.run(&words(&format!("fit {BEHIND_A_JOB}")));
+                assert!(!verdict.succeeded(), "after a restart: {}", verdict.stdout);
                 restarts += 1;
             }
             for wait in &mut waits {
@@ -133,6 +148,10 @@ fn under_churn_and_restarts_there_is_no_false_now_bell_or_culprit() {
     logger.stop(Signal::TERM).exits(0);
     let torn = check_culprits(&log);
     println!("{polls} polls, of which {torn} had a job end between the node list and the queue");
+    println!(
+        "{} had a start without planned nodes",
+        polls_without_a_plan(&log)
+    );
 
     // The waits and the bell were live all along: they answer once the way is really clear.
     lab.slurm_line("scancel --state=PENDING");

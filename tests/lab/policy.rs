@@ -188,7 +188,7 @@ fn without_slurmdbd_the_controller_still_tells_the_limits() {
     );
 
     let ran = lab.guest().run(&["--json"]).exits(0);
-    assert_has(&ran.stderr, &["accounts unknown", "qos unknown"]);
+    assert_has(&ran.stderr, &["accounts, qos unknown"]);
     let policy = policy_in(&ran.json());
     assert_eq!(gpus_of(&policy, "vision"), Some(11));
     assert_eq!(
