@@ -94,6 +94,8 @@ pub struct MyJob {
     pub tasks: Option<Tasks>,
     /// The array's task that failed last.
     pub failed_task: Option<Job>,
+    /// When it, or the last of the tasks that run now, reaches its time limit. `None` if none runs.
+    pub runs_until: Option<Time>,
 }
 
 /// The order in which the jobs are listed.
@@ -118,10 +120,15 @@ impl MyJob {
         self.row.is_none()
     }
 
+    /// Whether it waits, and for an array, whether no task runs either.
+    pub fn only_waits(&self) -> bool {
+        self.job.is_pending() && self.tasks.is_none_or(|tasks| tasks.running == 0)
+    }
+
     fn rank(&self) -> Rank {
         if self.has_ended() {
             Rank::Ended(Reverse(self.job.ended_at()))
-        } else if self.job.is_pending() && self.tasks.is_none_or(|tasks| tasks.running == 0) {
+        } else if self.only_waits() {
             Rank::Waiting
         } else {
             Rank::Running
@@ -145,7 +152,12 @@ fn my_job(members: &[Member], ended: &EndedJobs) -> Option<MyJob> {
         )
     };
     let Member { job, row } = *members.iter().max_by_key(standing)?;
+    let started = members
+        .iter()
+        .filter(|member| member.row.is_some() && !member.job.is_pending());
+    let ends = started.map(|member| member.job.end().unwrap_or(Time::NEVER));
     let mut my_job = MyJob {
+        runs_until: ends.max(),
         job: job.clone(),
         row,
         tasks: None,

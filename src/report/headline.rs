@@ -206,7 +206,7 @@ pub fn fragmentation(scope: &Scope) -> Option<Line> {
     Some(line.plain(format!(" of idle {unit}s are no use to {jobs}.")))
 }
 
-/// The next maintenance of some of the nodes of `scope`, in a long and a short form, if one comes
+/// The next maintenance of some of the nodes of `scope`, the longest form first, if one comes
 /// within two weeks.
 pub fn maintenance(analysis: &Analysis, scope: &Scope) -> Vec<Line> {
     let snapshot = analysis.snapshot();
@@ -242,7 +242,8 @@ pub fn maintenance(analysis: &Analysis, scope: &Scope) -> Vec<Line> {
             " ({date}) on {nodes}. Only jobs that end before it start there."
         )),
         brief.clone().plain(format!(" ({date}) on {nodes}.")),
-        brief.plain(format!(" on {nodes}.")),
+        brief.clone().plain(format!(" on {nodes}.")),
+        brief,
     ]
 }
 

@@ -70,26 +70,28 @@ fn labels(limit: &Limit) -> Vec<String> {
         (Owner::License(name), _) => vec![what, name.to_string()],
         (Owner::Account(account), _) => vec![
             format!("{what} of account {account}"),
-            format!("{what} of {account}"),
+            format!("{account} {what}"),
         ],
         (Owner::User { account }, _) => vec![
             format!("your {what} in account {account}"),
             format!("your {what} in {account}"),
+            format!("{what} in {account}"),
             format!("your {what}"),
         ],
         (Owner::Qos(qos), Scope::PerUser) => vec![
             format!("your {what} in QOS {qos}"),
             format!("your {what} in {qos}"),
+            format!("{what} in {qos}"),
             format!("your {what}"),
         ],
         (Owner::Qos(qos), Scope::PerAccount) => {
             let account = limit.account.as_deref().unwrap_or("your account");
             vec![
                 format!("{what} of {account} in QOS {qos}"),
-                format!("{what} of {account}"),
+                format!("{account} {what}"),
             ]
         }
-        (Owner::Qos(qos), _) => vec![format!("{what} of QOS {qos}"), format!("{what} of {qos}")],
+        (Owner::Qos(qos), _) => vec![format!("{what} of QOS {qos}"), format!("{qos} {what}")],
     }
 }
 

@@ -78,10 +78,15 @@ pub fn how_it_ended(job: &Job) -> String {
     }
 }
 
-/// `failed with exit code 3 8m ago, after 41m`.
-pub fn end_in_words(snapshot: &Snapshot, job: &Job) -> Line {
+/// [`how_it_ended`], in the tone of the outcome.
+pub fn outcome(job: &Job) -> Line {
     let tone = job.outcome().map_or(Tone::Plain, outcome_tone);
-    let mut line = Line::of(how_it_ended(job), tone);
+    Line::of(how_it_ended(job), tone)
+}
+
+/// `failed with exit code 3 after 41m, 8m ago`.
+pub fn end_in_words(snapshot: &Snapshot, job: &Job) -> Line {
+    let mut line = outcome(job);
     if let Some(end) = job.ended_at() {
         // A job that never had a node has its end as its start.
         if let (Some(start), Some(_)) = (job.start, &job.nodes) {
@@ -136,7 +141,7 @@ fn time_left(snapshot: &Snapshot, job: &Job) -> Option<String> {
     ))
 }
 
-/// `1h used, 11h left`, `waits`, an array's progress, or how it ended.
+/// `1h used, 11h left`, `pending`, an array's progress, or how it ended.
 pub fn state(snapshot: &Snapshot, my_job: &MyJob) -> Line {
     let job = &my_job.job;
     if let Some(tasks) = &my_job.tasks {
@@ -151,7 +156,7 @@ pub fn state(snapshot: &Snapshot, my_job: &MyJob) -> Line {
             let left = time_left(snapshot, job).unwrap_or("no limit".into());
             format!("{used} used, {left}").into()
         }
-        _ if job.is_pending() => Line::of("waits", Tone::Planned),
+        _ if job.is_pending() => Line::of("pending", Tone::Planned),
         _ => state_in_brief(snapshot, my_job),
     }
 }
@@ -193,18 +198,18 @@ pub fn facts(analysis: &Analysis, job: &Job) -> Page {
     let rows = [
         (
             if job.array.is_some() {
-                "Each task"
+                "Per task"
             } else {
                 "Size"
             },
             size,
         ),
-        ("Time limit", words::limit(job.time_limit)),
+        ("Limit", words::limit(job.time_limit)),
         ("Nodes", nodes),
         ("In", charged.join(", ")),
-        ("Submitted", submitted.unwrap_or("?".into())),
+        ("Queued", submitted.unwrap_or("?".into())),
     ];
-    rows.map(|(label, value)| Line::labelled(label, 11, value))
+    rows.map(|(label, value)| Line::labelled(label, 9, value))
         .into()
 }
 

@@ -8,7 +8,7 @@ use crate::{
     },
     cluster::JobIndex,
     model::Job,
-    scheduling::{Outcome, fit::Fix, why::Planner},
+    scheduling::{Judgement, Outcome, Verdict, fit::Fix, why::Planner},
 };
 
 const MAX_JOBS_AHEAD_SHOWN: usize = 5;
@@ -114,19 +114,32 @@ fn waiting_job(analysis: &Analysis, why: &Why) -> Page {
 /// first lines. The most telling come first.
 pub fn blocks(analysis: &Analysis, why: &Why) -> Vec<Page> {
     let job = analysis.job(why.job);
-    let preemption = preemption_of(analysis, why).map(|sentence| labelled("Preempt", sentence));
+    let preemption = preemption_of(analysis, why);
     if !job.is_pending() {
-        return vec![preemption.into_iter().collect()];
+        let tone = if why.risk.is_some() {
+            Tone::Preemptible
+        } else {
+            Tone::Plain
+        };
+        let sentence = preemption.map(|phrase| Line::of(words::sentence(&phrase), tone));
+        return vec![sentence.into_iter().collect()];
     }
     let mut first = vec![cause(analysis, why).unwrap_or_else(|| slurm_reason(job))];
     first.extend(all_fixes(analysis, why));
+    let verdict = why.judgement.as_ref().map(Judgement::verdict);
+    if why.fixes.is_empty() && verdict.is_some_and(|verdict| verdict != Verdict::Now) {
+        first.push(labelled(
+            "Fixes",
+            Line::of("none was found that starts it sooner", Tone::Dim),
+        ));
+    }
     first.extend(start(analysis, why));
     first.extend(relief(analysis, why));
     let mut second = Page::new();
     if why.cause.is_some() {
         second.push(slurm_reason(job));
     }
-    second.extend(preemption);
+    second.extend(preemption.map(|sentence| labelled("Preempt", sentence)));
     second.extend(place_in_queue(analysis, why));
     vec![first, second]
 }

@@ -431,9 +431,9 @@ pub fn remedy(culprit: &Culprit) -> Line {
     if culprit.proportional.is_none() {
         return "It has no GPU, and belongs on a node without GPUs.".into();
     }
-    Line::from("Its GPUs' share of a node is ")
+    Line::from("With ")
         .with(proportional(culprit), Tone::Strong)
-        .plain(".")
+        .plain(" it would hold only its GPUs' share of the node.")
 }
 
 #[cfg(test)]

@@ -8,28 +8,38 @@ use super::{
 use crate::{
     analysis::Analysis,
     capacity::Scope,
-    scheduling::{Outcome, fit::LargestStart},
+    scheduling::{Obstacle, Outcome, fit::LargestStart},
 };
 
-/// `you can start 3 GPUs now`.
-pub fn amount(scope: &Scope, largest: &LargestStart) -> Line {
+/// `you can start 3 GPUs now`: first with what that holds for, and then without.
+pub fn amount(scope: &Scope, largest: &LargestStart) -> Vec<Line> {
     let unit = words::unit(scope.main_resource());
     let amount = match largest.count {
         0 => Line::of(format!("no {unit}"), Tone::Warn),
         count => Line::of(words::count(count, unit), Tone::Good),
     };
-    let line = Line::from("you can start ").then(amount).plain(" now");
+    let mut line = Line::from("you can start ").then(amount).plain(" now");
     if largest.preempts {
-        return line.with(", by preempting", Tone::Preemptible);
+        line = line.with(" by preempting", Tone::Preemptible);
     }
-    line
+    if largest.one_more.doubts.limits {
+        line = line.with(" if no limit binds", Tone::Warn);
+    }
+    if largest.count == 0 {
+        return vec![line];
+    }
+    let minutes = words::duration(i64::from(LargestStart::MINUTES) * 60);
+    vec![
+        line.clone().dim(format!(" (on one node, for {minutes})")),
+        line.clone().dim(" on one node"),
+        line,
+    ]
 }
 
-/// What the [`amount`] holds for, and what keeps it from being larger. The longest form is first.
-pub fn bound(analysis: &Analysis, scope: &Scope, largest: &LargestStart) -> Vec<Line> {
+/// What keeps the [`amount`] from being larger, the longest form first. There is nothing to say
+/// where it is all that a node has.
+pub fn bound(analysis: &Analysis, largest: &LargestStart) -> Vec<Line> {
     let snapshot = analysis.snapshot();
-    let unit = words::unit(scope.main_resource());
-    let one_more = words::count(largest.count + 1, unit);
     let outcome = &largest.one_more.outcome;
     let mut reasons = Vec::new();
     if let Some(limit) = outcome.limit() {
@@ -41,31 +51,16 @@ pub fn bound(analysis: &Analysis, scope: &Scope, largest: &LargestStart) -> Vec<
         let claimant = fit::claimant(analysis, deadline.by);
         reasons.push(format!("there is room, but it is kept for {claimant}"));
         reasons.push(format!("kept for {claimant}"));
-    } else if matches!(outcome, Outcome::TooLarge { .. }) {
-        reasons.push("no node has so many".into());
-    } else {
+    } else if outcome.obstacle() == Some(&Obstacle::NoRoom) {
         if let Some(start) = outcome.expected_start() {
             let start = words::start(snapshot, start, true);
-            reasons.push(format!("no node has room; one has {start}"));
+            reasons.push(format!(
+                "no node has room now; such a job would start {start}"
+            ));
         }
-        reasons.push("no node has room".into());
+        reasons.push("no node has room now".into());
     }
-
-    let doubt = if largest.one_more.doubts.limits {
-        " Your limits are unknown."
-    } else {
-        ""
-    };
-    let mut forms = Vec::new();
-    for reason in &reasons {
-        let label = Line::of(format!("Not {one_more}: "), Tone::Dim);
-        forms.push(label.plain(format!("{reason}.")).dim(doubt));
-    }
-    if largest.count > 0 {
-        let minutes = words::duration(i64::from(LargestStart::MINUTES) * 60);
-        let terms = Line::of(format!("That is on one node, for {minutes}. "), Tone::Dim);
-        let with_terms = forms.iter().map(|form| terms.clone().then(form.clone()));
-        forms = with_terms.chain(forms.last().cloned()).collect();
-    }
-    forms
+    let label = Line::of(format!("Why not {}: ", largest.count + 1), Tone::Dim);
+    let with_label = |reason: String| label.clone().plain(reason).plain(".");
+    reasons.into_iter().map(with_label).collect()
 }

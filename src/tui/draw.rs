@@ -24,6 +24,8 @@ use crate::{
 
 /// The widest that an overlay gets, in cells.
 const WIDEST_OVERLAY: u16 = 170;
+/// An overlay that would leave fewer cells than this beside it takes them too.
+const LEAST_MARGINS: u16 = 16;
 
 impl App {
     /// Draws the whole screen, and gives where the terminal's cursor belongs if text is being typed.
@@ -121,8 +123,12 @@ impl App {
         let mut place = area;
         if self.session.size.is_roomy() {
             let content = text::widest(&lines).max(detail.title.width());
+            let mut outer = content.min(width) as u16 + 4;
+            if outer + LEAST_MARGINS > area.width {
+                outer = area.width;
+            }
             place = area.centered(
-                Constraint::Length(content.min(width) as u16 + 4),
+                Constraint::Length(outer),
                 Constraint::Length(lines.len().min(room) as u16 + 2),
             );
         }

@@ -43,8 +43,8 @@ pub enum Finding {
 /// A partition as the viewer finds it. Amounts are of its main resource.
 #[derive(Debug, Default)]
 pub struct Outlook {
-    /// `you can start 3 GPUs now`. `None` where that is unknown.
-    pub can_start: Option<Line>,
+    /// `you can start 3 GPUs now`, the longest form first. It is empty where that is unknown.
+    pub can_start: Vec<Line>,
     /// What keeps that from being more, the longest form first.
     pub start_bound: Vec<Line>,
     pub mine: u64,

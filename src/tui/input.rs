@@ -19,7 +19,8 @@ use crate::{
     report::{Line, Tone},
 };
 
-const LONGEST_INPUT: usize = 1000;
+/// In bytes.
+const LONGEST_INPUT: usize = 4000;
 
 impl App {
     pub(super) fn on_key(&mut self, key: Key) -> Option<Effect> {
@@ -35,9 +36,14 @@ impl App {
     }
 
     pub(super) fn on_paste(&mut self, text: &str) -> Option<Effect> {
+        if text.len() > LONGEST_INPUT {
+            let refusal = format!("not pasted: the text is longer than {LONGEST_INPUT} characters");
+            self.say(Line::of(refusal, Tone::Warn));
+            return None;
+        }
         // A pasted command may run over several lines.
         let text = text.replace("\\\r", " ").replace("\\\n", " ");
-        let letters = text.trim_end().chars().take(LONGEST_INPUT);
+        let letters = text.trim_end().chars();
         let spaced = letters.map(|letter| if letter.is_control() { ' ' } else { letter });
         self.type_in(spaced.map(InputRequest::InsertChar))
     }

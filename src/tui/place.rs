@@ -50,6 +50,13 @@ impl Tab {
             _ => self.name(),
         }
     }
+
+    pub fn shortest_name(self) -> &'static str {
+        match self {
+            Self::Timeline => "Time",
+            _ => self.short_name(),
+        }
+    }
 }
 
 /// A pane that can have the focus.
@@ -86,6 +93,6 @@ impl Size {
 
     /// Whether a table of many columns still has room beside the partition list.
     pub fn is_wide(self) -> bool {
-        self.is_roomy() && self.width >= 110
+        self.is_roomy() && self.width >= 140
     }
 }

@@ -1,6 +1,6 @@
 //! `slurmfrag mine`, and the jobs that have ended.
 
-use crate::support::{Home, assert_has, assert_lacks, entries, text_of_folder};
+use crate::support::{Home, assert_has, assert_lacks, entries, in_project, text_of_folder};
 
 const LOG_FOLDER: &str = "/home/demo/experiments";
 
@@ -63,4 +63,35 @@ fn a_config_in_a_shared_folder_cannot_name_the_notification_command() {
     );
     home.run_line("--demo --theme pink")
         .refuses(2, &["`pink` is not a theme"]);
+}
+
+#[test]
+fn mine_has_the_fixes_the_risk_of_preemption_and_the_limits() {
+    let home = Home::new();
+    let campus = in_project("tests/fixtures/campus-22.05");
+    let mut document = home.json(&["--from", campus.to_str().unwrap()]);
+    // Job 4 can be preempted, and job 10 waits for the limit of account vision.
+    for job in document["jobs"].as_array_mut().unwrap() {
+        if job["id"] == 4 || job["id"] == 10 {
+            job["user"] = "bin".into();
+        }
+    }
+    home.write("saved.json", document.to_string());
+    assert_has(
+        &home.run_line("--from saved.json mine").exits(0).stdout,
+        &[
+            "can be preempted",
+            "vision at 11 of 14 GPUs",
+            "scontrol update JobId=10 ",
+            "GPUs of account vision",
+        ],
+    );
+    let mine = home.json(&["--from", "saved.json", "mine"]);
+    let jobs = entries(&mine["jobs"]);
+    let preemptible: Vec<_> = jobs
+        .iter()
+        .map(|job| job["preemptible"].as_bool())
+        .collect();
+    assert_eq!(preemptible, [Some(false), Some(true), Some(false)]);
+    assert_eq!(jobs[2]["fixes"][0]["starts_now"], true);
 }

@@ -17,7 +17,7 @@ use crate::{
 
 /// The names in the node pane, top to bottom.
 fn nodes(rig: &mut Rig) -> String {
-    let name = regex::Regex::new(r"│[ ▸]([a-z0-9]+-0\d)★? +[●■▣▨□×]").unwrap();
+    let name = regex::Regex::new(r"│[ ▸]([a-z0-9]+-0\d)★? +[●■▣▨□× ]+ [ah]\d00 ").unwrap();
     name.captures_iter(&rig.screen())
         .map(|found| found[1].to_owned())
         .collect::<Vec<_>>()
@@ -208,7 +208,7 @@ fn trends_start_with_the_dashboard_where_there_is_no_log() {
     ));
     assert_has(
         &rig.send(Event::LogRead(None)).screen(),
-        &["since the dashboard opened", "Usable GPUs", "15:30:05"],
+        &["since the dashboard opened", "Usable GPUs", "15:26"],
     );
 }
 

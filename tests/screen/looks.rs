@@ -13,7 +13,7 @@ use slurmfrag::{
 
 use crate::{
     rig::{BUSY, Rig, demo, saved, small_cluster},
-    support::{Home, assert_has},
+    support::{Home, assert_has, in_project},
 };
 
 #[test]
@@ -281,4 +281,42 @@ fn a_snapshot_whose_findings_never_come_is_shown_without_them() {
     assert!(matches!(rig.app.inquire(), Some(Effect::Inquire(_))));
     assert_has(&rig.screen(), &["7 of 26"]);
     assert_has(&rig.send(Event::Tick(taken.plus(7))).screen(), &["3 of 22"]);
+}
+
+/// The rows inside each box of `screen`.
+fn panes(screen: &str) -> Vec<Vec<String>> {
+    let cells: Vec<Vec<char>> = screen.lines().map(|line| line.chars().collect()).collect();
+    let mut panes = Vec::new();
+    for (top, row) in cells.iter().enumerate() {
+        for left in (0..row.len()).filter(|&column| row[column] == '╭') {
+            let width = row[left..].iter().position(|cell| *cell == '╮').unwrap();
+            let inside = cells[top + 1..].iter().take_while(|row| row[left] != '╰');
+            panes.push(
+                inside
+                    .map(|row| row[left + 1..left + width].iter().collect())
+                    .collect(),
+            );
+        }
+    }
+    panes
+}
+
+#[test]
+fn no_text_is_cut_off_in_a_pane_that_has_an_empty_row() {
+    let campus = saved(&in_project("tests/fixtures/campus-22.05"));
+    for snapshot in [small_cluster(), campus, demo(BUSY)] {
+        let mut rig = Rig::new(snapshot);
+        for (width, height) in [(200, 50), (120, 36), (80, 24)] {
+            for view in ["1", "2", "3", "4", "5", "6", "7"] {
+                let screen = rig.resize(width, height).press(view).screen();
+                let panes = panes(&screen);
+                assert!(!panes.is_empty(), "{screen}");
+                for pane in panes {
+                    let is_cut = pane.iter().any(|row| row.contains('…'));
+                    let has_empty_row = pane.last().is_some_and(|row| row.trim().is_empty());
+                    assert!(!(is_cut && has_empty_row), "{screen}");
+                }
+            }
+        }
+    }
 }

@@ -10,6 +10,7 @@ mod manual;
 mod mine;
 mod mouse;
 mod pace;
+mod policy;
 mod process;
 mod rig;
 mod survival;

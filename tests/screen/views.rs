@@ -46,7 +46,7 @@ fn nodes_can_be_sorted_by_when_they_are_empty() {
 fn slices_are_called_slices_and_a_maintenance_is_announced() {
     let mut rig = Rig::new(small_cluster());
     assert_has(&rig.screen(), &["Maintenance in 3d"]);
-    assert_has(&rig.press("→→").screen(), &["MIG slices", " slices 1 of 4"]);
+    assert_has(&rig.press("→→").screen(), &["MIG slices", "a100_1g.10gb"]);
 }
 
 #[test]

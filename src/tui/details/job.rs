@@ -1,12 +1,19 @@
 //! One job in detail: why it waits, or what it holds, or how it ended.
 
+use super::node;
 use crate::{
     analysis::mine::MyJob,
     cluster::JobIndex,
-    model::Job,
+    model::{Job, Resource},
     report::{Line, Page, Tone, mine, reasons, words},
-    tui::scene::Scene,
+    tui::{
+        scene::Scene,
+        widgets::table::{Cell, Column, ESSENTIAL, Table},
+    },
 };
+
+const MOST_NODES_LISTED: u32 = 8;
+const NODE_TABLE_WIDTH: usize = 56;
 
 pub fn title(scene: Scene, job: &Job) -> Line {
     Line::of(format!("Job {}", words::job_id(job)), Tone::Strong)
@@ -26,7 +33,34 @@ pub fn blocks(scene: Scene, index: JobIndex) -> Vec<Page> {
         vec![vec![reasons::plain(job).into()]]
     };
     blocks.push(mine::facts(scene.analysis, job));
+    blocks.push(nodes(scene, job));
     blocks
+}
+
+/// The nodes that the job runs on or is planned on, each with its GPUs and its remark.
+fn nodes(scene: Scene, job: &Job) -> Page {
+    let (heading, hostlist) = if job.is_pending() {
+        ("PLANNED ON", &job.planned_nodes)
+    } else {
+        ("RUNS ON", &job.nodes)
+    };
+    if job.node_count > MOST_NODES_LISTED || hostlist.is_none() {
+        return Page::new();
+    }
+    let mut table = Table::new([
+        Column::text(heading, ESSENTIAL),
+        Column::flexible("GPUS", 8, 2),
+        Column::flexible("NOTE", 10, 1),
+    ]);
+    let glyphs = scene.glyphs(Resource::Gpu);
+    for index in scene.analysis.cluster.nodes_in(hostlist.as_ref()) {
+        table.push([
+            scene.node_name(index).into(),
+            Cell::OneLine(glyphs.device_forms(scene.gpu_counts(index))),
+            Cell::OneLine(node::remark(scene, index)),
+        ]);
+    }
+    table.lines(NODE_TABLE_WIDTH)
 }
 
 pub fn blocks_of_mine(scene: Scene, my_job: &MyJob) -> Vec<Page> {

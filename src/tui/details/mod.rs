@@ -5,4 +5,4 @@ mod node;
 mod pane;
 
 pub use node::remark as node_remark;
-pub use pane::{Detail, copyable, draw, find, need, of, subject};
+pub use pane::{Detail, copyable, draw, find, height, need, of, subject};

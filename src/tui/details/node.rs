@@ -4,7 +4,7 @@ use crate::{
     capacity::Capacity,
     cluster::{Demand, NodeIndex},
     model::{Job, Node, Query, Resource, Time},
-    report::{Line, Page, Tone, bar, words},
+    report::{Line, Page, Tone, bar, fit, words},
     scheduling::{Claim, Claimant},
     tui::{
         hardware,
@@ -244,7 +244,7 @@ fn facts(node: &Node) -> Page {
         ("GRES", gres.join(", ")),
     ] {
         if !value.is_empty() {
-            page.push(Line::labelled(label, 11, value));
+            page.push(Line::labelled(label, 12, value));
         }
     }
     page
@@ -328,37 +328,25 @@ fn jobs(scene: Scene, index: NodeIndex, width: usize) -> Page {
     page
 }
 
+/// The waiting jobs and the reservations on the node. An array's tasks in a row make one line.
 fn planned(scene: Scene, index: NodeIndex) -> Page {
     let mut page = Page::new();
-    for claim in claims(scene, index).iter().take(PLANNED_SHOWN) {
+    let runs = claims(scene, index).chunk_by(|one, next| one.by == next.by);
+    for run in runs.take(PLANNED_SHOWN) {
         if page.is_empty() {
             page.push(Line::of("PLANNED HERE", Tone::Dim));
         }
-        let who = match claim.by {
-            Claimant::Job(job) => {
-                let job = scene.analysis.job(job);
-                format!("job {} ({})", job.label(), job.name)
-            }
-            Claimant::Reservation(reservation) => {
-                format!(
-                    "reservation {}",
-                    scene.analysis.cluster.reservation(reservation).name
-                )
-            }
-        };
-        let start = words::start(
-            scene.snapshot(),
-            claim.start,
-            claim.is_estimate(&scene.analysis.cluster),
-        );
-        let mut line = Line::from(format!("{who} {start}"));
+        let claim = &run[0];
+        let is_estimate = claim.is_estimate(&scene.analysis.cluster);
+        let start = words::start(scene.snapshot(), claim.start, is_estimate);
+        let mut line = format!("{} {start}", fit::claimant(scene.analysis, claim.by));
         if claim.end < Time::NEVER {
-            line = line.plain(format!(
-                ", for {}",
-                words::duration(claim.end.since(claim.start))
-            ));
+            line += &format!(", for {}", words::duration(claim.end.since(claim.start)));
         }
-        page.push(line);
+        if run.len() > 1 {
+            line += &format!("; then {} more", run.len() - 1);
+        }
+        page.push(line.into());
     }
     page
 }

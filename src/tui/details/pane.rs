@@ -101,6 +101,13 @@ pub fn need(canvas: &Canvas, height: usize) -> Need {
     Need::new(frame + 2, (height / 5).max(frame + 2), usize::MAX)
 }
 
+/// The rows that a pane as wide as `area` takes to show all about `selected`.
+pub fn height(canvas: &Canvas, area: Rect, scene: Scene, selected: Selected) -> usize {
+    let width = canvas.inner_width(area);
+    let stacked = text::stack(&of(scene, selected, width).blocks);
+    text::wrap(&stacked, width).len() + canvas.frame_height()
+}
+
 /// Draws as much of the detail of `selected` as fits in `area`.
 pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Option<Selected>) {
     let Some(selected) = selected else {
@@ -125,27 +132,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Option<Sele
     }
     if lines.len() > height {
         frame.foot = Line::of("enter", Tone::Accent).dim(" shows all");
-        lines = most_that_fits(&detail.blocks, width, height);
+        lines = text::fill(&detail.blocks, width, height);
     }
     canvas.pane(area, frame);
     canvas.lines(inside, lines);
-}
-
-/// As many of the first `blocks` as fit side by side, or else one under another without gaps.
-fn most_that_fits(blocks: &[Page], width: usize, height: usize) -> Page {
-    for count in (2..blocks.len()).rev() {
-        let lines = text::in_columns(&blocks[..count], width);
-        if (height.saturating_sub(1)..=height).contains(&lines.len()) {
-            return lines;
-        }
-    }
-    let mut lines = Page::new();
-    for block in blocks {
-        // A table's headings are no use without a row under them.
-        if lines.len() + block.len().min(2) > height && !lines.is_empty() {
-            break;
-        }
-        lines.extend(text::wrap(block, width));
-    }
-    lines
 }

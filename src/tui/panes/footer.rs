@@ -33,6 +33,10 @@ fn hints(app: &App) -> Vec<Hint> {
         Hint(Action::Step(1), "step"),
         Hint(Action::Play, "play"),
     ];
+    if !app.session.size.is_roomy() {
+        // The top line may have no room for the views' numbers.
+        hints.push(Hint(Action::Show(app.views.tab), "view"));
+    }
     match (&app.session.mode, app.session.scene()) {
         (Mode::Help, _) => hints.extend([Hint(Action::Back, "back"), Hint::SCROLL]),
         (Mode::Detail(_), _) => {

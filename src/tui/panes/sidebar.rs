@@ -1,5 +1,7 @@
 //! The left column: the partitions, the viewer's jobs, the GPU models, and who strands GPUs.
 
+use std::collections::BTreeSet;
+
 use ratatui::layout::Rect;
 
 use super::limits;
@@ -14,7 +16,7 @@ use crate::{
         scene::Scene,
         widgets::{
             canvas::{Canvas, Frame, Target},
-            layout::{Need, share_rows, spread, take_top},
+            layout::{Need, first_fitting, share_rows, spread, take_top},
             list::window,
             marks::Glyphs,
             table::{Cell, Column, Cursor, ESSENTIAL, Table},
@@ -23,6 +25,7 @@ use crate::{
 };
 
 const LIMITS_SHOWN: usize = 2;
+const JOBS_SHOWN: usize = 8;
 
 fn name(scope: &Scope) -> &str {
     scope.name.as_deref().unwrap_or("(all)")
@@ -75,7 +78,7 @@ pub fn width(area: Rect, scene: Scene) -> usize {
     let names = scene.analysis.scopes().map(|scope| name(scope).len());
     let needed = names.max().unwrap_or(0) + "no access".len() + 5;
     let screen = usize::from(area.width);
-    let usual = (screen * 2 / 9).clamp(20, 36);
+    let usual = (screen * 2 / 9).clamp(20, 40);
     needed.clamp(usual, usual.max(screen * 3 / 10).min(40))
 }
 
@@ -171,11 +174,56 @@ pub fn draw_zoomed(canvas: &mut Canvas, area: Rect, scene: Scene) {
     });
 }
 
-/// The viewer's tightest limits and first jobs in `height` lines. The job that ended last is
-/// always among them.
-fn you(scene: Scene, width: usize, height: usize) -> Page {
-    let jobs = scene.my_jobs;
+/// At most `most` of the viewer's jobs, in their order. The first that waits and the last that
+/// ended are among them, however many run.
+fn jobs_to_show(jobs: &[MyJob], most: usize) -> Vec<&MyJob> {
+    let first_waiting = jobs.partition_point(|job| !job.only_waits() && !job.has_ended());
+    let last_ended = jobs.partition_point(|job| !job.has_ended());
+    let mut chosen = BTreeSet::new();
+    for position in [first_waiting, last_ended].into_iter().chain(0..most) {
+        if position < jobs.len() && chosen.len() < most {
+            chosen.insert(position);
+        }
+    }
+    chosen.into_iter().map(|position| &jobs[position]).collect()
+}
+
+/// A line for each of `jobs`. Their ids are left out if they would cut a name short.
+fn job_lines(scene: Scene, jobs: &[&MyJob], width: usize) -> Page {
+    let state = |job: &MyJob| mine::state_in_brief(scene.snapshot(), job);
+    let name = |job: &MyJob| Line::from(&job.job.name);
+    let ids = jobs.iter().map(|job| job.id().to_string().len() + 1);
+    let id_width = ids.max().unwrap_or(0);
+    let has_ids = jobs
+        .iter()
+        .all(|job| id_width + name(job).width() + state(job).width() < width);
     let mut page = Page::new();
+    for job in jobs {
+        let mut label = Line::default();
+        if has_ids {
+            let tone = if job.has_ended() {
+                Tone::Dim
+            } else {
+                Tone::Mine
+            };
+            label = Line::of(job.id().to_string(), tone).left(id_width);
+        }
+        page.push(spread(label.then(name(job)), state(job), width));
+    }
+    page
+}
+
+/// The content of the pane about the viewer.
+#[derive(Default)]
+struct You {
+    lines: Page,
+    hidden_jobs: usize,
+}
+
+/// The viewer's fullest limits in this partition, and their first jobs, in `height` lines.
+fn you(scene: Scene, width: usize, height: usize) -> You {
+    let jobs = scene.my_jobs;
+    let mut lines = Page::new();
     if let Some(standing) = scene.findings.standing() {
         let room = height.saturating_sub(jobs.len().min(3)).min(LIMITS_SHOWN);
         let binding = standing.limits.iter().filter(|limit| {
@@ -183,55 +231,33 @@ fn you(scene: Scene, width: usize, height: usize) -> Page {
             !limit.is_license && partition.is_none_or(|index| limit.partitions.contains(&index))
         });
         let shown: Vec<_> = binding.take(room).collect();
-        page = limits::lines(scene, &shown, width);
+        lines = limits::lines(scene, &shown, width);
     }
-    let mut shown: Vec<&MyJob> = jobs
-        .iter()
-        .take(height.saturating_sub(page.len()))
-        .collect();
-    let last_ended = jobs.iter().position(MyJob::has_ended);
-    if let Some(ended) = last_ended
-        && ended >= shown.len()
-        && shown.len() > 1
-    {
-        shown.pop();
-        shown.push(&jobs[ended]);
-    }
-    let mut table = Table::new([
-        Column::text("", 1),
-        Column::flexible("", 12.min(width / 3), ESSENTIAL),
-        Column::number("", ESSENTIAL),
-    ])
-    .filling_width();
-    for my_job in shown {
-        let tone = if my_job.has_ended() {
-            Tone::Dim
-        } else {
-            Tone::Mine
-        };
-        table.push([
-            Line::of(my_job.id().to_string(), tone).into(),
-            Cell::OneLine(vec![(&my_job.job.name).into()]),
-            mine::state_in_brief(scene.snapshot(), my_job).into(),
-        ]);
-    }
-    page.extend(table.lines(width));
+    let shown = jobs_to_show(jobs, height.saturating_sub(lines.len()).min(JOBS_SHOWN));
+    lines.extend(job_lines(scene, &shown, width));
     if jobs.is_empty() {
         let remark = match scene.snapshot().jobs {
             Some(_) => "You have no jobs.",
             None => "Jobs are unknown.",
         };
-        page.push(Line::of(remark, Tone::Dim));
+        lines.push(Line::of(remark, Tone::Dim));
     }
-    page
+    You {
+        lines,
+        hidden_jobs: jobs.len() - shown.len(),
+    }
 }
 
 fn models(scene: Scene, width: usize) -> Page {
     let mut page = Page::new();
     for model in &scene.scope.models {
         let figures = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));
-        let name = Line::from(words::model_in_plural(model.model.as_ref()));
-        let name = name.abridged(width.saturating_sub(figures.width() + 1));
+        let room = width.saturating_sub(figures.width() + 1);
+        let forms = [
+            words::model_in_plural(model.model.as_ref()),
+            words::model(model.model.as_ref()).into(),
+        ];
+        let name = first_fitting(forms.map(Line::from), room).abridged(room);
         page.push(spread(name, figures, width));
     }
     page
@@ -255,7 +281,7 @@ fn culprits(scene: Scene, width: usize, height: usize) -> Page {
     let mut table = Table::new([
         Column::text("USER", ESSENTIAL),
         Column::text("JOB", 2),
-        Column::flexible("NAME", 8, 1),
+        Column::text("NAME", 1),
         Column::number("GPUS", ESSENTIAL),
     ])
     .filling_width();
@@ -288,7 +314,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
     model_lines.extend(room(scope));
     let has_viewer = scene.snapshot().viewer.is_some();
     let your_lines = if has_viewer {
-        you(scene, width, height).len()
+        you(scene, width, height).lines.len()
     } else {
         0
     };
@@ -302,7 +328,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
         height,
         [
             need(scene.analysis.scopes().count() + 1, height / 2),
-            need(your_lines, 5),
+            need(your_lines, 4),
             need(culprit_lines.min(11), 4),
             Need::new(
                 model_count.clamp(2, 4) + 2,
@@ -315,11 +341,14 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
     if yours > 0 {
         let mut frame = Frame::titled("You");
         frame.target = Some(Target::Action(Action::Show(Tab::Mine)));
-        if your_lines > yours - 2 {
-            frame.foot = Line::of("7", Tone::Accent).dim(" shows all");
+        let you = you(scene, width, yours - 2);
+        if you.hidden_jobs > 0 {
+            let key = Line::of("7", Tone::Accent).dim(" shows all");
+            let with_count = more(you.hidden_jobs).dim("; ").then(key.clone());
+            frame.foot = first_fitting([with_count, key], width);
         }
         let inside = canvas.pane(take_top(&mut area, yours), frame);
-        canvas.lines(inside, you(scene, width, yours - 2));
+        canvas.lines(inside, you.lines);
     }
     if usable > 0 {
         let mut frame = Frame::titled(&format!("Usable {}s", words::unit(scope.main_resource())));

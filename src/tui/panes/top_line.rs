@@ -18,18 +18,22 @@ use crate::{
 
 /// The room kept for the age does not follow its text, so the tabs stay put as it counts.
 const AGE_ROOM: usize = 17;
+/// The same, where the age goes without the word "updated".
+const BRIEF_AGE_ROOM: usize = 15;
 
 /// How much of the tabs is spelled out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tabs {
     Padded,
     Short,
+    /// Without their numbers.
+    Names,
     Numbers,
     OnlyShown,
     None,
 }
 
-fn age(app: &App) -> Line {
+fn age(app: &App, is_brief: bool) -> Line {
     let feed = &app.session.feed;
     let Some(analysis) = &feed.analysis else {
         return match feed.failure {
@@ -50,7 +54,8 @@ fn age(app: &App) -> Line {
     };
     let is_overdue = seconds as f64 > polling.interval.as_secs_f64() * 2.0 + 5.0;
     let tone = if is_overdue { Tone::Warn } else { Tone::Dim };
-    Line::of(format!("updated {ago}"), tone)
+    let verb = if is_brief { "" } else { "updated " };
+    Line::of(format!("{verb}{ago}"), tone)
 }
 
 /// The program and the cluster in full, and in brief.
@@ -75,6 +80,8 @@ fn label(tab: Tab, number: usize, is_shown: bool, form: Tabs) -> Line {
     let digit = Line::of(format!(" {number}"), Tone::Dim);
     match form {
         Tabs::None => Line::default(),
+        Tabs::Names if is_shown => Line::of(format!(" {}", tab.shortest_name()), Tone::Strong),
+        Tabs::Names => format!(" {}", tab.shortest_name()).into(),
         Tabs::Padded if is_shown => Line::of(format!(" {number} {} ", tab.name()), Tone::Strong),
         _ if is_shown => Line::of(format!(" {number} {}", tab.short_name()), Tone::Strong),
         Tabs::Padded => digit.plain(format!(" {} ", tab.name())),
@@ -86,7 +93,7 @@ fn label(tab: Tab, number: usize, is_shown: bool, form: Tabs) -> Line {
 
 pub fn draw(canvas: &mut Canvas, mut area: Rect, app: &App) {
     let width = usize::from(area.width);
-    canvas.line(area, age(app).plain(" ").right(width));
+
     let labels = |form: Tabs| {
         let numbered = Tab::ALL.into_iter().zip(1..);
         numbered.map(move |(tab, number)| (tab, label(tab, number, tab == app.views.tab, form)))
@@ -96,6 +103,7 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, app: &App) {
         (&full, Tabs::Padded),
         (&brief, Tabs::Padded),
         (&brief, Tabs::Short),
+        (&brief, Tabs::Names),
         (&full, Tabs::Numbers),
         (&brief, Tabs::Numbers),
         (&brief, Tabs::OnlyShown),
@@ -103,9 +111,17 @@ pub fn draw(canvas: &mut Canvas, mut area: Rect, app: &App) {
     ];
     let fits = |(name, form): &(&Line, Tabs)| {
         let tabs: usize = labels(*form).map(|(_, label)| label.width()).sum();
-        name.width() + tabs + AGE_ROOM < width
+        let age_room = if *form == Tabs::Names {
+            BRIEF_AGE_ROOM
+        } else {
+            AGE_ROOM
+        };
+        name.width() + tabs + age_room < width
     };
-    let Some((name, form)) = choices.into_iter().find(fits) else {
+    let choice = choices.into_iter().find(fits);
+    let is_brief = matches!(choice, Some((_, Tabs::Names)));
+    canvas.line(area, age(app, is_brief).plain(" ").right(width));
+    let Some((name, form)) = choice else {
         return;
     };
     canvas.line(take_left(&mut area, name.width()), name.clone());

@@ -83,8 +83,8 @@ fn outlook(analysis: &Analysis, scope: &Scope) -> Outlook {
         ..Outlook::default()
     };
     if let Some(largest) = largest_start(analysis, scope) {
-        outlook.can_start = Some(you_can_start::amount(scope, &largest));
-        outlook.start_bound = you_can_start::bound(analysis, scope, &largest);
+        outlook.can_start = you_can_start::amount(scope, &largest);
+        outlook.start_bound = you_can_start::bound(analysis, &largest);
     }
     for partition in partitions_of(analysis, scope) {
         let jobs = fit::preemptible_by_viewer(&analysis.cluster, partition);

@@ -319,19 +319,23 @@ fn sum_up(scene: Scene, jobs: &[JobIndex], by: GroupBy) -> Vec<Usage> {
     groups
 }
 
-/// `11h left` for a running job, and else its state.
-fn state(scene: Scene, job: &Job) -> Line {
+/// `11h left` for a running job, and else its state. The longest form is first.
+fn state(scene: Scene, job: &Job) -> Vec<Line> {
     let now = scene.snapshot().taken;
     if job.is_pending() {
         return match job_cells::start(scene, job) {
-            Some(start) => Line::of("starts ", Tone::Warn).plain(start),
-            None => Line::of("waits", Tone::Warn),
+            Some(start) => vec![
+                Line::of(format!("starts {start}"), Tone::Planned),
+                Line::of(start, Tone::Planned),
+            ],
+            None => vec![Line::of("pending", Tone::Planned)],
         };
     }
-    match job.end() {
-        Some(end) if job.is_running() => format!("{} left", words::duration(end.since(now))).into(),
-        _ => job.state.0.to_lowercase().into(),
-    }
+    let state = match job.end() {
+        Some(end) if job.is_running() => format!("{} left", words::duration(end.since(now))),
+        _ => job.state.0.to_lowercase(),
+    };
+    vec![state.into()]
 }
 
 /// What a job strands, why it waits, or where it runs.
@@ -363,7 +367,11 @@ fn job_table(scene: Scene, jobs: &[JobIndex]) -> Table {
         Column::number("CPUS", if scene.scope.has_gpus() { 4 } else { 9 }),
         Column::number("MEMORY", 3),
         Column::number("LIMIT", 1),
-        Column::text("STATE", ESSENTIAL),
+        Column::flexible(
+            "STATE",
+            if scene.size.width >= 100 { 18 } else { 11 },
+            ESSENTIAL,
+        ),
         Column::flexible("NOTE", 18, ESSENTIAL),
     ]);
     for &index in jobs {
@@ -393,7 +401,7 @@ fn job_table(scene: Scene, jobs: &[JobIndex]) -> Table {
             size.cpus.to_string().into(),
             memory.into(),
             words::limit(job.time_limit).into(),
-            state(scene, job).into(),
+            Cell::OneLine(state(scene, job)),
             Cell::Forms(note(scene, index)),
         ]);
     }

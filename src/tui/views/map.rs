@@ -30,7 +30,7 @@ use crate::{
 /// The cells for a node's GPUs, or its meter, on a tile or a card.
 const PICTURE: usize = 15;
 const SMALL_PICTURE: usize = 8;
-const CARD_WIDTH: usize = 24;
+const CARD_WIDTH: usize = 22;
 
 /// A node's state where it has only one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

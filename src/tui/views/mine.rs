@@ -2,7 +2,7 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::job_cells;
+use super::{job_cells, mine_chart};
 use crate::{
     analysis::mine::MyJob,
     report::{Line, Page, Tone, mine, words},
@@ -16,7 +16,7 @@ use crate::{
         view::{Response, Selected, View},
         widgets::{
             canvas::{Canvas, Frame},
-            layout::{Need, join_fitting, share_rows, take_bottom, take_top},
+            layout::{Need, join_fitting, share_rows, take_top},
             list::List,
             marks::Glyphs,
             table::{Cell, Column, ESSENTIAL, Table},
@@ -27,6 +27,10 @@ use crate::{
 
 /// From this width on, the limits stand beside the detail.
 const SIDE_BY_SIDE: u16 = 116;
+/// The chart of the jobs against time is drawn only if it leaves so many rows for the detail.
+const ROOM_FOR_DETAIL: usize = 14;
+/// The search for fixes takes a while, so only so many rows say whether their job has one.
+const ROWS_WITH_FIXES: usize = 4;
 
 #[derive(Default)]
 pub struct MineView {
@@ -107,41 +111,28 @@ impl View for MineView {
         }
         let height = usize::from(area.height);
         let frame = canvas.frame_height();
-        let width = canvas.inner_width(area);
         let lines = match self.jobs.rows() {
             [] => 1,
-            rows if rows.len() < height => table(scene, rows).lines(width).len(),
+            rows if rows.len() < height => table(scene, rows).lines(canvas.inner_width(area)).len(),
             rows => rows.len(),
         };
-        let list = Need::new(frame + 2, height / 2, lines + frame);
-        let selected = self.selected(scene);
-        let mut detail = Need::default();
-        if selected.is_some() {
-            detail = Need::new(frame + 2, height / 3, usize::MAX);
-        }
-        let is_side_by_side = area.width >= SIDE_BY_SIDE && selected.is_some();
-        let mut limits = Need::default();
-        let limit_count = limit_lines(scene, width).len();
-        if limit_count > 0 && !is_side_by_side && (height >= 20 || selected.is_none()) {
-            limits = Need::new(
-                frame + 1,
-                frame + limit_count.min(height / 5),
-                frame + limit_count,
-            );
-        }
-        let [list, _, limits] = share_rows(height, [list, detail, limits]);
+        let list = Need::new(frame + 2, height * 2 / 3, lines + frame);
+        let [list, _] = share_rows(height, [list, Need::new(frame + 2, height / 3, usize::MAX)]);
         self.draw_jobs(canvas, take_top(&mut area, list), scene);
-        if is_side_by_side && limit_count > 0 {
-            let halves = Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]);
-            let [left, right] = halves.areas(area);
-            draw_limits(canvas, right, scene);
-            area = left;
-        } else if selected.is_none() {
-            draw_limits(canvas, area, scene);
-        } else {
-            draw_limits(canvas, take_bottom(&mut area, limits), scene);
+
+        let all = self.jobs.rows().iter().map(|&entry| &scene.my_jobs[entry]);
+        let unfinished: Vec<&MyJob> = all
+            .take_while(|job| !job.has_ended())
+            .take(height)
+            .collect();
+        let chart = mine_chart::height(canvas, unfinished.len());
+        if !unfinished.is_empty() && chart + ROOM_FOR_DETAIL <= area.height.into() {
+            mine_chart::draw(canvas, take_top(&mut area, chart), scene, &unfinished);
         }
-        details::draw(canvas, area, scene, selected);
+        match self.selected(scene) {
+            Some(selected) => draw_detail_and_limits(canvas, area, scene, selected),
+            None => draw_limits(canvas, area, scene),
+        }
     }
 }
 
@@ -151,16 +142,19 @@ impl MineView {
         let shown = self
             .jobs
             .window(usize::from(inside.height).saturating_sub(1));
-        let parts = [
+        let width = usize::from(inside.width);
+        let mut parts = vec![
             Line::of("Your jobs", Tone::Strong),
             scene.filters.describe(Among::Jobs),
-            Line::of(self.jobs.position(), Tone::Dim),
-            Line::of("all partitions", Tone::Dim),
         ];
-        canvas.pane(
-            area,
-            scene.frame(Pane::Main, join_fitting(parts, " · ", inside.width.into())),
-        );
+        parts.extend(counts(scene.my_jobs));
+        parts.push(Line::of("all partitions", Tone::Dim));
+        let mut frame = scene.frame(Pane::Main, join_fitting(parts, " · ", width));
+        frame.corner = Line::of(self.jobs.position(), Tone::Dim);
+        if shown.end < self.jobs.rows().len() {
+            frame.foot = last_to_end(scene.my_jobs).unwrap_or_default();
+        }
+        canvas.pane(area, frame);
         if self.jobs.rows().is_empty() {
             let remark = if scene.my_jobs.is_empty() {
                 mine::why_none(scene.snapshot())
@@ -172,6 +166,60 @@ impl MineView {
         let cursor = scene.cursor(Pane::Main, shown.start, self.jobs.at());
         table(scene, &self.jobs.rows()[shown]).draw(canvas, inside, cursor);
     }
+}
+
+/// `7 running · 4 pending · 2 ended`. An array counts once.
+fn counts(jobs: &[MyJob]) -> Vec<Line> {
+    let running = jobs.partition_point(|job| !job.only_waits() && !job.has_ended());
+    let unfinished = jobs.partition_point(|job| !job.has_ended());
+    let mut parts = Vec::new();
+    for (count, word) in [
+        (running, "running"),
+        (unfinished - running, "pending"),
+        (jobs.len() - unfinished, "ended"),
+    ] {
+        if count > 0 {
+            parts.push(format!("{count} {word}").into());
+        }
+    }
+    parts
+}
+
+/// `last to end: train failed with exit code 3`.
+fn last_to_end(jobs: &[MyJob]) -> Option<Line> {
+    let last = jobs.get(jobs.partition_point(|job| !job.has_ended()))?;
+    let job = last.failed_task.as_ref().unwrap_or(&last.job);
+    Some(
+        Line::of("last to end: ", Tone::Dim)
+            .plain(format!("{} ", job.name))
+            .then(mine::outcome(job)),
+    )
+}
+
+/// Side by side on a wide screen. On a narrow one, the limits get the rows that the detail leaves.
+fn draw_detail_and_limits(canvas: &mut Canvas, mut area: Rect, scene: Scene, selected: Selected) {
+    if area.width < SIDE_BY_SIDE {
+        let detail = details::height(canvas, area, scene, selected);
+        let spare = usize::from(area.height).saturating_sub(detail);
+        let has_limits = spare >= canvas.frame_height() + 2;
+        let rows = if has_limits {
+            detail
+        } else {
+            area.height.into()
+        };
+        details::draw(canvas, take_top(&mut area, rows), scene, Some(selected));
+        return draw_limits(canvas, area, scene);
+    }
+    let columns = Layout::horizontal([Constraint::Fill(1), Constraint::Length(limits_width(area))]);
+    let [mut left, right] = columns.areas(area);
+    let limits = limit_lines(scene, canvas.inner_width(right)).len() + canvas.frame_height();
+    let rows = details::height(canvas, left, scene, selected).max(limits);
+    details::draw(canvas, take_top(&mut left, rows), scene, Some(selected));
+    draw_limits(canvas, right, scene);
+}
+
+fn limits_width(area: Rect) -> u16 {
+    (area.width / 3).max(47)
 }
 
 fn limit_lines(scene: Scene, width: usize) -> Page {
@@ -230,8 +278,8 @@ fn progress(scene: Scene, my_job: &MyJob) -> Cell {
     Cell::Meter(glyphs.meter(used, end.since(start).max(0) as u64, tone))
 }
 
-/// The longest form first.
-fn state(scene: Scene, my_job: &MyJob) -> Vec<Line> {
+/// The longest form first. With `tells_fix`, it says whether a waiting job has a fix.
+fn state(scene: Scene, my_job: &MyJob, tells_fix: bool) -> Vec<Line> {
     let snapshot = scene.snapshot();
     let job = &my_job.job;
     let state = mine::state(snapshot, my_job);
@@ -242,6 +290,17 @@ fn state(scene: Scene, my_job: &MyJob) -> Vec<Line> {
         let with_reason = |reason: &Line| state.clone().plain(": ").then(reason.clone());
         for reason in &reasons {
             forms.push(with_reason(reason).plain(start.as_deref().unwrap_or_default()));
+        }
+        if tells_fix
+            && scene
+                .findings
+                .explanation(job)
+                .is_some_and(|found| !found.fixes.is_empty())
+        {
+            let with_fix = |form: &Line| form.clone().plain("; ").with("has a fix", Tone::Good);
+            let mut with_fixes: Vec<Line> = forms.iter().map(with_fix).collect();
+            with_fixes.extend(reasons.last().map(with_reason).as_ref().map(with_fix));
+            forms = with_fixes;
         }
         forms.extend(reasons.last().map(with_reason));
         if my_job.tasks.is_none() {
@@ -257,6 +316,9 @@ fn state(scene: Scene, my_job: &MyJob) -> Vec<Line> {
         }
     }
     forms.push(state);
+    if my_job.has_ended() && my_job.tasks.is_none() {
+        forms.push(mine::outcome(job));
+    }
     forms.push(mine::state_in_brief(snapshot, my_job));
     forms
 }
@@ -270,11 +332,13 @@ fn table(scene: Scene, entries: &[usize]) -> Table {
         Column::text("QOS", 2),
         Column::text("SIZE", 5),
         Column::meter("PROGRESS", 8, 20, 6),
-        Column::flexible("STATE", 32, ESSENTIAL),
+        Column::flexible("STATE", 30, ESSENTIAL),
     ]);
+    let mut waiting_rows = 0;
     for &entry in entries {
         let my_job = &scene.my_jobs[entry];
         let job = &my_job.job;
+        waiting_rows += usize::from(job.is_pending());
         let tone = if my_job.has_ended() {
             Tone::Dim
         } else {
@@ -295,7 +359,7 @@ fn table(scene: Scene, entries: &[usize]) -> Table {
             text(job.qos.as_deref()),
             text(Some(&format!("{}{each}", words::job_size(job)))),
             progress(scene, my_job),
-            Cell::Forms(state(scene, my_job)),
+            Cell::Forms(state(scene, my_job, waiting_rows <= ROWS_WITH_FIXES)),
         ]);
     }
     table

@@ -12,7 +12,8 @@ use crate::{
         scene::Scene,
         view::{Response, View},
         widgets::{
-            canvas::Canvas,
+            canvas::{Canvas, Frame},
+            layout::take_top,
             marks::Glyphs,
             table::{Cell, Column, ESSENTIAL, Table},
             text::{self, Scroll},
@@ -23,6 +24,8 @@ use crate::{
 const RPCS_SHOWN: usize = 10;
 /// The blocks of figures are narrower than this, and the tables of RPCs wider.
 const NARROW_BLOCK: usize = 48;
+/// With fewer rows than this for the figures, the gauges scroll with them.
+const LEAST_FIGURES: usize = 8;
 const SPARKLINE_WIDTH: usize = 24;
 
 #[derive(Default)]
@@ -51,34 +54,58 @@ impl View for SchedulerView {
         vec![Hint::SCROLL, Hint(Action::Refresh, "refresh")]
     }
 
-    fn draw(&mut self, canvas: &mut Canvas, area: Rect, scene: Scene) {
+    fn draw(&mut self, canvas: &mut Canvas, mut area: Rect, scene: Scene) {
+        let width = canvas.inner_width(area);
+        let Some(stats) = &scene.snapshot().scheduler else {
+            let cause = scene.snapshot().missing(Query::Sdiag).unwrap_or_default();
+            let lines = Line::of(format!("unknown: {cause}"), Tone::Warn).wrapped(width);
+            let inside = canvas.pane(
+                area,
+                scene.frame(Pane::Main, Line::of("Scheduler", Tone::Strong)),
+            );
+            return canvas.lines(inside, lines);
+        };
+        let health = health(scene, stats, width);
+        let health_height = health.len() + canvas.frame_height();
+        let mut page = figures(scene, stats, width);
+        let mut title = "All that sdiag reports";
+        if scene.is_zoomed || health_height + LEAST_FIGURES > area.height.into() {
+            page = text::stack(&[health, page]);
+            title = "Scheduler";
+        } else {
+            let inside = canvas.pane(
+                take_top(&mut area, health_height),
+                Frame::titled("Scheduler"),
+            );
+            canvas.lines(inside, health);
+        }
         let rates = match scene.feed.scheduler.rates() {
             Some(rates) => format!(" · rates over the last {}", words::duration(rates.seconds)),
             None => " · rates need a second snapshot".into(),
         };
-        let title = Line::of("Scheduler", Tone::Strong).dim(rates);
+        let title = Line::of(title, Tone::Strong).dim(rates);
+        let area = take_top(&mut area, page.len() + canvas.frame_height());
         let inside = canvas.pane(area, scene.frame(Pane::Main, title));
-        let width = usize::from(inside.width);
-        let page = match &scene.snapshot().scheduler {
-            Some(stats) => page(scene, stats, width),
-            None => {
-                let cause = scene.snapshot().missing(Query::Sdiag).unwrap_or_default();
-                Line::of(format!("unknown: {cause}"), Tone::Warn).wrapped(width)
-            }
-        };
         self.scroll.draw(canvas, inside, page);
         canvas.foot(area, self.scroll.more());
     }
 }
 
-fn page(scene: Scene, stats: &SchedulerStats, width: usize) -> Page {
+/// The verdict, and the gauges that it rests on.
+fn health(scene: Scene, stats: &SchedulerStats, width: usize) -> Page {
+    let recent = &scene.feed.scheduler;
+    text::stack(&[
+        text::wrap(&scheduler::health(stats, recent), width),
+        gauges(scene, &concerns::gauges(stats, recent), width),
+    ])
+}
+
+fn figures(scene: Scene, stats: &SchedulerStats, width: usize) -> Page {
     let recent = &scene.feed.scheduler;
     let blocks = scheduler::blocks(stats, recent, &scene.snapshot().zone, RPCS_SHOWN, 0);
     let is_narrow = |block: &Page| text::widest(block) < NARROW_BLOCK;
     let (figures, tables): (Vec<Page>, Vec<Page>) = blocks.into_iter().partition(is_narrow);
     text::stack(&[
-        text::wrap(&scheduler::health(stats, recent), width),
-        gauges(scene, &concerns::gauges(stats, recent), width),
         text::in_columns(&figures, width),
         text::in_columns(&tables, width),
     ])

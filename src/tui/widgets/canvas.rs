@@ -171,6 +171,8 @@ impl<'a> Canvas<'a> {
             self.on_click(area, target);
         }
         if !self.has_boxes {
+            let rule = Line::of("─".repeat(area.width.into()), Tone::Faint);
+            self.line(area, rule);
             self.captions(area, frame.title, frame.corner);
             return self.inside(area);
         }
@@ -214,14 +216,12 @@ impl<'a> Canvas<'a> {
         if left.width() > 0 {
             let room = width.saturating_sub(if self.has_boxes { 2 } else { 1 });
             let label = padded(left.cut(room));
-            self.line(
-                edge,
-                if self.has_boxes {
-                    label
-                } else {
-                    label.trimmed()
-                },
-            );
+            let cells = Rect {
+                width: edge.width.min(label.width() as u16),
+                ..edge
+            };
+            let is_flush = label.width() > width;
+            self.line(cells, if is_flush { label.trimmed() } else { label });
         }
         if right.width() > 0 && is_room_for_both {
             take_left(&mut edge, width - right.width() - 2);

@@ -10,6 +10,9 @@ use crate::{
 /// Stands beside a node that the request in the fit panel would get.
 pub const LANDING: &str = "★";
 
+/// Fills the time for which a waiting job is planned.
+pub const PLANNED: &str = "╱";
+
 /// What a GPU is to the viewer. The first three divide the class "used".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {

@@ -4,6 +4,7 @@ pub mod canvas;
 pub mod layout;
 pub mod list;
 pub mod marks;
+pub mod strip;
 mod style;
 pub mod table;
 pub mod text;

@@ -19,7 +19,7 @@ use crate::{
 /// The rank of a column that is never dropped.
 pub const ESSENTIAL: u8 = u8::MAX;
 
-/// In a table narrower than this, one space divides the columns instead of two.
+/// In a table narrower than this, one space divides the columns where two would cost text.
 const NARROW: usize = 64;
 
 /// The most lines that one row is wrapped to.
@@ -29,7 +29,7 @@ const TALLEST_ROW: usize = 3;
 enum Kind {
     Text,
     Number,
-    /// Text that may be squeezed to so many cells.
+    /// Text that may be squeezed to so many cells. If a little more shows all of it, it gets that.
     Flexible(usize),
     /// A meter of at least and at most so many cells.
     Meter(usize, usize),
@@ -107,6 +107,14 @@ impl Cell {
         }
     }
 
+    /// The width of its shortest form.
+    fn least_width(&self) -> usize {
+        match self {
+            Self::Forms(forms) | Self::OneLine(forms) => forms.last().map_or(0, Line::width),
+            _ => self.width(),
+        }
+    }
+
     /// The cell in `width` cells and at most `height` lines.
     fn lines(&self, width: usize, height: usize) -> Page {
         let forms = match self {
@@ -133,8 +141,33 @@ impl Cell {
 struct Slot {
     column: usize,
     width: usize,
-    /// The width that would show all of it.
+    /// The width at which no text is cut.
+    uncut: usize,
+    /// The width that would show the longest form of each cell.
     wanted: usize,
+}
+
+/// The columns that are on show, and the cells between two of them.
+struct Arrangement {
+    slots: Vec<Slot>,
+    gap: usize,
+}
+
+fn width_of(slots: &[Slot], gap: usize) -> usize {
+    let with_gaps: usize = slots.iter().map(|slot| slot.width + gap).sum();
+    with_gaps.saturating_sub(gap)
+}
+
+/// Hands out `spare` cells one at a time, to the slots that are narrower than their `goal`.
+fn widen(slots: &mut [Slot], spare: &mut usize, goal: impl Fn(&Slot) -> usize) {
+    while *spare > 0 && slots.iter().any(|slot| slot.width < goal(slot)) {
+        for slot in slots.iter_mut() {
+            if slot.width < goal(slot) && *spare > 0 {
+                slot.width += 1;
+                *spare -= 1;
+            }
+        }
+    }
 }
 
 /// Which rows of a list a table has, and where the list's cursor is.
@@ -180,88 +213,93 @@ impl Table {
         self.columns.iter().any(|column| !column.heading.is_empty())
     }
 
-    fn gap(width: usize) -> usize {
-        if width < NARROW { 1 } else { 2 }
-    }
-
     /// Each column that has something to show, at its least width.
     fn candidates(&self) -> Vec<Slot> {
         let mut slots = Vec::new();
         for (index, column) in self.columns.iter().enumerate() {
             let cells = self.rows.iter().filter_map(|row| row.get(index));
-            let content = cells.map(Cell::width).max().unwrap_or(0);
-            if content == 0 {
+            let longest = cells.clone().map(Cell::width).max().unwrap_or(0);
+            if longest == 0 {
                 continue;
             }
-            let heading = Line::from(&column.heading).width();
-            let (least, wanted) = match column.kind {
-                Kind::Text | Kind::Number => (content, content),
-                Kind::Flexible(least) => (least.min(content), content),
-                Kind::Meter(least, most) => (least, most),
+            let shortest = cells.map(Cell::least_width).max().unwrap_or(0);
+            let (least, uncut, wanted) = match column.kind {
+                Kind::Text | Kind::Number => (longest, longest, longest),
+                Kind::Flexible(least) => {
+                    let with_a_little_more = shortest.clamp(least, least * 3 / 2);
+                    (with_a_little_more.min(longest), shortest, longest)
+                }
+                Kind::Meter(least, most) => (least, least, most),
             };
+            let heading = Line::from(&column.heading).width();
             slots.push(Slot {
                 column: index,
                 width: least.max(heading),
+                uncut: uncut.max(heading),
                 wanted: wanted.max(heading),
             });
         }
         slots
     }
 
-    /// The columns that fit in `width` cells, each with its share of them.
-    fn slots(&self, width: usize) -> Vec<Slot> {
-        let gap = Self::gap(width);
-        let taken = |slots: &[Slot]| {
-            let with_gaps: usize = slots.iter().map(|slot| slot.width + gap).sum();
-            with_gaps.saturating_sub(gap)
-        };
-        let rank = |slot: &Slot| self.columns[slot.column].rank;
-        let candidates = self.candidates();
-        let ranks: BTreeSet<u8> = candidates.iter().map(rank).collect();
+    /// The `candidates` of the highest ranks that fit in `width` cells, in their own order.
+    fn choose(&self, candidates: &[Slot], width: usize, gap: usize) -> Vec<Slot> {
+        let rank_of = |slot: &Slot| self.columns[slot.column].rank;
+        let ranks: BTreeSet<u8> = candidates.iter().map(rank_of).collect();
         let mut slots = Vec::new();
-        for wanted in ranks.into_iter().rev() {
+        for rank in ranks.into_iter().rev() {
             let mut more = slots.clone();
-            more.extend(candidates.iter().filter(|slot| rank(slot) == wanted));
-            if wanted == ESSENTIAL || taken(&more) <= width {
+            more.extend(candidates.iter().filter(|slot| rank_of(slot) == rank));
+            if rank == ESSENTIAL || width_of(&more, gap) <= width {
                 slots = more;
             }
         }
         slots.sort_by_key(|slot| slot.column);
-        while taken(&slots) > width
+        slots
+    }
+
+    /// The columns that fit in `width` cells, each with its share of them.
+    fn arrange(&self, width: usize) -> Arrangement {
+        let candidates = self.candidates();
+        let all_uncut: usize = candidates
+            .iter()
+            .map(|slot| slot.uncut.max(slot.width) + 2)
+            .sum();
+        let gap = if width >= NARROW || all_uncut <= width + 2 {
+            2
+        } else {
+            1
+        };
+        let mut slots = self.choose(&candidates, width, gap);
+        while width_of(&slots, gap) > width
             && let Some(widest) = slots.iter_mut().max_by_key(|slot| slot.width)
             && widest.width > 1
         {
             widest.width -= 1;
         }
-        // The spare cells go round one at a time: first to text, and then to meters.
-        let mut spare = width.saturating_sub(taken(&slots));
-        for to_meters in [false, true] {
-            let mut before = usize::MAX;
-            while spare < before {
-                before = spare;
-                for slot in &mut slots {
-                    let is_meter = matches!(self.columns[slot.column].kind, Kind::Meter(..));
-                    if is_meter == to_meters && slot.width < slot.wanted && spare > 0 {
-                        slot.width += 1;
-                        spare -= 1;
-                    }
-                }
-            }
-        }
+
+        // Spare cells go first to text that would be cut, then to longer forms, and last to meters.
+        let is_meter = |slot: &Slot| matches!(self.columns[slot.column].kind, Kind::Meter(..));
+        let mut spare = width.saturating_sub(width_of(&slots, gap));
+        widen(&mut slots, &mut spare, |slot| slot.uncut);
+        widen(&mut slots, &mut spare, |slot| {
+            if is_meter(slot) { 0 } else { slot.wanted }
+        });
+        widen(&mut slots, &mut spare, |slot| slot.wanted);
         if self.fills_width
             && let [.., before_last, _] = &mut slots[..]
         {
             before_last.width += spare;
         }
-        slots
+        Arrangement { slots, gap }
     }
 
     /// `row` in at least one line and at most `height`.
-    fn row_lines(&self, row: &[Cell], slots: &[Slot], width: usize, height: usize) -> Page {
+    fn row_lines(&self, row: &[Cell], columns: &Arrangement, width: usize, height: usize) -> Page {
         let rest = row.iter().position(|cell| matches!(cell, Cell::Rest(_)));
         let mut lines = vec![Line::default()];
         let mut indent = 0;
-        for slot in slots {
+        for slot in &columns.slots {
             if slot.column >= rest.unwrap_or(row.len()) {
                 break;
             }
@@ -273,7 +311,7 @@ impl Table {
                     .collect();
             }
             set_beside(&mut lines, cell, indent);
-            indent += slot.width + Self::gap(width);
+            indent += slot.width + columns.gap;
         }
         if let Some(rest) = rest {
             let cell = row[rest].lines(width.saturating_sub(indent), height);
@@ -282,21 +320,21 @@ impl Table {
         lines
     }
 
-    fn heading_line(&self, slots: &[Slot], width: usize) -> Page {
+    fn heading_line(&self, columns: &Arrangement, width: usize) -> Page {
         if !self.has_headings() {
             return Page::new();
         }
         let heading = |column: &Column| Line::of(&column.heading, Tone::Dim).into();
         let headings: Vec<Cell> = self.columns.iter().map(heading).collect();
-        self.row_lines(&headings, slots, width, 1)
+        self.row_lines(&headings, columns, width, 1)
     }
 
     /// The whole table as lines of at most `width` cells.
     pub fn lines(&self, width: usize) -> Page {
-        let slots = self.slots(width);
-        let mut page = self.heading_line(&slots, width);
+        let columns = self.arrange(width);
+        let mut page = self.heading_line(&columns, width);
         for row in &self.rows {
-            page.extend(self.row_lines(row, &slots, width, TALLEST_ROW));
+            page.extend(self.row_lines(row, &columns, width, TALLEST_ROW));
         }
         page
     }
@@ -304,12 +342,12 @@ impl Table {
     /// Draws the table as the visible part of a list.
     pub fn draw(&self, canvas: &mut Canvas, mut area: Rect, cursor: Cursor) {
         let width = usize::from(area.width);
-        let slots = self.slots(width);
-        let headings = self.heading_line(&slots, width);
+        let columns = self.arrange(width);
+        let headings = self.heading_line(&columns, width);
         canvas.lines(take_top(&mut area, headings.len()), headings);
         let mut spare = usize::from(area.height).saturating_sub(self.rows.len());
         for (number, row) in (cursor.first..).zip(&self.rows) {
-            let lines = self.row_lines(row, &slots, width, TALLEST_ROW.min(spare + 1));
+            let lines = self.row_lines(row, &columns, width, TALLEST_ROW.min(spare + 1));
             spare -= lines.len() - 1;
             let place = take_top(&mut area, lines.len());
             canvas.lines(place, lines);
@@ -338,10 +376,13 @@ mod tests {
         let text = |width| -> Vec<String> { table.lines(width).iter().map(Line::text).collect() };
         assert_eq!(
             text(40),
-            ["JOB QOS    GPUS WHY", "12  normal    8 behind other jobs"]
+            [
+                "JOB  QOS     GPUS  WHY",
+                "12   normal     8  behind other jobs"
+            ]
         );
         assert_eq!(
-            text(22),
+            text(24),
             ["JOB GPUS WHY", "12     8 behind other", "           jobs"]
         );
     }

@@ -80,6 +80,36 @@ fn side_by_side(columns: &[Column]) -> Page {
     page
 }
 
+/// As much of `blocks` as fits in `width` by `height` cells. A block goes under the one before it,
+/// or else starts a new column. If it can do neither it is left out, but the first two are cut
+/// short instead.
+pub fn fill(blocks: &[Page], width: usize, height: usize) -> Page {
+    let mut page = Page::new();
+    let mut column = Page::new();
+    let mut indent = 0;
+    for (number, block) in blocks.iter().enumerate() {
+        let room = width - indent;
+        let lines = wrap(block, room);
+        // Only the first column wraps, since the tables are made for the whole width.
+        let is_narrow_enough = indent == 0 || widest(block) <= room;
+        let rows_left = height.saturating_sub(column.len());
+        let next_indent = indent + widest(&column) + COLUMN_GAP;
+        // A table's headings are no use without a row under them.
+        let may_be_cut = number < 2 && rows_left >= 2;
+        if column.is_empty() || (is_narrow_enough && lines.len() < rows_left) {
+            column = stack(&[column, lines]);
+        } else if next_indent + widest(block) <= width {
+            set_beside(&mut page, std::mem::replace(&mut column, lines), indent);
+            indent = next_indent;
+        } else if is_narrow_enough && (lines.len() == rows_left || may_be_cut) {
+            column.extend(lines);
+        }
+    }
+    set_beside(&mut page, column, indent);
+    page.truncate(height);
+    page
+}
+
 /// Writes `block` to the right of what `page` has, from column `indent`.
 pub fn set_beside(page: &mut Page, block: Page, indent: usize) {
     for (row, line) in block.into_iter().enumerate() {

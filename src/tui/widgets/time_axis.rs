@@ -86,8 +86,10 @@ impl TimeAxis {
         while at < self.end() && ticks.len() < self.width {
             let pattern = if step >= 7 * DAY {
                 "%-d %b"
-            } else if step >= DAY || on_the_clock(at) % DAY == 0 {
+            } else if step >= DAY {
                 "%a %-d"
+            } else if on_the_clock(at) % DAY == 0 {
+                "%a"
             } else if step < MINUTE {
                 "%H:%M:%S"
             } else {
@@ -117,7 +119,7 @@ mod tests {
         let labels: Vec<_> = ticks.iter().map(|it| (it.column, &*it.label)).collect();
         assert_eq!(
             labels,
-            [(3, "12:00"), (15, "18:00"), (27, "Fri 2"), (39, "06:00")]
+            [(3, "12:00"), (15, "18:00"), (27, "Fri"), (39, "06:00")]
         );
     }
 }

@@ -37,7 +37,7 @@ pub fn lines(scene: Scene, forecast: &Forecast, width: usize, most: usize) -> Pa
         Cell::OneLine(forms)
     };
     let mut table = Table::new([
-        Column::number("ON ONE NODE", ESSENTIAL),
+        Column::text("ON ONE NODE", ESSENTIAL),
         Column::flexible("FREE", 9, ESSENTIAL),
         Column::flexible("FREE AND UNCLAIMED", 9, ESSENTIAL),
     ]);

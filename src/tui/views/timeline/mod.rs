@@ -1,7 +1,7 @@
 //! The Timeline view: nodes against time, with running jobs, planned jobs and reservations.
 
 mod milestones;
-mod ruler;
+
 mod strips;
 mod view;
 

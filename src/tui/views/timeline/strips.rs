@@ -1,7 +1,5 @@
 //! A node, or a group of nodes, along the time axis.
 
-use std::ops::Range;
-
 use crate::{
     cluster::NodeIndex,
     model::Time,
@@ -11,7 +9,8 @@ use crate::{
         forecast::{self, GroupForecast},
         scene::Scene,
         widgets::{
-            marks::{Glyphs, LANDING, Mark},
+            marks::{Glyphs, LANDING, Mark, PLANNED},
+            strip::Strip,
             time_axis::TimeAxis,
         },
     },
@@ -19,10 +18,9 @@ use crate::{
 
 /// A running job's share of a node. The highest leaves a gap to the row above.
 const HEIGHTS: [&str; 6] = ["▁", "▂", "▃", "▄", "▅", "▆"];
-const PLANNED: &str = "╱";
 const FREE: &str = "·";
 
-pub fn legend(scene: Scene) -> Vec<Line> {
+pub fn legend(scene: Scene, is_grouped: bool) -> Vec<Line> {
     let unit = words::unit(scene.scope.main_resource());
     let entry =
         |glyph: &str, tone: Tone, meaning: &str| Line::of(glyph, tone).dim(format!(" {meaning}"));
@@ -34,70 +32,23 @@ pub fn legend(scene: Scene) -> Vec<Line> {
         entry(
             glyphs.glyph(Mark::Unavailable),
             Tone::Unavailable,
-            "reserved",
+            "unavailable",
         ),
     ];
     if scene.landing.is_some() {
         entries.insert(0, entry(LANDING, Tone::Accent, "your request"));
     }
-    if scene.theme.color {
+    if is_grouped {
+        entries.push(entry(
+            glyphs.glyph(Mark::Stranded),
+            Tone::Stranded,
+            "stranded",
+        ));
+    } else if scene.theme.color {
         entries.push(entry("▆", Tone::Mine, "yours"));
         entries.push(entry("▆", Tone::Preemptible, "preemptible"));
     }
     entries
-}
-
-/// A row of cells that is painted over, stretch by stretch.
-struct Strip {
-    axis: TimeAxis,
-    cells: Vec<(String, Tone)>,
-}
-
-impl Strip {
-    fn new(axis: TimeAxis) -> Self {
-        Self {
-            axis,
-            cells: vec![(" ".into(), Tone::Plain); axis.width],
-        }
-    }
-
-    /// Whatever is on the axis at all gets a cell, however short it is.
-    fn columns(&self, from: Time, until: Time) -> Range<usize> {
-        let first = self.axis.column(from);
-        if until <= self.axis.start || first == self.axis.width {
-            return 0..0;
-        }
-        first..self.axis.column(until).max(first + 1)
-    }
-
-    /// Fills a stretch with `glyph`, and writes the first of `labels` that fits into it.
-    fn paint(&mut self, from: Time, until: Time, glyph: &str, tone: Tone, labels: &[&str]) {
-        let columns = self.columns(from, until);
-        let cells = &mut self.cells[columns];
-        cells.fill((glyph.into(), tone));
-        let mut labels = labels.iter().map(|label| Line::from(format!(" {label} ")));
-        let Some(label) = labels.find(|label| label.width() + 2 <= cells.len()) else {
-            return;
-        };
-        // The label's first cell holds all its text, since a letter may be two cells wide.
-        cells[1..=label.width()].fill((String::new(), tone));
-        cells[1].0 = label.text();
-    }
-
-    /// Where a later stretch has cut into a label, what is left of the label is blanked.
-    fn line(&self) -> Line {
-        let mut line = Line::default();
-        for (column, (text, tone)) in self.cells.iter().enumerate() {
-            let followers = self.cells[column + 1..].iter();
-            if !text.is_empty() {
-                let room = 1 + followers.take_while(|(text, _)| text.is_empty()).count();
-                line = line.then(Line::of(text, *tone).left(room));
-            } else if column == 0 {
-                line = line.left(1 + followers.take_while(|(text, _)| text.is_empty()).count());
-            }
-        }
-        line
-    }
 }
 
 /// The tone of what runs on `node` at `time`.
@@ -201,7 +152,8 @@ pub fn of_node(scene: Scene, node: NodeIndex, axis: TimeAxis) -> Line {
     strip.line()
 }
 
-/// The group's GPUs or CPUs stacked `height` rows high: held, planned, closed, and free on top.
+/// The group's GPUs or CPUs stacked `height` rows high: held, planned, closed, stranded, and free
+/// on top.
 pub fn of_group(scene: Scene, group: &GroupForecast, axis: TimeAxis, height: usize) -> Page {
     let glyphs = Glyphs::general(scene.theme);
     let mut page = vec![Line::default(); height];
@@ -211,6 +163,7 @@ pub fn of_group(scene: Scene, group: &GroupForecast, axis: TimeAxis, height: usi
         let held = in_rows(amounts.held);
         let planned = held + in_rows(amounts.planned);
         let closed = planned + in_rows(amounts.closed);
+        let stranded = in_rows(group.total as i64 - amounts.unclaimed);
         for (row, line) in page.iter_mut().rev().enumerate() {
             let bottom = row as f64;
             let eighths = ((held - bottom) * 8.0).round() as usize;
@@ -222,6 +175,8 @@ pub fn of_group(scene: Scene, group: &GroupForecast, axis: TimeAxis, height: usi
                 (PLANNED, Tone::Planned)
             } else if closed > planned && closed >= bottom + 0.5 {
                 (glyphs.glyph(Mark::Unavailable), Tone::Unavailable)
+            } else if stranded >= bottom + 0.5 {
+                (glyphs.glyph(Mark::Stranded), Tone::Stranded)
             } else {
                 (FREE, Tone::Usable)
             };

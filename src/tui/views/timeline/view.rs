@@ -1,8 +1,10 @@
 //! The Timeline view's state, keys and layout.
 
+use std::ops::RangeInclusive;
+
 use ratatui::layout::Rect;
 
-use super::{milestones, ruler::Ruler, strips};
+use super::{milestones, strips};
 use crate::{
     cluster::NodeIndex,
     model::Name,
@@ -17,6 +19,7 @@ use crate::{
         place::{Pane, Size},
         scene::Scene,
         view::{Response, Selected, View},
+        views::ruler::Ruler,
         widgets::{
             canvas::{Canvas, Frame, Target},
             layout::{Need, first_fitting, join_fitting, share_rows, take_bottom, take_top},
@@ -28,7 +31,8 @@ use crate::{
 
 /// The stretches of time that can be on show, in hours.
 const SPANS: [i64; 9] = [1, 3, 6, 12, 24, 48, 96, 168, 720];
-const FIRST_SPAN: usize = 4;
+/// The positions in [`SPANS`] among which the view chooses by itself.
+const OWN_SPANS: RangeInclusive<usize> = 4..=7;
 /// With more nodes than this, they are grouped by hardware until the user says otherwise.
 const MANY_NODES: usize = 100;
 /// The labels of the rows of figures need this many cells.
@@ -44,6 +48,8 @@ pub struct TimelineView {
     wants_groups: Option<bool>,
     /// A position in [`SPANS`].
     span: usize,
+    /// Whether the user has zoomed. Until then the span follows the jobs.
+    is_span_chosen: bool,
     /// Seconds from the snapshot to the left edge.
     offset: i64,
     /// The first node of the request in question, when the list was last brought to it.
@@ -58,7 +64,8 @@ impl Default for TimelineView {
             group: 0,
             group_count: 0,
             wants_groups: None,
-            span: FIRST_SPAN,
+            span: *OWN_SPANS.start(),
+            is_span_chosen: false,
             offset: 0,
             followed_landing: None,
         }
@@ -86,6 +93,9 @@ impl View for TimelineView {
         });
         let names = nodes.iter().map(|&node| analysis.node(node).name.len());
         self.longest_name = names.max().unwrap_or(0);
+        if !self.is_span_chosen {
+            self.span = span_for(scene, &nodes);
+        }
         self.nodes.fill(nodes, scene.node_key());
     }
 
@@ -105,7 +115,8 @@ impl View for TimelineView {
                 self.offset = (self.offset + by as i64 * self.seconds() / 4).max(0)
             }
             Action::Span(by) => {
-                self.span = self.span.saturating_add_signed(by).min(SPANS.len() - 1)
+                self.span = self.span.saturating_add_signed(by).min(SPANS.len() - 1);
+                self.is_span_chosen = true;
             }
             Action::Group if scene.filters.has_words(Among::Nodes) => {
                 return Response::Declined("filtered nodes are not grouped; esc clears the filter");
@@ -270,7 +281,7 @@ impl TimelineView {
                 .window(usize::from(canvas.inside(area).height).saturating_sub(3));
             frame.corner = Line::of(self.nodes.position(), Tone::Dim);
         }
-        frame.foot = join_fitting(strips::legend(scene), "  ", width);
+        frame.foot = join_fitting(strips::legend(scene, self.is_grouped(scene)), "  ", width);
         let mut inside = canvas.pane(area, frame);
         if self.nodes.rows().is_empty() {
             return canvas.line(inside, scene.why_no_nodes());
@@ -346,9 +357,7 @@ impl TimelineView {
         self.group_count = forecast.groups.len();
         self.group = self.group.min(self.group_count.saturating_sub(1));
         let height = usize::from(area.height);
-        let each = (height / self.group_count.max(1))
-            .clamp(2, 12)
-            .min(height.max(1));
+        let each = (height / self.group_count.max(1)).max(2).min(height.max(1));
         for number in window(self.group, self.group_count, height / each) {
             let group = &forecast.groups[number];
             let first = scene.analysis.node(group.nodes[0]);
@@ -375,4 +384,17 @@ impl TimelineView {
             }
         }
     }
+}
+
+/// The shortest of [`OWN_SPANS`] within which half of `nodes` become empty. They are sorted by that.
+fn span_for(scene: Scene, nodes: &[NodeIndex]) -> usize {
+    let middle = nodes.get(nodes.len() / 2);
+    let Some(Emptying::At(empty)) = middle.map(|&node| Emptying::of(scene.analysis, node)) else {
+        return *OWN_SPANS.start();
+    };
+    let hours = empty.since(scene.snapshot().taken) / 3600;
+    let mut spans = OWN_SPANS;
+    spans
+        .find(|&span| SPANS[span] > hours)
+        .unwrap_or(*OWN_SPANS.end())
 }

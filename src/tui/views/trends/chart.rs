@@ -50,14 +50,14 @@ impl Chart<'_> {
         let Some(mean) = plot.mean else {
             return name.dim(" · unknown");
         };
-        let (value, when) = match self.cursor {
-            Some(column) => (plot.columns[column], "at the cursor"),
-            None => (plot.latest, "at the end"),
+        let (when, value) = match self.cursor {
+            Some(column) => ("at the cursor ", plot.columns[column]),
+            None => ("latest ", plot.latest),
         };
         let value = value.map_or("?".into(), |value| self.shown(value));
         let parts = [
             name,
-            Line::of(value, Tone::Accent).dim(format!(" {when}")),
+            Line::of(when, Tone::Dim).with(value, Tone::Accent),
             Line::of("mean ", Tone::Dim).plain(self.shown(mean)),
             Line::of("most ", Tone::Dim).plain(self.shown(plot.most)),
         ];

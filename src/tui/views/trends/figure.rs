@@ -42,8 +42,8 @@ impl Figure {
     pub fn tone(self) -> Tone {
         match self {
             Self::Usable => Tone::Usable,
-            Self::Stranded | Self::Fragmentation => Tone::Stranded,
-            Self::Use | Self::Demand | Self::WaitingJobs => Tone::Used,
+            Self::Stranded => Tone::Stranded,
+            Self::Use | Self::Demand | Self::WaitingJobs | Self::Fragmentation => Tone::Used,
         }
     }
 

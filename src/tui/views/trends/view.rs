@@ -30,6 +30,9 @@ const GAP: usize = 3;
 /// The stretches that `+` narrows the charts to, in hours.
 const SPANS: [i64; 5] = [72, 24, 6, 3, 1];
 
+/// The charts span at least so many seconds, and fill from the right while there is less to show.
+const SHORTEST_SPAN: i64 = 10 * 60;
+
 /// The points on show, and where they come from.
 struct Source<'a> {
     points: &'a [Point],
@@ -216,7 +219,7 @@ impl TrendsView {
         if let Some(seconds) = self.span {
             points = &points[points.partition_point(|point| last.since(point.at) > seconds)..];
         }
-        let first = points.first()?.at;
+        let first = points.first()?.at.min(last.plus(-SHORTEST_SPAN));
         let axis = TimeAxis::new(first, last.since(first) + 1, columns);
         let has_gpus = points.iter().any(|point| point.gpu.total() > 0);
         let resource = if has_gpus {

@@ -1,4 +1,4 @@
-//! The Timeline's time axis, and the rows of figures that line up with it.
+//! The time axis of the Timeline and of Mine, and the rows of figures that line up with it.
 
 use crate::{
     model::Time,
