@@ -216,7 +216,7 @@ pub fn maintenance(analysis: &Analysis, scope: &Scope) -> Vec<Line> {
             continue;
         };
         let is_near = (1..MAINTENANCE_NOTICE_SECONDS).contains(&start.since(snapshot.taken));
-        if is_near && reservation.has_flag("MAINT") {
+        if is_near && reservation.has_flag("MAINT") && !reservation.floats() {
             let mut nodes = analysis.cluster.nodes_in(reservation.nodes.as_ref());
             nodes.retain(|node| scope.nodes.binary_search(node).is_ok());
             if !nodes.is_empty() {

@@ -10,7 +10,7 @@ use std::{
     sync::Arc,
 };
 
-use super::forecast::Forecast;
+use super::projection::Projection;
 use crate::{
     analysis::Analysis,
     capacity::Scope,
@@ -23,7 +23,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     Outlook(Option<Name>),
-    Forecast(Option<Name>),
+    Projection(Option<Name>),
     Standing,
     Wait(u32),
     Explanation(u32),
@@ -32,12 +32,12 @@ pub enum Topic {
 #[derive(Debug)]
 pub enum Finding {
     Outlook(Outlook),
-    Forecast(Forecast),
+    Projection(Projection),
     Standing(Standing),
     Wait(Wait),
     Explanation(Explanation),
-    /// The snapshot has no such partition or waiting job.
-    Gone,
+    /// The snapshot has no such partition or job, or lacks what the answer needs.
+    Unknown,
 }
 
 /// A partition as the viewer finds it. Amounts are of its main resource.
@@ -116,9 +116,9 @@ impl Findings {
         }
     }
 
-    pub fn forecast(&self, scope: &Scope) -> Option<&Forecast> {
-        match self.get(Topic::Forecast(scope.name.clone()))? {
-            Finding::Forecast(forecast) => Some(forecast),
+    pub fn projection(&self, scope: &Scope) -> Option<&Projection> {
+        match self.get(Topic::Projection(scope.name.clone()))? {
+            Finding::Projection(projection) => Some(projection),
             _ => None,
         }
     }

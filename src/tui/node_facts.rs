@@ -8,11 +8,11 @@ use crate::{
     report::{Line, Tone, words},
 };
 
-/// Usable GPUs are cramped when they have less than one part in this many of their share of the
+/// Usable GPUs are flagged when they have less than one part in this many of their share of the
 /// node's memory or CPUs.
-const CRAMPED_BELOW: u64 = 4;
+const TOO_LITTLE_BELOW: u64 = 4;
 
-/// When a node will have no job, if its jobs use their whole limits. The soonest sorts first.
+/// When a node will have no job, if its jobs run as long as Slurm lets them. The soonest sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Emptying {
     Now,
@@ -35,7 +35,7 @@ impl Emptying {
         let mut last = Self::Now;
         for holding in holdings {
             let job = analysis.job(holding.job);
-            match job.end() {
+            match analysis.cluster.latest_end(job) {
                 Some(end) if !job.is_suspended() => last = last.max(Self::At(end)),
                 _ => return Self::NoLimit,
             }
@@ -65,30 +65,30 @@ pub fn main_resource(node: &Node) -> Resource {
 
 /// What a node's usable GPUs have far too little of, and how much of it is left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cramp {
+pub enum Leftover {
     Memory(Mebibytes),
     Cpus(u64),
 }
 
 /// How many of a node's usable GPUs have a fair part of its memory and CPUs.
 #[derive(Clone, Copy, Debug)]
-pub struct Elbowroom {
-    pub gpus: u64,
+pub struct UsableGpus {
+    pub well_supplied: u64,
     /// Set if that is not all of them.
-    pub cramp: Option<Cramp>,
+    pub too_little: Option<Leftover>,
 }
 
-impl Elbowroom {
+impl UsableGpus {
     pub fn of(snapshot: &Snapshot, node: &Node, capacity: &Capacity) -> Self {
         let usable = capacity.gpu.usable;
         if usable == 0 {
             return Self {
-                gpus: 0,
-                cramp: None,
+                well_supplied: 0,
+                too_little: None,
             };
         }
         let served = |idle: u64, all: u64| {
-            (idle * CRAMPED_BELOW).saturating_mul(capacity.gpu.total()) / all.max(1)
+            (idle * TOO_LITTLE_BELOW).saturating_mul(capacity.gpu.total()) / all.max(1)
         };
         let mut by_memory = u64::MAX;
         if snapshot.schedules_memory() && node.memory_allocated > Mebibytes::ZERO {
@@ -99,18 +99,21 @@ impl Elbowroom {
             by_cpus = served(node.idle_cpus(), node.schedulable_cpus());
         }
         let gpus = usable.min(by_memory).min(by_cpus);
-        let cramp = if gpus == usable {
+        let too_little = if gpus == usable {
             None
         } else if by_memory <= by_cpus {
-            Some(Cramp::Memory(node.idle_memory()))
+            Some(Leftover::Memory(node.idle_memory()))
         } else {
-            Some(Cramp::Cpus(node.idle_cpus()))
+            Some(Leftover::Cpus(node.idle_cpus()))
         };
-        Self { gpus, cramp }
+        Self {
+            well_supplied: gpus,
+            too_little,
+        }
     }
 }
 
-impl Cramp {
+impl Leftover {
     /// `25G` or `2 CPUs`.
     pub fn amount(self) -> String {
         match self {

@@ -106,3 +106,15 @@ fn the_scheduler_view_leads_with_gauges() {
     let screen = Rig::new(small_cluster()).press("4").screen();
     assert_has(&row(&screen, "Server threads"), &["6 200"]);
 }
+
+#[test]
+fn a_floating_reservation_is_neither_announced_nor_drawn() {
+    let mut snapshot = small_cluster();
+    for reservation in snapshot.reservations.iter_mut().flatten() {
+        reservation.flags.push("TIME_FLOAT".into());
+    }
+    let mut rig = Rig::new(snapshot);
+    assert_lacks(&rig.resize(160, 40).screen(), &["Maintenance"]);
+    let screen = rig.press("6---").screen();
+    assert_lacks(&row(&screen, "│ h200-01"), &["×"]);
+}

@@ -8,7 +8,7 @@ use crate::{
     scheduling::{Claim, Claimant},
     tui::{
         hardware,
-        node_facts::{Elbowroom, Emptying, main_resource},
+        node_facts::{Emptying, UsableGpus, main_resource},
         scene::Scene,
         widgets::{
             marks::Counts,
@@ -76,8 +76,8 @@ pub fn remark(scene: Scene, index: NodeIndex) -> Vec<Line> {
     if capacity.gpu.unknown > 0 {
         return in_tone(Tone::Warn, &["GPU use unknown"]);
     }
-    if let Some(cramp) = Elbowroom::of(scene.snapshot(), node, &capacity).cramp {
-        let left = cramp.amount();
+    if let Some(too_little) = UsableGpus::of(scene.snapshot(), node, &capacity).too_little {
+        let left = too_little.amount();
         let gpus = words::count(capacity.gpu.usable, "GPU");
         let forms = [&*format!("only {left} for {gpus}"), &format!("only {left}")];
         return in_tone(Tone::Warn, &forms);
@@ -167,11 +167,11 @@ fn offer(scene: Scene, node: &Node, capacity: &Capacity) -> Line {
     let line = Line::from("Usable now: ")
         .with(usable, Tone::Good)
         .plain(".");
-    match Elbowroom::of(scene.snapshot(), node, capacity).cramp {
-        Some(cramp) => {
+    match UsableGpus::of(scene.snapshot(), node, capacity).too_little {
+        Some(too_little) => {
             let warning = format!(
                 " {} is far below these GPUs' share of the node.",
-                cramp.amount()
+                too_little.amount()
             );
             line.with(warning, Tone::Warn)
         }

@@ -20,7 +20,7 @@ use crate::{
     tui::{
         event::Event,
         findings::{Explanation, Finding, Inquiry, Outlook, Standing, Topic, Wait},
-        forecast::Forecast,
+        projection::Projection,
     },
 };
 
@@ -31,21 +31,23 @@ pub fn inquire(Inquiry { analysis, topics }: Inquiry) -> Event {
     let jobs: HashMap<u32, JobIndex> = jobs.map(|(index, job)| (job.id, index)).collect();
     let scope = |name: &Option<Name>| analysis.scope(name.as_deref()).ok();
     let mut findings = Vec::new();
+    // With a query missing, the model's causes could be wrong. The screen then gives Slurm's reasons.
+    let is_in_doubt = Doubt::of_queries(analysis.snapshot()).is_some();
     for topic in topics {
         let finding = match &topic {
+            Topic::Wait(_) | Topic::Explanation(_) if is_in_doubt => None,
             Topic::Standing => Some(Finding::Standing(standing(&analysis))),
             Topic::Outlook(name) => {
                 scope(name).map(|scope| Finding::Outlook(outlook(&analysis, scope)))
             }
-            Topic::Forecast(name) => {
-                scope(name).map(|scope| Finding::Forecast(Forecast::new(&analysis, scope, plan)))
-            }
+            Topic::Projection(name) => scope(name)
+                .map(|scope| Finding::Projection(Projection::new(&analysis, scope, plan))),
             Topic::Wait(id) => jobs.get(id).map(|&job| Finding::Wait(wait(&analysis, job))),
             Topic::Explanation(id) => jobs
                 .get(id)
                 .map(|&job| Finding::Explanation(explanation(&analysis, job))),
         };
-        findings.push((topic, finding.unwrap_or(Finding::Gone)));
+        findings.push((topic, finding.unwrap_or(Finding::Unknown)));
     }
     Event::Found(analysis, findings)
 }

@@ -4,7 +4,7 @@ use crate::{
     model::Time,
     report::{Line, Tone},
     tui::{
-        forecast::{Amounts, Curve},
+        projection::{Amounts, Curve},
         scene::Scene,
         widgets::time_axis::TimeAxis,
     },

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::{
     cluster::NodeIndex,
     tui::{
-        node_facts::{Elbowroom, Emptying},
+        node_facts::{Emptying, UsableGpus},
         scene::Scene,
     },
 };
@@ -51,8 +51,8 @@ impl Order {
             // Usable GPUs with hardly any memory or CPUs beside them go behind those with enough.
             Self::Usable => nodes.sort_by_cached_key(|&node| {
                 let capacity = capacity(node);
-                let elbowroom = Elbowroom::of(scene.snapshot(), analysis.node(node), &capacity);
-                Reverse((elbowroom.gpus, capacity.room()))
+                let usable = UsableGpus::of(scene.snapshot(), analysis.node(node), &capacity);
+                Reverse((usable.well_supplied, capacity.room()))
             }),
             // A shorter number goes first, so that n2 is before n10.
             Self::Name => nodes.sort_by_cached_key(|&node| {

@@ -5,14 +5,14 @@ use crate::{
     model::Time,
     report::{Line, Page, Tone, words},
     tui::{
-        forecast::Forecast,
+        projection::Projection,
         scene::Scene,
         widgets::table::{Cell, Column, ESSENTIAL, Table},
     },
 };
 
 /// A row for each of the `most` largest sizes.
-pub fn lines(scene: Scene, forecast: &Forecast, width: usize, most: usize) -> Page {
+pub fn lines(scene: Scene, projection: &Projection, width: usize, most: usize) -> Page {
     let snapshot = scene.snapshot();
     let unit = words::unit(scene.scope.main_resource());
     let cell = |first: Option<(Time, NodeIndex)>| {
@@ -41,8 +41,8 @@ pub fn lines(scene: Scene, forecast: &Forecast, width: usize, most: usize) -> Pa
         Column::flexible("FREE", 9, ESSENTIAL),
         Column::flexible("FREE AND UNCLAIMED", 9, ESSENTIAL),
     ]);
-    let hidden = forecast.milestones.len().saturating_sub(most);
-    for milestone in &forecast.milestones[hidden..] {
+    let hidden = projection.milestones.len().saturating_sub(most);
+    for milestone in &projection.milestones[hidden..] {
         table.push([
             words::count(milestone.size, unit).into(),
             cell(milestone.free),

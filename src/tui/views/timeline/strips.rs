@@ -6,7 +6,7 @@ use crate::{
     report::{Line, Page, Tone, words},
     scheduling::{Claim, Claimant},
     tui::{
-        forecast::{self, GroupForecast},
+        projection::{self, GroupProjection},
         scene::Scene,
         widgets::{
             marks::{Glyphs, LANDING, Mark, PLANNED},
@@ -78,14 +78,13 @@ fn holder_tone(scene: Scene, node: NodeIndex, time: Time) -> Tone {
 
 pub fn of_node(scene: Scene, node: NodeIndex, axis: TimeAxis) -> Line {
     let analysis = scene.analysis;
-    let claims = analysis
-        .plan_if_ready()
-        .map_or(&[][..], |plan| plan.claims(node));
+    let plan = analysis.plan_if_ready();
+    let claims = &plan.map_or(Vec::new(), |plan| projection::claims(analysis, plan, node));
     let glyphs = Glyphs::general(scene.theme);
     let closed_glyph = glyphs.glyph(Mark::Unavailable);
     let mut strip = Strip::new(axis);
-    let steps = forecast::steps(analysis, scene.scope, claims, node);
-    let closed = forecast::closed_for_good(analysis, scene.scope, claims, node);
+    let steps = projection::steps(analysis, scene.scope, claims, node);
+    let closed = projection::closed_for_good(analysis, scene.scope, claims, node);
     for (number, step) in steps.iter().enumerate() {
         let until = steps.get(number + 1).map_or(Time::NEVER, |next| next.from);
         if step.is_busy || step.held > 0 {
@@ -154,7 +153,7 @@ pub fn of_node(scene: Scene, node: NodeIndex, axis: TimeAxis) -> Line {
 
 /// The group's GPUs or CPUs stacked `height` rows high: held, planned, closed, stranded, and free
 /// on top.
-pub fn of_group(scene: Scene, group: &GroupForecast, axis: TimeAxis, height: usize) -> Page {
+pub fn of_group(scene: Scene, group: &GroupProjection, axis: TimeAxis, height: usize) -> Page {
     let glyphs = Glyphs::general(scene.theme);
     let mut page = vec![Line::default(); height];
     for column in 0..axis.width {

@@ -12,11 +12,11 @@ use crate::{
     tui::{
         details,
         filter::Among,
-        forecast::Forecast,
         hardware,
         keys::{Action, Hint},
         node_facts::{self, Emptying},
         place::{Pane, Size},
+        projection::Projection,
         scene::Scene,
         view::{Response, Selected, View},
         views::ruler::Ruler,
@@ -177,8 +177,8 @@ impl View for TimelineView {
         let height = usize::from(area.height);
         let frame = canvas.frame_height();
         let width = canvas.inner_width(area);
-        let forecast = scene.findings.forecast(scene.scope);
-        let sizes = forecast.map_or(0, |forecast| forecast.milestones.len());
+        let projection = scene.findings.projection(scene.scope);
+        let sizes = projection.map_or(0, |projection| projection.milestones.len());
         // The axis, and the two rows of figures.
         let around = frame + 3;
         let mut chart = Need::new(around + 2, height / 2, around + self.nodes.rows().len());
@@ -200,7 +200,7 @@ impl View for TimelineView {
             scene,
             self.selected(scene),
         );
-        if let Some(forecast) = forecast
+        if let Some(projection) = projection
             && sizes > 0
         {
             let unit = words::unit(scene.scope.main_resource());
@@ -209,7 +209,7 @@ impl View for TimelineView {
             let inside = canvas.pane(take_bottom(&mut area, sizes), outline);
             canvas.lines(
                 inside,
-                milestones::lines(scene, forecast, width, sizes - frame - 1),
+                milestones::lines(scene, projection, width, sizes - frame - 1),
             );
         }
         self.draw_chart(canvas, area, scene);
@@ -229,8 +229,8 @@ impl TimelineView {
     /// Lists single nodes, with the cursor on the first of the selected group.
     fn open_group(&mut self, scene: Scene) {
         self.wants_groups = Some(false);
-        let forecast = scene.findings.forecast(scene.scope);
-        if let Some(group) = forecast.and_then(|forecast| forecast.groups.get(self.group)) {
+        let projection = scene.findings.projection(scene.scope);
+        if let Some(group) = projection.and_then(|projection| projection.groups.get(self.group)) {
             let is_member = |node: &NodeIndex| group.nodes.binary_search(node).is_ok();
             let first = self.nodes.rows().iter().position(is_member);
             self.nodes.select(first.unwrap_or(0), scene.node_key());
@@ -303,17 +303,17 @@ impl TimelineView {
         );
         canvas.line(take_top(&mut inside, 1), ruler.headings());
 
-        let forecast = scene.findings.forecast(scene.scope);
+        let projection = scene.findings.projection(scene.scope);
         let unit = words::unit(scene.scope.main_resource());
         let figures = take_bottom(&mut inside, if area.height >= 9 { 2 } else { 1 });
-        if let Some(Forecast { whole, .. }) = forecast {
+        if let Some(Projection { whole, .. }) = projection {
             let free = ruler.figures(&format!("{unit}s free"), whole, |amounts| amounts.free);
             let unclaimed = ruler.figures("unclaimed", whole, |amounts| amounts.unclaimed);
             canvas.lines(figures, [free, unclaimed]);
         }
-        match forecast {
+        match projection {
             _ if !is_grouped => self.draw_nodes(canvas, inside, scene, &ruler),
-            Some(forecast) => self.draw_groups(canvas, inside, scene, &ruler, forecast),
+            Some(projection) => self.draw_groups(canvas, inside, scene, &ruler, projection),
             None => {}
         }
     }
@@ -348,18 +348,18 @@ impl TimelineView {
         mut area: Rect,
         scene: Scene,
         ruler: &Ruler,
-        forecast: &Forecast,
+        projection: &Projection,
     ) {
         if let Some(strip) = strips::of_request(scene, ruler.axis) {
             let label = Line::of("request", Tone::Accent);
             canvas.line(take_top(&mut area, 1), ruler.row(label, strip));
         }
-        self.group_count = forecast.groups.len();
+        self.group_count = projection.groups.len();
         self.group = self.group.min(self.group_count.saturating_sub(1));
         let height = usize::from(area.height);
         let each = (height / self.group_count.max(1)).max(2).min(height.max(1));
         for number in window(self.group, self.group_count, height / each) {
-            let group = &forecast.groups[number];
+            let group = &projection.groups[number];
             let first = scene.analysis.node(group.nodes[0]);
             let mut labels = [
                 Line::of(hardware::in_brief(first), Tone::Strong),

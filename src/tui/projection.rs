@@ -33,6 +33,15 @@ fn is_reservation(claim: &Claim) -> bool {
     matches!(claim.by, Claimant::Reservation(_))
 }
 
+/// What `plan` has on `node`, without the floating reservations, since those never begin.
+pub fn claims(analysis: &Analysis, plan: &Plan, node: NodeIndex) -> Vec<Claim> {
+    let begins = |claim: &&Claim| match claim.by {
+        Claimant::Reservation(index) => !analysis.cluster.reservation(index).floats(),
+        Claimant::Job(_) => true,
+    };
+    plan.claims(node).iter().filter(begins).copied().collect()
+}
+
 fn covers(claim: &Claim, time: Time) -> bool {
     claim.start <= time && time < claim.end
 }
@@ -117,6 +126,14 @@ pub fn steps(analysis: &Analysis, scope: &Scope, claims: &[Claim], index: NodeIn
             next.usable = 0;
         }
         steps.push(next);
+    }
+    let capacity_now = analysis.capacity(scope, index);
+    if capacity_now.is_partly_reserved {
+        // What a reservation of single cores leaves is known only for now, so no more is promised.
+        let usable_now = main_tally(analysis.node(index), capacity_now).usable;
+        for step in &mut steps {
+            step.usable = step.usable.min(usable_now);
+        }
     }
     steps
 }
@@ -225,7 +242,7 @@ impl Sum {
 
 /// Nodes of one make.
 #[derive(Debug)]
-pub struct GroupForecast {
+pub struct GroupProjection {
     pub nodes: Vec<NodeIndex>,
     pub total: u64,
     pub curve: Curve,
@@ -256,14 +273,14 @@ impl Milestone {
 
 /// A partition's main resource over time.
 #[derive(Debug)]
-pub struct Forecast {
+pub struct Projection {
     pub whole: Curve,
-    pub groups: Vec<GroupForecast>,
+    pub groups: Vec<GroupProjection>,
     /// For the common sizes of a job, the smallest first.
     pub milestones: Vec<Milestone>,
 }
 
-impl Forecast {
+impl Projection {
     /// This visits every node, so it is for a worker to call.
     pub fn new(analysis: &Analysis, scope: &Scope, plan: &Plan) -> Self {
         let mut milestones = milestones(analysis, scope);
@@ -275,7 +292,7 @@ impl Forecast {
             let mut sum = Sum::default();
             let mut total = 0;
             for &node in &nodes {
-                let claims = plan.claims(node);
+                let claims = &claims(analysis, plan, node);
                 let steps = steps(analysis, scope, claims, node);
                 let is_closed = closed_for_good(analysis, scope, claims, node).is_some();
                 let curve = Curve::of_node(&steps, claims, is_closed);
@@ -291,7 +308,7 @@ impl Forecast {
             if counts {
                 whole.add(&curve);
             }
-            groups.push(GroupForecast {
+            groups.push(GroupProjection {
                 nodes,
                 total,
                 curve,
