@@ -25,6 +25,9 @@ pub fn sentence(snapshot: &Snapshot, at_limit: &AtLimit) -> String {
         return match limit.measure {
             Measure::SubmittedJobs => format!("{rule}, and the array has {needs} tasks"),
             Measure::RunningJobs => rule,
+            _ if breach.is_endless => {
+                format!("{rule}, and a job without a time limit counts as endless")
+            }
             _ => format!("{rule}, and the job needs {needs}"),
         };
     }

@@ -96,7 +96,7 @@ fn noun(limit: &Limit) -> String {
         _ if resource == Tres::BILLING => "billing unit".into(),
         _ => resource.to_owned(),
     };
-    if is_in_minutes(limit) {
+    if limit.counts_tres_minutes() {
         format!("{noun}-minute")
     } else {
         noun
@@ -104,14 +104,7 @@ fn noun(limit: &Limit) -> String {
 }
 
 fn is_on_memory(limit: &Limit) -> bool {
-    limit.resource.as_deref() == Some(Tres::MEMORY) && !is_in_minutes(limit)
-}
-
-fn is_in_minutes(limit: &Limit) -> bool {
-    matches!(
-        limit.measure,
-        Measure::TresMinutes | Measure::TresRunMinutes
-    )
+    limit.resource.as_deref() == Some(Tres::MEMORY) && !limit.counts_tres_minutes()
 }
 
 pub fn user(snapshot: &Snapshot, user: Option<&Name>) -> String {

@@ -119,6 +119,8 @@ pub enum Obstacle {
     PartitionDown,
     /// Other jobs hold too much of a limit or of a license.
     Limit(Box<AtLimit>),
+    /// The owner's fair share is below the `UsageThreshold` of the job's QOS.
+    UsageThreshold,
     /// The job's own reservation has not begun.
     OwnReservation,
     /// No listed node will do, but so many of the partition's are powered down and not listed.
@@ -282,6 +284,7 @@ impl Outcome {
             Self::Waits { obstacle, .. } => match obstacle {
                 Obstacle::Limit(limit) => return Some(limit.breach.limit.reason().into()),
                 Obstacle::PartitionDown => "PartitionDown",
+                Obstacle::UsageThreshold => "QOSUsageThreshold",
                 Obstacle::OwnReservation => "Reservation",
                 Obstacle::HiddenNodes(_) => return None,
                 _ if is_behind_a_waiting_job() => "Priority",
@@ -307,6 +310,7 @@ impl Outcome {
             Self::Waits { obstacle, .. } => match obstacle {
                 Obstacle::NoRoom => format!("no room on the nodes, which lack {lacks:?}"),
                 Obstacle::PartitionDown => "the partition is down".to_owned(),
+                Obstacle::UsageThreshold => "below the usage threshold".to_owned(),
                 Obstacle::OwnReservation => "its reservation has not begun".to_owned(),
                 Obstacle::HiddenNodes(count) => format!("{count} nodes are not listed"),
                 Obstacle::Limit(limit) => format!("at a limit: {:?}", limit.breach),

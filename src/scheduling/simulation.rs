@@ -3,7 +3,10 @@
 //! The waiting jobs are taken in queue order. Each gets the earliest start that leaves the jobs
 //! before it undisturbed, and then claims its nodes from that moment.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use super::{
     evaluation::Evaluation,
@@ -59,6 +62,8 @@ struct Simulation<'a> {
     skipped_kinds: HashSet<(&'a Name, Option<&'a Name>)>,
     /// When the newest job that Slurm has planned was submitted. `None` if it has planned none.
     newest_planned: Option<Time>,
+    /// The last claim of the job that is being added.
+    latest_plan: Option<Start>,
 }
 
 impl<'a> Simulation<'a> {
@@ -90,6 +95,7 @@ impl<'a> Simulation<'a> {
             backfill_counts: BackfillCounts::new(cluster),
             claims_by_partition: HashMap::new(),
             skipped_kinds: HashSet::new(),
+            latest_plan: None,
             newest_planned,
         }
     }
@@ -113,6 +119,7 @@ impl<'a> Simulation<'a> {
                 return;
             }
         }
+        self.latest_plan = None;
         let position = self.schedule.add_to_queue(index);
         let waiting = WaitingJob {
             index,
@@ -133,6 +140,68 @@ impl<'a> Simulation<'a> {
         }
         let withholds_nodes = self.withholds_nodes(waiting);
         self.schedule.entry(position).withholds_nodes = withholds_nodes;
+        if !is_at_limit {
+            self.claim_in_other_partitions(waiting);
+        }
+    }
+
+    /// Backfill plans a job in each of its partitions, and every plan claims nodes. Slurm publishes
+    /// only the earliest, which is in the schedule already.
+    fn claim_in_other_partitions(&mut self, waiting: WaitingJob<'a>) {
+        let job = waiting.job;
+        let is_planned_once = self.parameters.bf_one_resv_per_job || job.partitions().count() == 1;
+        if is_planned_once || !waiting.may_claim || job.count() > 1 || self.is_exhausted() {
+            return;
+        }
+        let Some(first_plan) = self.latest_plan.take() else {
+            return;
+        };
+        let mut evaluations = self.evaluations_of(waiting);
+        evaluations.sort_by_key(|evaluation| {
+            Reverse(
+                evaluation
+                    .partition()
+                    .map(|partition| partition.priority_tier),
+            )
+        });
+        let has_first_plan = |evaluation: &Evaluation| {
+            let nodes = self.cluster.nodes_of(evaluation.partition);
+            first_plan
+                .nodes
+                .iter()
+                .all(|node| nodes.binary_search(node).is_ok())
+        };
+        let Some(planned) = evaluations.iter().position(has_first_plan) else {
+            return;
+        };
+        evaluations.remove(planned);
+
+        for evaluation in evaluations {
+            self.spend_effort_on(&evaluation);
+            let Some(start) = evaluation.earliest_start(&self.schedule) else {
+                continue;
+            };
+            // An earlier start than the first plan's shows that something unseen keeps the job from it.
+            if start.at < first_plan.at {
+                continue;
+            }
+            let position = self.schedule.add_to_queue(waiting.index);
+            let withholds_nodes = self.schedule.entry(waiting.position).withholds_nodes;
+            let entry = self.schedule.entry(position);
+            entry.partition = evaluation.partition;
+            entry.withholds_nodes = withholds_nodes;
+            let again = WaitingJob {
+                position,
+                ..waiting
+            };
+            let is_binding = self.partition_has_claims_left(job);
+            self.claim_nodes(again, &start, Some(evaluation.job.time), is_binding);
+        }
+    }
+
+    fn spend_effort_on(&mut self, evaluation: &Evaluation) {
+        let effort = evaluation.candidates.available.len() + 1;
+        self.effort_left = self.effort_left.saturating_sub(effort);
     }
 
     /// A job that waits for a limit or a license claims no nodes, unless `assoc_limit_stop` or
@@ -140,7 +209,8 @@ impl<'a> Simulation<'a> {
     fn bears_on_others_while_at_limit(&self, job: &Job) -> bool {
         let has_quotas = self.backfill_counts.is_some();
         match LimitStage::of_reason(job.reason_code()) {
-            None => false,
+            // `_attempt_backfill` does not check a partition's list of accounts, so it plans such a job too.
+            None => has_wrong_account(job) && job.planned_nodes.is_some(),
             Some(LimitStage::BeforeSelection) => self.parameters.assoc_limit_stop,
             Some(LimitStage::AfterSelection) => self.parameters.assoc_limit_stop || has_quotas,
             Some(LimitStage::Licenses) => self.parameters.bf_licenses || has_quotas,
@@ -230,8 +300,7 @@ impl<'a> Simulation<'a> {
     /// Places a task in the partition where it starts first. Returns whether it fits anywhere.
     fn place_one_task(&mut self, waiting: WaitingJob<'a>, evaluations: &[Evaluation]) -> bool {
         for evaluation in evaluations {
-            let effort = evaluation.candidates.available.len() + 1;
-            self.effort_left = self.effort_left.saturating_sub(effort);
+            self.spend_effort_on(evaluation);
         }
         let earliest = evaluations
             .iter()
@@ -282,6 +351,7 @@ impl<'a> Simulation<'a> {
         is_binding: bool,
     ) {
         self.schedule.note_start(waiting.index, start.at);
+        self.latest_plan = Some(start.clone());
         let is_binding = is_binding && start.at < self.schedule.horizon;
         *self
             .claims_by_partition
@@ -358,12 +428,17 @@ impl<'a> Simulation<'a> {
         let has_tasks_left =
             u64::from(self.schedule.entry(waiting.position).tasks_starting) < job.count();
         let stops_scheduler = match LimitStage::of_reason(job.reason_code()) {
-            // A job whose nodes are down or reserved is passed by.
-            None => job.reason_code() != "ReqNodeNotAvail",
+            // A job that may not use the partition, or whose nodes are down or reserved, is passed by.
+            None => !has_wrong_account(job) && job.reason_code() != "ReqNodeNotAvail",
             Some(LimitStage::BeforeSelection) => false,
             Some(LimitStage::AfterSelection) => self.parameters.assoc_limit_stop,
             Some(LimitStage::Licenses) => self.parameters.bf_licenses,
         };
         has_tasks_left && stops_scheduler && self.has_standing(job)
     }
+}
+
+/// Whether the partition may not be for the job's account. Later releases say `PartitionConfig`.
+fn has_wrong_account(job: &Job) -> bool {
+    matches!(job.reason_code(), "AccountNotAllowed" | "PartitionConfig")
 }

@@ -93,6 +93,10 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
             "no listed node can hold it, but Slurm does not list {} of the partition, as with cloud nodes that are powered down; it starts after a boot if they are large enough",
             words::count(*count, "node")
         ),
+        Outcome::Waits {
+            obstacle: Obstacle::UsageThreshold,
+            ..
+        } => "it waits until your fair share is above its QOS's UsageThreshold".into(),
         Outcome::OverLimit { limit, fate, .. } => over_limit(analysis, limit, *fate),
         Outcome::Waits { .. } => {
             let obstacle = match judgement.outcome.deadline() {
@@ -180,6 +184,9 @@ pub fn rejection(rule: &Rejection) -> String {
         }
         Rejection::NoAssociation { account, own } => {
             format!("you may not use account {account}, only {}", own.join(", "))
+        }
+        Rejection::AssociationsDiffer => {
+            "your associations differ between these partitions, so name only one".into()
         }
         Rejection::NoSuchQos(qos) => format!("there is no QOS {qos}"),
         Rejection::QosNotInAssociation {

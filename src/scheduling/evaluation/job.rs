@@ -1,14 +1,14 @@
 //! Sets up the evaluation of a request or of a job in the queue.
 
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation},
+    model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation, TimeLimit},
     scheduling::{
         nodes::{CandidateNodes, Tenant},
-        policy::{self, Charge, Limit, Terms},
-        request::{PartitionLimits, Rejection, ResolvedRequest, admission, resolve},
+        policy::{self, Charge, Limit, Measure, Owner, Terms},
+        request::{PartitionLimits, Rejection, ResolvedRequest, admission, implied_nodes, resolve},
     },
 };
 
@@ -33,6 +33,13 @@ pub struct Evaluation<'a> {
     pub terms: Terms<'a>,
     /// The limits that bind the job, in the order in which Slurm checks them.
     pub limits: Vec<Limit>,
+    /// The nodes that count already against a limit on nodes that the job is close to. Slurm tries
+    /// these first (`_find_grp_node_bitmap`).
+    pub(super) preferred_nodes: HashSet<NodeIndex>,
+    /// The running jobs that the job could preempt for the licenses that it lacks.
+    pub(super) license_victims: Vec<JobIndex>,
+    /// Nothing has given the job a time limit. It gets the partition's `MaxTime` as it starts.
+    lacks_time_limit: bool,
 }
 
 impl<'a> Evaluation<'a> {
@@ -58,6 +65,7 @@ impl<'a> Evaluation<'a> {
         };
         admission::check(cluster, request, record, submitter)?;
         let partition_limits = terms.lift(PartitionLimits::of(record));
+        implied_nodes::check(cluster, request, partition_limits)?;
         let job = resolve(cluster, request, partition, partition_limits)?;
         let mut evaluation = Self::new(
             cluster,
@@ -69,6 +77,7 @@ impl<'a> Evaluation<'a> {
             candidates,
         );
         evaluation.take_default_time_from_limits(partition_limits)?;
+        evaluation.reclaim_licenses();
         Ok(evaluation)
     }
 
@@ -84,7 +93,7 @@ impl<'a> Evaluation<'a> {
         let terms = Terms::of_job(cluster, waiting, Some(record));
         let partition_limits = terms.lift(PartitionLimits::on_waiting_job(record, waiting));
         let job = resolve(cluster, &request, Some(partition), partition_limits)?;
-        Ok(Self::new(
+        let mut evaluation = Self::new(
             cluster,
             Applicant::Queued(index),
             request,
@@ -92,7 +101,34 @@ impl<'a> Evaluation<'a> {
             job,
             terms,
             None,
-        ))
+        );
+        evaluation
+            .limits
+            .retain(|limit| limit.measure != Measure::SubmittedJobs);
+        Ok(evaluation)
+    }
+
+    /// For a request of the viewer's that `partition` does not admit, to check only its limits there.
+    pub(super) fn without_admission(
+        cluster: &'a Cluster,
+        request: &Request,
+        partition: PartitionIndex,
+    ) -> Result<Self, Rejection> {
+        let user = cluster.snapshot.viewer.as_ref().map(|viewer| &viewer.user);
+        let terms = Terms::of_request(cluster, request, user, Some(cluster.partition(partition)))?;
+        let limits = PartitionLimits::NONE;
+        let job = resolve(cluster, request, Some(partition), limits)?;
+        let mut evaluation = Self::new(
+            cluster,
+            Applicant::Viewer,
+            request.clone(),
+            Some(partition),
+            job,
+            terms,
+            None,
+        );
+        evaluation.take_default_time_from_limits(limits)?;
+        Ok(evaluation)
     }
 
     fn new(
@@ -117,8 +153,24 @@ impl<'a> Evaluation<'a> {
             let reservation = request.reservation.as_ref();
             CandidateNodes::new(cluster, &job, partition, reservation, &tenant).into()
         });
-        let limits = policy::limits_of(cluster, &terms, &request.licenses);
+        let mut limits = policy::limits_of(cluster, &terms, &request.licenses);
+        if let Applicant::Queued(index) = applicant {
+            // A job that is in the queue needs a place only under the limits that an update would bring it under.
+            let queued = cluster.job(index);
+            limits.retain(|limit| {
+                limit.measure != Measure::SubmittedJobs || !limit.covers(cluster, queued)
+            });
+        }
+        let mut preferred_nodes = HashSet::new();
+        for limit in limits.iter().filter(|limit| limit.counts_nodes()) {
+            if limit.left().is_some_and(|left| left < job.max_nodes) {
+                preferred_nodes.extend(limit.nodes_held(cluster).into_keys());
+            }
+        }
         Self {
+            preferred_nodes,
+            license_victims: Vec::new(),
+            lacks_time_limit: false,
             cluster,
             applicant,
             partition,
@@ -127,6 +179,37 @@ impl<'a> Evaluation<'a> {
             candidates,
             terms,
             limits,
+        }
+    }
+
+    /// Under `reclaim_licenses`, the licenses that the job lacks count as free if it can preempt their holders.
+    fn reclaim_licenses(&mut self) {
+        if self.request.licenses.is_empty() {
+            return;
+        }
+        let Some(preemptor) = self.preemptor() else {
+            return;
+        };
+        for limit in &mut self.limits {
+            let Owner::License(pool) = &limit.owner else {
+                continue;
+            };
+            let mut asked = self.request.licenses.iter();
+            let wanted = asked.find(|license| license.is_of_pool(pool));
+            let needs = wanted.map_or(0, |license| u64::from(license.count));
+            let lacks = needs.saturating_sub(limit.left().unwrap_or(0));
+            let mut victims = Vec::new();
+            let mut freed: u64 = 0;
+            for (index, holder) in limit.holders(self.cluster) {
+                if preemptor.may_reclaim_licenses_of(holder) {
+                    victims.push(index);
+                    freed = freed.saturating_add(limit.amount_in(holder));
+                }
+            }
+            if (1..=freed).contains(&lacks) {
+                limit.used = limit.used.map(|used| used.saturating_sub(freed));
+                self.license_victims.extend(victims);
+            }
         }
     }
 
@@ -143,6 +226,7 @@ impl<'a> Evaluation<'a> {
         }
         let size = self.charge_on(&self.first_candidates()).tres;
         let Some(time) = policy::default_time_limit(&self.limits, &self.terms, &size) else {
+            self.lacks_time_limit = true;
             return Ok(());
         };
         if time > partition_limits.longest_time() {
@@ -188,7 +272,33 @@ impl<'a> Evaluation<'a> {
     /// What the job would count for against limits if it ran on `nodes`.
     pub(super) fn charge_on(&self, nodes: &[NodeIndex]) -> Charge {
         let licenses: &[LicenseRequest] = &self.request.licenses;
-        Charge::on_nodes(self.cluster, &self.job, self.partition(), licenses, nodes)
+        let time = if self.lacks_time_limit {
+            TimeLimit::Unlimited
+        } else {
+            self.job.time
+        };
+        Charge {
+            time_in_budgets: self.time_in_budgets(time),
+            ..Charge::on_nodes(self.cluster, &self.job, self.partition(), licenses, nodes)
+        }
+    }
+
+    /// What a time limit of `time` counts for in `acct_policy_job_runnable_post_select`. Under
+    /// `DenyOnLimit`, sbatch has checked the real one before.
+    pub(super) fn time_in_budgets(&self, time: TimeLimit) -> TimeLimit {
+        if self.is_backfilled_as_one_minute() && !self.terms.denies_on_limit() {
+            TimeLimit::Minutes(1)
+        } else {
+            time
+        }
+    }
+
+    /// Where jobs can be preempted, `_attempt_backfill` gives a job of a `NoReserve` QOS a time
+    /// limit of one minute while it tries to start it.
+    pub(super) fn is_backfilled_as_one_minute(&self) -> bool {
+        let settings = self.cluster.snapshot.settings.as_ref();
+        self.terms.has_flag("NoReserve")
+            && settings.is_some_and(|settings| settings.preempt_mode.is_some())
     }
 }
 

@@ -1,6 +1,10 @@
 //! Puts room, limits, preemption and the queue together into an outcome.
 
-use super::{job::Evaluation, limits::LimitVerdict, openings::Opening};
+use super::{
+    job::Evaluation,
+    limits::{LimitVerdict, Room},
+    openings::Opening,
+};
 use crate::{
     cluster::{JobIndex, NodeIndex},
     model::Time,
@@ -62,8 +66,10 @@ impl Evaluation<'_> {
             nodes = self.choose_among_first(self.openings(view));
         }
         let nodes = nodes?;
-        self.is_within_limits(view, &nodes)
-            .then(|| self.immediate_start(view, nodes, &[]))
+        if !self.is_within_limits(view, &nodes, Room::Now) {
+            return None;
+        }
+        Some(self.immediate_start(view, nodes, &[]))
     }
 
     /// The first moment at which the job fits behind everything in `schedule`, if its limits allow
@@ -75,7 +81,13 @@ impl Evaluation<'_> {
             ..self.view(schedule, &Ahead::Everybody)
         };
         let start = self.search(view, Lookahead::WholeQueue, self.cluster.now())?;
-        self.is_within_limits(view, &start.nodes).then_some(start)
+        let room = if start.at <= self.cluster.now() {
+            Room::Now
+        } else {
+            Room::Later
+        };
+        self.is_within_limits(view, &start.nodes, room)
+            .then_some(start)
     }
 
     /// The nodes that have room for a part of the job as the snapshot shows them.
@@ -98,19 +110,19 @@ impl Evaluation<'_> {
             view = with_preemption;
             openings = self.openings(view).collect();
         }
-        let nodes_now = self.choose(&openings, end);
-        let nodes = match nodes_now
-            .clone()
-            .map_or_else(|| self.nodes_when_empty(), Ok)
-        {
-            Ok(nodes) => nodes,
-            Err(shortfalls) => return Outcome::TooLarge { shortfalls },
+        let (nodes, room) = match self.choose(&openings, end) {
+            Some(nodes) => (nodes, Room::Now),
+            None => match self.nodes_when_empty() {
+                Ok(nodes) => (nodes, Room::Later),
+                Err(shortfalls) => return Outcome::TooLarge { shortfalls },
+            },
         };
-        let (obstacle, not_before) = match self.check_limits(view, &nodes) {
+        let (obstacle, not_before) = match self.check_limits(view, &nodes, room) {
             LimitVerdict::Never(outcome) => return outcome,
             _ if !self.partition_starts_jobs() => (Obstacle::PartitionDown, None),
+            _ if self.is_below_usage_threshold() => (Obstacle::UsageThreshold, None),
             LimitVerdict::Waits { obstacle, clears } => (obstacle, clears),
-            LimitVerdict::Within if nodes_now.is_some() => {
+            LimitVerdict::Within if room == Room::Now => {
                 return self.start(view, with_preemption, &openings, nodes);
             }
             LimitVerdict::Within => (self.obstacle(view, &openings), Some(self.cluster.now())),
@@ -166,6 +178,7 @@ impl Evaluation<'_> {
             .chain(other_nodes)
             .flat_map(|&node| view.victims(node));
         let mut preempts: Vec<JobIndex> = possible_victims.map(|victim| victim.job).collect();
+        preempts.extend(&self.license_victims);
         preempts.sort_unstable();
         preempts.dedup();
         Immediate {
@@ -322,6 +335,10 @@ impl Evaluation<'_> {
                 }
                 Err(shortfall) => groups.add(node, Some(shortfall)),
             }
+        }
+        if self.job.whole_nodes && !self.limits.is_empty() {
+            // An exclusive job is over a limit for good only if it is so on the smallest nodes.
+            offers.sort_by_key(|offer| self.cluster.node(offer.node).schedulable_cpus());
         }
         placement::choose(&self.job, offers).ok_or_else(|| groups.into_sorted())
     }

@@ -2,15 +2,22 @@
 
 use super::job::{Applicant, Evaluation};
 use crate::{
-    cluster::NodeIndex,
-    model::{Time, TimeLimit},
+    cluster::{Cluster, NodeIndex, PartitionIndex},
+    model::{Request, Time, TimeLimit},
     scheduling::{
         nodes::largest_that_passes,
         outcome::{AtLimit, Fate, Obstacle, Outcome},
         policy::{Breach, Charge, LimitCheck, Measure, Owner},
-        schedule::ScheduleView,
+        schedule::{Ahead, Schedule, ScheduleView},
     },
 };
+
+/// When the nodes that a job is checked on have room for it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Room {
+    Now,
+    Later,
+}
 
 /// What the limits have to say about a job.
 pub(super) enum LimitVerdict {
@@ -37,7 +44,7 @@ impl Evaluation<'_> {
                 .array
                 .as_ref()
                 .map_or(1, |array| array.count.into()),
-            Applicant::Queued(_) => 0,
+            Applicant::Queued(_) => 1,
         };
         let starting = schedule.tasks_starting();
         ask(&LimitCheck {
@@ -49,19 +56,70 @@ impl Evaluation<'_> {
         })
     }
 
+    /// What the job counts for on `nodes`. Only a job that gets them now, without preempting, can share
+    /// them with the jobs that count against a limit on nodes already (`_get_unique_job_node_cnt`).
+    fn charge_at(&self, schedule: ScheduleView, nodes: &[NodeIndex], room: Room) -> Charge {
+        let mut charge = self.charge_on(nodes);
+        let preempts = nodes
+            .iter()
+            .any(|&node| schedule.victims(node).next().is_some());
+        if room == Room::Later || preempts {
+            charge.nodes.clear();
+        }
+        charge
+    }
+
     /// Whether the job would be within all its limits on `nodes`.
-    pub(super) fn is_within_limits(&self, schedule: ScheduleView, nodes: &[NodeIndex]) -> bool {
+    pub(super) fn is_within_limits(
+        &self,
+        schedule: ScheduleView,
+        nodes: &[NodeIndex],
+        room: Room,
+    ) -> bool {
+        if self.is_below_usage_threshold() {
+            return false;
+        }
         self.limits.is_empty()
-            || self.with_check(schedule, &self.charge_on(nodes), |check| {
+            || self.with_check(schedule, &self.charge_at(schedule, nodes, room), |check| {
                 check.breaches(&self.limits).is_empty()
             })
     }
 
-    pub(super) fn check_limits(&self, schedule: ScheduleView, nodes: &[NodeIndex]) -> LimitVerdict {
+    pub(super) fn is_below_usage_threshold(&self) -> bool {
+        self.terms.is_below_usage_threshold(self.cluster) == Some(true)
+    }
+
+    /// The limit for which sbatch would refuse the viewer's `request` in `partition`, whether or not
+    /// the job could run there.
+    pub fn refusal(
+        cluster: &Cluster,
+        schedule: &Schedule,
+        request: &Request,
+        partition: PartitionIndex,
+    ) -> Option<Outcome> {
+        let evaluation = Evaluation::without_admission(cluster, request, partition).ok()?;
+        let view = evaluation.view(schedule, &Ahead::Nobody);
+        match evaluation.check_limits(view, &evaluation.first_candidates(), Room::Later) {
+            LimitVerdict::Never(
+                refusal @ Outcome::OverLimit {
+                    fate: Fate::Refused,
+                    ..
+                },
+            ) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    pub(super) fn check_limits(
+        &self,
+        schedule: ScheduleView,
+        nodes: &[NodeIndex],
+        room: Room,
+    ) -> LimitVerdict {
         if self.limits.is_empty() {
             return LimitVerdict::Within;
         }
-        self.with_check(schedule, &self.charge_on(nodes), |check| {
+        self.with_check(schedule, &self.charge_at(schedule, nodes, room), |check| {
             self.limit_verdict(check)
         })
     }
@@ -102,13 +160,13 @@ impl Evaluation<'_> {
         }
     }
 
-    /// Whether sbatch fails because of `breach`.
+    /// Whether sbatch, or `scontrol update`, fails because of `breach`.
     fn is_refused_for(&self, breach: &Breach) -> bool {
-        if self.applicant != Applicant::Viewer {
-            return false;
-        }
         if breach.limit.measure == Measure::SubmittedJobs {
             return true;
+        }
+        if self.applicant != Applicant::Viewer {
+            return false;
         }
         // At submission an exclusive job counts only with what it asks for, and so gets through.
         let is_checked = self.terms.denies_on_limit()
@@ -134,8 +192,10 @@ impl Evaluation<'_> {
         };
         let charge = self.charge_on(nodes);
         let is_within = |minutes: u64| {
+            let time = TimeLimit::Minutes(minutes as u32);
             let longer = Charge {
-                time: TimeLimit::Minutes(minutes as u32),
+                time,
+                time_in_budgets: self.time_in_budgets(time),
                 ..charge.clone()
             };
             self.with_check(schedule, &longer, |check| {

@@ -1,6 +1,6 @@
 //! The nodes that have room for the job now, and for how long.
 
-use std::collections::HashMap;
+use std::{cell::OnceCell, cmp::Reverse, collections::HashMap};
 
 use super::job::{Applicant, Evaluation};
 use crate::{
@@ -26,6 +26,22 @@ pub(super) struct Opening<'a> {
     /// The job has to end by this time, to be safely ahead of `claim`.
     pub until: Time,
     pub claim: Option<Claim>,
+}
+
+/// How the two schedulers stand to one job. The main scheduler ignores claims, but starts no job on
+/// the nodes that a job ahead waits for. Backfill does, if the job ends before the claims on them.
+struct Schedulers<'a> {
+    schedule: ScheduleView<'a>,
+    is_seen_by_backfill: bool,
+    withheld: OnceCell<HashMap<NodeIndex, JobIndex>>,
+}
+
+impl Schedulers<'_> {
+    /// The job ahead for which the main scheduler keeps `node`.
+    fn withholder_of(&self, node: NodeIndex) -> Option<JobIndex> {
+        let withheld = self.withheld.get_or_init(|| self.schedule.withheld_nodes());
+        withheld.get(&node).copied()
+    }
 }
 
 impl Evaluation<'_> {
@@ -88,23 +104,32 @@ impl Evaluation<'_> {
         } else {
             &[]
         };
-        // The main scheduler starts no job on the nodes that a job ahead waits for. Backfill does.
-        let withheld = if self.is_seen_by_backfill(schedule) {
-            HashMap::new()
-        } else {
-            schedule.withheld_nodes()
+        let schedulers = Schedulers {
+            schedule,
+            is_seen_by_backfill: self.is_seen_by_backfill(schedule),
+            withheld: OnceCell::new(),
         };
-        candidates.iter().filter_map(move |candidate| {
-            self.opening(schedule, candidate, withheld.get(&candidate.node).copied())
-        })
+        let is_preferred = |candidate: &&Candidate| self.preferred_nodes.contains(&candidate.node);
+        let preferred: Vec<&Candidate> = if self.preferred_nodes.is_empty() {
+            Vec::new()
+        } else {
+            candidates.iter().filter(is_preferred).collect()
+        };
+        let others = candidates
+            .iter()
+            .filter(move |candidate| !is_preferred(candidate));
+        preferred
+            .into_iter()
+            .chain(others)
+            .filter_map(move |candidate| self.opening(&schedulers, candidate))
     }
 
     fn opening<'c>(
         &self,
-        schedule: ScheduleView,
+        schedulers: &Schedulers,
         candidate: &'c Candidate,
-        withheld_for: Option<JobIndex>,
     ) -> Option<Opening<'c>> {
+        let schedule = schedulers.schedule;
         let node = candidate.node;
         let offer = self
             .offer_now(schedule, candidate, &schedule.free(node))
@@ -112,7 +137,15 @@ impl Evaluation<'_> {
         let binding_claims = schedule
             .claims(node)
             .filter(|claim| self.is_bound_by(claim))
+            .filter(|claim| {
+                !schedule.is_passed_by(claim) || schedulers.withholder_of(node).is_some()
+            })
             .copied();
+        let withheld_for = if schedulers.is_seen_by_backfill {
+            None
+        } else {
+            schedulers.withholder_of(node)
+        };
         let claim = binding_claims
             .chain(withheld_for.map(|job| self.immediate_claim(job, node)))
             .min_by_key(|claim| self.latest_end_before(claim));
@@ -136,10 +169,7 @@ impl Evaluation<'_> {
 
     /// The longest that `_attempt_backfill` takes any job to run, whatever its own limit is.
     fn longest_time_in_backfill(&self) -> TimeLimit {
-        let settings = self.cluster.snapshot.settings.as_ref();
-        if self.terms.has_flag("NoReserve")
-            && settings.is_some_and(|settings| settings.preempt_mode.is_some())
-        {
+        if self.is_backfilled_as_one_minute() {
             return TimeLimit::Minutes(1);
         }
         self.partition()
@@ -170,7 +200,14 @@ impl Evaluation<'_> {
             && let Some(backfill) = self.cluster.snapshot.backfill()
         {
             // Backfill starts the job up to a cycle from now, and rounds its plan's times down.
-            margin += i64::from(backfill.interval_seconds) + i64::from(backfill.resolution_seconds);
+            let resolution = i64::from(backfill.resolution_seconds).max(1);
+            let rounding = claim
+                .start
+                .since(Time::from_epoch(0))
+                .rem_euclid(resolution);
+            // A planned start drifts a little from one cycle to the next.
+            let least_rounding = resolution.min(60);
+            margin += i64::from(backfill.interval_seconds) + rounding.max(least_rounding);
         }
         claim.start.plus(-margin)
     }
@@ -182,7 +219,22 @@ impl Evaluation<'_> {
             node: opening.candidate.node,
             offer: opening.offer,
         });
-        placement::choose(&self.job, offers)
+        if !self.size_of_placement_matters() {
+            return placement::choose(&self.job, offers);
+        }
+        let mut offers: Vec<NodeOffer> = offers.collect();
+        let in_order = placement::choose(&self.job, offers.iter().copied())?;
+        offers.sort_by_key(|node| Reverse((node.offer.job_gpus, node.offer.tasks)));
+        match placement::choose(&self.job, offers) {
+            Some(fewer) if fewer.len() < in_order.len() => Some(fewer),
+            _ => Some(in_order),
+        }
+    }
+
+    /// Slurm puts a job on as few nodes as it can. That is worth working out only where limits
+    /// count what the job would hold.
+    fn size_of_placement_matters(&self) -> bool {
+        !self.limits.is_empty() && self.job.min_nodes < self.job.max_nodes
     }
 
     /// The job's nodes among `openings`, of which it looks at no more than it must.
@@ -192,6 +244,9 @@ impl Evaluation<'_> {
     ) -> Option<Vec<NodeIndex>> {
         let end = self.earliest_end();
         let mut unseen = openings.filter(|opening| opening.until >= end).peekable();
+        if self.size_of_placement_matters() {
+            return self.choose(&unseen.collect::<Vec<_>>(), end);
+        }
         let mut seen = Vec::new();
         // Most requests that start at all do so on the first few nodes with room.
         let first_batch = usize::try_from(self.job.min_nodes)

@@ -83,24 +83,47 @@ impl<'a> Evaluation<'a> {
     pub fn jobs_ahead_of(&self, rank: Rank, schedule: &Schedule) -> Ahead {
         let goes_first = schedule.queue().iter().map(|entry| {
             let is_this_job = self.applicant == Applicant::Queued(entry.job);
-            !is_this_job
-                && Rank::of_job(self.cluster, self.cluster.job(entry.job))
-                    .goes_before(&rank, self.cluster)
+            let mut other = Rank::of_job(self.cluster, self.cluster.job(entry.job));
+            if let Some(partition) = entry.partition {
+                other.tier = self.cluster.partition(partition).priority_tier;
+            }
+            !is_this_job && other.goes_before(&rank, self.cluster)
         });
         Ahead::Those(goes_first.collect())
     }
 
     /// The jobs in `schedule` that go before this one.
     pub fn jobs_ahead(&self, schedule: &Schedule) -> Ahead {
-        self.jobs_ahead_of(self.rank(), schedule)
+        let mut rank = self.rank();
+        if self.applicant == Applicant::Viewer && self.has_basic_priority() {
+            rank.priority = self.next_basic_priority(schedule);
+        }
+        self.jobs_ahead_of(rank, schedule)
+    }
+
+    fn has_basic_priority(&self) -> bool {
+        let settings = self.cluster.snapshot.settings.as_ref();
+        settings.and_then(|settings| settings.priority_type.as_deref()) == Some("priority/basic")
+    }
+
+    /// Under `priority/basic`, `set_job_prio` gives each job less than the one before, and then
+    /// takes off its `--nice`. A new job thus passes only jobs that are nicer.
+    fn next_basic_priority(&self, schedule: &Schedule) -> u32 {
+        let jobs = schedule
+            .queue()
+            .iter()
+            .map(|entry| self.cluster.job(entry.job));
+        let lowest = jobs
+            .map(|job| i64::from(job.priority) + i64::from(job.nice()))
+            .min();
+        let priority = lowest.unwrap_or(0) - 1 - i64::from(self.request.nice);
+        u32::try_from(priority.max(0)).unwrap_or(u32::MAX)
     }
 
     /// Whether the job's `verdict` would be another with a priority that it may well get. A known
     /// priority is allowed to be off by a hundredth, since the others' rise as they wait.
     pub fn hinges_on_priority(&self, schedule: &Schedule, verdict: Verdict) -> bool {
-        let settings = self.cluster.snapshot.settings.as_ref();
-        if settings.and_then(|settings| settings.priority_type.as_deref()) == Some("priority/basic")
-        {
+        if self.has_basic_priority() {
             return false;
         }
         let starts_now = verdict == Verdict::Now;
@@ -135,7 +158,7 @@ impl<'a> Evaluation<'a> {
         Preemptor::new(
             self.cluster,
             &self.terms,
-            self.partition()?,
+            self.partition?,
             self.priority().unwrap_or(0),
         )
     }

@@ -7,12 +7,13 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::{Job, Per, Request, Time},
+    model::{Job, Per, Request, Time, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
         outcome::{Judgement, Verdict},
         plan::Plan,
-        policy::preemption::Risk,
+        policy::{self, preemption::Risk},
+        version::SlurmVersion,
     },
 };
 
@@ -59,12 +60,16 @@ pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgem
     if judgement.verdict() == Verdict::Now || job.het.is_some() {
         return Vec::new();
     }
+    let mut request = job.request();
+    if may_lack_time_limit(cluster, job) {
+        request.time = None;
+    }
     let search = FixSearch {
         cluster,
         plan,
         index,
         job,
-        request: job.request(),
+        request,
         judgement,
     };
     let mut fixes = search.starting_now();
@@ -73,6 +78,18 @@ pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgem
     }
     fixes.truncate(MAX_FIXES);
     fixes
+}
+
+/// squeue shows the partition's `MaxTime` for a job that has no time limit. Such a job is over every
+/// limit on TRES-minutes, so a fix has to give it one.
+fn may_lack_time_limit(cluster: &Cluster, job: &Job) -> bool {
+    let mut partitions = cluster
+        .partitions_of(job)
+        .map(|index| cluster.partition(index));
+    policy::is_reason_about_tres_minutes(job.reason_code())
+        && partitions.any(|partition| {
+            partition.default_time.is_none() && partition.max_time == job.time_limit
+        })
 }
 
 struct FixSearch<'a> {
@@ -94,6 +111,20 @@ impl FixSearch<'_> {
         )
     }
 
+    /// The request with a time limit. Where the job may have none, it is one that the fix has to set.
+    fn timed(&self) -> Request {
+        let time = match (self.request.time, self.job.time_limit) {
+            (None, Some(TimeLimit::Minutes(minutes))) => {
+                Some(TimeLimit::Minutes(minutes.saturating_sub(1).max(1)))
+            }
+            (_, shown) => shown,
+        };
+        Request {
+            time,
+            ..self.request.clone()
+        }
+    }
+
     fn under_other_terms(&self) -> Vec<Request> {
         variants::under_other_terms(
             self.cluster,
@@ -109,7 +140,12 @@ impl FixSearch<'_> {
             return Vec::new();
         }
         let own: Vec<PartitionIndex> = self.cluster.partitions_of(self.job).collect();
-        let moved = variants::other_partitions(self.cluster, &own).map(|partition| {
+        // An update does not raise a job's nodes to the new partition's `MinNodes`.
+        let has_enough_nodes = |&index: &PartitionIndex| {
+            self.cluster.partition(index).min_nodes <= self.job.node_count.max(1)
+        };
+        let others = variants::other_partitions(self.cluster, &own).filter(has_enough_nodes);
+        let moved = others.map(|partition| {
             let partitions = vec![self.cluster.partition(partition).name.clone()];
             (
                 partition,
@@ -124,7 +160,7 @@ impl FixSearch<'_> {
 
     fn starting_now(&self) -> Vec<Fix> {
         let trials = self.trials_in(self.judgement.partition);
-        let mut found = trials.search(&self.request, &self.request, self.under_other_terms());
+        let mut found = trials.search(&self.request, &self.timed(), self.under_other_terms());
         for (partition, request) in self.in_other_partitions() {
             found.extend(self.trials_in(Some(partition)).attempt(request));
         }
@@ -139,7 +175,12 @@ impl FixSearch<'_> {
         let is_plain = |per| matches!(per, Per::Node | Per::Job);
         let gpus_can_change =
             self.job.gres.iter().all(|gres| is_plain(gres.per)) && self.job.gres.len() == 1;
+        // Before 23.02, `_update_job` adds another model's GPUs to the old ones, and the job is held.
+        let replaces_gres = SlurmVersion::of(&self.cluster.snapshot) >= SlurmVersion::V23_02;
+        let mut pairs = changed.gres.iter().zip(&self.request.gres);
+        let keeps_model = pairs.all(|(new, old)| new.model == old.model);
         changed.exclusive == self.request.exclusive
+            && (keeps_model || replaces_gres)
             && (changed.gres == self.request.gres || gpus_can_change)
             && (changed.memory == self.request.memory
                 || Dial::Memory.can_be_updated_in(&self.request))

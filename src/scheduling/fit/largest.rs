@@ -1,6 +1,6 @@
 //! The largest job that the viewer can start now, and the jobs that it could preempt.
 
-use super::{answer::judge, dials::Dial, trials::Trials};
+use super::{dials::Dial, judge, trials::Trials};
 use crate::{
     cluster::{Cluster, JobIndex, PartitionIndex},
     model::{GPU, GresRequest, MemoryRequest, Per, Request, TimeLimit},
@@ -61,7 +61,7 @@ impl LargestStart {
         Self {
             count,
             preempts: largest.is_some_and(|found| !found.start.preempts.is_empty()),
-            one_more: judge(cluster, plan, &of_size(count + 1), Some(partition)),
+            one_more: judge::in_partition(cluster, plan, &of_size(count + 1), Some(partition)),
         }
     }
 }

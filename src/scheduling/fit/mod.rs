@@ -4,6 +4,7 @@ mod answer;
 mod caveats;
 mod dials;
 mod fixes;
+mod judge;
 mod largest;
 mod suggestions;
 mod trials;

@@ -26,6 +26,8 @@ pub struct Breach {
     pub used: u64,
     /// The job is over the limit by itself, so no wait helps.
     pub is_permanent: bool,
+    /// The limit is on TRES-minutes, and the job has no time limit.
+    pub is_endless: bool,
 }
 
 /// How much of a limit one user's jobs hold.
@@ -48,7 +50,7 @@ pub struct LimitCheck<'a> {
     pub cluster: &'a Cluster,
     pub terms: &'a Terms<'a>,
     pub charge: &'a Charge,
-    /// How many jobs the submission adds to the queue: an array's tasks, or 0 for a job that is in it.
+    /// How many jobs the submission adds to the queue: one, or an array's tasks.
     pub submits: u64,
     /// The waiting jobs that start before this one in the next cycle, once for each task.
     pub starting: &'a [JobIndex],
@@ -80,6 +82,8 @@ impl LimitCheck<'_> {
                 needs,
                 used,
                 is_permanent,
+                is_endless: limit.counts_tres_minutes()
+                    && self.charge.time_in_budgets == TimeLimit::Unlimited,
             })
         };
         if limit.measure == Measure::MinTres {
@@ -114,13 +118,13 @@ impl LimitCheck<'_> {
         let mut adds = needs;
         if limit.counts_nodes() && used.saturating_add(needs) > limit.max {
             // A node counts once, however many of the jobs are on it.
-            let held = self.nodes_held(limit);
-            adds = self
+            let held = limit.nodes_held(self.cluster);
+            let shared = self
                 .charge
                 .nodes
                 .iter()
-                .filter(|node| !held.contains_key(node))
-                .count() as u64;
+                .filter(|node| held.contains_key(node));
+            adds = needs.saturating_sub(shared.count() as u64);
         }
         if adds > 0 && used.saturating_add(adds) > limit.max {
             breach(used, false)
@@ -175,16 +179,18 @@ impl LimitCheck<'_> {
         match limit.measure {
             Measure::RunningJobs => 1,
             Measure::SubmittedJobs => self.submits,
-            Measure::WallMinutes => self.minutes(),
+            Measure::WallMinutes => self.minutes(self.charge.time),
             Measure::Tres | Measure::MinTres => amount,
             Measure::TresPerNode => amount / self.charge.tres.amount(Tres::NODE).max(1),
-            Measure::TresMinutes | Measure::TresRunMinutes => amount.saturating_mul(self.minutes()),
+            Measure::TresMinutes | Measure::TresRunMinutes => {
+                amount.saturating_mul(self.minutes(self.charge.time_in_budgets))
+            }
         }
     }
 
-    /// The job's time as limits count it.
-    fn minutes(&self) -> u64 {
-        let minutes = match self.charge.time {
+    /// `time` as limits count it.
+    fn minutes(&self, time: TimeLimit) -> u64 {
+        let minutes = match time {
             TimeLimit::Minutes(minutes) => minutes,
             TimeLimit::Unlimited => u32::MAX,
         };
@@ -213,20 +219,10 @@ impl LimitCheck<'_> {
         used
     }
 
-    /// The jobs that count against `limit` now.
-    fn holders(&self, limit: &Limit) -> impl Iterator<Item = (JobIndex, &Job)> {
-        self.cluster.jobs().filter(move |(_, job)| {
-            let has_started = job.holds_resources() || job.is_suspended();
-            let counts =
-                has_started || (limit.measure == Measure::SubmittedJobs && job.is_pending());
-            counts && limit.covers(self.cluster, job) && limit.amount_in(job) > 0
-        })
-    }
-
     /// Who holds how much of `limit`, most first, as far as the queue shows it.
     pub fn holdings(&self, limit: &Limit) -> Vec<Holding> {
         let mut by_user: BTreeMap<&Name, u64> = BTreeMap::new();
-        for (_, job) in self.holders(limit) {
+        for (_, job) in limit.holders(self.cluster) {
             let amount = match limit.measure {
                 Measure::RunningJobs | Measure::SubmittedJobs => job.count(),
                 Measure::Tres if !limit.counts_nodes() => limit.amount_in(job),
@@ -255,17 +251,6 @@ impl LimitCheck<'_> {
         (limit.amount_in(job) as f64 * minutes_left * usage_factor) as u64
     }
 
-    /// How many of the jobs that count against `limit` are on each node.
-    fn nodes_held(&self, limit: &Limit) -> HashMap<NodeIndex, u64> {
-        let mut jobs_by_node = HashMap::new();
-        for (_, job) in self.holders(limit) {
-            for node in self.cluster.nodes_in(job.nodes.as_ref()) {
-                *jobs_by_node.entry(node).or_default() += 1;
-            }
-        }
-        jobs_by_node
-    }
-
     /// When `breach` clears, if running jobs use their whole time limits and no others start.
     /// `None` if that cannot be told: a budget comes back only by decay or by an administrator.
     pub fn relief(&self, breach: &Breach) -> Option<Relief> {
@@ -287,13 +272,15 @@ impl LimitCheck<'_> {
 
     /// The end of the job that frees the last of `excess`.
     fn relief_by_ends(&self, limit: &Limit, mut excess: u64) -> Option<Relief> {
-        let running = self.holders(limit).filter(|(_, job)| job.holds_resources());
+        let running = limit
+            .holders(self.cluster)
+            .filter(|(_, job)| job.holds_resources());
         let mut ends: Vec<(Time, JobIndex)> = running
             .filter_map(|(index, job)| Some((job.end()?, index)))
             .collect();
         ends.sort_unstable();
         let mut jobs_by_node = if limit.counts_nodes() {
-            self.nodes_held(limit)
+            limit.nodes_held(self.cluster)
         } else {
             HashMap::new()
         };
@@ -330,7 +317,7 @@ impl LimitCheck<'_> {
     /// The first minute by which the running jobs have used up `excess` of their run minutes.
     fn relief_by_draining(&self, limit: &Limit, excess: u64) -> Option<Relief> {
         let now = self.cluster.now();
-        let jobs: Vec<&Job> = self.holders(limit).map(|(_, job)| job).collect();
+        let jobs: Vec<&Job> = limit.holders(self.cluster).map(|(_, job)| job).collect();
         let left_at = |at| {
             jobs.iter()
                 .map(|job| self.run_minutes(limit, job, at))

@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::{Cluster, NodeIndex},
-    model::{LicenseRequest, Partition, TimeLimit, Tres},
+    model::{LicenseRequest, Node, Partition, TimeLimit, Tres},
     scheduling::{
         nodes::{Share, amounts_for},
         request::ResolvedRequest,
@@ -14,6 +14,9 @@ use crate::{
 pub struct Charge {
     pub tres: Tres,
     pub time: TimeLimit,
+    /// The time that limits on TRES-minutes count. See `Evaluation::time_in_budgets`.
+    pub time_in_budgets: TimeLimit,
+    /// The nodes that the job gets now. It is empty for a job that has to wait for nodes.
     pub nodes: Vec<NodeIndex>,
 }
 
@@ -34,6 +37,11 @@ impl Charge {
             tres.add(Tres::CPU, amounts.cpus);
             tres.add(Tres::MEMORY, amounts.memory.0);
             tres.add(Tres::GPU, amounts.gpus);
+            if job.whole_nodes {
+                // `_handle_exclusive_gres` puts all that the node has in the place of the request.
+                add_all_gres(&mut tres, cluster.node(node));
+                continue;
+            }
             for gres in &job.gres {
                 if !gres.is_gpu() {
                     tres.add(&format!("gres/{}", gres.name), share.count_of(gres));
@@ -54,7 +62,23 @@ impl Charge {
         Self {
             tres,
             time: job.time,
+            time_in_budgets: job.time,
             nodes: nodes.to_vec(),
+        }
+    }
+}
+
+/// Adds the GRES of `node` by model, and those other than GPUs by name too.
+fn add_all_gres(tres: &mut Tres, node: &Node) {
+    for gres in &node.gres {
+        if !gres.is_gpu() {
+            tres.add(&format!("gres/{}", gres.name), gres.total);
+        }
+        if let Some(model) = &gres.model {
+            tres.add(
+                &format!("gres/{}:{}", gres.name, model.to_lowercase()),
+                gres.total,
+            );
         }
     }
 }

@@ -1,7 +1,9 @@
 //! One limit of an association, a QOS or a pool of licenses.
 
+use std::collections::HashMap;
+
 use crate::{
-    cluster::Cluster,
+    cluster::{Cluster, JobIndex, NodeIndex},
     model::{Job, LicenseRequest, Name, Tres},
 };
 
@@ -138,11 +140,36 @@ impl Limit {
         entry.map_or(0, |(_, amount)| amount)
     }
 
+    /// The jobs that count against this limit now.
+    pub fn holders<'c>(&self, cluster: &'c Cluster) -> impl Iterator<Item = (JobIndex, &'c Job)> {
+        cluster.jobs().filter(move |(_, job)| {
+            let has_started = job.holds_resources() || job.is_suspended();
+            let counts =
+                has_started || (self.measure == Measure::SubmittedJobs && job.is_pending());
+            counts && self.covers(cluster, job) && self.amount_in(job) > 0
+        })
+    }
+
+    /// How many of the jobs that count against this limit are on each node.
+    pub fn nodes_held(&self, cluster: &Cluster) -> HashMap<NodeIndex, u64> {
+        let mut jobs_by_node = HashMap::new();
+        for (_, job) in self.holders(cluster) {
+            for node in cluster.nodes_in(job.nodes.as_ref()) {
+                *jobs_by_node.entry(node).or_default() += 1;
+            }
+        }
+        jobs_by_node
+    }
+
+    pub fn counts_tres_minutes(&self) -> bool {
+        matches!(self.measure, Measure::TresMinutes | Measure::TresRunMinutes)
+    }
+
     pub(super) fn is_checked_after_selection(&self) -> bool {
         self.resource.is_some() && !matches!(self.owner, Owner::License(_))
     }
 
-    pub(super) fn counts_nodes(&self) -> bool {
+    pub fn counts_nodes(&self) -> bool {
         self.measure == Measure::Tres && self.resource.as_deref() == Some(Tres::NODE)
     }
 }

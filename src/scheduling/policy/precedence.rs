@@ -13,6 +13,7 @@ use crate::{
         Association, GroupLimits, JobLimits, LicenseRequest, Name, Policy, Qos, TimeLimit, Tres,
         Usage,
     },
+    scheduling::version::SlurmVersion,
 };
 
 /// `acct_policy_validate` checks these when a job is submitted.
@@ -67,9 +68,16 @@ pub fn limits_of(cluster: &Cluster, terms: &Terms, licenses: &[LicenseRequest]) 
         list.add_step(AT_SUBMISSION);
         list.add_step(BEFORE_SELECTION);
     }
-    list.add_licenses(licenses);
+    // From 23.02 it is `select_g_job_test` that checks licenses, and a TRES limit's reason replaces theirs.
+    let checks_licenses_first = SlurmVersion::of(&cluster.snapshot) < SlurmVersion::V23_02;
+    if checks_licenses_first {
+        list.add_licenses(licenses);
+    }
     if enforces_limits {
         list.add_step(AFTER_SELECTION);
+    }
+    if !checks_licenses_first {
+        list.add_licenses(licenses);
     }
     list.limits
 }
@@ -83,7 +91,9 @@ pub fn default_time_limit(limits: &[Limit], terms: &Terms, tres: &Tres) -> Optio
     for limit in limits {
         let longest = match (limit.measure, &limit.resource) {
             (Measure::WallMinutes, _) => limit.max,
-            (Measure::TresMinutes | Measure::TresRunMinutes, Some(resource)) => {
+            (Measure::TresMinutes | Measure::TresRunMinutes, Some(resource))
+                if terms.denies_on_limit() =>
+            {
                 limit.max.checked_div(tres.amount(resource)).unwrap_or(0)
             }
             _ => 0,

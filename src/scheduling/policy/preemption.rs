@@ -132,6 +132,8 @@ pub struct Preemptor<'a> {
     qos: Option<&'a Qos>,
     tier: u32,
     priority: u32,
+    /// Under `preempt/qos`, what would become of the job that Slurm would preempt first.
+    first_mode: Option<Mode>,
 }
 
 impl<'a> Preemptor<'a> {
@@ -139,7 +141,7 @@ impl<'a> Preemptor<'a> {
     pub fn new(
         cluster: &'a Cluster,
         terms: &Terms<'a>,
-        partition: &Partition,
+        partition: PartitionIndex,
         priority: u32,
     ) -> Option<Self> {
         let rules = rules(cluster)?;
@@ -147,13 +149,51 @@ impl<'a> Preemptor<'a> {
             rules.kind,
             PreemptType::Qos | PreemptType::PartitionPriority
         );
-        is_modelled.then_some(Self {
+        if !is_modelled {
+            return None;
+        }
+        let mut preemptor = Self {
             cluster,
             rules,
             qos: terms.qos,
-            tier: partition.priority_tier,
+            tier: cluster.partition(partition).priority_tier,
             priority,
-        })
+            first_mode: None,
+        };
+        // Only a cluster with gang scheduling suspends jobs, so elsewhere the modes cannot mix.
+        if rules.kind == PreemptType::Qos && has_word(cluster_mode(cluster), "GANG") {
+            preemptor.first_mode = preemptor.mode_of_first_victim(partition);
+        }
+        Some(preemptor)
+    }
+
+    /// Follows the order of `slurm_find_preemptable_jobs`.
+    fn mode_of_first_victim(&self, partition: PartitionIndex) -> Option<Mode> {
+        let cluster = self.cluster;
+        let policy = cluster.snapshot.policy.as_ref()?;
+        let nodes = cluster.nodes_of(Some(partition)).iter();
+        let holdings = nodes.flat_map(|&node| cluster.holdings(node));
+        let victims = holdings.filter_map(|holding| {
+            let job = cluster.job(holding.job);
+            Some((job, self.may_preempt(job)?))
+        });
+        let first = if self.rules.youngest_first {
+            victims.max_by_key(|(job, _)| job.start)
+        } else {
+            victims.min_by_key(|(job, _)| {
+                let qos_priority = qos_of_job(policy, job).map(|qos| qos.priority);
+                (qos_priority, job.node_count, job.id)
+            })
+        };
+        Some(first?.1.mode)
+    }
+
+    /// Whether the job may preempt `holder` to get its licenses.
+    pub fn may_reclaim_licenses_of(&self, holder: &Job) -> bool {
+        self.rules.reclaim_licenses
+            && self
+                .may_preempt(holder)
+                .is_some_and(|exposure| exposure.mode != Mode::Suspend)
     }
 
     /// What would become of the running job `victim`, if this job may preempt it now.
@@ -175,6 +215,14 @@ impl<'a> Preemptor<'a> {
             &Terms::of_job(cluster, victim, Some(partition)),
             partition,
         )?;
+        // `_run_now` either suspends jobs or ends them, whichever it would do to the first victim.
+        let is_suspended = |mode| mode == Mode::Suspend;
+        if self
+            .first_mode
+            .is_some_and(|first| is_suspended(first) != is_suspended(exposure.mode))
+        {
+            return None;
+        }
         (exposure.safe_until(victim.start?) <= cluster.now()).then_some(exposure)
     }
 

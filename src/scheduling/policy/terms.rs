@@ -153,10 +153,25 @@ impl<'a> Terms<'a> {
         else {
             return true;
         };
-        // What EnforceUsageThreshold compares with is not the fair share that sshare shows.
+
         !policy.lineage(association).is_complete
             || self.qos_in_order().iter().any(|qos| qos.rules.is_none())
-            || self.has_flag("EnforceUsageThreshold")
+            || self.is_below_usage_threshold(cluster).is_none()
+    }
+
+    /// Whether the QOS holds the job back for its owner's past use. `None` if that is unknown.
+    /// `job_limits_check` compares the threshold with the fair share times its weight.
+    pub fn is_below_usage_threshold(&self, cluster: &Cluster) -> Option<bool> {
+        let rules = self.qos.and_then(|qos| qos.rules.as_ref());
+        let Some(threshold) = rules.and_then(|rules| rules.usage_threshold) else {
+            return Some(false);
+        };
+        if !self.has_flag("EnforceUsageThreshold") {
+            return Some(false);
+        }
+        let multifactor = cluster.snapshot.settings.as_ref()?.multifactor.as_ref()?;
+        let fair_share = self.association?.fair_share?;
+        Some(fair_share * f64::from(multifactor.fair_share_weight) < threshold)
     }
 
     /// Whether the job's own QOS is known to have `flag`.

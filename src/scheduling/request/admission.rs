@@ -47,7 +47,7 @@ pub fn check(
     }
     check_select_type(cluster, request)?;
     check_gpu_options(request, version)?;
-    check_task_options(request, partition, version)?;
+    check_task_options(request, version)?;
     check_licenses_exist(cluster, request)?;
     check_array_size(cluster, request)?;
     for name in request.reservation_names() {
@@ -214,11 +214,7 @@ fn number_of_tasks_is_known(request: &Request, version: SlurmVersion) -> bool {
     }
 }
 
-fn check_task_options(
-    request: &Request,
-    partition: Option<&Partition>,
-    version: SlurmVersion,
-) -> Result<(), Contradiction> {
+fn check_task_options(request: &Request, version: SlurmVersion) -> Result<(), Contradiction> {
     // From 23.02, a job chooses among the nodes of a `--nodelist` that is too long.
     if version < SlurmVersion::V23_02
         && let Some(list) = &request.required_nodes
@@ -235,17 +231,7 @@ fn check_task_options(
     {
         return Err(Contradiction::TasksDoNotFillNodes);
     }
-    if version >= SlurmVersion::V26_05
-        && let Some(partition) = partition
-    {
-        if tasks < partition.min_nodes {
-            return Err(Contradiction::TasksBelowMinNodes);
-        }
-        // Without `--nodes`, 26.05 takes the number of tasks for the most nodes that the job may have.
-        if request.max_nodes.is_none() && partition.max_nodes.is_some_and(|most| tasks > most) {
-            return Err(Contradiction::TasksAboveMaxNodes);
-        }
-    }
+
     Ok(())
 }
 

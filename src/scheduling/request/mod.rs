@@ -3,6 +3,7 @@
 
 pub mod admission;
 pub mod cloud;
+pub mod implied_nodes;
 mod memory_limit;
 mod node_count;
 mod partition_limits;

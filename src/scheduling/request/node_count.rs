@@ -41,6 +41,9 @@ pub(super) fn apply(
         range.max = range.min;
     }
     narrow_by_partition(limits, request, &mut range)?;
+    if (1..limits.min_nodes).contains(&job.job_gpus) {
+        return Err(Contradiction::FewerGpusThanNodes.into());
+    }
     job.min_nodes = range.min;
     job.max_nodes = range.max.max(range.min);
     Ok(())

@@ -17,6 +17,8 @@ pub enum Rejection {
         account: Name,
         own: Vec<Name>,
     },
+    /// The job lists partitions in which the user has different associations.
+    AssociationsDiffer,
     NoSuchQos(Name),
     QosNotInAssociation {
         qos: Name,
@@ -65,7 +67,7 @@ pub enum Contradiction {
     TasksDoNotFillNodes,
     #[error("--ntasks is less than the partition's MinNodes")]
     TasksBelowMinNodes,
-    #[error("--ntasks above the partition's MaxNodes needs --nodes")]
+    #[error("more tasks than the partition's MaxNodes need --nodes")]
     TasksAboveMaxNodes,
     #[error("--gpus is not the number of tasks times --gpus-per-task")]
     GpusDifferFromTasks,
@@ -96,7 +98,9 @@ impl Rejection {
     pub fn reason_if_accepted(&self) -> Option<&'static str> {
         match self {
             Self::MaxTime(_) | Self::DefaultTimeOverMaxTime { .. } => Some("PartitionTimeLimit"),
-            Self::MaxNodes(_) | Self::MinNodes(_) => Some("PartitionNodeLimit"),
+            Self::MaxNodes(_)
+            | Self::MinNodes(_)
+            | Self::Contradiction(Contradiction::TasksAboveMaxNodes) => Some("PartitionNodeLimit"),
             Self::MaxMemory(_) => Some("MaxMemPerLimit"),
             Self::QosNotAllowed(_) => Some("QOSNotAllowed"),
             Self::AccountNotAllowed(_) => Some("AccountNotAllowed"),

@@ -15,6 +15,8 @@ pub struct QueuePosition(pub(super) usize);
 #[derive(Clone, Copy, Debug)]
 pub struct QueueEntry {
     pub job: JobIndex,
+    /// Set on a further entry of the job, for its plan in this one of its partitions.
+    pub partition: Option<PartitionIndex>,
     /// How many of its tasks backfill looks at. Each counts against `bf_max_job_user` and its kin.
     pub backfill_tests: u32,
     /// How many of its tasks start in the next cycle.

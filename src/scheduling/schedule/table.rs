@@ -71,6 +71,7 @@ impl Schedule {
     pub fn add_to_queue(&mut self, job: JobIndex) -> QueuePosition {
         self.queue.push(QueueEntry {
             job,
+            partition: None,
             backfill_tests: 0,
             tasks_starting: 0,
             withholds_nodes: false,

@@ -85,6 +85,14 @@ impl<'a> ScheduleView<'a> {
         withheld
     }
 
+    /// Whether the main scheduler passes by the job that makes `claim`. The claim then binds only backfill.
+    pub fn is_passed_by(self, claim: &Claim) -> bool {
+        claim.position.is_some_and(|position| {
+            let entry = &self.schedule.queue()[position.0];
+            !entry.withholds_nodes && self.cluster.job(entry.job).required_nodes.is_none()
+        })
+    }
+
     /// What the snapshot shows as free on `node`.
     pub fn free_as_observed(self, node: NodeIndex) -> &'a FreeResources {
         &self.schedule.timeline(node).free

@@ -363,3 +363,58 @@ fn a_suggestion_tries_the_users_other_qos() {
         ]
     );
 }
+
+#[test]
+fn a_job_without_any_time_limit_counts_as_endless_against_tres_minutes() {
+    let mut site = Site::campus(1);
+    site.snapshot.partitions[0].max_time = Some(TimeLimit::Minutes(60));
+    site.qos("normal").per_job.tres_minutes = tres("gres/gpu=600");
+    let untimed = Request {
+        time: None,
+        ..request(1, 0)
+    };
+    assert_eq!(judged(&site, &untimed), "Never QOSMaxGRESMinutesPerJob");
+    let suggested = &site.fit(&untimed).suggestions;
+    assert!(suggested.iter().any(|each| each.request.time.is_some()));
+}
+
+#[test]
+fn backfill_counts_a_job_of_a_no_reserve_qos_as_one_minute() {
+    let mut site = Site::campus(1);
+    site.qos("normal").per_job.tres_minutes = tres("gres/gpu=100");
+    site.qos_rules("normal").flags.push("NoReserve".into());
+    assert_eq!(
+        judged(&site, &request(4, 60)),
+        "Never QOSMaxGRESMinutesPerJob"
+    );
+    site.preempt_by_qos("REQUEUE");
+    assert_eq!(judged(&site, &request(4, 60)), "Now");
+}
+
+#[test]
+fn at_a_limit_on_nodes_a_job_starts_only_on_those_that_count_already() {
+    let mut site = Site::campus(2);
+    site.run_in_account("n2", owned("bob", "normal", job(6, 100)));
+    site.account("vision").group.tres = tres("node=1");
+    site.account("vision").usage.as_mut().unwrap().tres = tres("node=1");
+    let simulated = site.simulate();
+    let outcome = simulated.fit(&request(2, 60)).judgement.outcome;
+    assert_eq!(outcome.verdict(), Verdict::Now);
+    assert_eq!(simulated.hostlist(outcome.nodes()), "n2");
+    assert_eq!(judged(&site, &request(3, 60)), "Later AssocGrpNodeLimit");
+}
+
+#[test]
+fn a_low_fair_share_keeps_a_job_below_its_qos_threshold() {
+    let mut site = Site::campus(1);
+    site.prioritize_by_fair_share();
+    site.qos_rules("normal")
+        .flags
+        .push("EnforceUsageThreshold".into());
+    site.qos_rules("normal").usage_threshold = Some(0.5);
+    assert_eq!(judged(&site, &request(1, 60)), "Now");
+    site.own_association().fair_share = Some(0.00001);
+    assert_eq!(judged(&site, &request(1, 60)), "Later QOSUsageThreshold");
+    site.own_association().fair_share = None;
+    assert_eq!(site.fit(&request(1, 60)).caveats, [Caveat::QosLimits]);
+}

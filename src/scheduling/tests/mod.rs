@@ -4,6 +4,7 @@ mod campus;
 mod fit;
 mod limits;
 mod nodes;
+mod partition_lists;
 mod properties;
 mod queue;
 mod reservations;

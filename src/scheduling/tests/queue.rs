@@ -5,7 +5,7 @@ use super::{
     site::{Site, VIEWER, job, minute, request},
 };
 use crate::{
-    model::{Job, Partition, PreemptType, Preemption, Request},
+    model::{Job, JobExtras, License, LicenseRequest, Partition, PreemptType, Preemption, Request},
     scheduling::{Verdict, fit::Caveat},
 };
 
@@ -211,4 +211,81 @@ fn after_a_restart_a_job_without_planned_nodes_still_claims_them() {
         ..job
     });
     assert_eq!(verdict_on_long_job(&site), Verdict::BehindQueue);
+}
+
+#[test]
+fn under_basic_priority_a_new_job_passes_only_nicer_ones() {
+    for (nice, verdict) in [(0, Verdict::BehindQueue), (100, Verdict::Now)] {
+        let extras = JobExtras {
+            nice,
+            ..JobExtras::default()
+        };
+        let site = with_job_waiting(|job| Job {
+            priority: 4000,
+            extras: Some(Box::new(extras)),
+            ..job
+        });
+        assert_eq!(verdict_on_long_job(&site), verdict);
+    }
+}
+
+#[test]
+fn the_claim_of_a_job_with_a_wrong_account_binds_only_where_the_main_scheduler_stops() {
+    let mut site = with_job_waiting(|job| Job {
+        reason: Some("Job's account not permitted to use this partition".into()),
+        start: Some(minute(60)),
+        planned_nodes: Some("n1".into()),
+        ..job
+    });
+    assert_eq!(verdict_on_long_job(&site), Verdict::Now);
+    site.qos_rules("staff").flags.push("NoReserve".into());
+    site.queue(owned("bob", "staff", job(8, 100)));
+    assert_eq!(verdict_on_long_job(&site), Verdict::BehindQueue);
+}
+
+#[test]
+fn no_job_is_ended_where_the_first_victim_would_be_suspended() {
+    let mut site = Site::campus(1);
+    site.preempt_by_qos("GANG,SUSPEND");
+    site.qos_rules("normal").preempts.push("staff".into());
+    site.qos("staff").preempt_mode = Some("REQUEUE".into());
+    site.run("n1", owned("bob", "scavenger", job(4, 60)));
+    site.run("n1", owned("bob", "staff", job(4, 60)));
+    for (priority, verdict) in [(0, Verdict::Now), (20, Verdict::Later)] {
+        site.qos("scavenger").priority = 10;
+        site.qos("staff").priority = priority;
+        assert_eq!(verdict_on_long_job(&site), verdict);
+    }
+}
+
+#[test]
+fn a_job_preempts_for_licenses_only_under_reclaim_licenses() {
+    let mut site = Site::campus(1);
+    site.preempt_by_qos("REQUEUE");
+    site.policy().licenses = Some(vec![License {
+        name: "matlab".into(),
+        total: 1,
+        used: 1,
+        ..License::default()
+    }]);
+    let extras = JobExtras {
+        licenses: Some("matlab".into()),
+        ..JobExtras::default()
+    };
+    let holder = Job {
+        extras: Some(Box::new(extras)),
+        ..job(0, 30)
+    };
+    site.run("n1", owned("bob", "scavenger", holder));
+    let licensed = Request {
+        licenses: LicenseRequest::parse_list("matlab").unwrap(),
+        ..request(0, 60)
+    };
+    assert_eq!(site.fit(&licensed).judgement.verdict(), Verdict::Later);
+    site.settings()
+        .preemption
+        .as_mut()
+        .unwrap()
+        .reclaim_licenses = true;
+    assert_eq!(site.fit(&licensed).judgement.outcome.preempts().len(), 1);
 }

@@ -123,7 +123,7 @@ fn amounts(dice: &mut Dice, size: u32, minutes: u32) -> String {
     }
     let chosen: Vec<String> = chosen
         .iter()
-        .map(|(name, amount)| format!("{name}={}", amount * minutes))
+        .map(|(name, amount)| format!("{name}={}", u64::from(*amount) * u64::from(minutes)))
         .collect();
     chosen.join(",")
 }

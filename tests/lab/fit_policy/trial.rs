@@ -243,7 +243,8 @@ impl<'a, 'lab> Trial<'a, 'lab> {
             return false;
         }
         let row = self.controller.outcome_of(ran.stdout.trim());
-        row.is_some_and(|row| row.state == "RUNNING")
+        // Past use, which fades with time, keeps a job below a usage threshold on an empty cluster too.
+        row.is_some_and(|row| row.state == "RUNNING" || row.reason == "QOSUsageThreshold")
     }
 }
 

@@ -1,0 +1,102 @@
+//! A job that lists several partitions.
+
+use super::site::{Site, job, request};
+use crate::{
+    model::{EnforcePartLimits, Job, Partition, Request, TimeLimit},
+    scheduling::{Fate, Outcome, Rejection, Verdict},
+};
+
+/// Two idle nodes, which the partitions `main` and `other` share.
+fn with_other_partition(change: impl FnOnce(&mut Partition)) -> Site {
+    let mut site = Site::campus(2);
+    let mut other = Partition {
+        name: "other".into(),
+        default: false,
+        qos: Some("staff".into()),
+        ..site.snapshot.partitions[0].clone()
+    };
+    change(&mut other);
+    site.snapshot.partitions.push(other);
+    for node in &mut site.snapshot.nodes {
+        node.partitions = ["main", "other"].into_iter().map(Into::into).collect();
+    }
+    site
+}
+
+fn in_both(request: Request) -> Request {
+    Request {
+        partitions: vec!["other".into(), "main".into()],
+        ..request
+    }
+}
+
+fn outcome(site: &Site) -> Outcome {
+    site.fit(&in_both(request(1, 60))).judgement.outcome
+}
+
+#[test]
+fn one_partition_that_will_not_do_refuses_the_job_only_under_enforce_all() {
+    let mut site = with_other_partition(|other| other.min_nodes = 2);
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::Any);
+    assert_eq!(outcome(&site).nodes().len(), 1);
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::All);
+    assert_eq!(outcome(&site), Outcome::Rejected(Rejection::MinNodes(2)));
+}
+
+#[test]
+fn a_submit_limit_counts_in_a_partition_where_the_job_cannot_run() {
+    let mut site = with_other_partition(|other| other.max_time = Some(TimeLimit::Minutes(5)));
+    assert_eq!(outcome(&site).verdict(), Verdict::Now);
+    site.qos("staff").group.submitted_jobs = Some(0);
+    assert!(matches!(
+        outcome(&site),
+        Outcome::OverLimit {
+            fate: Fate::Refused,
+            ..
+        }
+    ));
+}
+
+#[test]
+fn an_association_for_one_of_the_partitions_refuses_the_job() {
+    let mut site = with_other_partition(|_| {});
+    let mut own = site.own_association().clone();
+    own.partition = Some("other".into());
+    site.policy().associations.push(own);
+    assert_eq!(
+        outcome(&site),
+        Outcome::Rejected(Rejection::AssociationsDiffer)
+    );
+}
+
+#[test]
+fn the_first_partition_gives_the_default_time() {
+    let time = Some(TimeLimit::Minutes(7));
+    let site = with_other_partition(|other| {
+        other.default_time = time;
+        other.min_nodes = 3;
+    });
+    let untimed = in_both(Request {
+        time: None,
+        ..request(1, 0)
+    });
+    assert_eq!(Some(site.fit(&untimed).judgement.time), time);
+}
+
+#[test]
+fn a_waiting_job_claims_nodes_in_each_of_its_partitions() {
+    let mut site = with_other_partition(|_| {});
+    site.run("n1", job(4, 60));
+    site.run("n2", job(4, 90));
+    site.queue(Job {
+        partition: "main,other".into(),
+        ..job(8, 100)
+    });
+    let long_job = request(4, 600);
+    assert_eq!(
+        site.fit(&long_job).judgement.verdict(),
+        Verdict::BehindQueue
+    );
+    site.parameters().bf_one_resv_per_job = true;
+    assert_eq!(site.fit(&long_job).judgement.verdict(), Verdict::Now);
+}
