@@ -97,7 +97,9 @@ impl Trends {
         let mut before = std::mem::take(&mut self.by_scope);
         for scope in scopes {
             let mut points = before.remove(&scope.name).unwrap_or_default();
-            points.push(Point::of(snapshot, scope, step * polls_per_point as f64));
+            if !scope.may_be_down() {
+                points.push(Point::of(snapshot, scope, step * polls_per_point as f64));
+            }
             self.by_scope.insert(scope.name.clone(), points);
         }
         if self

@@ -39,11 +39,10 @@ pub fn rounded(value: f64, decimals: usize) -> f64 {
 impl Figures {
     /// The figures of one node, where a use that is partly unknown is unknown.
     pub fn of_node(tally: Tally) -> Self {
-        let is_known = tally.unknown == 0;
         Self {
             total: tally.total(),
-            used: is_known.then_some(tally.used),
-            free: is_known.then_some(tally.free()),
+            used: (tally.use_unknown() == 0).then_some(tally.used),
+            free: (tally.unknown == 0).then_some(tally.free()),
             utilization_pct: None,
             usable: tally.usable,
             stranded: tally.stranded,

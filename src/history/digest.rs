@@ -81,6 +81,10 @@ impl Digest {
         let snapshot = analysis.snapshot();
         let mut scopes = Vec::new();
         for scope in analysis.scopes() {
+            // With the partitions unknown, a gap in the series is truer than a dip to 0.
+            if scope.may_be_down() {
+                continue;
+            }
             let mut culprits = Vec::new();
             for culprit in &scope.culprits {
                 let job = analysis.job(culprit.job);

@@ -3,9 +3,11 @@
 //! Every pattern here lists all of its type's fields, so that a new field does not compile until
 //! it is either hidden or marked with `_` as holding no name.
 
+use std::collections::BTreeMap;
+
 use super::{
-    AccessList, Ending, Gap, Job, JobExtras, Mcs, Node, Partition, Pseudonyms, Query, Reservation,
-    SchedulerStats, Settings, Snapshot, SourceStatus, node_reason,
+    AccessList, Ending, Gap, Job, JobExtras, Mcs, Name, Node, Partition, Pseudonyms, Query,
+    Reservation, SchedulerStats, Settings, Snapshot, SourceStatus, node_reason,
 };
 
 impl Snapshot {
@@ -49,7 +51,7 @@ impl Snapshot {
             hide_in_partition(partition, names);
         }
         if let Some(settings) = settings {
-            hide_in_settings(settings);
+            hide_in_settings(settings, names);
         }
         for node in nodes {
             hide_in_node(node, names);
@@ -226,10 +228,14 @@ fn hide_in_partition(partition: &mut Partition, names: &mut Pseudonyms) {
         needs_reservation: _,
         priority_job_factor: _,
         grace_seconds: _,
-        tres: _,
-        billing_weights: _,
+        tres,
+        billing_weights,
         over_time_limit: _,
     } = partition;
+    if let Some(tres) = tres {
+        hide_licenses(&mut tres.0, names);
+    }
+    hide_licenses(&mut billing_weights.0, names);
     if let Some(qos) = qos {
         *qos = names.group(qos);
     }
@@ -242,7 +248,14 @@ fn hide_in_partition(partition: &mut Partition, names: &mut Pseudonyms) {
     }
 }
 
-fn hide_in_settings(settings: &mut Settings) {
+/// Replaces the licenses among the names of resources that `amounts` goes by.
+fn hide_licenses<T>(amounts: &mut BTreeMap<Name, T>, names: &mut Pseudonyms) {
+    for (resource, amount) in std::mem::take(amounts) {
+        amounts.insert(names.tres_list(&resource), amount);
+    }
+}
+
+fn hide_in_settings(settings: &mut Settings, names: &mut Pseudonyms) {
     let Settings {
         cluster: _,
         version: _,
@@ -265,12 +278,15 @@ fn hide_in_settings(settings: &mut Settings) {
         kill_wait_seconds: _,
         over_time_limit: _,
         max_array_size: _,
-        accounted_tres: _,
+        accounted_tres,
         has_licenses: _,
         database_private_data: _,
         changes_features: _,
         mcs,
     } = settings;
+    for resource in accounted_tres.iter_mut().flatten() {
+        *resource = names.tres_list(resource);
+    }
     if let Some(Mcs {
         groups,
         plugin: _,

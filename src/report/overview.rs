@@ -140,7 +140,7 @@ fn resource_heading(scope: &Scope, resource: Resource, name: &str, glyphs: &Glyp
         ""
     };
     let used = bar::used_of_total(plain_count, sum);
-    let heading = if sum.unknown > 0 && !sum.is_all_unknown() {
+    let heading = if sum.use_unknown() > 0 && !sum.is_all_unknown() {
         format!("{name}: at least {used}{unit} used")
     } else {
         format!("{name}: {used}{unit} used ({})", percent_used(sum))
@@ -176,7 +176,7 @@ fn node_table(analysis: &Analysis, scope: &Scope, resource: Resource, glyphs: &G
         if tally.total() == 0 && resource != Resource::Cpu {
             continue;
         }
-        let used = if tally.unknown > 0 {
+        let used = if tally.use_unknown() > 0 {
             "?".into()
         } else {
             tally.used.to_string()

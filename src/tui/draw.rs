@@ -9,7 +9,7 @@ use super::{
     app::App,
     details,
     panes::{banners, fit, footer, help, replay_bar, sidebar, top_line},
-    place::{Pane, Size},
+    place::{Pane, Size, Tab},
     session::Mode,
     widgets::{
         canvas::{Canvas, Frame, Target},
@@ -18,14 +18,30 @@ use super::{
     },
 };
 use crate::{
-    model::Query,
-    report::{Line, Tone, ascii},
+    analysis::Doubt,
+    model::{Query, Snapshot},
+    report::{Line, Tone, ascii, doubt},
 };
 
 /// The widest that an overlay gets, in cells.
 const WIDEST_OVERLAY: u16 = 170;
 /// An overlay that would leave fewer cells than this beside it takes them too.
 const LEAST_MARGINS: u16 = 16;
+
+/// Why the view `tab` would mislead with `snapshot`, if it would.
+fn why_not_shown(tab: Tab, snapshot: &Snapshot) -> Option<String> {
+    if let Some(cause) = snapshot.missing(Query::Nodes)
+        && tab.needs_nodes()
+    {
+        return Some(format!("This view needs the nodes, but {cause}."));
+    }
+    if tab == Tab::Timeline
+        && let Some(doubt) = Doubt::of_queries(snapshot)
+    {
+        return Some(format!("There is {}.", doubt::sentence(&doubt)));
+    }
+    None
+}
 
 impl App {
     /// Draws the whole screen, and gives where the terminal's cursor belongs if text is being typed.
@@ -79,13 +95,8 @@ impl App {
         let Some(scene) = self.session.scene() else {
             return;
         };
-        if let Some(cause) = scene.snapshot().missing(Query::Nodes)
-            && self.views.tab.needs_nodes()
-        {
-            let notice = Line::of(
-                format!("This view needs the nodes, but {cause}."),
-                Tone::Warn,
-            );
+        if let Some(notice) = why_not_shown(self.views.tab, scene.snapshot()) {
+            let notice = Line::of(notice, Tone::Warn);
             return canvas.lines(area, notice.wrapped(area.width.into()));
         }
         if scene.is_zoomed && scene.focus == Pane::Partitions {

@@ -283,3 +283,38 @@ fn under_private_nodes_the_cause_is_named_and_the_queue_still_shows() {
         .run_line("jobs")
         .refuses(3, &["Unable to contact"]);
 }
+
+#[test]
+fn a_logged_document_without_the_partitions_is_a_gap_in_the_history() {
+    let fake = Fake::new();
+    fake.home
+        .write("log/whole.json", fake.home.run_line("--json").stdout);
+    fake.fail(Query::Partitions, Fault::Down);
+    let mut partial = fake.home.document();
+    partial["timestamp"] = json!(jiff::Timestamp::now() - Duration::from_secs(300));
+    fake.home.write("log/partial.json", partial.to_string());
+    let csv = fake.home.run_line("history log --csv").exits(0).stdout;
+    assert_eq!(csv.lines().skip(1).count(), 1, "{csv}");
+}
+
+#[test]
+fn a_servers_client_waits_until_the_server_has_read_the_slow_queries_again() {
+    let fake = Fake::new();
+    let server = Server::start(fake.home.command(BINARY, &words("serve --interval 1")));
+    server.metrics_with("slurmfrag_up 1");
+    let home = Home::new();
+    let mut waiting = wait_for(
+        &home,
+        &format!("--from {} fit -p gpu -w a100-04 -t 60", server.url()),
+    );
+    waiting.says("waiting; later");
+    fake.edit(Query::Partitions, "State=UP", "State=DOWN");
+    fake.edit(Query::Nodes, "State=IDLE+DRAIN", "State=IDLE");
+    let polls = fake.calls(Query::Nodes).len();
+    wait_until("further polls", || {
+        fake.calls(Query::Nodes).len() >= polls + 4
+    });
+    assert!(!waiting.has_ended());
+    fake.edit(Query::Partitions, "State=DOWN", "State=UP");
+    waiting.finish().exits(0);
+}

@@ -35,6 +35,12 @@ fn cluster_full_of_names(private_data: &str) -> Fake {
         "AllowGroups=sheikah AllowAccounts=gerudo DenyQos=zora",
     );
     fake.edit(Query::Partitions, "QoS=N/A", "QoS=triforce");
+    fake.edit(Query::Partitions, "TRES=cpu", "TRES=license/hyrule=2,cpu");
+    fake.edit(
+        Query::Config,
+        "cpu,mem,energy",
+        "cpu,mem,license/hyrule,energy",
+    );
     fake.edit(Query::Reservations, "upgrade", "epona");
     fake.edit(
         Query::Reservations,

@@ -38,6 +38,7 @@ fn a_failed_query_gives_no_verdict_and_no_second_bell() {
     let mut rig = Rig::new(without_queue(Gap::Failed));
     assert_has(&rig.press(PIN).screen(), &["no answer without the queue"]);
     assert!(rig.effects.is_empty());
+    assert_lacks(&rig.press("6").screen(), &["unclaimed"]);
 
     assert_has(&rig.poll(small_cluster()).screen(), &[GOOD_NEWS]);
     assert_lacks(&rig.poll(without_queue(Gap::Failed)).screen(), &[GOOD_NEWS]);

@@ -75,14 +75,14 @@ pub fn add_exporter_gauges(metrics: &mut Metrics, gpu: Tally) {
         metrics.add(Kind::Gauge, format!("slurm_gpus_{name}"), help, &[], value);
     };
     gauge("total", "All GPUs.", gpu.total() as f64);
-    if gpu.unknown > 0 {
+    if gpu.use_unknown() > 0 {
         return;
     }
     gauge("alloc", "GPUs allocated to jobs.", gpu.used as f64);
     gauge(
         "idle",
         "GPUs not allocated, usable or not.",
-        gpu.free() as f64,
+        (gpu.total() - gpu.used) as f64,
     );
     let share = gpu.used as f64 / gpu.total().max(1) as f64;
     gauge(

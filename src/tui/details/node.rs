@@ -73,6 +73,9 @@ pub fn remark(scene: Scene, index: NodeIndex) -> Vec<Line> {
             &[&format!("no {lack} left"), &format!("no {lack}")],
         );
     }
+    if capacity.may_be_down {
+        return in_tone(Tone::Warn, &["its partition may be down", "may be down"]);
+    }
     if capacity.gpu.unknown > 0 {
         return in_tone(Tone::Warn, &["GPU use unknown"]);
     }
@@ -142,6 +145,9 @@ fn summary(scene: Scene, index: NodeIndex) -> Page {
 }
 
 fn offer(scene: Scene, node: &Node, capacity: &Capacity) -> Line {
+    if capacity.may_be_down {
+        return Line::of("Its partition may be down.", Tone::Warn);
+    }
     if capacity.gpu.unknown > 0 {
         return Line::of(
             "Slurm's output does not say how many GPUs are in use.",
