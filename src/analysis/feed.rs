@@ -43,3 +43,11 @@ impl Polling {
         self.pause > self.interval.mul_f64(1.25)
     }
 }
+
+/// What a dashboard wants of the polls at the moment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Interest {
+    pub shows_scheduler: bool,
+    /// A pinned request or a notification command needs the polls even while nobody looks.
+    pub awaits_news: bool,
+}

@@ -10,5 +10,5 @@ pub mod rates;
 pub mod why;
 
 pub use doubt::Doubt;
-pub use feed::{Failure, Feed, Polling};
+pub use feed::{Failure, Feed, Interest, Polling};
 pub use owner::Analysis;

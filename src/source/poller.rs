@@ -17,19 +17,11 @@ use super::{
     threads::on_parser_thread,
 };
 use crate::{
-    analysis::{Analysis, Failure, Feed, Polling},
+    analysis::{Analysis, Failure, Feed, Interest, Polling},
     config::MIN_INTERVAL,
     model::{Snapshot, Time},
     slurm::run::tmux,
 };
-
-/// What a dashboard wants of the polls at the moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Interest {
-    pub shows_scheduler: bool,
-    /// A pinned request or a notification command needs the polls even while nobody looks.
-    pub awaits_news: bool,
-}
 
 /// Dropping it stops the polling and kills any command that is running.
 pub struct Poller {

@@ -14,12 +14,11 @@ use super::{
     widgets::canvas::Target,
 };
 use crate::{
-    analysis::{Analysis, mine::EndedJobs},
+    analysis::{Analysis, Interest, mine::EndedJobs},
     capacity::trend::Point,
     config::Theme,
     model::{Name, Time},
     report::Line,
-    source::poller::Interest,
 };
 
 /// A line at the foot of the screen, for a while.
