@@ -112,7 +112,7 @@ impl Evaluation<'_> {
         }
         let (nodes, room) = match self.choose(&openings, end) {
             Some(nodes) => (nodes, Room::Now),
-            None => match self.nodes_when_empty() {
+            None => match self.nodes_when_empty(view) {
                 Ok(nodes) => (nodes, Room::Later),
                 Err(shortfalls) => return Outcome::TooLarge { shortfalls },
             },
@@ -323,7 +323,7 @@ impl Evaluation<'_> {
     }
 
     /// The nodes that the job would get if all were up and empty, or else what they lack.
-    fn nodes_when_empty(&self) -> Result<Vec<NodeIndex>, Vec<ShortfallGroup>> {
+    fn nodes_when_empty(&self, view: ScheduleView) -> Result<Vec<NodeIndex>, Vec<ShortfallGroup>> {
         let mut offers = Vec::new();
         let mut groups = self.unsuitable_nodes();
         for candidate in self.candidates.all_suitable() {
@@ -336,11 +336,21 @@ impl Evaluation<'_> {
                 Err(shortfall) => groups.add(node, Some(shortfall)),
             }
         }
-        if self.job.whole_nodes && !self.limits.is_empty() {
-            // An exclusive job is over a limit for good only if it is so on the smallest nodes.
+        let Some(nodes) = placement::choose(&self.job, offers.iter().copied()) else {
+            return Err(groups.into_sorted());
+        };
+        let is_over_for_good = || {
+            matches!(
+                self.check_limits(view, &nodes, Room::Later),
+                LimitVerdict::Never(_)
+            )
+        };
+        if self.job.whole_nodes && is_over_for_good() {
+            // An exclusive job counts with all that its nodes have, so smaller ones may yet do.
             offers.sort_by_key(|offer| self.cluster.node(offer.node).schedulable_cpus());
+            return Ok(placement::choose(&self.job, offers).unwrap_or(nodes));
         }
-        placement::choose(&self.job, offers).ok_or_else(|| groups.into_sorted())
+        Ok(nodes)
     }
 
     fn shortfalls_now(&self, schedule: ScheduleView) -> Vec<ShortfallGroup> {
