@@ -278,6 +278,8 @@ pub struct Projection {
     pub groups: Vec<GroupProjection>,
     /// For the common sizes of a job, the smallest first.
     pub milestones: Vec<Milestone>,
+    /// The queue is deeper than the plan, so more is claimed than shows.
+    pub leaves_jobs_out: bool,
 }
 
 impl Projection {
@@ -316,6 +318,7 @@ impl Projection {
         }
         Self {
             whole: whole.finish(),
+            leaves_jobs_out: plan.first_job_left_out.is_some(),
             groups,
             milestones,
         }

@@ -104,3 +104,20 @@ fn the_fit_panel_completes_accounts_and_qos_and_takes_an_srun_line() {
         &["later in gpu", "account vision may hold 14 GPUs"],
     );
 }
+
+#[test]
+fn the_timeline_reaches_as_far_as_the_request_has_to_wait() {
+    let mut rig = Rig::new(campus());
+    assert_has(
+        &rig.resize(160, 45).press("6").screen(),
+        &["the next 24 hours"],
+    );
+    let screen = rig.press("f-G 8 -t 5:00:00").screen();
+    assert_has(&screen, &["the next 48 hours", "★★"]);
+}
+
+#[test]
+fn a_short_list_of_jobs_is_summed_by_account() {
+    let screen = Rig::new(campus()).resize(160, 45).press("3").screen();
+    assert_has(&screen, &["These jobs by account", "│ vision ", "│ nlp "]);
+}

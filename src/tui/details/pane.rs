@@ -131,8 +131,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Option<Sele
         lines = text::in_columns(&detail.blocks, width);
     }
     if lines.len() > height {
-        frame.foot = Line::of("enter", Tone::Accent).dim(" shows all");
-        lines = text::fill(&detail.blocks, width, height);
+        let filled = text::fill(&detail.blocks, width, height);
+        if !filled.is_whole {
+            frame.foot = Line::of("enter", Tone::Accent).dim(" shows all");
+        }
+        lines = filled.page;
     }
     canvas.pane(area, frame);
     canvas.lines(inside, lines);

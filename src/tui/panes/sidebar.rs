@@ -25,6 +25,8 @@ use crate::{
 };
 
 const LIMITS_SHOWN: usize = 2;
+/// In a list narrower than this, figures and words take their short forms.
+const NARROW: usize = 22;
 const JOBS_SHOWN: usize = 8;
 
 fn name(scope: &Scope) -> &str {
@@ -52,7 +54,11 @@ fn offer(scene: Scene, scope: &Scope, width: usize) -> Line {
     let resource = scope.main_resource();
     let tally = scope.tally(resource);
     let plural = if tally.usable == 1 { " " } else { "s" };
-    let figure = usable(tally).dim(format!(" {}{plural}", words::unit(resource)));
+    let mut figure = usable(tally);
+    if width < NARROW && tally.usable >= 10_000 && tally.unknown == 0 {
+        figure = Line::of(format!("{}k", tally.usable / 1000), Tone::Good);
+    }
+    let figure = figure.dim(format!(" {}{plural}", words::unit(resource)));
     let Some(partition) = scene.analysis.partition_of(scope) else {
         return figure;
     };
@@ -60,7 +66,7 @@ fn offer(scene: Scene, scope: &Scope, width: usize) -> Line {
         return Line::of(partition.state.word(), Tone::Dim);
     }
     match partition.access(scene.snapshot().viewer.as_ref()) {
-        Access::Denied(_) if width < 22 => Line::of("denied", Tone::Dim),
+        Access::Denied(_) if width < NARROW => Line::of("denied", Tone::Dim),
         Access::Denied(_) => Line::of("no access", Tone::Dim),
         Access::Unsure(_) | Access::Open => figure,
     }

@@ -18,7 +18,7 @@ use crate::{
         scene::Scene,
         view::{Response, Selected, View},
         widgets::{
-            canvas::Canvas,
+            canvas::{Canvas, Frame},
             layout::{Need, join_fitting, share_rows, take_top},
             list::{List, SortChoice},
             marks::Glyphs,
@@ -26,6 +26,9 @@ use crate::{
         },
     },
 };
+
+/// The sums under a short list are drawn only if they leave so many rows for the detail.
+const ROOM_FOR_DETAIL: usize = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Order {
@@ -228,7 +231,12 @@ impl View for JobsView {
         };
         let [_, detail] = share_rows(height, [list, detail]);
         self.draw_jobs(canvas, take_top(&mut area, height - detail), scene);
-        details::draw(canvas, area, scene, self.selected(scene));
+        self.draw_summary(canvas, &mut area, scene);
+        let Some(selected) = self.selected(scene) else {
+            return;
+        };
+        let rows = details::height(canvas, area, scene, selected);
+        details::draw(canvas, take_top(&mut area, rows), scene, Some(selected));
     }
 }
 
@@ -268,6 +276,31 @@ impl JobsView {
         }
         let cursor = scene.cursor(Pane::Main, shown.start, self.jobs.at());
         job_table(scene, &self.jobs.rows()[shown]).draw(canvas, inside, cursor);
+    }
+
+    /// Where a short list leaves room, sums it by account, or by user if there are no accounts.
+    fn draw_summary(&self, canvas: &mut Canvas, area: &mut Rect, scene: Scene) {
+        let jobs = self.jobs.rows();
+        let room = usize::from(area.height).saturating_sub(ROOM_FOR_DETAIL);
+        if room == 0 || jobs.len() > scene.size.height.into() {
+            return;
+        }
+        let has_accounts = jobs
+            .iter()
+            .any(|&job| scene.analysis.job(job).account.is_some());
+        let by = if has_accounts {
+            GroupBy::Account
+        } else {
+            GroupBy::User
+        };
+        let lines =
+            group_table(scene, &sum_up(scene, jobs, by), by).lines(canvas.inner_width(*area));
+        let rows = lines.len() + canvas.frame_height();
+        if rows <= room {
+            let frame = Frame::titled(&format!("These jobs by {}", noun(by)));
+            let inside = canvas.pane(take_top(area, rows), frame);
+            canvas.lines(inside, lines);
+        }
     }
 
     fn draw_groups(&mut self, canvas: &mut Canvas, mut area: Rect, scene: Scene, by: GroupBy) {

@@ -238,8 +238,21 @@ impl View for MapView {
             usize::MAX,
         );
         let mut frame = scene.frame(Pane::Main, title);
-        frame.foot = join_fitting(self.legend(scene, form), "  ", width);
+        let legend = join_fitting(self.legend(scene, form), "  ", width);
+        frame.foot = legend.clone();
+        if self.height_of(form, &bands) > room {
+            let position = format!("{} of {}", self.nodes.at() + 1, self.nodes.rows().len());
+            frame.corner = Line::of(position, Tone::Dim);
+        }
         canvas.pane(area, frame);
+        if !scene.size.is_roomy()
+            && matches!(form, Form::Dot(_))
+            && inside.height >= 8
+            && !has_detail
+        {
+            // Without a box there is no foot.
+            canvas.line(take_bottom(&mut inside, 1), legend);
+        }
         let Some(&selected) = self.nodes.selected() else {
             return canvas.line(inside, scene.why_no_nodes());
         };

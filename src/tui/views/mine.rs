@@ -116,6 +116,10 @@ impl View for MineView {
             rows if rows.len() < height => table(scene, rows).lines(canvas.inner_width(area)).len(),
             rows => rows.len(),
         };
+        if !scene.size.is_roomy() && lines + frame > height * 2 / 3 {
+            // On a small screen the list matters most, and enter opens the detail.
+            return self.draw_jobs(canvas, area, scene);
+        }
         let list = Need::new(frame + 2, height * 2 / 3, lines + frame);
         let [list, _] = share_rows(height, [list, Need::new(frame + 2, height / 3, usize::MAX)]);
         self.draw_jobs(canvas, take_top(&mut area, list), scene);

@@ -80,10 +80,18 @@ fn side_by_side(columns: &[Column]) -> Page {
     page
 }
 
+/// What [`fill`] gives.
+pub struct Filled {
+    pub page: Page,
+    /// Nothing had to be cut or left out.
+    pub is_whole: bool,
+}
+
 /// As much of `blocks` as fits in `width` by `height` cells. A block goes under the one before it,
 /// or else starts a new column. If it can do neither it is left out, but the first two are cut
 /// short instead.
-pub fn fill(blocks: &[Page], width: usize, height: usize) -> Page {
+pub fn fill(blocks: &[Page], width: usize, height: usize) -> Filled {
+    let mut is_whole = true;
     let mut page = Page::new();
     let mut column = Page::new();
     let mut indent = 0;
@@ -103,11 +111,14 @@ pub fn fill(blocks: &[Page], width: usize, height: usize) -> Page {
             indent = next_indent;
         } else if is_narrow_enough && (lines.len() == rows_left || may_be_cut) {
             column.extend(lines);
+        } else {
+            is_whole = false;
         }
     }
     set_beside(&mut page, column, indent);
+    is_whole &= page.len() <= height;
     page.truncate(height);
-    page
+    Filled { page, is_whole }
 }
 
 /// Writes `block` to the right of what `page` has, from column `indent`.

@@ -171,6 +171,7 @@ impl View for TimelineView {
     }
 
     fn draw(&mut self, canvas: &mut Canvas, mut area: Rect, scene: Scene) {
+        self.follow_landing(scene);
         if scene.is_zoomed {
             return self.draw_chart(canvas, area, scene);
         }
@@ -205,6 +206,12 @@ impl View for TimelineView {
         {
             let unit = words::unit(scene.scope.main_resource());
             let mut outline = Frame::titled(&format!("When {unit}s come free"));
+            if projection.leaves_jobs_out {
+                outline.title = outline
+                    .title
+                    .dim(" · ")
+                    .with("only the first jobs are planned", Tone::Warn);
+            }
             outline.corner = Line::of("unclaimed: no waiting job is planned there", Tone::Dim);
             let inside = canvas.pane(take_bottom(&mut area, sizes), outline);
             canvas.lines(
@@ -237,9 +244,18 @@ impl TimelineView {
         }
     }
 
-    /// Brings the list to where the request in question would run, each time that this changes.
+    /// Brings into view where and when the request in question would run, each time that this changes.
     fn follow_landing(&mut self, scene: Scene) {
-        let first = scene.landing.and_then(|landing| landing.nodes.first());
+        let Some(landing) = scene.landing else {
+            return;
+        };
+        if !self.is_span_chosen {
+            let wait = landing.start.since(scene.snapshot().taken);
+            while self.span + 1 < SPANS.len() && wait > self.seconds() * 7 / 8 {
+                self.span += 1;
+            }
+        }
+        let first = landing.nodes.first();
         if first == self.followed_landing.as_ref() || !scene.is_covered {
             return;
         }
@@ -319,7 +335,6 @@ impl TimelineView {
     }
 
     fn draw_nodes(&mut self, canvas: &mut Canvas, mut area: Rect, scene: Scene, ruler: &Ruler) {
-        self.follow_landing(scene);
         for row in self.nodes.window(area.height.into()) {
             let node = self.nodes.rows()[row];
             let mut label = scene.node_name(node).abridged(ruler.labels - 1);
@@ -367,14 +382,19 @@ impl TimelineView {
             ]
             .into_iter();
             let mut lines = Page::new();
-            for strip in strips::of_group(scene, group, ruler.axis, (each - 1).max(1)) {
+            // The figures of an only group are those of the whole, which have their own rows.
+            let has_figures = self.group_count > 1;
+            let rows = (each - usize::from(has_figures)).max(1);
+            for strip in strips::of_group(scene, group, ruler.axis, rows) {
                 lines.push(ruler.row(labels.next().unwrap_or_default(), strip));
             }
-            let label = match labels.next() {
-                Some(count) => count.text(),
-                None => "  free".into(),
-            };
-            lines.push(ruler.figures(&label, &group.curve, |amounts| amounts.free));
+            if has_figures {
+                let label = match labels.next() {
+                    Some(count) => count.text(),
+                    None => "  free".into(),
+                };
+                lines.push(ruler.figures(&label, &group.curve, |amounts| amounts.free));
+            }
             let mut place = take_top(&mut area, each);
             canvas.lines(place, lines);
             canvas.on_click(place, Target::Row(Pane::Main, number));
