@@ -36,6 +36,15 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// The sums of `name` before any job is counted.
+    pub fn without_jobs(name: Option<&Name>, blame: &Blame) -> Self {
+        Self {
+            name: name.cloned(),
+            stranded_gpus: blame.is_known().then_some(0.0),
+            ..Self::default()
+        }
+    }
+
     /// Counts one more row of the queue.
     pub fn add(&mut self, cluster: &Cluster, blame: &Blame, index: JobIndex) {
         let job = cluster.job(index);
@@ -90,11 +99,9 @@ pub fn sum(
             GroupBy::User => Some(&job.user),
             GroupBy::Account => job.account.as_ref(),
         };
-        let usage = groups.entry(name).or_insert_with(|| Usage {
-            name: name.cloned(),
-            stranded_gpus: blame.is_known().then_some(0.0),
-            ..Usage::default()
-        });
+        let usage = groups
+            .entry(name)
+            .or_insert_with(|| Usage::without_jobs(name, blame));
         usage.add(cluster, blame, index);
     }
     let mut rows: Vec<Usage> = groups.into_values().collect();

@@ -54,6 +54,8 @@ fn jobs_are_grouped_by_user_and_a_group_opens() {
     let mut rig = Rig::new(small_cluster());
     let screen = rig.resize(160, 30).press("3b").screen();
     assert_has(&screen, &["USER", "STRANDS", "root (you)"]);
+    // The columns are running jobs, GPUs, CPUs, memory, stranded GPUs and waiting jobs.
+    assert_has(&row(&screen, "bin  "), &["1 3 16 1000G 5 1"]);
     let screen = rig.press("/games\n\n").screen();
     assert_has(&screen, &["user games", "strands 6 GPUs"]);
     assert_lacks(&screen, &["big-run"]);

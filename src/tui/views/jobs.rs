@@ -338,14 +338,14 @@ fn why_no_jobs(scene: Scene) -> Line {
 
 /// Those who hold most come first.
 fn sum_up(scene: Scene, jobs: &[JobIndex], by: GroupBy) -> Vec<Usage> {
+    let blame = scene.analysis.blame();
     let mut groups: BTreeMap<Option<&Name>, Usage> = BTreeMap::new();
     for &job in jobs {
         let name = group_of(scene.analysis.job(job), by);
-        let group = groups.entry(name).or_insert_with(|| Usage {
-            name: name.cloned(),
-            ..Usage::default()
-        });
-        group.add(&scene.analysis.cluster, scene.analysis.blame(), job);
+        let group = groups
+            .entry(name)
+            .or_insert_with(|| Usage::without_jobs(name, blame));
+        group.add(&scene.analysis.cluster, blame, job);
     }
     let mut groups: Vec<Usage> = groups.into_values().collect();
     groups.sort_by_key(|it| Reverse((it.holds.gpus, it.holds.cpus, it.pending_jobs)));
