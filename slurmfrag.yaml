@@ -12,6 +12,8 @@
 #min_interval: 1
 # Seconds that one Slurm command may take.
 #timeout: 30
+# Whose past jobs sacct is asked for: all, own or off. A later file can only narrow it.
+#accounting: all
 
 # [trusted] Examples: where Slurm's commands are if not on PATH, and what --ssh and -M would say.
 #slurm_bin_dir: /usr/local/slurm/bin

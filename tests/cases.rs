@@ -2,6 +2,9 @@
 //! people's, so they stay outside the repository.
 
 mod support;
+#[allow(dead_code)]
+#[path = "../benches/measure/traces/mod.rs"]
+mod traces;
 
 use std::{
     collections::HashMap,
@@ -523,4 +526,14 @@ fn the_classes_are_right_on_the_captures_of_the_disagreements() {
             "{capture} {resource}"
         );
     }
+}
+
+#[test]
+fn run_times_on_the_graham_log_are_predicted_far_better_than_by_the_limit() {
+    let close = traces::run_times::measure(&case("traces/graham.csv.gz"));
+    println!(
+        "predicted {:.1}%, the limit {:.1}%",
+        close.predicted, close.limit
+    );
+    assert!(close.predicted >= 38.0 && close.limit < 26.0);
 }

@@ -101,3 +101,30 @@ pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
     home.write("capture/nodes.txt", node_list);
     home.path().join("capture")
 }
+
+/// Adds a `sacct.txt` of `jobs` past jobs to the capture. They end evenly over the last two weeks,
+/// and each has a name of its own.
+pub fn accounting(home: &Home, nodes: usize, jobs: usize) {
+    let mut random = Rng::with_seed(2);
+    let mut text = String::from(
+        "JobID|User|Account|Partition|State|Submit|Eligible|Start|End|TimelimitRaw|AllocTRES|NodeList|JobName\n",
+    );
+    for position in 0..jobs {
+        let id = 3_000_000 + position;
+        let end = TAKEN - (14 * 86_400 * (jobs - position) / jobs) as i64;
+        let minutes = 60 * random.i64(2..24);
+        let start = end - random.i64(1..minutes * 30);
+        let eligible = start - random.i64(0..7200);
+        let user = random.u32(..200);
+        let account = user % 30;
+        let gpus = random.u32(1..=4);
+        let node = random.usize(..nodes);
+        writeln!(
+            text,
+            "{id}|user{user}|lab{account}|gpu|COMPLETED|{eligible}|{eligible}|{start}|{end}|{minutes}|\
+             billing=32,cpu=32,gres/gpu={gpus},mem=200G,node=1|n{node:05}|run-{id}"
+        )
+        .unwrap();
+    }
+    home.write("capture/sacct.txt", text);
+}

@@ -7,24 +7,33 @@ mod rig;
 mod support;
 
 mod cluster;
+mod forecasts;
 mod generate;
 mod history;
 mod probe;
 mod scale;
 mod soak;
+mod traces;
 
 use std::{env, process::ExitCode};
 
 fn main() -> ExitCode {
     // Cargo adds `--bench` to the arguments.
-    let name = env::args().skip(1).find(|word| word != "--bench");
-    match name.as_deref() {
+    let words: Vec<String> = env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    match words.first().map(String::as_str) {
+        Some("traces") if words.len() == 2 => forecasts::accuracy(words[1].as_ref()),
+        Some("forecast") => forecasts::cost(),
         Some("cluster") => cluster::run(),
         Some("scale") => scale::run(),
         Some("history") => history::run(),
         Some("soak") => soak::run(),
         _ => {
-            eprintln!("name one of: cluster (on the Slurm in SLURM_CONF), scale, history, soak");
+            eprintln!(
+                "name one of: cluster (on the Slurm in SLURM_CONF), scale, history, soak, forecast, traces FOLDER"
+            );
             return ExitCode::from(2);
         }
     }

@@ -13,15 +13,6 @@ use crate::{
 /// Data of up to this age shows the cluster as it is now.
 const CURRENT_SECONDS: i64 = 60;
 
-/// The queries that every verdict needs.
-const ALWAYS_NEEDED: [Query; 5] = [
-    Query::Nodes,
-    Query::Queue,
-    Query::Partitions,
-    Query::Reservations,
-    Query::Config,
-];
-
 /// The queries that most polls leave out, although their answers can change at any moment.
 const SLOW: [Query; 3] = [Query::Partitions, Query::Reservations, Query::Usage];
 
@@ -45,7 +36,7 @@ impl Doubt {
         if snapshot.missing(Query::Nodes).is_some() {
             return Self::query_failed(snapshot, Query::Nodes);
         }
-        Self::of_any(snapshot, &ALWAYS_NEEDED)
+        Self::of_any(snapshot, &Query::FOR_VERDICTS)
     }
 
     /// The first of `queries` that the controller has failed to answer.

@@ -1,11 +1,14 @@
 //! The viewer's jobs in all partitions, with each array as one, and with those that have ended.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
-use super::{owner::Analysis, why::Why};
+use super::{efficiency::Efficiency, owner::Analysis, recorded_jobs, why::Why};
 use crate::{
-    cluster::{Cluster, JobIndex},
-    model::{Job, JobOutcome, Snapshot, Time},
+    cluster::JobIndex,
+    model::{Job, JobHistory, JobId, JobOutcome, Snapshot, Time},
 };
 
 /// The most ended jobs and tasks that are remembered.
@@ -96,6 +99,8 @@ pub struct MyJob {
     pub failed_task: Option<Job>,
     /// When it, or the last of the tasks that run now, reaches its time limit. `None` if none runs.
     pub runs_until: Option<Time>,
+    /// Only with a history, for a job or an array that has ended.
+    pub efficiency: Option<Efficiency>,
 }
 
 /// The order in which the jobs are listed.
@@ -143,7 +148,7 @@ struct Member<'a> {
     row: Option<JobIndex>,
 }
 
-fn my_job(members: &[Member], ended: &EndedJobs) -> Option<MyJob> {
+fn my_job(members: &[Member], ended: &EndedJobs, history: Option<&JobHistory>) -> Option<MyJob> {
     let standing = |member: &&Member| {
         (
             member.job.is_pending(),
@@ -162,7 +167,12 @@ fn my_job(members: &[Member], ended: &EndedJobs) -> Option<MyJob> {
         row,
         tasks: None,
         failed_task: None,
+        efficiency: None,
     };
+    if let (None, Some(history)) = (row, history) {
+        let jobs: Vec<&Job> = members.iter().map(|member| member.job).collect();
+        my_job.efficiency = Efficiency::of(&jobs, history);
+    }
     if job.array.is_some() {
         let jobs = members.iter().map(|member| member.job);
         let mut tasks = Tasks::default();
@@ -180,8 +190,26 @@ fn my_job(members: &[Member], ended: &EndedJobs) -> Option<MyJob> {
     Some(my_job)
 }
 
+/// The viewer's recent jobs that accounting has, and that squeue never showed or has forgotten.
+fn only_in(history: &JobHistory, snapshot: &Snapshot, ended: &EndedJobs) -> Vec<Job> {
+    let queued = snapshot
+        .known_jobs()
+        .iter()
+        .filter(|job| snapshot.is_mine(job));
+    let listed: HashSet<JobId> = queued.chain(ended.by_id.values()).map(JobId::of).collect();
+    let runs = recorded_jobs::latest(snapshot, history).into_iter();
+    runs.filter(|job| !listed.contains(&job.id))
+        .map(recorded_jobs::as_ended_row)
+        .collect()
+}
+
 /// The running jobs first, then the waiting ones, and then those that have ended, the latest first.
-pub fn jobs(cluster: &Cluster, ended: &EndedJobs) -> Vec<MyJob> {
+pub fn jobs(analysis: &Analysis, ended: &EndedJobs) -> Vec<MyJob> {
+    let cluster = &analysis.cluster;
+    let history = analysis.hindsight.history().map(AsRef::as_ref);
+    let recorded = history
+        .map(|history| only_in(history, &cluster.snapshot, ended))
+        .unwrap_or_default();
     let mut families: BTreeMap<u32, Vec<Member>> = BTreeMap::new();
     for (index, job) in cluster
         .jobs()
@@ -193,7 +221,7 @@ pub fn jobs(cluster: &Cluster, ended: &EndedJobs) -> Vec<MyJob> {
             .or_default()
             .push(Member { job, row });
     }
-    for job in ended.by_id.values() {
+    for job in ended.by_id.values().chain(&recorded) {
         families
             .entry(number(job))
             .or_default()
@@ -201,7 +229,7 @@ pub fn jobs(cluster: &Cluster, ended: &EndedJobs) -> Vec<MyJob> {
     }
     let mut jobs: Vec<MyJob> = families
         .values()
-        .filter_map(|members| my_job(members, ended))
+        .filter_map(|members| my_job(members, ended, history))
         .collect();
     jobs.sort_by_key(MyJob::rank);
     jobs

@@ -2,16 +2,18 @@
 
 use std::sync::OnceLock;
 
+use super::hindsight::Hindsight;
 use crate::{
     capacity::{
         Availability, Blame, Capacity, ClusterCapacity, Scope,
         usage::{self, GroupBy, Usage},
     },
     cluster::{Cluster, JobIndex, NoSuchPartition, NodeIndex, PartitionIndex},
-    model::{Job, Node, Partition, Request, Snapshot},
+    model::{Gap, Job, Node, Partition, Query, Request, Snapshot},
     scheduling::{
         Plan, SimulationOptions,
         fit::{self, Answer},
+        forecast::{Forecast, Forecaster, ShorterLimit},
     },
 };
 
@@ -22,6 +24,7 @@ pub struct Analysis {
     pub cluster: Cluster,
     capacity: ClusterCapacity,
     plan: OnceLock<Plan>,
+    pub hindsight: Hindsight,
 }
 
 impl Analysis {
@@ -31,7 +34,12 @@ impl Analysis {
             capacity: ClusterCapacity::new(&cluster),
             cluster,
             plan: OnceLock::new(),
+            hindsight: Hindsight::NotAsked,
         }
+    }
+
+    pub fn with_hindsight(self, hindsight: Hindsight) -> Self {
+        Self { hindsight, ..self }
     }
 
     /// Works out now all that the screen shows unasked, so that no frame has to. This does not
@@ -125,6 +133,35 @@ impl Analysis {
 
     /// Judges `request` as if the viewer submitted it now.
     pub fn fit(&self, request: &Request) -> Result<Answer, NoSuchPartition> {
-        fit::answer(&self.cluster, self.plan(), request)
+        let mut answer = fit::answer(&self.cluster, self.plan(), request)?;
+        if let Some((experience, forecaster)) = self.hindsight.experience().zip(self.forecaster()) {
+            answer.forecast = forecaster.of_request(request, &answer.judgement);
+            answer.shorter_limit = ShorterLimit::find(
+                &self.cluster,
+                self.plan(),
+                experience,
+                request,
+                &answer.judgement,
+            );
+        }
+        Ok(answer)
+    }
+
+    /// For several forecasts in a row. `None` without a history, or if a query has failed that it needs.
+    pub fn forecaster(&self) -> Option<Forecaster<'_>> {
+        let experience = self.hindsight.experience()?;
+        let has_failed = |query: &Query| self.snapshot().gap(*query) == Some(Gap::Failed);
+        let is_complete = !Query::FOR_VERDICTS.iter().any(has_failed);
+        is_complete.then(|| Forecaster::new(&self.cluster, self.plan(), experience))
+    }
+
+    /// The forecast for a row of the queue. It runs the scheduler model, so it is not for a frame.
+    pub fn forecast(&self, job: JobIndex) -> Forecast {
+        if !self.job(job).is_pending() {
+            return Forecast::default();
+        }
+        self.forecaster()
+            .map(|forecaster| forecaster.of_job(job))
+            .unwrap_or_default()
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     scheduling::{
         AtLimit, Judgement, Obstacle, Outcome, Verdict,
         fit::{self, Fix},
+        forecast::Forecast,
         policy::{
             Terms,
             preemption::{self, Risk},
@@ -69,6 +70,7 @@ pub struct Why {
     /// The model's judgement of a waiting job, if it has one.
     pub judgement: Option<Judgement>,
     pub start: Option<PlannedStart>,
+    pub forecast: Forecast,
     /// The changes that would start a waiting job sooner, best first.
     pub fixes: Vec<Fix>,
     /// Whether the job can be preempted while it runs.
@@ -96,6 +98,7 @@ impl Why {
             demand_ahead,
             cause: Cause::given(analysis, job, judgement.as_ref()),
             start: start_given(analysis, job, judgement.as_ref()),
+            forecast: analysis.forecast(job),
             judgement,
             fixes: fixes.unwrap_or_default(),
             risk: Risk::to_job(cluster, analysis.job(job)),

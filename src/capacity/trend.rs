@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{scope::Scope, tally::Tally};
-use crate::model::{Name, Snapshot, Time, Zone};
+use crate::model::{Mebibytes, Name, Snapshot, Time, Zone};
 
 /// The most points kept in memory for one partition. Past it, every other point is dropped.
 const MOST_POINTS: usize = 480;
@@ -59,6 +59,11 @@ impl Point {
             point.cpus_wanted = Some(logged.cpus);
         }
         point
+    }
+
+    /// `None` in a past that was rebuilt from only some of the jobs, or without their nodes.
+    pub fn free_nodes(&self) -> Option<u64> {
+        (self.cpu.unknown == 0).then_some(self.wholly_free_nodes)
     }
 
     /// The seconds until `next`, or `None` if there is a gap between the two points.
@@ -134,6 +139,15 @@ pub struct Strander {
     pub name: Name,
     pub user: Name,
     pub gpu_hours: f64,
+    /// Where accounting tells.
+    pub memory: Option<MemoryUse>,
+}
+
+/// The memory that a job had over all its nodes, and how much of it the job used at its peak.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryUse {
+    pub asked: Mebibytes,
+    pub used: Mebibytes,
 }
 
 /// A stretch of one partition's history, or of the whole cluster's.
@@ -171,7 +185,7 @@ impl Series {
         for point in &self.points {
             by_hour[zone.at(point.at).hour() as usize].push(point);
         }
-        let has_free_node = |point: &Point| Some(f64::from(point.wholly_free_nodes > 0));
+        let has_free_node = |point: &Point| Some(f64::from(point.free_nodes()? > 0));
         by_hour.map(|points| mean(points, has_free_node))
     }
 }

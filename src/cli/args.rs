@@ -181,7 +181,7 @@ pub enum Command {
     Serve(Serve),
     /// Draw the trends in the log and sum them up
     #[command(
-        after_help = "Examples:\n  slurmfrag history --since 7d -p gpu\n  slurmfrag history --demo --csv"
+        after_help = "Examples:\n  slurmfrag history --since 7d -p gpu\n  slurmfrag history --accounting\n  slurmfrag history --demo --csv"
     )]
     History {
         #[command(flatten)]
@@ -189,6 +189,9 @@ pub enum Command {
         /// Print the series as CSV
         #[arg(long)]
         csv: bool,
+        /// Rebuild the past from sacct, with no log [default: the last 7 days]
+        #[arg(long, conflicts_with = "dir")]
+        accounting: bool,
     },
     /// Open the dashboard over the log
     #[command(after_help = "Example:\n  slurmfrag replay --since yesterday")]
@@ -305,7 +308,12 @@ impl Args {
                 "--json cannot be used with --graphite or --csv",
             ));
         }
-        if let Command::History { range, .. } | Command::Replay(range) = command
+        if let Command::History {
+            range,
+            accounting: false,
+            ..
+        }
+        | Command::Replay(range) = command
             && range.dir.is_none()
             && let Some(from) = &self.global.from
             && !Path::new(from).is_dir()

@@ -161,22 +161,6 @@ impl Context {
         .await
     }
 
-    /// The same for a verdict, which states the age of old data. There is none if a query has failed
-    /// that every verdict needs.
-    pub async fn verdict_on(
-        &self,
-        snapshot: Snapshot,
-        write: impl FnOnce(&Analysis, &mut Output) -> Outcome + Send + 'static,
-    ) -> Outcome {
-        if let Some(doubt) = Doubt::of_queries(&snapshot) {
-            return Err(doubt.into());
-        }
-        if let Some(doubt) = Doubt::of_age(&snapshot, now()) {
-            tell(&format!("warning: {}", report::doubt::sentence(&doubt)));
-        }
-        self.report_on(snapshot, write).await
-    }
-
     /// Polls once and prints a report.
     pub async fn report(
         &self,
@@ -186,4 +170,15 @@ impl Context {
         let snapshot = self.source().await?.poll(need).await?;
         self.report_on(snapshot, write).await
     }
+}
+
+/// States the age of old data. Fails if a query has failed that every verdict needs.
+pub fn check_for_verdict(snapshot: &Snapshot) -> Result<(), Failure> {
+    if let Some(doubt) = Doubt::of_queries(snapshot) {
+        return Err(doubt.into());
+    }
+    if let Some(doubt) = Doubt::of_age(snapshot, now()) {
+        tell(&format!("warning: {}", report::doubt::sentence(&doubt)));
+    }
+    Ok(())
 }

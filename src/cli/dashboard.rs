@@ -2,12 +2,13 @@
 
 use std::{io, sync::Arc};
 
-use tokio::sync::mpsc;
+use tokio::{runtime::Handle, sync::mpsc};
 
 use super::{Context, Failure, Outcome, args::Range, log, past::Past};
 use crate::{
-    history::Archive,
-    model::Origin,
+    analysis::Analysis,
+    history::{Archive, Rebuild, culprit_memory},
+    model::{Origin, Whose},
     report::{Line, Tone, words},
     source::{now, poller::Poller},
     tui::{
@@ -69,13 +70,16 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     let app = App::new(context.config.theme.clone(), partition.as_deref(), now());
     let notices = context.config.notices.clone();
     let notify_command = context.config.notify_command.clone();
+    let past = poller.past.clone();
+    let runtime = Handle::current();
     let read_log = move |cluster: Option<&str>| {
         // A log says nothing about a saved file.
-        if is_current {
+        let log = if is_current {
             recent_log(&context, cluster)
         } else {
             None
-        }
+        };
+        log.or_else(|| rebuilt_past(runtime.block_on(past.analysis_with_hindsight())?.as_ref()))
     };
     show(
         app,
@@ -110,6 +114,24 @@ fn recent_log(context: &Context, cluster: Option<&str>) -> Option<Logged> {
         format!("the last {TREND_DAYS} days in {dir}")
     };
     Some(logged(archive, place))
+}
+
+/// The same days from accounting, for where there is no log.
+fn rebuilt_past(analysis: &Analysis) -> Option<Logged> {
+    let snapshot = analysis.snapshot();
+    let history = analysis.hindsight.history()?;
+    let since = snapshot.taken.plus(-i64::from(TREND_DAYS) * 86_400);
+    let rebuild = Rebuild::new(snapshot, history, since..snapshot.taken).starting_at_first_job();
+    if !rebuild.has_jobs() {
+        return None;
+    }
+    let mut archive = rebuild.archive();
+    culprit_memory::fill_in(&mut archive, history);
+    let place = match history.coverage.whose {
+        Whose::Own => "your own jobs, rebuilt from accounting",
+        _ => "rebuilt from accounting, as if today's nodes had always been up",
+    };
+    Some(logged(archive, place.into()))
 }
 
 /// Opens the dashboard on the log.

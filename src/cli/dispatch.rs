@@ -2,7 +2,8 @@
 
 use super::{
     Args, Context, Failure, Outcome, args::Command, capture, dashboard, debug_log, fit, free,
-    history, jobs, limits, log, manual, metrics, mine, overview, sched, serve, why,
+    history, jobs, limits, log, manual, metrics, mine, overview, past::Period, rebuilt, sched,
+    serve, why,
 };
 
 /// Runs the command in `args`. Without one it logs, opens the dashboard or prints the overview.
@@ -43,7 +44,20 @@ pub async fn run(mut args: Args, has_screen: bool) -> Outcome {
         Some(Command::Sched { graphite }) => sched::run(context, graphite).await,
         Some(Command::Metrics { output, series }) => metrics::run(context, output, series).await,
         Some(Command::Serve(serve)) => serve::run(context, serve).await,
-        Some(Command::History { range, csv }) => {
+        Some(Command::History {
+            range,
+            csv,
+            accounting: true,
+        }) => {
+            rebuilt::run(
+                context,
+                Period::of(&range)?,
+                range.partition.or(partition),
+                csv,
+            )
+            .await
+        }
+        Some(Command::History { range, csv, .. }) => {
             history::run(context, range.or_partition(partition), csv).await
         }
         Some(Command::Replay(range)) if has_screen => {

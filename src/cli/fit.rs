@@ -2,11 +2,12 @@
 
 use super::{
     args::{Fit, Global},
-    context::Context,
+    context::{Context, check_for_verdict},
     failure::{Failure, Outcome},
     fit_asked,
     fit_job::{SubmitHost, follow_job_to_cluster},
     fit_json, fit_wait,
+    hindsight::Purpose,
     output::tell,
 };
 use crate::{
@@ -53,30 +54,47 @@ pub async fn run(
         .is_some_and(|test| test.acceptance == Acceptance::Refused);
 
     let mut source = host.into_source(&context).await?;
-    let snapshot = if args.until_fits && !is_refused {
-        fit_wait::until_settled(source, &submission).await?
+    let (snapshot, source) = if args.until_fits && !is_refused {
+        (fit_wait::until_settled(source, &submission).await?, None)
     } else {
-        source.poll(Need::Policy).await?
+        (source.poll(Need::Policy).await?, Some(source))
     };
     let request = submission.request_on(&snapshot)?;
-    let report = context.verdict_on(snapshot, move |analysis, output| {
-        let mut answer = analysis.fit(&request)?;
-        if is_refused {
-            answer.overrule_by_refusal();
-        } else if let Some(doubt) = Doubt::of_verdict(analysis.snapshot(), &answer.caveats) {
-            return Err(doubt.into());
-        }
-        let printed = output.either(
-            || page(analysis, &request, &answer, test.as_ref()),
-            || fit_json::of(analysis, &request, &answer, test.as_ref()),
-        );
-        match printed.map_err(Failure::from) {
-            // `fit | head -1` still exits with the verdict.
-            Ok(()) | Err(Failure::ClosedPipe) => Ok(exit_code(answer.judgement.verdict())),
-            Err(failure) => Err(failure),
-        }
-    });
+    check_for_verdict(&snapshot)?;
+    let asked = request.clone();
+    let wants_json = context.json;
+    let purpose = move |analysis: &Analysis| purpose(analysis, &asked, wants_json);
+    let report =
+        context.report_with_hindsight(source, snapshot, purpose, move |analysis, output| {
+            let mut answer = analysis.fit(&request)?;
+            if is_refused {
+                answer.overrule_by_refusal();
+            } else if let Some(doubt) = Doubt::of_verdict(analysis.snapshot(), &answer.caveats) {
+                return Err(doubt.into());
+            }
+            let printed = output.either(
+                || page(analysis, &request, &answer, test.as_ref()),
+                || fit_json::of(analysis, &request, &answer, test.as_ref()),
+            );
+            match printed.map_err(Failure::from) {
+                // `fit | head -1` still exits with the verdict.
+                Ok(()) | Err(Failure::ClosedPipe) => Ok(exit_code(answer.judgement.verdict())),
+                Err(failure) => Err(failure),
+            }
+        });
     report.await
+}
+
+fn purpose(analysis: &Analysis, request: &Request, wants_json: bool) -> Purpose {
+    match analysis
+        .fit(request)
+        .map(|answer| answer.judgement.verdict())
+    {
+        Ok(Verdict::BehindQueue | Verdict::Later) => Purpose::Forecast,
+        Ok(Verdict::Now) if request.array.is_some() => Purpose::Forecast,
+        Ok(Verdict::Now) if wants_json => Purpose::Completeness,
+        _ => Purpose::Nothing,
+    }
 }
 
 fn exit_code(verdict: Verdict) -> u8 {

@@ -8,6 +8,7 @@ use crate::{
     document::commands::fit::{
         DeadlineJson, FitJson, JudgementJson, ShortfallJson, SuggestionJson,
     },
+    document::commands::forecast::ForecastJson,
     model::{Name, Request, hostlist},
     report::{self, fit::options},
     scheduling::{
@@ -29,6 +30,12 @@ pub fn of(
         origin: snapshot.origin,
         request: options::of(request, &snapshot.rules).join(" "),
         judgement: judgement(analysis, request, &answer.judgement),
+        forecast: ForecastJson::new(
+            answer.forecast,
+            report::forecast::basis(analysis, answer.forecast),
+            &snapshot.zone,
+        ),
+        shorter_limit_minutes: answer.shorter_limit.map(|advice| advice.limit),
         suggestions: answer
             .suggestions
             .iter()

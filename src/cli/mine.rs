@@ -3,6 +3,7 @@
 use super::{
     context::Context,
     failure::{Failure, Outcome},
+    hindsight::Purpose,
     why::fixes_json,
 };
 use crate::{
@@ -11,28 +12,35 @@ use crate::{
         mine::{self, EndedJobs, Explained},
         why::planned_start,
     },
-    document::commands::{MineJson, MyJobJson},
-    report::{self, causes, reasons},
+    document::commands::{MineJson, MyJobJson, forecast::ForecastJson},
+    report::{self, causes, forecast, reasons},
     source::Need,
 };
 
 pub async fn run(context: Context) -> Outcome {
-    let report = context.report(Need::OwnJobs, |analysis, output| {
-        let snapshot = analysis.snapshot();
-        let Some(viewer) = &snapshot.viewer else {
-            return Err(Failure::usage(
-                "this source does not say which jobs are yours; try `slurmfrag jobs --by user`",
-            ));
-        };
-        let jobs = mine::jobs(&analysis.cluster, &EndedJobs::of(snapshot));
-        let jobs = mine::explain(analysis, jobs);
-        let rows = jobs.iter().map(|job| json(analysis, job));
-        output.either(
-            || report::mine::page(analysis, &jobs),
-            || MineJson::new(snapshot, viewer, rows.collect()),
-        )?;
-        Ok(0)
-    });
+    let mut source = context.source().await?;
+    let snapshot = source.poll(Need::OwnJobs).await?;
+    let report = context.report_with_hindsight(
+        Some(source),
+        snapshot,
+        |_| Purpose::OwnJobs,
+        |analysis, output| {
+            let snapshot = analysis.snapshot();
+            let Some(viewer) = &snapshot.viewer else {
+                return Err(Failure::usage(
+                    "this source does not say which jobs are yours; try `slurmfrag jobs --by user`",
+                ));
+            };
+            let jobs = mine::jobs(analysis, &EndedJobs::of(snapshot));
+            let jobs = mine::explain(analysis, jobs);
+            let rows = jobs.iter().map(|job| json(analysis, job));
+            output.either(
+                || report::mine::page(analysis, &jobs),
+                || MineJson::new(snapshot, viewer, rows.collect()),
+            )?;
+            Ok(0)
+        },
+    );
     report.await
 }
 
@@ -60,6 +68,11 @@ fn json(analysis: &Analysis, Explained { my_job, why }: &Explained) -> MyJobJson
         if Doubt::of_queries(snapshot).is_none() {
             json.fixes = Some(fixes_json(analysis, why));
         }
+        json.forecast = ForecastJson::new(
+            why.forecast,
+            forecast::basis(analysis, why.forecast),
+            &snapshot.zone,
+        );
     }
     json
 }

@@ -30,7 +30,7 @@ const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LogError {
-    #[error("cannot read the log in {}: {cause}. `slurmfrag --log` writes one", dir.display())]
+    #[error("cannot read the log in {}: {cause}. `slurmfrag --log` writes one, and `history --accounting` needs none", dir.display())]
     Folder { dir: PathBuf, cause: io::Error },
     #[error("{file}: {cause}")]
     File { file: String, cause: ReadError },
@@ -42,6 +42,24 @@ pub enum LogError {
         wanted: String,
         logged: String,
     },
+}
+
+/// The times of `--since` and `--until`.
+#[derive(Clone, Copy)]
+pub struct Period {
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+impl Period {
+    pub fn of(range: &Range) -> Result<Self, Failure> {
+        let since = parse_time("--since", range.since.as_deref(), Edge::Start)?;
+        let until = parse_time("--until", range.until.as_deref(), Edge::End)?;
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(Failure::usage("--since is later than --until"));
+        }
+        Ok(Self { since, until })
+    }
 }
 
 /// A stretch of a log folder, or of the demo's past.
@@ -57,11 +75,7 @@ pub struct Past {
 
 impl Past {
     pub fn new(context: &Context, range: &Range) -> Result<Self, Failure> {
-        let since = parse_time("--since", range.since.as_deref(), Edge::Start)?;
-        let until = parse_time("--until", range.until.as_deref(), Edge::End)?;
-        if since.zip(until).is_some_and(|(since, until)| since > until) {
-            return Err(Failure::usage("--since is later than --until"));
-        }
+        let Period { since, until } = Period::of(range)?;
         if context.demo && range.dir.is_some() {
             return Err(Failure::usage(
                 "--demo has a history of its own; give it or a folder, not both",

@@ -37,7 +37,7 @@ pub async fn run(context: Context, args: args::Serve) -> Outcome {
         tokio::spawn(log::follow(poller.feed.clone(), logger, None, tell));
     }
     tokio::spawn(tell_of_changes(poller.feed.clone(), options.clone()));
-    match serve::run(listener, Routes::new(poller.feed.clone(), options)).await {}
+    match serve::run(listener, Routes::new(&poller, options)).await {}
 }
 
 /// tokio would look a host's name up on a new thread, and panic at the user's limit on processes.

@@ -1,8 +1,9 @@
 //! `slurmfrag why`.
 
 use super::{
-    context::Context,
+    context::{Context, check_for_verdict},
     failure::{Failure, Outcome},
+    hindsight::Purpose,
 };
 use crate::{
     analysis::{
@@ -12,6 +13,7 @@ use crate::{
     document::{
         commands::{
             breach::BreachJson,
+            forecast::ForecastJson,
             why::{FixJson, WhyJson},
         },
         rounded,
@@ -29,19 +31,39 @@ pub async fn run(context: Context, typed_id: String) -> Outcome {
         .next()
         .and_then(|number| number.parse().ok());
     let need = Need::Job(number.unwrap_or_default());
-    let snapshot = context.source().await?.poll(need).await?;
-    let report = context.verdict_on(snapshot, move |analysis, output| {
-        let Some(job) = why::find(analysis, &id) else {
-            return Err(not_in_queue(analysis, &id));
-        };
-        let why = Why::new(analysis, job);
-        output.either(
-            || report::why::page(analysis, &why),
-            || json(analysis, &why),
-        )?;
-        Ok(0)
-    });
+    let mut source = context.source().await?;
+    let snapshot = source.poll(need).await?;
+    check_for_verdict(&snapshot)?;
+    let asked = id.clone();
+    let purpose = move |analysis: &Analysis| purpose(analysis, &asked);
+    let report =
+        context.report_with_hindsight(Some(source), snapshot, purpose, move |analysis, output| {
+            let Some(job) = why::find(analysis, &id) else {
+                return Err(not_in_queue(analysis, &id));
+            };
+            let why = Why::new(analysis, job);
+            output.either(
+                || report::why::page(analysis, &why),
+                || json(analysis, &why),
+            )?;
+            Ok(0)
+        });
     report.await
+}
+
+/// Nothing tells when a hold or a dependency ends, so such a job has no forecast.
+fn purpose(analysis: &Analysis, id: &str) -> Purpose {
+    let can_be_forecast = why::find(analysis, id).is_some_and(|index| {
+        let job = analysis.job(index);
+        job.is_planned_by_backfill()
+            || job.waits_for_limit()
+            || job.reason_code() == "JobArrayTaskLimit"
+    });
+    if can_be_forecast {
+        Purpose::Forecast
+    } else {
+        Purpose::Nothing
+    }
 }
 
 /// The job id in what the user typed.
@@ -118,6 +140,11 @@ fn json(analysis: &Analysis, why: &Why) -> WhyJson {
             .map(|cause| causes::in_full(snapshot, cause, job)),
         planned_start: planned.map(|start| in_zone(start.at)),
         planned_by,
+        forecast: ForecastJson::new(
+            why.forecast,
+            report::forecast::basis(analysis, why.forecast),
+            &snapshot.zone,
+        ),
         planned_nodes: if planned_by == Some(Planner::Slurm) {
             job.planned_nodes.clone()
         } else {

@@ -70,6 +70,8 @@ pub enum ValueError {
     EmptyPath,
     #[error("`{0}` is neither true nor false")]
     NotABoolean(String),
+    #[error("`{0}` is not one of all, own and off")]
+    NotAnAccountingScope(String),
     #[error("`{0}` is not a theme; use dark, light, colorblind or colorblind-light")]
     NotATheme(String),
     #[error("`{0}` has a quote that is never closed")]

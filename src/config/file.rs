@@ -6,7 +6,7 @@ use anstyle::Style;
 use serde::Deserialize;
 
 use super::{
-    Config, ResourceTheme, Theme, ThemeName, ValueError,
+    AccountingScope, Config, ResourceTheme, Theme, ThemeName, ValueError,
     error::UnknownResource,
     theme::canonical,
     values::{CommandWords, Days, FromText, Minutes, Pattern, Scalar, Seconds, Symbol},
@@ -29,6 +29,7 @@ pub struct File {
     ssh: Key<String>,
     cluster: Key<String>,
     from: Key<String>,
+    accounting: Key<AccountingScope>,
     stranded: Option<Stranded>,
     default_resource: Key<String>,
     gres_patterns: Option<BTreeMap<ResourceName, Option<Gres>>>,
@@ -133,6 +134,17 @@ impl FromText for ResourceName {
             return Err(ValueError::NotAResourceName(text.into()));
         }
         Ok(Self(name))
+    }
+}
+
+impl FromText for AccountingScope {
+    fn from_text(text: &str) -> Result<Self, ValueError> {
+        match (text.trim().to_lowercase().as_str(), bool::from_text(text)) {
+            ("all", _) | (_, Ok(true)) => Ok(Self::All),
+            ("own", _) => Ok(Self::Own),
+            (_, Ok(false)) => Ok(Self::Off),
+            _ => Err(ValueError::NotAnAccountingScope(text.into())),
+        }
     }
 }
 
@@ -250,6 +262,9 @@ impl File {
         }
         if let Some(Scalar(Seconds(timeout))) = self.timeout.take() {
             config.timeout = timeout;
+        }
+        if let Some(Scalar(scope)) = self.accounting.take() {
+            config.accounting = config.accounting.min(scope);
         }
         set_optional(&mut config.slurm_bin_dir, self.slurm_bin_dir.take());
         set_or_clear(&mut config.ssh, self.ssh.take());

@@ -21,6 +21,8 @@ pub struct Config {
     pub ssh: Option<String>,
     pub cluster: Option<String>,
     pub from: Option<String>,
+    /// No later file can widen it.
+    pub accounting: AccountingScope,
     pub stranded: Stranded,
     pub patterns: GresPatterns,
     pub theme: Theme,
@@ -30,6 +32,14 @@ pub struct Config {
     pub serve: Serve,
     /// Messages for the user about keys that were ignored.
     pub notices: Vec<String>,
+}
+
+/// Whose past jobs are read from accounting. The narrowest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AccountingScope {
+    Off,
+    Own,
+    All,
 }
 
 /// The thresholds that were set. The others stay as the source has them.
@@ -71,6 +81,7 @@ impl Default for Config {
             ssh: None,
             cluster: None,
             from: None,
+            accounting: AccountingScope::All,
             stranded: Stranded::default(),
             patterns: GresPatterns::default(),
             theme: Theme::default(),

@@ -15,7 +15,7 @@ mod values;
 mod yaml;
 
 pub use error::{Error, ValueError};
-pub use merged::{Config, Logging, MIN_INTERVAL, Serve, Stranded};
+pub use merged::{AccountingScope, Config, Logging, MIN_INTERVAL, Serve, Stranded};
 pub use palette::ThemeName;
 pub use patterns::GresPatterns;
 pub use search::SearchPath;

@@ -33,24 +33,41 @@ const ENDED: [Ended; 2] = [
     },
 ];
 
-/// A row for each, with the fields and separators of `format`.
-pub fn print(now: i64, format: &QueueFormat) -> String {
-    let mut text = String::new();
-    for ended in ENDED {
-        let submission = ended.lane.submit(now - ended.minutes * MINUTE);
-        let job = Job {
+pub const NODE: &str = "l40s-02";
+
+impl Ended {
+    fn job(&self, now: i64) -> Job {
+        let submission = self.lane.submit(now - self.minutes * MINUTE);
+        Job {
             start: Some(submission.time),
             cpus: 8,
             memory_gib: 32,
             device: Device::Gpu("l40s"),
             slots: 1,
-            ..Job::new(submission, USER, ended.name)
-        };
+            ..Job::new(submission, USER, self.name)
+        }
+    }
+}
+
+/// Each job with its end and its state.
+pub fn runs(now: i64) -> [(Job, i64, &'static str); 2] {
+    ENDED.map(|ended| {
+        let job = ended.job(now);
+        let end = job.submitted + ended.minutes * MINUTE;
+        (job, end, ended.state)
+    })
+}
+
+/// A row for each, with the fields and separators of `format`.
+pub fn print(now: i64, format: &QueueFormat) -> String {
+    let mut text = String::new();
+    for ended in ENDED {
+        let job = ended.job(now);
         let value = |field: &String| match field.as_str() {
             "State" => ended.state.into(),
             "exit_code" => ended.exit_code.into(),
             "EndTime" => (job.submitted + ended.minutes * MINUTE).to_string(),
-            "NodeList" => "l40s-02".into(),
+            "NodeList" => NODE.into(),
             "BatchFlag" => "1".into(),
             "WorkDir" => format!("/home/{USER}/experiments"),
             "StdOut" => "logs/%x-%j.out".into(),

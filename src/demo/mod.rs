@@ -7,6 +7,7 @@ mod ended;
 mod job;
 mod pending;
 mod policy;
+mod sacct;
 mod scontrol;
 mod sdiag;
 mod squeue;
@@ -20,6 +21,7 @@ use crate::{
 };
 
 pub use cluster::USER;
+pub use sacct::{HISTORY_SECONDS, print as sacct};
 
 /// How [`output`] prints the queue.
 pub fn queue_format() -> QueueFormat {

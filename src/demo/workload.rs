@@ -45,24 +45,50 @@ const SWEEP_ROUNDS: i64 = 40;
 /// The share of its shifts in which an ordinary node holds a job that strands GPUs.
 const HOG_CHANCE: f64 = 0.14;
 
+/// A job, and when it ends.
+type Run = (Job, i64);
+
 /// Every job that runs at `now`.
 pub fn running(now: i64) -> Vec<Job> {
     let mut jobs = Vec::with_capacity(256);
     for group in NODE_GROUPS.iter() {
-        let shift = group.shift(now);
-        let mut rng = seeded(group.index.into(), shift.number);
-        match group.role {
-            Role::Out(..) => {}
-            Role::Campaign(..) => jobs.extend(campaign(group, shift)),
-            Role::Sweep => jobs.extend(sweep_tasks(group, shift)),
-            Role::Hogged => jobs.extend(hogged(group, shift, &mut rng)),
-            Role::Shared if !group.hardware.is_interactive() && rng.f64() < HOG_CHANCE => {
-                jobs.extend(hogged(group, shift, &mut rng));
+        for (job, end) in runs_in(group, group.shift(now)) {
+            if job.start <= Some(now) && now < end {
+                jobs.push(job);
             }
-            _ => jobs.extend(mixed(group, shift, &mut rng, now)),
         }
     }
     jobs
+}
+
+/// Every job that ended after `since`, up to `until`.
+pub fn ended_between(since: i64, until: i64) -> Vec<Run> {
+    let mut runs = Vec::new();
+    for group in NODE_GROUPS.iter() {
+        let mut shift = group.shift(since);
+        while shift.start < until {
+            runs.extend(runs_in(group, shift));
+            shift = group.shift(shift.start + shift.length);
+        }
+    }
+    runs.retain(|(_, end)| since < *end && *end <= until);
+    runs
+}
+
+fn runs_in(group: &'static NodeGroup, shift: Shift) -> Vec<Run> {
+    let mut rng = seeded(group.index.into(), shift.number);
+    let for_whole_shift: Vec<Job> = match group.role {
+        Role::Out(..) => Vec::new(),
+        Role::Campaign(..) => campaign(group, shift).into_iter().collect(),
+        Role::Sweep => sweep_tasks(group, shift),
+        Role::Hogged => hogged(group, shift, &mut rng).into(),
+        Role::Shared if !group.hardware.is_interactive() && rng.f64() < HOG_CHANCE => {
+            hogged(group, shift, &mut rng).into()
+        }
+        _ => return mixed(group, shift, &mut rng),
+    };
+    let end = shift.start + shift.length;
+    for_whole_shift.into_iter().map(|job| (job, end)).collect()
 }
 
 /// The job that a campaign runs in `shift`. It was submitted about two shifts before.
@@ -160,10 +186,8 @@ fn hogged(group: &'static NodeGroup, shift: Shift, rng: &mut Rng) -> [Job; 2] {
     [modest, hog]
 }
 
-/// Of the jobs that share the node in `shift`, those that run at `now`.
-///
-/// The same random numbers are drawn whatever `now` is, so a job stays the same while it runs.
-fn mixed(group: &'static NodeGroup, shift: Shift, rng: &mut Rng, now: i64) -> Vec<Job> {
+/// The jobs that share the node in `shift`.
+fn mixed(group: &'static NodeGroup, shift: Shift, rng: &mut Rng) -> Vec<Run> {
     let daylight = daylight(shift.middle());
     let mut jobs = Vec::new();
     let is_never_empty = !matches!(group.role, Role::Overflow | Role::Flaky);
@@ -196,10 +220,10 @@ fn mixed(group: &'static NodeGroup, shift: Shift, rng: &mut Rng, now: i64) -> Ve
                 job.user = USER;
                 job.name = "jupyter";
             }
-            jobs.push(job);
-        } else if was_submitted && (start..end).contains(&now) {
+            jobs.push((job, shift.start + shift.length));
+        } else if was_submitted {
             job.start = Some(start);
-            jobs.push(job);
+            jobs.push((job, end));
         }
     }
     jobs

@@ -44,13 +44,14 @@ fn write_figures(point: &Point, out: &mut impl Write) -> io::Result<()> {
         point.pending_jobs,
         point.gpus_wanted,
         point.cpus_wanted,
+        point.free_nodes(),
     ] {
         match count {
             Some(count) => write!(out, ",{count}")?,
             None => write!(out, ",")?,
         }
     }
-    writeln!(out, ",{}", point.wholly_free_nodes)
+    writeln!(out)
 }
 
 /// `text` as a cell that no spreadsheet takes for a formula or for several cells.

@@ -153,6 +153,7 @@ fn stranders(samples: &[Sample], jobs: &[JobKey]) -> Vec<Strander> {
                 name: job.name.clone(),
                 user: job.user.clone(),
                 gpu_hours,
+                memory: None,
             });
         }
     }

@@ -6,10 +6,13 @@
 mod archive;
 mod cache;
 mod collector;
+pub mod culprit_memory;
 mod digest;
 mod listing;
+mod past_snapshot;
 mod prune;
 mod reader;
+mod rebuild;
 pub mod when;
 mod writer;
 
@@ -17,4 +20,5 @@ pub use archive::{Archive, Track};
 pub use collector::Collector;
 pub use prune::Pruned;
 pub use reader::LogReader;
+pub use rebuild::Rebuild;
 pub use writer::{Logger, Written};

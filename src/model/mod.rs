@@ -4,6 +4,7 @@
 //! renamed or removed.
 
 mod access;
+mod accounting;
 mod anonymize;
 pub mod constraint;
 mod ending;
@@ -33,6 +34,9 @@ mod tres;
 mod viewer;
 
 pub use access::Access;
+pub use accounting::{
+    Coverage, JobHistory, JobId, JobPart, PastJob, SharedName, SharedNames, Used, Whose,
+};
 pub use ending::{Ending, JobOutcome};
 pub use job::{ArrayTasks, Job, JobExtras, JobState, MAX_ARRAY_TASKS};
 pub use memory::{Mebibytes, ParseMemoryError};

@@ -54,6 +54,15 @@ impl Query {
         Self::Config,
     ];
 
+    /// The queries that every verdict and forecast needs.
+    pub const FOR_VERDICTS: [Self; 5] = [
+        Self::Nodes,
+        Self::Queue,
+        Self::Partitions,
+        Self::Reservations,
+        Self::Config,
+    ];
+
     /// The queries that a snapshot's policy is made of.
     pub const POLICY: [Self; 7] = [
         Self::DatabaseConfig,

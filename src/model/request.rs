@@ -127,6 +127,8 @@ pub enum SharesWith {
 /// A job as its submitter described it, before Slurm fills in defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Request {
+    /// The job's name, by which its earlier runs are found.
+    pub name: Option<Name>,
     pub partitions: Vec<Name>,
     pub min_nodes: Option<u32>,
     pub max_nodes: Option<u32>,

@@ -1,6 +1,9 @@
 //! The viewer's jobs in words, for `slurmfrag mine` and the Mine view.
 
-use super::{Column, Line, Page, Table, Tone, causes, headline, limit_uses, reasons, why, words};
+use super::{
+    Column, Line, Page, Table, Tone, causes, efficiency, forecast, headline, limit_uses, reasons,
+    why, words,
+};
 use crate::{
     analysis::{
         Analysis,
@@ -221,6 +224,9 @@ fn wait_in_brief(analysis: &Analysis, why: &Why) -> String {
         Some(Cause::Queue) | None => reasons::in_line(job),
         Some(cause) => causes::in_brief(snapshot, cause, job),
     };
+    if let Some(forecast) = forecast::in_brief(snapshot, why.forecast) {
+        return format!("{reason}; {forecast}");
+    }
     let Some(start) = why.start else {
         return reason;
     };
@@ -293,6 +299,27 @@ fn limits(analysis: &Analysis) -> Page {
     page
 }
 
+fn asked_against_used(jobs: &[Explained]) -> Page {
+    let mut table = Table::new(["JOB", "TIME", "MEMORY", "GPUS", "NEXT TIME"].map(Column::left));
+    for Explained { my_job, .. } in jobs {
+        if let Some(used) = &my_job.efficiency {
+            let unknown = if used.gpus > 0 { "?" } else { "" };
+            table.row([
+                label(my_job).into(),
+                efficiency::time(used).into(),
+                efficiency::memory(used).into(),
+                efficiency::gpus(used).unwrap_or(unknown.into()).into(),
+                Line::of(efficiency::next_time(used).unwrap_or_default(), Tone::Good),
+            ]);
+        }
+    }
+    if table.is_empty() {
+        Page::new()
+    } else {
+        table.lines()
+    }
+}
+
 /// The report of `slurmfrag mine`.
 pub fn page(analysis: &Analysis, jobs: &[Explained]) -> Page {
     let snapshot = analysis.snapshot();
@@ -307,6 +334,7 @@ pub fn page(analysis: &Analysis, jobs: &[Explained]) -> Page {
     }
     for (heading, lines) in [
         ("To start sooner", best_fixes(analysis, jobs)),
+        ("Asked for against used", asked_against_used(jobs)),
         ("Logs of the jobs that have ended", logs(jobs)),
         ("Your limits", limits(analysis)),
     ] {

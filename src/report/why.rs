@@ -1,6 +1,8 @@
 //! One job in words: why it waits, or what it holds.
 
-use super::{Line, Page, Table, Tone, at_limit, causes, fit, fixes, preemption, reasons, words};
+use super::{
+    Line, Page, Table, Tone, at_limit, causes, fit, fixes, forecast, preemption, reasons, words,
+};
 use crate::{
     analysis::{
         Analysis,
@@ -105,6 +107,9 @@ fn waiting_job(analysis: &Analysis, why: &Why) -> Page {
     page.extend(cause(analysis, why));
     page.extend(relief(analysis, why));
     page.extend(start(analysis, why));
+    if why.judgement.is_some() || why.forecast.finish.is_some() {
+        page.extend(likely(analysis, why));
+    }
     page.extend(all_fixes(analysis, why));
     page.extend(place_in_queue(analysis, why));
     page
@@ -132,6 +137,9 @@ pub fn blocks(analysis: &Analysis, why: &Why) -> Vec<Page> {
             "Fixes",
             Line::of("none was found that starts it sooner", Tone::Dim),
         ));
+    }
+    if analysis.hindsight.history().is_some() {
+        first.extend(likely(analysis, why));
     }
     first.extend(start(analysis, why));
     first.extend(relief(analysis, why));
@@ -163,6 +171,17 @@ fn relief(analysis: &Analysis, why: &Why) -> Option<Line> {
         return None;
     };
     Some(labelled("Clears", at_limit::relief(analysis, limit)?))
+}
+
+fn likely(analysis: &Analysis, why: &Why) -> Page {
+    let mut page = Page::new();
+    for line in forecast::lines(analysis, why.forecast) {
+        page.push(labelled(
+            if page.is_empty() { "Forecast" } else { "" },
+            line,
+        ));
+    }
+    page
 }
 
 fn all_fixes(analysis: &Analysis, why: &Why) -> Page {

@@ -14,6 +14,7 @@
 pub mod allowance;
 mod evaluation;
 pub mod fit;
+pub mod forecast;
 mod nodes;
 mod outcome;
 mod plan;

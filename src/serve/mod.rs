@@ -1,5 +1,6 @@
-//! HTTP over the poller's channel. A request never reaches Slurm.
+//! HTTP over the poller's channel. No number of requests makes Slurm be asked more often.
 
+mod accounting;
 mod encoded;
 mod http;
 mod listener;

@@ -1,4 +1,4 @@
-//! What `/metrics`, `/snapshot`, `/policy` and `/healthz` answer.
+//! What `/metrics`, `/snapshot`, `/policy`, `/accounting` and `/healthz` answer.
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -10,6 +10,7 @@ use hyper::{
 use tokio::sync::{Mutex, watch};
 
 use super::{
+    accounting::AccountingRoute,
     encoded::Encoded,
     http::{self, Reply, reply, set_header, text_reply},
     policy,
@@ -19,12 +20,12 @@ use crate::{
     analysis::{Analysis, Feed},
     config::Serve,
     export::prometheus::{self, CONTENT_TYPE, OptIn},
-    source::{STALE_HEADER, blocking, now},
+    source::{STALE_HEADER, blocking, now, poller::Poller},
 };
 
 /// How long a request waits for the first poll.
 const FIRST_POLL_PATIENCE: Duration = Duration::from_secs(2);
-const INDEX: &str = "slurmfrag serves /metrics, /snapshot, /policy and /healthz";
+const INDEX: &str = "slurmfrag serves /metrics, /snapshot, /policy, /accounting and /healthz";
 const JSON: &str = "application/json";
 
 /// Answers requests from the poller's latest state.
@@ -32,6 +33,7 @@ pub struct Routes {
     feed: watch::Receiver<Feed>,
     options: Serve,
     publisher: Publisher,
+    accounting: AccountingRoute,
     encoded: Mutex<Option<Encoded>>,
 }
 
@@ -44,9 +46,10 @@ fn unavailable(feed: &Feed) -> Reply {
 }
 
 impl Routes {
-    pub fn new(feed: watch::Receiver<Feed>, options: Serve) -> Self {
+    pub fn new(poller: &Poller, options: Serve) -> Self {
         Self {
-            feed,
+            feed: poller.feed.clone(),
+            accounting: AccountingRoute::new(poller.past.clone()),
             options,
             publisher: Publisher::default(),
             encoded: Mutex::new(None),
@@ -66,6 +69,7 @@ impl Routes {
             "/metrics" => self.metrics().await,
             "/snapshot" => self.snapshot(request).await,
             "/policy" => self.policy(request).await,
+            "/accounting" => self.accounting.answer(request, &self.options).await,
             "/healthz" => self.health().await,
             "/" => text_reply(StatusCode::OK, INDEX),
             _ => text_reply(StatusCode::NOT_FOUND, INDEX),

@@ -21,7 +21,7 @@ pub const ENVIRONMENT: [(&str, &str); 2] = [("SLURM_TIME_FORMAT", "%s"), ("SLURM
 
 /// Whether a variable would filter or reshape the output, or send the question elsewhere.
 pub fn distorts_output(variable: &str) -> bool {
-    let prefixes = ["SQUEUE_", "SINFO_", "SCONTROL_", "SACCTMGR_"];
+    let prefixes = ["SQUEUE_", "SINFO_", "SCONTROL_", "SACCT_", "SACCTMGR_"];
     let names = [
         "SLURM_CLUSTERS",
         "SLURM_JSON",

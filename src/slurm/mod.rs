@@ -10,6 +10,7 @@ mod parsed;
 pub mod queries;
 mod queue_format;
 pub mod run;
+pub mod sacct;
 pub mod sbatch;
 mod scrub;
 mod table;

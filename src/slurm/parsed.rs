@@ -68,6 +68,8 @@ pub enum ParseError {
         first: Skipped,
         past_limit: bool,
     },
+    #[error("its first line names no column {0}; save `sacct -P` with its header")]
+    NoColumn(&'static str),
     #[error("it is not the output of {0}")]
     NotOutputOf(&'static str),
     #[error("the list of jobs is cut short or not in the format asked for")]

@@ -9,6 +9,7 @@ use std::{
 };
 
 use super::{
+    accounting,
     assemble::Assembler,
     clock::{modified, now},
     error::Error,
@@ -18,7 +19,7 @@ use super::{
 use crate::{
     config::Config,
     document::store,
-    model::{Name, Pseudonyms, Query, Snapshot, Time, text},
+    model::{JobHistory, Name, Pseudonyms, Query, Snapshot, Time, text},
     slurm::{
         QueueFormat,
         queries::{self, Context, definition},
@@ -31,9 +32,12 @@ const MAX_SMALL_FILE_BYTES: usize = 1 << 20;
 /// Stands in for the cause of a failure, which is in Slurm's words and may name anyone.
 const HIDDEN_CAUSE: &str = "it failed, and an anonymized capture does not keep the cause";
 
+#[derive(Clone)]
 pub struct Capture {
     manifest: Manifest,
     texts: BTreeMap<Query, String>,
+    /// Only in a capture that is to be written.
+    pub history: Option<JobHistory>,
 }
 
 fn file_name(query: Query) -> String {
@@ -104,7 +108,11 @@ impl Capture {
             squeue: Some(assembler.context.queue_format),
             failures,
         };
-        Self { manifest, texts }
+        Self {
+            manifest,
+            texts,
+            history: None,
+        }
     }
 
     pub fn check_has_nodes(&self) -> Result<(), Error> {
@@ -127,6 +135,9 @@ impl Capture {
         for (query, text) in &mut self.texts {
             *text = (definition(*query).hide_names)(text, &context, names);
         }
+        if let Some(history) = &mut self.history {
+            history.hide_names(names);
+        }
         for cause in self.manifest.failures.values_mut() {
             *cause = HIDDEN_CAUSE.into();
         }
@@ -141,6 +152,11 @@ impl Capture {
         fs::create_dir_all(dir)?;
         let json = serde_json::to_string_pretty(&self.manifest)?;
         store::replace(&dir.join(MANIFEST), |out| writeln!(out, "{json}"))?;
+        if let Some(history) = &self.history {
+            store::replace(&dir.join(accounting::file::IN_CAPTURE), |out| {
+                accounting::write(history, out)
+            })?;
+        }
         // The nodes go last: without them a folder is no capture, so an interrupted one never opens.
         for (query, text) in self.texts.iter().rev() {
             let path = dir.join(file_name(*query));
@@ -154,6 +170,7 @@ impl Capture {
         let mut capture = Self {
             manifest: read_manifest(dir)?,
             texts: BTreeMap::new(),
+            history: None,
         };
         for query in need.queries() {
             let path = dir.join(file_name(query));

@@ -8,6 +8,7 @@ use std::{
 };
 
 use super::{
+    accounting::{self, Accounting, NoHistory, Patience, Store, Wanted},
     capture::{self, Capture},
     clock::now,
     demo,
@@ -19,13 +20,16 @@ use super::{
     url::Server,
 };
 use crate::{
-    config::Config,
-    model::{Gap, Name, Snapshot},
+    config::{AccountingScope, Config},
+    model::{Gap, JobHistory, Name, Snapshot},
     slurm::{
         queries::definition,
         run::{Host, Identity},
     },
 };
+
+/// How long a capture goes on fetching past jobs.
+const PATIENCE_OF_CAPTURE: Duration = Duration::from_secs(5);
 
 enum Kind {
     Live(Box<Live>),
@@ -150,6 +154,30 @@ impl Source {
         Ok(())
     }
 
+    /// The way to the past jobs of the cluster that `snapshot` shows. Nothing is read yet.
+    pub async fn accounting(&mut self, snapshot: &Snapshot) -> Result<Accounting, NoHistory> {
+        if self.config.accounting == AccountingScope::Off {
+            return Err(NoHistory::SwitchedOff);
+        }
+        let keeps_none = snapshot
+            .settings
+            .as_ref()
+            .is_some_and(|settings| !settings.has_accounting);
+        let store = match &mut self.kind {
+            Kind::Live(_) if keeps_none => return Err(NoHistory::NotKept),
+            Kind::Live(live) => {
+                Store::Database(Box::new(live.database(snapshot.cluster_name()).await?))
+            }
+            Kind::Url(server) => Store::Server(server.client.clone()),
+            Kind::Demo => Store::Demo,
+            Kind::Path(dir) if dir.join(accounting::file::IN_CAPTURE).is_file() => {
+                Store::File(dir.join(accounting::file::IN_CAPTURE))
+            }
+            Kind::Path(_) | Kind::Stdin(_) => return Err(NoHistory::NotSaved),
+        };
+        Ok(Accounting::new(store, snapshot, &self.config))
+    }
+
     /// Saves what each query prints into `dir`, which must be new or empty. Returns the cause of
     /// each failure, by the query's name.
     pub async fn save_capture(
@@ -170,12 +198,30 @@ impl Source {
             }
         };
         capture.check_has_nodes()?;
-        let failures = capture.failures();
+        let mut failures = capture.failures();
+        match self.history_for(&capture).await {
+            Ok(history) => capture.history = Some(history),
+            Err(NoHistory::SwitchedOff | NoHistory::NotKept | NoHistory::NotSaved) => {}
+            Err(cause) => _ = failures.insert("sacct".into(), cause.to_string()),
+        }
         if anonymize {
             capture.hide_names(self.config.clone());
         }
         capture.write(dir)?;
         Ok(failures)
+    }
+
+    async fn history_for(&mut self, capture: &Capture) -> Result<JobHistory, NoHistory> {
+        let snapshot =
+            capture
+                .clone()
+                .into_snapshot(Path::new(""), Need::Capacity, self.config.clone());
+        let snapshot = snapshot.map_err(|_| NoHistory::NotSaved)?;
+        let wanted = Wanted::for_forecasts(snapshot.taken, Patience::For(PATIENCE_OF_CAPTURE));
+        self.accounting(&snapshot)
+            .await?
+            .read_with_own_use(&snapshot, wanted)
+            .await
     }
 }
 

@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::{task::JoinSet, time::Instant};
 
 use super::{
+    accounting::Database,
     assemble::{Assembler, finish_policy},
     background::Background,
     cache::{Answer, Cache},
@@ -168,10 +169,7 @@ impl Live {
     async fn begin(&mut self, need: Need) -> Result<Poll, Error> {
         self.cache.count_poll();
         let runner = self.host.runner().await?;
-        let identity = match runner.remote_identity() {
-            Some(identity) => identity.clone(),
-            None => self.local_identity().await?,
-        };
+        let identity = self.identity_on(&runner).await?;
         let context = Context {
             audience: need.audience(),
             last_accounts: self.last_accounts.clone(),
@@ -190,8 +188,20 @@ impl Live {
         })
     }
 
-    async fn local_identity(&mut self) -> Result<Identity, RunError> {
-        if let Some(identity) = &self.local_identity {
+    /// slurmdbd's past jobs, for the cluster called `cluster`.
+    pub async fn database(&mut self, cluster: Option<&str>) -> Result<Database, RunError> {
+        let runner = self.host.runner().await?;
+        let identity = self.identity_on(&runner).await?;
+        Ok(Database::new(
+            runner,
+            identity,
+            self.config.clone(),
+            cluster,
+        ))
+    }
+
+    async fn identity_on(&mut self, runner: &Runner) -> Result<Identity, RunError> {
+        if let Some(identity) = runner.remote_identity().or(self.local_identity.as_ref()) {
             return Ok(identity.clone());
         }
         let limit = self.config.timeout;

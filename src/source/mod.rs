@@ -1,9 +1,11 @@
 //! Where snapshots come from: Slurm, saved output, a document, a server or the demo.
 
+pub mod accounting;
 mod assemble;
 mod background;
 mod cache;
 mod capture;
+mod client;
 mod clock;
 mod data_source;
 mod demo;

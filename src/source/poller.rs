@@ -9,6 +9,7 @@ use tokio::{
 };
 
 use super::{
+    accounting::Learner,
     clock::now,
     data_source::Source,
     error::Error,
@@ -17,7 +18,7 @@ use super::{
     threads::on_parser_thread,
 };
 use crate::{
-    analysis::{Analysis, Failure, Feed, Interest, Polling},
+    analysis::{Analysis, Failure, Feed, Hindsight, Interest, Polling},
     config::MIN_INTERVAL,
     model::{Snapshot, Time},
     slurm::run::tmux,
@@ -27,9 +28,34 @@ use crate::{
 pub struct Poller {
     /// A `watch` channel holds only the latest value, so no backlog can form.
     pub feed: watch::Receiver<Feed>,
+    pub past: PastRequests,
     refresh: mpsc::Sender<()>,
     interest: watch::Sender<Interest>,
     task: JoinHandle<()>,
+}
+
+/// Asks a poller to read accounting, which it otherwise does only for a dashboard's waiting jobs.
+#[derive(Clone)]
+pub struct PastRequests {
+    requests: mpsc::Sender<()>,
+    feed: watch::Receiver<Feed>,
+}
+
+impl PastRequests {
+    pub fn ask(&self) {
+        let _ = self.requests.try_send(());
+    }
+
+    /// Asks, and waits until an analysis has the history or the cause of its absence. `None` if the
+    /// poller has stopped.
+    pub async fn analysis_with_hindsight(&self) -> Option<Arc<Analysis>> {
+        self.ask();
+        let has_hindsight =
+            |analysis: &Arc<Analysis>| !matches!(analysis.hindsight, Hindsight::NotAsked);
+        let mut feed = self.feed.clone();
+        let latest = feed.wait_for(|feed| feed.analysis.as_ref().is_some_and(has_hindsight));
+        latest.await.ok()?.analysis.clone()
+    }
 }
 
 impl Drop for Poller {
@@ -67,7 +93,10 @@ impl Poller {
         }
         let (publish, feed) = watch::channel(first);
         let (refresh, refresh_requests) = mpsc::channel(1);
+        let (requests, past_requests) = mpsc::channel(1);
         let task = Task {
+            learner: Learner::new(need),
+            past_requests,
             pace: Pace::new(interval, source.clamp_interval(MIN_INTERVAL)),
             source,
             need,
@@ -78,6 +107,10 @@ impl Poller {
             is_unwatched: false,
         };
         Self {
+            past: PastRequests {
+                requests,
+                feed: feed.clone(),
+            },
             feed,
             refresh,
             interest,
@@ -112,6 +145,8 @@ struct Task {
     unwatched_period: Option<Duration>,
     /// Nobody could see the dashboard when the last wait ended.
     is_unwatched: bool,
+    learner: Learner,
+    past_requests: mpsc::Receiver<()>,
 }
 
 /// The time between two polls.
@@ -131,6 +166,7 @@ impl Task {
         loop {
             let began = Instant::now();
             let pause = self.poll().await;
+            self.learn_if_due().await;
             self.simulate_backfill().await;
             if self.wait(pause).await == Woken::ByClock {
                 self.wait_while_unwatched(began).await;
@@ -165,11 +201,12 @@ impl Task {
             Err(_) => None,
         };
         if let Some(snapshot) = snapshot {
+            let hindsight = self.learner.hindsight.clone();
             let step = match self.unwatched_period {
                 Some(period) if self.is_unwatched => period.max(took + pause),
                 _ => took + pause,
             };
-            feed = on_parser_thread(move || with_snapshot(feed, snapshot, step)).await;
+            feed = on_parser_thread(move || with_snapshot(feed, snapshot, hindsight, step)).await;
         }
         let start = Instant::now();
         let end = start + pause;
@@ -199,12 +236,51 @@ impl Task {
         }
     }
 
+    async fn learn_if_due(&mut self) {
+        let latest = self.publish.borrow().analysis.clone();
+        if let Some(snapshot) = latest.as_deref().map(Analysis::snapshot)
+            && self.learner.is_due(snapshot, self.source.is_current())
+        {
+            let accounting = self.source.accounting(snapshot).await;
+            self.learner
+                .start(accounting, snapshot, self.publish.subscribe());
+        }
+    }
+
+    /// Publishes the last snapshot again, so that forecasts need not wait for the next poll.
+    async fn publish_hindsight(&mut self) {
+        let Some(last) = self.publish.borrow().analysis.clone() else {
+            return;
+        };
+        let hindsight = self.learner.hindsight.clone();
+        let analysing = on_parser_thread(move || {
+            let analysis = Analysis::new(last.snapshot().clone()).with_hindsight(hindsight);
+            analysis.warm();
+            Arc::new(analysis)
+        });
+        let analysis = analysing.await;
+        self.publish
+            .send_modify(|feed| feed.analysis = Some(analysis));
+        self.simulate_backfill().await;
+    }
+
     /// Waits until the pause is over, or until a refresh is granted.
     async fn wait(&mut self, pause: Pause) -> Woken {
-        tokio::select! {
-            biased;
-            () = sleep_until(pause.end) => return Woken::ByClock,
-            Some(()) = self.refresh_requests.recv() => {}
+        loop {
+            tokio::select! {
+                biased;
+                () = sleep_until(pause.end) => return Woken::ByClock,
+                Some(()) = self.refresh_requests.recv() => break,
+                is_news = self.learner.finished() => {
+                    if is_news {
+                        self.publish_hindsight().await;
+                    }
+                }
+                Some(()) = self.past_requests.recv() => {
+                    self.learner.note_request();
+                    self.learn_if_due().await;
+                }
+            }
         }
         let granted_at = self.pace.refresh_at(pause.start).min(pause.end);
         let next_at = time_after(granted_at.saturating_duration_since(Instant::now()));
@@ -258,9 +334,9 @@ fn time_after(wait: Duration) -> Time {
 
 /// `feed` with `snapshot` as its latest. All the figures are worked out here, once. `step` is the
 /// time from one poll to the next.
-fn with_snapshot(mut feed: Feed, snapshot: Snapshot, step: Duration) -> Feed {
+fn with_snapshot(mut feed: Feed, snapshot: Snapshot, hindsight: Hindsight, step: Duration) -> Feed {
     let last_taken = feed.analysis.as_ref().map(|last| last.snapshot().taken);
-    let analysis = Analysis::new(snapshot);
+    let analysis = Analysis::new(snapshot).with_hindsight(hindsight);
     analysis.warm();
     let snapshot = analysis.snapshot();
     if last_taken != Some(snapshot.taken) {

@@ -1,14 +1,15 @@
 //! A running `slurmfrag serve` as the source.
 
-use std::{io, sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use ureq::{
-    Agent, RequestBuilder,
-    http::{HeaderValue, Response, StatusCode, Uri, header},
+    RequestBuilder,
+    http::{HeaderValue, Response, StatusCode, header},
     typestate::WithoutBody,
 };
 
 use super::{
+    client::{Client, FetchError},
     error::Error,
     need::Need,
     own_limits::OwnLimits,
@@ -26,20 +27,6 @@ use crate::{
 
 /// The server sets this, to the cause, while it serves data that it could not renew.
 pub const STALE_HEADER: &str = "x-slurmfrag-stale";
-/// A document of the largest size is far smaller than this once compressed.
-const MAX_BODY_BYTES: u64 = 256 << 20;
-
-#[derive(Debug, thiserror::Error)]
-enum FetchError {
-    #[error("no answer within {0:?}")]
-    TimedOut(Duration),
-    #[error("{0}")]
-    Io(io::Error),
-    #[error("{0}")]
-    Http(ureq::Error),
-    #[error("{status}: {body}")]
-    Status { status: StatusCode, body: String },
-}
 
 /// A reply's body, still compressed.
 #[derive(Clone)]
@@ -49,60 +36,18 @@ struct Body {
 }
 
 pub struct Server {
-    /// As the user gave it.
-    url: String,
-    /// What the routes are appended to.
-    base_url: String,
+    pub client: Client,
     own_limits: OwnLimits,
-    agent: Agent,
-    timeout: Duration,
-    last: Option<Body>,
-}
 
-/// The address of the server at `url`, without a route. `None` unless that is plain http.
-fn base_url(url: &str) -> Option<String> {
-    let uri: Uri = url.parse().ok()?;
-    let host = uri.host()?;
-    // `Uri` lets a port that is not a number pass, as if there were none.
-    let has_bad_port = uri.port_u16().is_none() && !uri.authority()?.as_str().ends_with(host);
-    if uri.scheme_str() != Some("http") || has_bad_port {
-        return None;
-    }
-    let port = uri.port_u16().unwrap_or(80);
-    let prefix = uri
-        .path()
-        .trim_end_matches('/')
-        .trim_end_matches("/snapshot");
-    Some(format!("http://{host}:{port}{prefix}"))
+    last: Option<Body>,
 }
 
 impl Server {
     pub fn new(url: &str, config: Arc<Config>) -> Result<Self, Error> {
-        let timeout = config.timeout;
-        let Some(base_url) = base_url(url) else {
-            return Err(Error::input(
-                url,
-                "not an address such as http://HOST:PORT. Only plain http is spoken; use an ssh tunnel to cross a network that you do not trust",
-            ));
-        };
-        // Only the host that the user named is ever asked: no proxy, and no redirect.
-        let agent = Agent::config_builder()
-            .proxy(None)
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .max_idle_connections(0)
-            // With a timeout on the whole, ureq would start a thread, and panic where it cannot.
-            .timeout_connect(Some(timeout))
-            .timeout_send_request(Some(timeout))
-            .timeout_recv_response(Some(timeout))
-            .timeout_recv_body(Some(timeout))
-            .build();
         Ok(Self {
-            url: url.into(),
-            base_url,
+            client: Client::new(url, config.timeout)?,
             own_limits: OwnLimits::new(config),
-            agent: agent.into(),
-            timeout,
+
             last: None,
         })
     }
@@ -113,6 +58,7 @@ impl Server {
 
     pub async fn poll(&mut self, need: Need) -> Result<Snapshot, Error> {
         let response = self
+            .client
             .fetch(self.snapshot_request())
             .await
             .map_err(|error| self.failure(error))?;
@@ -135,7 +81,10 @@ impl Server {
             return Ok(snapshot);
         };
         let cause = String::from_utf8_lossy(cause.as_bytes());
-        let message = format!("{}: the server's last poll failed: {cause}", self.url);
+        let message = format!(
+            "{}: the server's last poll failed: {cause}",
+            self.client.url
+        );
         Err(Error::Stale(message, Box::new(snapshot)))
     }
 
@@ -166,9 +115,9 @@ impl Server {
     }
 
     async fn fetch_policy(&self, users: &[Name]) -> Option<Policy> {
-        let request = self.agent.get(format!("{}/policy", self.base_url));
+        let request = self.client.get("/policy");
         let request = request.query_pairs(users.iter().map(|user| ("user", user)));
-        let response = self.fetch(request).await.ok()?;
+        let response = self.client.fetch(request).await.ok()?;
         if response.status() != StatusCode::OK {
             return None;
         }
@@ -176,46 +125,16 @@ impl Server {
     }
 
     fn failure(&self, cause: impl std::fmt::Display) -> Error {
-        Error::Failed(format!("{}: {cause}", self.url))
+        Error::Failed(format!("{}: {cause}", self.client.url))
     }
 
     fn snapshot_request(&self) -> RequestBuilder<WithoutBody> {
-        let mut request = self.agent.get(format!("{}/snapshot", self.base_url));
+        let mut request = self.client.get("/snapshot");
         request = request.header(header::ACCEPT_ENCODING, "gzip");
         if let Some(Body { tag: Some(tag), .. }) = &self.last {
             request = request.header(header::IF_NONE_MATCH, tag);
         }
         request
-    }
-
-    async fn fetch(
-        &self,
-        request: RequestBuilder<WithoutBody>,
-    ) -> Result<Response<Vec<u8>>, FetchError> {
-        let url = request.uri_ref().map(Uri::to_string).unwrap_or_default();
-        let exchange = move || {
-            let (head, body) = request.call()?.into_parts();
-            let bytes = body
-                .into_with_config()
-                .limit(MAX_BODY_BYTES)
-                .read_to_vec()?;
-            Ok(Response::from_parts(head, bytes))
-        };
-        let started = std::time::Instant::now();
-        let outcome = tokio::time::timeout(self.timeout, blocking(exchange))
-            .await
-            .unwrap_or(Err(ureq::Error::Timeout(ureq::Timeout::Global)));
-        tracing::debug!(
-            ?url,
-            took = ?started.elapsed(),
-            outcome = ?outcome.as_ref().map(Response::status),
-            "request"
-        );
-        outcome.map_err(|error| match error {
-            ureq::Error::Timeout(_) => FetchError::TimedOut(self.timeout),
-            ureq::Error::Io(error) => FetchError::Io(error),
-            error => FetchError::Http(error),
-        })
     }
 
     /// The document that `response` carries, or the last one if it says that nothing has changed.

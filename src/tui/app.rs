@@ -89,6 +89,11 @@ impl App {
         }
     }
 
+    /// Whether the view on show has a use for accounting even while no job waits.
+    pub fn shows_past_jobs(&self) -> bool {
+        self.views.tab == Tab::Mine
+    }
+
     pub fn captures_mouse(&self) -> bool {
         self.captures_mouse
     }

@@ -17,6 +17,7 @@ use crate::{
     cluster::JobIndex,
     model::{Job, Name, Time},
     report::{Line, Page, limit_uses::LimitUse},
+    scheduling::forecast,
 };
 
 /// A topic names partitions and jobs as Slurm does, so it can be asked of the next snapshot too.
@@ -75,6 +76,8 @@ pub struct Wait {
     pub start: Option<Time>,
     /// Whether the start is slurmfrag's forecast, and not Slurm's.
     pub is_estimate: bool,
+    /// What is likely, as `start` is if every job uses its whole limit.
+    pub likely: forecast::Forecast,
 }
 
 /// Why a job waits, in full, and whether it can be preempted.

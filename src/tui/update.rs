@@ -196,7 +196,7 @@ impl App {
             self.ended_jobs = mine::EndedJobs::default();
         }
         self.ended_jobs.record(analysis.snapshot());
-        self.session.my_jobs = mine::jobs(&analysis.cluster, &self.ended_jobs);
+        self.session.my_jobs = mine::jobs(&analysis, &self.ended_jobs);
         self.session.warnings = headline::warnings(analysis.snapshot());
         self.refresh();
 

@@ -4,6 +4,7 @@
 mod support;
 
 mod access;
+mod accounting;
 mod campus;
 mod capture;
 mod churn;

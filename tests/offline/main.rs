@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accounting;
 mod capture;
 mod cluster;
 mod config;
@@ -15,6 +16,7 @@ mod fit;
 mod fit_ask_slurm;
 mod fit_lines;
 mod fit_request;
+mod forecast;
 mod gres;
 mod held;
 mod history;

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::breach::BreachJson;
+use super::{breach::BreachJson, forecast::ForecastJson};
 use crate::{
-    model::{Name, Origin},
+    model::{Name, Origin, TimeLimit},
     scheduling::Verdict,
 };
 
@@ -19,6 +19,10 @@ pub struct FitJson {
     pub request: String,
     #[serde(flatten)]
     pub judgement: JudgementJson,
+    #[serde(flatten)]
+    pub forecast: ForecastJson,
+    /// A time limit that the recent runs of this job's name would have fitted in, and that starts it sooner.
+    pub shorter_limit_minutes: Option<TimeLimit>,
     /// Similar requests that start now.
     pub suggestions: Vec<SuggestionJson>,
     /// The codes of what could overturn the verdict.

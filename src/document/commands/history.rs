@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::ledger::LedgerJson;
 use crate::{
     capacity::{
         Tally,
         trend::{self, Point, Series},
     },
     document::figures::{Figures, rounded},
-    model::{Name, Origin, Zone},
+    model::{Mebibytes, Name, Origin, Zone},
 };
 
 const MOST_STRANDING_JOBS: usize = 100;
@@ -47,6 +48,9 @@ pub struct LogFacts<'a> {
     /// In some snapshot, PrivateData hid other users' jobs.
     pub partial: bool,
     pub skipped_files: Vec<SkippedFile>,
+    /// Only with `--accounting`, where the figures are rebuilt from the jobs' records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rebuilt: Option<LedgerJson>,
 }
 
 /// A file of the log that could not be read.
@@ -78,6 +82,11 @@ struct StrandingJobJson<'a> {
     name: &'a Name,
     user: &'a Name,
     gpu_hours: f64,
+    /// The memory that it had, and used at its peak. Only where accounting tells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_mib: Option<Mebibytes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_used_mib: Option<Mebibytes>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -101,7 +110,7 @@ struct PointJson {
     pending_gpus: Option<u64>,
     pending_cpus: Option<u64>,
     /// The open nodes with nothing on them. Where there are GPUs, only GPU nodes count.
-    free_nodes: u64,
+    free_nodes: Option<u64>,
 }
 
 impl<'a> HistoryJson<'a> {
@@ -144,6 +153,8 @@ fn stranding_jobs(series: &Series) -> Vec<StrandingJobJson<'_>> {
         name: &job.name,
         user: &job.user,
         gpu_hours: rounded(job.gpu_hours, HOUR_DECIMALS),
+        memory_mib: job.memory.map(|memory| memory.asked),
+        memory_used_mib: job.memory.map(|memory| memory.used),
     });
     jobs.collect()
 }
@@ -185,7 +196,7 @@ impl PointJson {
             pending_jobs: point.pending_jobs,
             pending_gpus: point.gpus_wanted,
             pending_cpus: point.cpus_wanted,
-            free_nodes: point.wholly_free_nodes,
+            free_nodes: point.free_nodes(),
         }
     }
 }

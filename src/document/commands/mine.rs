@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::why::FixJson;
+use super::{forecast::ForecastJson, why::FixJson};
 use crate::{
-    analysis::mine::MyJob,
+    analysis::{efficiency::Efficiency, mine::MyJob},
     cluster::Cluster,
     document::figures::DemandFigures,
-    model::{JobState, Name, Origin, Snapshot, Time, TimeLimit, Viewer},
+    model::{JobState, Mebibytes, Name, Origin, Snapshot, Time, TimeLimit, Viewer},
 };
 
 /// The viewer's jobs in all partitions.
@@ -49,6 +49,8 @@ pub struct MyJobJson {
     /// This and `fixes` are as in `why`. They are worked out for the first 20 waiting jobs.
     pub cause_in_words: Option<String>,
     pub fixes: Option<Vec<FixJson>>,
+    #[serde(flatten)]
+    pub forecast: ForecastJson,
     /// Whether the job can be preempted while it runs. `null` where that is unknown.
     pub preemptible: Option<bool>,
     /// This and the next three are only for a job that has ended.
@@ -57,6 +59,8 @@ pub struct MyJobJson {
     signal: Option<u8>,
     /// The file with a batch job's standard output.
     log: Option<Name>,
+    /// Only with accounting, for a job that ran and has ended.
+    used: Option<UsedJson>,
     /// Only for an array.
     tasks: Option<TasksJson>,
 }
@@ -69,6 +73,33 @@ struct TasksJson {
     cancelled: u64,
     running: u64,
     waiting: u64,
+}
+
+/// What a job used at its peak. For an array it is that of the tasks that used most. `null` means
+/// that Slurm did not gather it.
+#[derive(Serialize, JsonSchema)]
+struct UsedJson {
+    seconds: i64,
+    memory_mib: Option<Mebibytes>,
+    /// On average over its GPUs.
+    gpu_percent: Option<u64>,
+    gpu_memory_mib: Option<Mebibytes>,
+    /// What to ask for next time. `null` where the request was about right, or the run does not tell.
+    next_time_limit_minutes: Option<TimeLimit>,
+    next_memory_per_node_mib: Option<Mebibytes>,
+}
+
+impl UsedJson {
+    fn new(efficiency: &Efficiency) -> Self {
+        Self {
+            seconds: efficiency.ran_seconds,
+            memory_mib: efficiency.used.memory,
+            gpu_percent: efficiency.gpu_percent(),
+            gpu_memory_mib: efficiency.used.gpu_memory,
+            next_time_limit_minutes: efficiency.next_time_limit,
+            next_memory_per_node_mib: efficiency.next_memory_per_node,
+        }
+    }
 }
 
 impl MineJson {
@@ -109,11 +140,13 @@ impl MyJobJson {
             planned_start: None,
             cause_in_words: None,
             fixes: None,
+            forecast: ForecastJson::default(),
             preemptible: None,
             ended: ending.at.map(in_zone),
             exit_code: ending.exit_code,
             signal: ending.signal,
             log: ending.log,
+            used: my_job.efficiency.as_ref().map(UsedJson::new),
             tasks: my_job.tasks.map(|tasks| TasksJson {
                 done: tasks.done,
                 failed: tasks.failed,

@@ -6,9 +6,11 @@
 pub mod breach;
 mod capture;
 pub mod fit;
+pub mod forecast;
 mod free;
 mod history;
 mod jobs;
+pub mod ledger;
 mod limits;
 mod mine;
 pub mod why;

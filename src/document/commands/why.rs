@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::breach::BreachJson;
+use super::{breach::BreachJson, forecast::ForecastJson};
 use crate::{
     document::figures::DemandFigures,
     model::{JobState, Name, Origin},
@@ -33,6 +33,8 @@ pub struct WhyJson {
     /// For an array, the start of its first task.
     pub planned_start: Option<String>,
     pub planned_by: Option<Planner>,
+    #[serde(flatten)]
+    pub forecast: ForecastJson,
     /// A hostlist, where the plan is Slurm's.
     pub planned_nodes: Option<Name>,
     /// What `squeue --start` shows. For an array it can be the start of a later task.

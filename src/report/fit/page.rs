@@ -10,7 +10,7 @@ use super::{
 use crate::{
     analysis::Analysis,
     model::{Request, TimeLimit},
-    report::{Line, Page, Table, Tone, headline::section, preemption, words},
+    report::{Line, Page, Table, Tone, forecast, headline::section, preemption, words},
     scheduling::{
         ArrayBound, Judgement, Obstacle, Outcome, Verdict,
         fit::{Answer, Suggestion},
@@ -25,7 +25,14 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
     }
     page.extend(terms(judgement));
     page.extend(array_start(request, &judgement.outcome));
+    if judgement.outcome.obstacle().is_some() || answer.forecast.finish.is_some() {
+        let lines = forecast::lines(analysis, answer.forecast).into_iter();
+        page.extend(lines.map(|line| Line::from("Forecast: ").then(line)));
+    }
     page.extend(time_advice(analysis, &judgement.outcome));
+    if let Some((name, advice)) = request.name.as_ref().zip(answer.shorter_limit) {
+        page.push(forecast::shorter_limit(analysis.snapshot(), name, advice));
+    }
     if !answer.suggestions.is_empty() {
         page.push(Line::of("These start now:", Tone::Strong));
     }

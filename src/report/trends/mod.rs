@@ -1,6 +1,7 @@
 //! A series over time, as charts and as sums.
 
 mod charts;
+pub mod ledger;
 mod sums;
 
 pub use charts::charts;

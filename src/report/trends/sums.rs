@@ -81,13 +81,32 @@ fn hours_by_class(points: &[Point], has_gpus: bool) -> Line {
         shown_hours(trend::hours(points, amount))
     };
     let used = hours(|tally| tally.used);
+    let unknown = hours(|tally| tally.unknown);
+    let tallies = points
+        .iter()
+        .map(|point| if has_gpus { point.gpu } else { point.cpu });
+    let is_partly_unknown = tallies.clone().any(|tally| tally.unknown > 0);
+    if is_partly_unknown
+        && tallies
+            .clone()
+            .all(|tally| tally.used + tally.unknown == tally.total())
+    {
+        return heading.plain(format!("{used} used, {unknown} unknown"));
+    }
     let stranded = hours(|tally| tally.stranded);
     let usable = hours(|tally| tally.usable);
     let unavailable = hours(|tally| tally.unavailable);
+    let rest = if is_partly_unknown {
+        format!(", {unknown} unknown")
+    } else {
+        String::new()
+    };
     heading
         .plain(format!("{used} used, "))
         .with(format!("{stranded} stranded"), Tone::Stranded)
-        .plain(format!(", {usable} usable, {unavailable} unavailable"))
+        .plain(format!(
+            ", {usable} usable, {unavailable} unavailable{rest}"
+        ))
 }
 
 fn gap_warning(points: &[Point]) -> Option<Line> {
@@ -105,22 +124,29 @@ fn gap_warning(points: &[Point]) -> Option<Line> {
 
 /// The worst jobs, and beside them the worst users.
 fn strander_table(series: &Series) -> Page {
-    let mut table = Table::new([
-        Column::left("  JOB"),
-        Column::left("NAME"),
-        Column::left("USER"),
-        Column::right("GPU-H"),
-        Column::left("   USER"),
-        Column::right("GPU-H"),
-    ]);
+    let shown = series.stranders.iter().take(STRANDERS_SHOWN);
+    let knows_memory = shown.clone().any(|job| job.memory.is_some());
+    let mut columns = Vec::from(["  JOB", "NAME", "USER"].map(Column::left));
+    columns.push(Column::right("GPU-H"));
+    if knows_memory {
+        columns.push(Column::right("MEMORY USED"));
+    }
+    columns.extend([Column::left("   USER"), Column::right("GPU-H")]);
+    let mut table = Table::new(columns);
     let mut users = series.stranding_users().into_iter();
-    for job in series.stranders.iter().take(STRANDERS_SHOWN) {
+    for job in shown {
         let mut cells = vec![
             format!("  {}", job.job).into(),
             Line::from(&job.name).cut(WIDEST_JOB_NAME),
             Line::from(&job.user),
             shown_hours(job.gpu_hours).into(),
         ];
+        if knows_memory {
+            let memory = job
+                .memory
+                .map(|memory| format!("{} of {}", memory.used, memory.asked));
+            cells.push(memory.unwrap_or("?".into()).into());
+        }
         if let Some((user, hours)) = users.next() {
             cells.push(format!("   {user}").into());
             cells.push(shown_hours(hours).into());
@@ -146,7 +172,7 @@ fn share_cell(share: Option<f64>) -> Line {
     Line::of(format!("{:>3.0}", (share * 100.0).min(99.0)), tone)
 }
 
-fn shown_hours(hours: f64) -> String {
+pub(super) fn shown_hours(hours: f64) -> String {
     if hours > 0.0 && hours < 1.0 {
         format!("{hours:.3}")
     } else {

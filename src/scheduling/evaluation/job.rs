@@ -7,6 +7,7 @@ use crate::{
     model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation, TimeLimit},
     scheduling::{
         nodes::{CandidateNodes, Tenant},
+        outcome::Judgement,
         policy::{self, Charge, Limit, Measure, Owner, Terms},
         request::{PartitionLimits, Rejection, ResolvedRequest, admission, implied_nodes, resolve},
     },
@@ -79,6 +80,30 @@ impl<'a> Evaluation<'a> {
         evaluation.take_default_time_from_limits(partition_limits)?;
         evaluation.reclaim_licenses();
         Ok(evaluation)
+    }
+
+    /// For the viewer's `request`, in the partition, QOS and reservation of `judgement`.
+    pub fn as_judged(
+        cluster: &'a Cluster,
+        request: &Request,
+        judgement: &Judgement,
+    ) -> Option<Self> {
+        let mut request = request.clone();
+        request.reservation.clone_from(&judgement.reservation);
+        if request.qos_names().count() > 1 {
+            request.qos.clone_from(&judgement.qos);
+        }
+        for gres in &mut request.gres {
+            gres.name = cluster.snapshot.rules.counted_as(&gres.name).clone();
+        }
+        Self::of_request(
+            cluster,
+            Applicant::Viewer,
+            &request,
+            judgement.partition,
+            None,
+        )
+        .ok()
     }
 
     /// For a job in the queue, which Slurm has admitted already.
@@ -260,7 +285,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The fewest nodes that the job could have, to measure it by before any are chosen.
-    pub(super) fn first_candidates(&self) -> Vec<NodeIndex> {
+    pub fn first_candidates(&self) -> Vec<NodeIndex> {
         let count = usize::try_from(self.job.min_nodes).unwrap_or(usize::MAX);
         self.candidates
             .all_suitable()

@@ -53,6 +53,7 @@ impl Evaluation<'_> {
             charge,
             submits,
             starting: &starting,
+            likely_ends: &schedule.schedule.likely_ends,
         })
     }
 

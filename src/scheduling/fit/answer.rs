@@ -10,6 +10,7 @@ use crate::{
     cluster::{Cluster, NoSuchPartition, PartitionIndex},
     model::{Name, PartitionState, Request},
     scheduling::{
+        forecast::{Forecast, ShorterLimit},
         outcome::{Judgement, Outcome, Verdict},
         plan::Plan,
         request::Rejection,
@@ -25,6 +26,9 @@ pub struct Answer {
     pub elsewhere: Vec<Judgement>,
     pub suggestions: Vec<Suggestion>,
     pub caveats: Vec<Caveat>,
+    /// This and the advice below take a history, so [`answer`] leaves them to its caller.
+    pub forecast: Forecast,
+    pub shorter_limit: Option<ShorterLimit>,
 }
 
 impl Answer {
@@ -40,6 +44,8 @@ impl Answer {
         self.elsewhere.clear();
         self.suggestions.clear();
         self.caveats.clear();
+        self.forecast = Forecast::default();
+        self.shorter_limit = None;
     }
 }
 
@@ -79,6 +85,8 @@ pub fn answer(
         elsewhere,
         suggestions,
         caveats,
+        forecast: Forecast::default(),
+        shorter_limit: None,
     })
 }
 

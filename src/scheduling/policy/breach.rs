@@ -54,6 +54,8 @@ pub struct LimitCheck<'a> {
     pub submits: u64,
     /// The waiting jobs that start before this one in the next cycle, once for each task.
     pub starting: &'a [JobIndex],
+    /// The running jobs that are taken to end at another time than their limit.
+    pub likely_ends: &'a HashMap<JobIndex, Time>,
 }
 
 impl LimitCheck<'_> {
@@ -276,7 +278,9 @@ impl LimitCheck<'_> {
             .holders(self.cluster)
             .filter(|(_, job)| job.holds_resources());
         let mut ends: Vec<(Time, JobIndex)> = running
-            .filter_map(|(index, job)| Some((job.end()?, index)))
+            .filter_map(|(index, job)| {
+                Some((self.likely_ends.get(&index).copied().or(job.end())?, index))
+            })
             .collect();
         ends.sort_unstable();
         let mut jobs_by_node = if limit.counts_nodes() {

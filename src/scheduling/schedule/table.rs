@@ -1,6 +1,6 @@
 //! The timelines of all nodes, and the waiting jobs that are on them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{
     claim::{Claim, Claimant},
@@ -24,6 +24,8 @@ pub struct Schedule {
     starts: BTreeMap<JobIndex, Time>,
     /// The end of `bf_window`, where backfill's own table of claims ends.
     pub horizon: Time,
+    /// The running jobs that are taken to end at another time than their limit.
+    pub likely_ends: HashMap<JobIndex, Time>,
 }
 
 impl Schedule {
@@ -38,10 +40,23 @@ impl Schedule {
                 .collect(),
             queue: Vec::new(),
             starts: BTreeMap::new(),
+            likely_ends: HashMap::new(),
             horizon: window_end.plus(-window_end.epoch().rem_euclid(resolution)),
         };
         schedule.add_reservations(cluster);
         schedule
+    }
+
+    /// The schedule in which the running jobs end at `ends`, and those that are not in it never do.
+    pub fn with_ends(cluster: &Cluster, ends: HashMap<JobIndex, Time>) -> Self {
+        let backfill = cluster.snapshot.backfill().unwrap_or_default();
+        let schedule = Self::new(cluster, &backfill, |job| {
+            *ends.get(&job).unwrap_or(&Time::NEVER)
+        });
+        Self {
+            likely_ends: ends,
+            ..schedule
+        }
     }
 
     fn add_reservations(&mut self, cluster: &Cluster) {

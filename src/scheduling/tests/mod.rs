@@ -2,6 +2,7 @@
 
 mod campus;
 mod fit;
+mod forecast;
 mod limits;
 mod nodes;
 mod partition_lists;

@@ -32,7 +32,8 @@ fn command(context: &Context, known: &Snapshot) -> Option<Command> {
     is_needed.then(|| Command::new("sacctmgr", &["show", "config"]))
 }
 
-fn private_data(text: &str) -> Option<&str> {
+/// The value of slurmdbd's own `PrivateData`.
+pub fn private_data(text: &str) -> Option<&str> {
     let (_, own_settings) = text.split_once(HEADING)?;
     let mut pairs = own_settings.lines().filter_map(|line| line.split_once('='));
     let (_, value) = pairs.find(|(key, _)| key.trim() == "PrivateData")?;

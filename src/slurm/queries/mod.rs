@@ -18,6 +18,7 @@ mod shares;
 mod usage;
 
 pub use audience::{Audience, Users, has_policy};
+pub use database_config::private_data as database_private_data;
 pub use definition::{Context, Definition, Period, Service};
 
 use crate::model::Query;

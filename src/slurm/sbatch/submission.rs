@@ -122,9 +122,19 @@ impl Submission {
         Ok(request)
     }
 
+    /// The name of `-J`, or else that of the script.
+    fn job_name(&self) -> Option<Name> {
+        if let Some(setting) = last(&self.settings, "job-name") {
+            return Some(setting.text().into());
+        }
+        let file = Path::new(self.line.script.as_ref()?).file_name()?;
+        Some(file.to_string_lossy().into())
+    }
+
     fn request(&self, release: Release) -> Result<Request, Error> {
         let mut request = draft::request(&Effective::of(&self.settings, release)?.0)?;
         request.script_flaw = self.script.as_ref().and_then(|script| script.flaw);
+        request.name = self.job_name();
         // Only a batch job can be requeued.
         if self.program() != Program::Sbatch {
             request.requeue = Some(false);

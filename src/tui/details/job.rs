@@ -5,7 +5,7 @@ use crate::{
     analysis::mine::MyJob,
     cluster::JobIndex,
     model::{Job, Resource},
-    report::{Line, Page, Tone, mine, reasons, words},
+    report::{Line, Page, Tone, efficiency, mine, reasons, words},
     tui::{
         scene::Scene,
         widgets::table::{Cell, Column, ESSENTIAL, Table},
@@ -72,6 +72,7 @@ pub fn blocks_of_mine(scene: Scene, my_job: &MyJob) -> Vec<Page> {
             mine::facts(scene.analysis, &my_job.job),
         ],
     };
+    blocks[0].extend(my_job.efficiency.iter().flat_map(efficiency::lines));
     if let Some(tasks) = &my_job.tasks {
         blocks[0].insert(
             0,
@@ -79,7 +80,7 @@ pub fn blocks_of_mine(scene: Scene, my_job: &MyJob) -> Vec<Page> {
         );
     }
     if let Some(failed) = &my_job.failed_task
-        && failed.id != my_job.job.id
+        && failed.label() != my_job.job.label()
     {
         blocks.insert(1, mine::ending(snapshot, failed));
     }

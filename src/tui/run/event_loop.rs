@@ -90,6 +90,9 @@ impl EventLoop {
             let mut interest = self.app.interest();
             interest.awaits_news |= self.notifier.is_some();
             poller.set_interest(interest);
+            if self.app.shows_past_jobs() {
+                poller.past.ask();
+            }
         }
         self.inquire()
     }

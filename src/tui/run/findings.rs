@@ -1,6 +1,6 @@
 //! Works out the findings that the screen asks for. This runs the scheduler model, on a worker.
 
-use std::collections::HashMap;
+use std::{cell::LazyCell, collections::HashMap};
 
 use crate::{
     analysis::{
@@ -14,6 +14,7 @@ use crate::{
     scheduling::{
         allowance::{Allowance, Filter},
         fit::{self, LargestStart},
+        forecast::Forecaster,
         policy::preemption::Risk,
         why::Planner,
     },
@@ -30,6 +31,7 @@ pub fn inquire(Inquiry { analysis, topics }: Inquiry) -> Event {
     let jobs = analysis.cluster.jobs();
     let jobs: HashMap<u32, JobIndex> = jobs.map(|(index, job)| (job.id, index)).collect();
     let scope = |name: &Option<Name>| analysis.scope(name.as_deref()).ok();
+    let forecaster = LazyCell::new(|| analysis.forecaster());
     let mut findings = Vec::new();
     // With a query missing, the model's causes could be wrong. The screen then gives Slurm's reasons.
     let is_in_doubt = Doubt::of_queries(analysis.snapshot()).is_some();
@@ -42,13 +44,16 @@ pub fn inquire(Inquiry { analysis, topics }: Inquiry) -> Event {
             }
             Topic::Projection(name) => scope(name)
                 .map(|scope| Finding::Projection(Projection::new(&analysis, scope, plan))),
-            Topic::Wait(id) => jobs.get(id).map(|&job| Finding::Wait(wait(&analysis, job))),
+            Topic::Wait(id) => jobs
+                .get(id)
+                .map(|&job| Finding::Wait(wait(&analysis, forecaster.as_ref(), job))),
             Topic::Explanation(id) => jobs
                 .get(id)
                 .map(|&job| Finding::Explanation(explanation(&analysis, job))),
         };
         findings.push((topic, finding.unwrap_or(Finding::Unknown)));
     }
+    drop(forecaster);
     Event::Found(analysis, findings)
 }
 
@@ -125,7 +130,7 @@ fn standing(analysis: &Analysis) -> Standing {
     standing
 }
 
-fn wait(analysis: &Analysis, index: JobIndex) -> Wait {
+fn wait(analysis: &Analysis, forecaster: Option<&Forecaster>, index: JobIndex) -> Wait {
     let snapshot = analysis.snapshot();
     let job = analysis.job(index);
     let (cause, start) = cause_and_start(analysis, index);
@@ -140,6 +145,9 @@ fn wait(analysis: &Analysis, index: JobIndex) -> Wait {
         reason: reason.into_iter().map(Line::from).collect(),
         start: start.map(|start| start.at),
         is_estimate: start.is_some_and(|start| start.by != Planner::Slurm),
+        likely: forecaster
+            .map(|forecaster| forecaster.of_job(index))
+            .unwrap_or_default(),
     }
 }
 

@@ -292,6 +292,13 @@ fn state(scene: Scene, my_job: &MyJob, tells_fix: bool) -> Vec<Line> {
         let start = job_cells::start(scene, job).map(|start| format!("; starts {start}"));
         let reasons = job_cells::reason(scene, job);
         let with_reason = |reason: &Line| state.clone().plain(": ").then(reason.clone());
+        if let Some(forecast) = job_cells::forecast(scene, job) {
+            forms.extend(
+                reasons
+                    .iter()
+                    .map(|reason| with_reason(reason).plain(format!("; {forecast}"))),
+            );
+        }
         for reason in &reasons {
             forms.push(with_reason(reason).plain(start.as_deref().unwrap_or_default()));
         }

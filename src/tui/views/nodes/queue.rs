@@ -49,7 +49,7 @@ fn table(scene: Scene, jobs: &[JobIndex]) -> Table {
             job_cells::size(job),
             words::limit(job.time_limit).into(),
             job_cells::start(scene, job).unwrap_or_default().into(),
-            Cell::Forms(job_cells::reason(scene, job)),
+            Cell::Forms(job_cells::reason_and_forecast(scene, job)),
         ]);
     }
     table

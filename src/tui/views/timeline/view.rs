@@ -19,7 +19,7 @@ use crate::{
         projection::Projection,
         scene::Scene,
         view::{Response, Selected, View},
-        views::ruler::Ruler,
+        views::{job_cells, ruler::Ruler},
         widgets::{
             canvas::{Canvas, Frame, Target},
             layout::{Need, first_fitting, join_fitting, share_rows, take_bottom, take_top},
@@ -174,6 +174,9 @@ impl View for TimelineView {
         self.follow_landing(scene);
         if scene.is_zoomed {
             return self.draw_chart(canvas, area, scene);
+        }
+        if let Some(line) = job_cells::next_start(scene) {
+            canvas.line(take_bottom(&mut area, 1), line);
         }
         let height = usize::from(area.height);
         let frame = canvas.frame_height();
