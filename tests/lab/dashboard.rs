@@ -46,7 +46,7 @@ fn a_user_switches_partitions_sees_a_drain_appear_exports_and_quits() {
 
     drain(&lab);
     terminal.wait_for(GPU_AFTER_DRAIN);
-    terminal.wait_for("loose cable");
+    terminal.press("/draining\r").wait_for("loose cable");
 
     let screen = terminal.press("e").wait_for(".json");
     let file = screen
