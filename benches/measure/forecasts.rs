@@ -36,8 +36,8 @@ const WAITING_JOB: &str = "15000";
 /// How long keys are pressed after the dashboard opens. The history loads in less.
 const LOADING_TIME: Duration = Duration::from_secs(12);
 
-/// Replays the logs in `folder`.
-pub fn accuracy(folder: &Path) {
+/// Replays the logs in `folder`. Of the KTH log's submits it takes one in `stride`.
+pub fn accuracy(folder: &Path, stride: usize) {
     let close = run_times::measure(&folder.join("graham.csv.gz"));
     println!(
         "Graham, {} jobs: within a factor of two of the run time: predicted {:.1}%, the limit {:.1}%",
@@ -47,15 +47,15 @@ pub fn accuracy(folder: &Path) {
     let [tuned_on, held_out] = log.halves();
     println!(
         "KTH, second half, at submit: {}",
-        log.errors(held_out.clone(), Subject::NewJob)
+        log.errors(held_out.clone().step_by(stride), Subject::NewJob)
     );
     println!(
         "KTH, second half, while waiting: {}",
-        log.errors(held_out.step_by(5), Subject::OlderJob)
+        log.errors(held_out.step_by(3 * stride), Subject::OlderJob)
     );
     println!(
         "KTH, first half, at submit: {}",
-        log.errors(tuned_on.step_by(5), Subject::NewJob)
+        log.errors(tuned_on.step_by(3 * stride), Subject::NewJob)
     );
 }
 

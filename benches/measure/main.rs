@@ -24,7 +24,10 @@ fn main() -> ExitCode {
         .filter(|word| word != "--bench")
         .collect();
     match words.first().map(String::as_str) {
-        Some("traces") if words.len() == 2 => forecasts::accuracy(words[1].as_ref()),
+        Some("traces") if words.len() > 1 => {
+            let stride = words.get(2).map_or(1, |word| word.parse().unwrap());
+            forecasts::accuracy(words[1].as_ref(), stride);
+        }
         Some("forecast") => forecasts::cost(),
         Some("cluster") => cluster::run(),
         Some("scale") => scale::run(),
@@ -32,7 +35,7 @@ fn main() -> ExitCode {
         Some("soak") => soak::run(),
         _ => {
             eprintln!(
-                "name one of: cluster (on the Slurm in SLURM_CONF), scale, history, soak, forecast, traces FOLDER"
+                "name one of: cluster (on the Slurm in SLURM_CONF), scale, history, soak, forecast, traces FOLDER [STRIDE]"
             );
             return ExitCode::from(2);
         }
