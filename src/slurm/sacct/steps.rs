@@ -7,6 +7,8 @@ use crate::{
 
 /// Of a job with more steps, each further one is taken to have run alone.
 const MOST_STEPS_COMPARED: usize = 200;
+/// A size of this many bytes is a counter that has wrapped around.
+const EXBIBYTE: f64 = (1u64 << 60) as f64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
@@ -37,7 +39,9 @@ fn size(text: &str) -> Option<Mebibytes> {
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let unit = values::count(&format!("1{}", &text[digits.len()..]))?;
     let bytes = digits.parse::<f64>().ok()? * unit as f64;
-    (bytes > 0.0).then(|| Mebibytes((bytes / f64::from(1 << 20)).ceil() as u64))
+    (1.0..EXBIBYTE)
+        .contains(&bytes)
+        .then(|| Mebibytes((bytes / f64::from(1 << 20)).ceil() as u64))
 }
 
 /// The steps of one job.

@@ -82,6 +82,7 @@ JobID|User|Start|End|MaxRSS|TRESUsageInTot
 2|ann|1800000000|1800000100||
 2.batch||1800000000|1800000100|2048K|
 3.batch||1800000000|1800000100|0|mem=0
+3.0||1800000000|1800000100|0|mem=18446744073709551614
 ";
     let used = read(text, 10).used;
     let of = |id| used.get(&JobId::parse(id).unwrap()).copied();
