@@ -537,3 +537,20 @@ fn run_times_on_the_graham_log_are_predicted_far_better_than_by_the_limit() {
     );
     assert!(close.predicted >= 38.0 && close.limit < 26.0);
 }
+
+#[test]
+fn a_job_that_ended_in_the_middle_of_a_poll_leaves_its_neighbour_blameless() {
+    let document = run_from(&case("disagreements/job-ended-mid-poll.json"), &["--json"]).json();
+    let summary = &named(&document["partitions"], "small-gpu")["summary"];
+    assert_eq!(summary["gpu"]["stranded"], 3);
+    assert_eq!(summary["culprits"], json!([]));
+}
+
+#[test]
+fn after_a_restart_the_gpu_of_a_shard_is_not_usable() {
+    let document = run_from(&case("disagreements/after-restart-shard"), &["--json"]).json();
+    assert_eq!(
+        classes(&named(&document["nodes"], "shard-01")["gpu"]),
+        [2, 1, 1, 0, 0]
+    );
+}

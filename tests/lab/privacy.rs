@@ -118,11 +118,11 @@ fn where_nodes_are_private_the_cause_is_named_and_the_queue_still_shows() {
     let guest = lab.guest();
     guest.run(&["free"]).refuses(3, &["PrivateData=nodes"]);
     assert_has(&guest.run(&["jobs"]).exits(0).stdout, &["dataloader"]);
+    assert_has(&guest.run(&["mine"]).exits(0).stdout, &["dataloader"]);
     guest.run(&["sched"]).exits(0);
 
     let mut dashboard = guest.open(&[]);
-    println!("{}", dashboard.wait_for("dataloader"));
-    println!("{}", guest.run(&["mine"]).exits(0).stdout);
+    dashboard.wait_for("preprocess");
     let nodes_view = dashboard.press("1").wait_for("This view needs the nodes");
     assert_has(&nodes_view, &["PrivateData=nodes"]);
     assert_lacks(&nodes_view, &["usable"]);

@@ -201,14 +201,14 @@ fn faults(command: &str, query: Query, truth: &Ran, seen: &Ran) -> Vec<String> {
     wrong
 }
 
-fn check_every_query(fixture: &str) {
+fn check_each(queries: &[Query], fixture: &str) {
     let whole = home_with(fixture, None);
     let truths: Vec<Ran> = COMMANDS
         .iter()
         .map(|command| run(&whole, command))
         .collect();
     let mut wrong = Vec::new();
-    for query in Query::ALL {
+    for &query in queries {
         let home = home_with(fixture, Some(query));
         for (command, truth) in COMMANDS.iter().zip(&truths) {
             let mut found = faults(command, query, truth, &run(&home, command));
@@ -223,12 +223,13 @@ fn check_every_query(fixture: &str) {
 
 #[test]
 fn on_the_small_cluster_no_failed_query_gives_a_wrong_figure() {
-    check_every_query(CAPTURES[0]);
+    // This cluster has no policy, so it is asked nothing else.
+    check_each(&Query::CORE, CAPTURES[0]);
 }
 
 #[test]
 fn on_the_campus_no_failed_query_gives_a_wrong_figure() {
-    check_every_query(CAPTURES[1]);
+    check_each(&Query::ALL, CAPTURES[1]);
 }
 
 #[test]
