@@ -1,9 +1,9 @@
 //! PrivateData on a real Slurm.
 
-use std::process::Command;
+use std::{fs, process::Command};
 
 use crate::support::{
-    BINARY, assert_has, assert_lacks, lab::Lab, server::Server, text_of_folder, words,
+    BINARY, assert_has, assert_lacks, lab::Lab, server::Server, text_of_folder, wait_until, words,
 };
 
 /// The users, and groups of the same names, are among those that every Debian system has.
@@ -55,8 +55,12 @@ fn cluster_full_of_names(private_data: &str) -> Lab {
     ));
     let waiting = lab.submit(&words("--uid=backup -J xyzzywait --gres=gpu:4 -t 30"));
     lab.await_job(&waiting, "Reason", "QOSMaxGRESPerUser");
-    let ended = lab.submit(&words("--uid=backup -J xyzzyended --hold -t 30"));
+    let ended = lab.start(&words("--uid=backup -J xyzzyended -t 30"));
     lab.slurm(&["scancel", &ended]);
+    wait_until("the ended job's record", || {
+        lab.slurm_line(&format!("sacct -XnP -o State -j {ended}"))
+            .contains("CANCELLED")
+    });
     lab
 }
 
@@ -71,7 +75,17 @@ fn assert_no_route_has_a_name(command: Command) {
         server.get("/snapshot").text(),
         &["\"anonymized\":true", "job1"],
     );
-    for route in ["/", "/metrics", "/snapshot", "/healthz", "/policy?user=bin"] {
+    wait_until("the history to be read", || {
+        server.get("/accounting").status != 503
+    });
+    for route in [
+        "/",
+        "/accounting",
+        "/metrics",
+        "/snapshot",
+        "/healthz",
+        "/policy?user=bin",
+    ] {
         let reply = server.get(route);
         assert_nameless(&reply.head);
         assert_nameless(reply.text());
@@ -93,6 +107,8 @@ fn no_name_is_in_a_route_or_in_an_anonymized_capture() {
     assert_no_route_has_a_name(root.command(BINARY, &serve));
     root.run(&capture).exits(0);
     assert_nameless(&text_of_folder(&root.path().join("saved")));
+    let history = fs::read_to_string(root.path().join("saved/sacct.txt")).unwrap();
+    assert_has(&history, &["CANCELLED"]);
 
     let guest = lab.guest();
     assert_no_route_has_a_name(guest.command(&serve));
