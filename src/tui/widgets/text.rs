@@ -88,14 +88,14 @@ pub struct Filled {
 }
 
 /// As much of `blocks` as fits in `width` by `height` cells. A block goes under the one before it,
-/// or else starts a new column. If it can do neither it is left out, but the first two are cut
-/// short instead.
+/// or else starts a new column. If it can do neither it is cut short, or left out where that
+/// would leave too little of it.
 pub fn fill(blocks: &[Page], width: usize, height: usize) -> Filled {
     let mut is_whole = true;
     let mut page = Page::new();
     let mut column = Page::new();
     let mut indent = 0;
-    for (number, block) in blocks.iter().enumerate() {
+    for block in blocks {
         let room = width - indent;
         let lines = wrap(block, room);
         // Only the first column wraps, since the tables are made for the whole width.
@@ -103,13 +103,16 @@ pub fn fill(blocks: &[Page], width: usize, height: usize) -> Filled {
         let rows_left = height.saturating_sub(column.len());
         let next_indent = indent + widest(&column) + COLUMN_GAP;
         // A table's headings are no use without a row under them.
-        let may_be_cut = number < 2 && rows_left >= 2;
+        let may_be_cut = rows_left >= 2;
         if column.is_empty() || (is_narrow_enough && lines.len() < rows_left) {
             column = stack(&[column, lines]);
         } else if next_indent + widest(block) <= width {
             set_beside(&mut page, std::mem::replace(&mut column, lines), indent);
             indent = next_indent;
         } else if is_narrow_enough && (lines.len() == rows_left || may_be_cut) {
+            if rows_left > 2 && lines.len() > rows_left {
+                column.push(Line::default());
+            }
             column.extend(lines);
         } else {
             is_whole = false;
