@@ -159,6 +159,12 @@ impl Settings {
         )
     }
 
+    /// Whether a job's CPUs must be near its GPUs unless it says otherwise. The older select plugins
+    /// always see to that (`gres_job_test`).
+    pub fn binds_to_gpus(&self) -> bool {
+        self.selects_with("ENFORCE_BINDING_GRES") || !self.schedules_gpus()
+    }
+
     /// Whether every job gets whole nodes, in every partition.
     pub fn gives_whole_nodes(&self) -> bool {
         self.select_type.as_deref() == Some("select/linear")

@@ -96,7 +96,7 @@ fn changed_fields(
     fields
 }
 
-/// `gpu:3` in 20.11, `gres:gpu:3` from 21.08 and `gres/gpu:3` from 23.11.
+/// `gpu:3` in 20.11, `gres:gpu:3` from 21.08 and `gres/gpu:3` from 23.11, as `gres_job_state_validate` reads them.
 fn tres_value(snapshot: &Snapshot, gres: &GresRequest) -> String {
     let version = SlurmVersion::of(snapshot);
     let prefix = if version >= SlurmVersion::V23_11 {

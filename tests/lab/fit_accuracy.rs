@@ -9,35 +9,6 @@ use crate::{
 };
 
 #[test]
-fn agrees_with_salloc_when_nobody_waits() {
-    let mut trial = Trial::new();
-    let mut agreed = Score::default();
-    let mut started = 0;
-    for index in 0..setting("SLURMFRAG_FIT_REQUESTS", 200) {
-        trial.let_jobs_end(index);
-        let request = trial.requests.any();
-        let answer = trial.fit(&request);
-        let allocation = trial.allocate(&request);
-        let agrees = (answer["verdict"] == "now") == allocation.is_granted();
-        if !agrees {
-            let slurm = trial.describe_allocation(&allocation);
-            trial.report_miss(&format!("salloc-{index}"), &request, &answer, &slurm);
-        }
-        agreed.add(agrees);
-        if let Allocation::Granted { job } = allocation {
-            started += 1;
-            trial.keep(job);
-        }
-    }
-    println!("salloc started {started} of {}", agreed.total);
-    assert!(
-        (agreed.total / 5..agreed.total * 4 / 5).contains(&started),
-        "one answer is too common to prove much"
-    );
-    agreed.assert_reaches(99.5, "agrees with salloc");
-}
-
-#[test]
 fn never_is_what_an_idle_cluster_does_not_start() {
     let mut trial = Trial::new();
     let mut agreed = Score::default();

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::support::lab::Lab;
 
 /// Lines for slurm.conf: quick scheduling, and partitions with every kind of limit and default.
-const CONFIG: &str = "\
+pub const CONFIG: &str = "\
 SchedulerParameters=batch_sched_delay=0,bf_interval=1,sched_interval=5
 PartitionName=capped Nodes=a100-[01-02],cpu-[01-02] MaxCPUsPerNode=24 MaxNodes=2 DefMemPerNode=16000 MaxTime=4:00:00
 PartitionName=whole Nodes=h200-02,cpu-[03-05] OverSubscribe=EXCLUSIVE DefaultTime=30 MaxTime=1-00:00:00
@@ -148,8 +148,12 @@ pub struct Requests {
 impl Requests {
     /// Takes its seed from `SLURMFRAG_FIT_SEED`.
     pub fn seeded() -> Self {
+        Self::with_seed(setting("SLURMFRAG_FIT_SEED", 1))
+    }
+
+    pub fn with_seed(seed: u64) -> Self {
         Self {
-            random: Rng::with_seed(setting("SLURMFRAG_FIT_SEED", 1)),
+            random: Rng::with_seed(seed),
         }
     }
 
@@ -165,6 +169,18 @@ impl Requests {
     /// The next request: sbatch's options, separated by spaces. No value holds a space.
     pub fn any(&mut self) -> String {
         let target = self.target();
+        self.for_target(target)
+    }
+
+    /// Like [`Self::any`], for a request in `partition`.
+    pub fn in_partition(&mut self, partition: &str) -> String {
+        let target = TARGETS
+            .iter()
+            .find(|target| target.partition == Some(partition));
+        self.for_target(target.unwrap())
+    }
+
+    fn for_target(&mut self, target: &Target) -> String {
         let mut options = Vec::new();
         if let Some(partition) = target.partition {
             options.push(format!("-p {partition}"));

@@ -15,6 +15,7 @@ mod fit_accuracy;
 mod fit_lines;
 mod fit_policy;
 mod fit_requests;
+mod fit_site;
 mod fit_trial;
 mod history;
 mod hosts;

@@ -26,6 +26,7 @@ pub fn caveat(caveat: &Caveat) -> String {
         Caveat::Topology => "the network topology may rule out this choice of nodes",
         Caveat::Oversubscription => "jobs share CPUs here, and which of them share which is estimated",
 Caveat::CorePositions => "the job needs cores that go with its GPUs, or with none, and Slurm does not show which are idle",
+Caveat::TaskLayout => "Slurm lays out this mix of tasks, CPUs and GPUs in ways of its own, and may decide otherwise",
 Caveat::NodesHidden => "this Slurm does not list cloud nodes that are powered down, and the job may start on one",
         Caveat::AccessUnknown(who) => {
             return format!("the partition is {who}, and your access is unknown");

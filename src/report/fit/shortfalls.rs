@@ -49,6 +49,9 @@ pub fn shortfall(group: &ShortfallGroup, judgement: &Judgement) -> String {
         Shortfall::SharingDiffers => "runs jobs that differ from it in OverSubscribe".into(),
         Shortfall::MustReboot => "must be empty to reboot into the features".into(),
         Shortfall::CoresReserved => "the cores or GPUs that it needs are reserved".into(),
+        Shortfall::OddCpusWithBinding => {
+            "Slurm fails to bind an odd --cpus-per-task to GPUs here; use an even one".into()
+        }
         Shortfall::OddCpusPerTask => {
             "this Slurm fails to place an odd --cpus-per-task here; use an even one, or --mem"
                 .into()

@@ -1,5 +1,6 @@
 //! What could overturn a verdict on this cluster.
 
+use super::layout;
 use crate::{
     cluster::Cluster,
     model::{
@@ -8,7 +9,7 @@ use crate::{
     },
     scheduling::{
         outcome::{Judgement, Outcome, Verdict},
-        request::cloud,
+        request::{Rejection, cloud},
     },
 };
 
@@ -31,6 +32,8 @@ pub enum Caveat {
     Oversubscription,
     /// The verdict depends on which cores are idle.
     CorePositions,
+    /// Slurm may lay out the tasks otherwise than the model does.
+    TaskLayout,
     /// The text says who may submit to the partition.
     AccessUnknown(String),
     PartitionsUnknown,
@@ -75,6 +78,7 @@ impl Caveat {
             Self::NodesPoweredDown => "nodes_powered_down",
             Self::NodesHidden => "nodes_hidden",
             Self::CorePositions => "core_positions",
+            Self::TaskLayout => "task_layout",
             Self::RecordsSkipped => "records_skipped",
         }
     }
@@ -186,6 +190,15 @@ impl CaveatList<'_> {
         }
         self.add_if(self.rests_on_shared_cpus(), Caveat::Oversubscription);
         self.add_if(self.rests_on_core_positions(), Caveat::CorePositions);
+        self.add_if(self.rests_on_task_layout(), Caveat::TaskLayout);
+    }
+
+    fn rests_on_task_layout(&self) -> bool {
+        let is_about_room = match &self.judgement.outcome {
+            Outcome::Rejected(rejection) => matches!(rejection, Rejection::Contradiction(_)),
+            outcome => outcome.limit().is_none(),
+        };
+        is_about_room && layout::is_in_doubt(self.cluster, self.request, self.judgement.partition)
     }
 
     /// The nodes that the job starts on, or all of the partition's if it waits.
@@ -218,9 +231,7 @@ impl CaveatList<'_> {
 
     /// Whether it matters which of a node's cores are idle, or near its idle GPUs.
     fn rests_on_core_positions(&self) -> bool {
-        let by_default = self
-            .settings
-            .is_some_and(|settings| settings.selects_with("ENFORCE_BINDING_GRES"));
+        let by_default = self.settings.is_some_and(Settings::binds_to_gpus);
         let binds = self
             .request
             .gres_binding
@@ -248,9 +259,9 @@ impl CaveatList<'_> {
 
     fn add_for_reservations(&mut self) {
         let cluster = self.cluster;
-        let named = self.request.reservation.as_ref();
+        let mut named = self.request.reservation_names();
         let are_unknown = cluster.snapshot.reservations.is_none()
-            || named.is_some_and(|name| cluster.reservation_named(name).is_none())
+            || named.any(|name| cluster.reservation_named(name).is_none())
             || cluster
                 .reservations()
                 .any(|(_, reservation)| reservation.start.is_none())

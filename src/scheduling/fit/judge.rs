@@ -123,7 +123,7 @@ pub(super) fn in_partition(
     request: &Request,
     partition: Option<PartitionIndex>,
 ) -> Judgement {
-    // Before 24.11, Slurm takes a list for the name of one QOS.
+    // From 24.11, `_get_qos_ptr_list` splits a list. Before, Slurm takes it for the name of one QOS.
     if request.qos_names().count() > 1
         && SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V24_11
     {

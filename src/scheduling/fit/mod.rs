@@ -6,6 +6,7 @@ mod dials;
 mod fixes;
 mod judge;
 mod largest;
+mod layout;
 mod suggestions;
 mod trials;
 mod variants;

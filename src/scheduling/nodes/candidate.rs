@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex, ReservationIndex, UnavailableReason},
-    model::{Reservation, Time},
+    model::{Node, Reservation, Time},
     scheduling::{request::ResolvedRequest, version::SlurmVersion},
 };
 
@@ -38,10 +38,8 @@ impl From<MustBeEmpty> for Shortfall {
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
     pub node: NodeIndex,
-    /// Idle CPUs that the job may not have while other jobs run on the node.
-    pub(super) withheld_cpus: u64,
-    /// The most CPUs that the job may ever have on the node.
-    pub(super) max_cpus: u64,
+    /// The job's partition, and the most CPUs that all its jobs together may have on the node.
+    pub(super) cpu_cap: Option<(PartitionIndex, u64)>,
     pub(super) must_be_empty: Option<MustBeEmpty>,
     /// The job's partition, if the job may have CPUs here that other jobs use.
     pub(super) shares_in: Option<PartitionIndex>,
@@ -67,9 +65,11 @@ impl Candidate {
             if let Some(partition) = self.shares_in {
                 sharing::add_shared_cpus(cluster, partition, self.node, at, &mut allowed);
             }
-            allowed.cpus = allowed.cpus.saturating_sub(self.withheld_cpus);
         }
-        allowed.cpus = allowed.cpus.min(self.max_cpus);
+        allowed.cpus_under_cap = self.left_under_cap(cluster, free, at);
+        if job.allocates_sockets {
+            allowed.cpus = allowed.cpus.saturating_sub(cpus_beside_specialized(node));
+        }
         allowed.cpus = gpu_cores::allowed_cpus(cluster, job, self.node, &allowed, at);
         let offer = Offer::new(job, node, &allowed)?;
         if cluster.reserved_parts(self.node).is_empty() {
@@ -106,6 +106,22 @@ impl Candidate {
             let first_overlap = reservation.start.map(|start| start.plus(1 - run_seconds));
             first_overlap.into_iter().chain(reservation.end)
         })
+    }
+
+    /// What the partition's jobs leave of its `MaxCPUsPerNode` at `at`.
+    fn left_under_cap(&self, cluster: &Cluster, free: &FreeResources, at: Time) -> u64 {
+        let Some((partition, cap)) = self.cpu_cap else {
+            return u64::MAX;
+        };
+        if free.is_empty {
+            return cap;
+        }
+        let name = &cluster.partition(partition).name;
+        let holdings = cluster.holdings_at(self.node, at);
+        let in_partition = holdings.filter(|holding| cluster.job(holding.job).is_in(name));
+        let held: u64 = in_partition.map(|holding| holding.cpus).sum();
+        cap.saturating_sub(held)
+            .saturating_sub(free.cpus_newly_taken)
     }
 
     /// Cuts `allowed` down to what the job's own reservation has left on the node, and says whether
@@ -162,6 +178,16 @@ impl Candidate {
             }
         }
     }
+}
+
+/// The other CPUs on the sockets that have specialized cores, which are spread over the sockets.
+/// Under `CR_Socket`, `_allocate_sc` gives out no such socket.
+fn cpus_beside_specialized(node: &Node) -> u64 {
+    let specialized = u64::from(node.cpus_specialized);
+    let sockets = specialized
+        .div_ceil(node.core_size())
+        .min(node.sockets.into());
+    (sockets * node.socket_size()).saturating_sub(specialized)
 }
 
 /// Whether a job in reservation `own` keeps off the cores of `other`. In `job_test_resv`, a job that

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex, ReservationIndex, UnavailableReason},
-    model::{Name, Node, NodeFlag, Partition},
-    scheduling::request::ResolvedRequest,
+    model::{Name, Node, NodeFlag, Partition, Settings},
+    scheduling::{request::ResolvedRequest, version::SlurmVersion},
 };
 
 /// A partition's nodes, sorted by whether one job could use them.
@@ -152,8 +152,7 @@ impl NodeRules<'_> {
         let node = self.cluster.node(index);
         let mut candidate = Candidate {
             node: index,
-            withheld_cpus: 0,
-            max_cpus: node.schedulable_cpus(),
+            cpu_cap: self.cpu_cap(node),
             must_be_empty: None,
             shares_in: None,
             reservation: self.reservation,
@@ -166,13 +165,7 @@ impl NodeRules<'_> {
         } else if !self.job.has_active_features(node) {
             candidate.must_be_empty = Some(MustBeEmpty::ForReboot);
         }
-        if let Some(partition) = self.partition()
-            && let Some(cap) = cpu_cap(partition, node)
-        {
-            let left_under_cap = cap.saturating_sub(self.cpus_held_by(partition, index));
-            candidate.withheld_cpus = node.idle_cpus().saturating_sub(left_under_cap);
-            candidate.max_cpus = candidate.max_cpus.min(cap);
-        }
+
         candidate
     }
 
@@ -197,21 +190,30 @@ impl NodeRules<'_> {
         }
     }
 
-    fn cpus_held_by(&self, partition: &Partition, node: NodeIndex) -> u64 {
-        self.cluster
-            .holdings(node)
-            .iter()
-            .filter(|holding| self.cluster.job(holding.job).is_in(&partition.name))
-            .map(|holding| holding.cpus)
-            .sum()
+    /// The partition, with the most CPUs that all its jobs together may hold on `node`.
+    /// `select/linear` knows no such cap.
+    fn cpu_cap(&self, node: &Node) -> Option<(PartitionIndex, u64)> {
+        let partition = self.partition()?;
+        if self
+            .cluster
+            .snapshot
+            .settings
+            .as_ref()
+            .is_some_and(Settings::gives_whole_nodes)
+        {
+            return None;
+        }
+        let by_socket = partition
+            .max_cpus_per_socket
+            .map(|cpus| cpus.saturating_mul(node.sockets));
+        let cap = [partition.max_cpus_per_node, by_socket]
+            .into_iter()
+            .flatten()
+            .min()?;
+        // In 22.05, `_allocate_sc` takes `--exclusive=user` and `=mcs` for a request for the whole node.
+        let wants_too_much = self.job.version < SlurmVersion::V23_02
+            && self.job.keeps_others_off
+            && node.schedulable_cpus() > cap.into();
+        Some((self.partition?, if wants_too_much { 0 } else { cap.into() }))
     }
-}
-
-/// The most CPUs that all of a partition's jobs together may hold on `node`.
-fn cpu_cap(partition: &Partition, node: &Node) -> Option<u64> {
-    let by_socket = partition
-        .max_cpus_per_socket
-        .map(|cpus| cpus.saturating_mul(node.sockets));
-    let caps = [partition.max_cpus_per_node, by_socket];
-    caps.into_iter().flatten().min().map(u64::from)
 }

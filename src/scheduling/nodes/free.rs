@@ -13,7 +13,7 @@ pub struct Amounts {
     pub memory: Mebibytes,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FreeResources {
     pub cpus: u64,
     pub memory: Mebibytes,
@@ -25,6 +25,8 @@ pub struct FreeResources {
     pub is_empty: bool,
     /// The CPUs of the jobs that have been placed on the node since the snapshot.
     pub cpus_newly_taken: u64,
+    /// What the `MaxCPUsPerNode` of one job's partition leaves to it.
+    pub cpus_under_cap: u64,
 }
 
 impl FreeResources {
@@ -44,6 +46,7 @@ impl FreeResources {
             gres: for_each_entry(node, free_count),
             is_empty: node.cpus_allocated == 0,
             cpus_newly_taken: 0,
+            cpus_under_cap: u64::MAX,
         }
     }
 
@@ -63,6 +66,7 @@ impl FreeResources {
             gres: for_each_entry(node, whole_count),
             is_empty: true,
             cpus_newly_taken: 0,
+            cpus_under_cap: u64::MAX,
         }
     }
 

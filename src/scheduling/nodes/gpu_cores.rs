@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use super::free::FreeResources;
 use crate::{
     cluster::{Cluster, Holding, NodeIndex},
-    model::{Gres, GresRequest, Node, Time},
+    model::{Gres, GresRequest, Node, Settings, Time},
     scheduling::request::ResolvedRequest,
 };
 
@@ -20,7 +20,10 @@ pub(super) fn allowed_cpus(
     at: Time,
 ) -> u64 {
     let node = cluster.node(index);
-    if job.whole_nodes || (node.restricted_cores.is_none() && !job.binds_to_gpus) {
+    // An exclusive job gets all the GPUs, but `select/linear` gives a job only those that it asks for.
+    let settings = cluster.snapshot.settings.as_ref();
+    let has_all_gpus = job.whole_nodes && !settings.is_some_and(Settings::gives_whole_nodes);
+    if has_all_gpus || (node.restricted_cores.is_none() && !job.binds_to_gpus) {
         return free.cpus;
     }
     let mut holdings: Vec<&Holding> = Vec::new();

@@ -8,6 +8,7 @@ mod gpu_cores;
 mod offer;
 mod ownership;
 pub mod placement;
+mod quirks;
 mod sharing;
 mod shortfall;
 

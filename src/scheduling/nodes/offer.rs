@@ -2,6 +2,7 @@
 
 use super::{
     free::{Amounts, FreeResources},
+    quirks,
     shortfall::Shortfall,
 };
 use crate::{
@@ -41,6 +42,13 @@ impl Share {
         })
     }
 
+    /// How many GPUs this share of `job` needs.
+    fn gpus_of(self, job: &ResolvedRequest) -> u64 {
+        let gpus = job.gres.iter().filter(|gres| gres.is_gpu());
+        gpus.map(|gres| self.count_of(gres))
+            .fold(0, u64::saturating_add)
+    }
+
     /// How many of a generic resource this share needs.
     pub fn count_of(self, gres: &GresRequest) -> u64 {
         match gres.per {
@@ -67,13 +75,18 @@ impl Offer {
     ) -> Result<Self, Shortfall> {
         let least = Share::smallest(job);
         check(job, node, free, least)?;
-        if fails_on_odd_cpus(job, node, free) {
-            return Err(Shortfall::OddCpusPerTask);
-        }
+        quirks::check(job, node, free)?;
         let fits = |share| check(job, node, free, share).is_ok();
         let mut most_tasks = (job.tasks.unwrap_or(0)).min(job.tasks_per_node.unwrap_or(u64::MAX));
         if !job.overcommit {
             most_tasks = most_tasks.min(free.cpus / job.cpus_per_task);
+        }
+        // From 24.11, `gres_filter_sock_core` gives a node no more tasks than its GPUs have CPUs for.
+        if job.version >= SlurmVersion::V24_11
+            && job.cpus_per_gpu > 0
+            && let Some(gpus) = job.gpus_per(Per::Node)
+        {
+            most_tasks = most_tasks.min(gpus.saturating_mul(job.cpus_per_gpu) / job.cpus_per_task);
         }
         let most_gpus = job.job_gpus.min(free.gpus);
         Ok(Self {
@@ -89,24 +102,13 @@ impl Offer {
 
 /// What Slurm allocates on `node` for one `share` of `job`.
 pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: Share) -> Amounts {
-    let mut gpus = 0u64;
-    for gres in job.gres.iter().filter(|gres| gres.is_gpu()) {
-        gpus = gpus.saturating_add(share.count_of(gres));
-    }
+    let mut gpus = share.gpus_of(job);
     if job.whole_nodes {
         gpus = gpus.max(node.gpu_count());
     }
 
-    // With `--overcommit`, only `--ntasks-per-node` makes Slurm look for more than one task's CPUs.
-    let tasks = if job.overcommit {
-        job.tasks_per_node.unwrap_or(1)
-    } else {
-        share.tasks
-    };
-    let cpus_asked = (tasks.saturating_mul(job.cpus_per_task))
-        .max(gpus.saturating_mul(job.cpus_per_gpu))
-        .max(job.min_cpus_per_node)
-        .min(u32::MAX.into());
+    let tasks = tasks_with_own_cpus(job, share);
+    let cpus_asked = cpus_asked(job, share, gpus);
     let threads = usable_threads_per_core(job, node);
     let mut cores = cpus_asked.div_ceil(threads);
     if job.tasks_per_core == Some(1) {
@@ -136,6 +138,26 @@ pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: Share) -> Amounts 
         Some(MemoryRequest::WholeNode) => node.schedulable_memory(),
     };
     Amounts { gpus, cpus, memory }
+}
+
+/// The tasks of `share` for which Slurm looks for CPUs. With `--overcommit` that is one, unless the
+/// job fixes how many each node has: by `--ntasks-per-node` or, if it has GRES, by having one node.
+fn tasks_with_own_cpus(job: &ResolvedRequest, share: Share) -> u64 {
+    if !job.overcommit {
+        share.tasks
+    } else if job.gres.is_empty() {
+        job.tasks_per_node.unwrap_or(1)
+    } else {
+        job.least_tasks_on_a_node()
+    }
+}
+
+/// The CPUs of one `share` of `job` with `gpus` GPUs, before they are rounded up to cores.
+fn cpus_asked(job: &ResolvedRequest, share: Share, gpus: u64) -> u64 {
+    (tasks_with_own_cpus(job, share).saturating_mul(job.cpus_per_task))
+        .max(gpus.saturating_mul(job.cpus_per_gpu))
+        .max(job.min_cpus_per_node)
+        .min(u32::MAX.into())
 }
 
 /// How many of a core's threads count towards the job's CPUs. This follows
@@ -179,6 +201,33 @@ fn check(
         return Err(Shortfall::Cpus {
             free: free.cpus,
             needs: needs.cpus,
+        });
+    }
+    // In 22.05, `gres_sched_add` gives a job with `--gpus` no more CPUs than go with the idle GPUs.
+    if job.version < SlurmVersion::V23_02
+        && job.job_gpus > 0
+        && job.cpus_per_gpu > 0
+        && !job.whole_nodes
+    {
+        let with_idle_gpus = free.gpus.saturating_mul(job.cpus_per_gpu);
+        let asked = cpus_asked(job, share, needs.gpus);
+        if asked > with_idle_gpus {
+            return Err(Shortfall::Cpus {
+                free: with_idle_gpus,
+                needs: asked,
+            });
+        }
+    }
+    // `MaxCPUsPerNode` bounds what a job asks for, and not what that is rounded up to.
+    let counted = if job.whole_nodes {
+        needs.cpus
+    } else {
+        cpus_asked(job, share, needs.gpus)
+    };
+    if counted > free.cpus_under_cap {
+        return Err(Shortfall::Cpus {
+            free: free.cpus_under_cap,
+            needs: counted,
         });
     }
     if needs.memory > free.memory {
@@ -240,38 +289,6 @@ fn free_count(
         return Ok(free.gpus);
     }
     Ok(count)
-}
-
-/// Before 23.02, `can_job_run_on_node` rounds the CPUs that a node can give down to whole tasks,
-/// and the GRES filter then trims them by whole cores. Starting from an odd number, it ends one
-/// CPU short of an even need. `_job_test` tries this first as if all cores were idle, and gives up if
-/// that fails, so the number must be even both then and with the cores that really are idle.
-fn fails_on_odd_cpus(job: &ResolvedRequest, node: &Node, free: &FreeResources) -> bool {
-    let Some(MemoryRequest::Cpu(memory_per_cpu)) = job.memory else {
-        return false;
-    };
-    let core = node.core_size();
-    let has_fixed_tasks = job.tasks_per_node.is_some() || job.max_nodes == 1;
-    let is_affected = job.version < SlurmVersion::V23_02
-        && core > 1
-        && has_fixed_tasks
-        && !job.gres.is_empty()
-        && job.cpus_per_gpu == 0
-        && !job.whole_nodes
-        && !job.one_thread_per_core;
-    if !is_affected {
-        return false;
-    }
-    let cpus_with_memory = free.memory.0 / memory_per_cpu.0.max(1) / core * core;
-    let starts_odd = |cpus: u64| {
-        let in_whole_tasks = cpus.min(cpus_with_memory) / job.cpus_per_task * job.cpus_per_task;
-        !in_whole_tasks.is_multiple_of(core)
-    };
-    let cpus_needed = job
-        .least_tasks_on_a_node()
-        .saturating_mul(job.cpus_per_task);
-    cpus_needed.is_multiple_of(core)
-        && (starts_odd(node.schedulable_cpus()) || starts_odd(free.cpus))
 }
 
 /// The largest value up to `high` that passes. `low` must pass, and so must every value below one

@@ -63,9 +63,16 @@ pub(super) fn add_shared_cpus(
     let counts_all_partitions = settings.is_some_and(Settings::gives_whole_nodes);
     let mut rows = vec![node.schedulable_cpus(); sharing.jobs_per_cpu.min(MAX_ROWS) as usize];
     for holding in cluster.holdings_at(index, at) {
-        if counts_all_partitions || cluster.job(holding.job).is_in(&partition.name) {
-            put_in_first_row(&mut rows, holding.cpus);
+        let job = cluster.job(holding.job);
+        if !counts_all_partitions && !job.is_in(&partition.name) {
+            continue;
         }
+        let mut cpus = holding.cpus;
+        if node.idle_cpus() == 0 {
+            // `CPUAlloc` counts a shared core once, so a share that was inferred from it can be too small.
+            cpus = cpus.max((job.cpus / job.node_count.max(1)).into());
+        }
+        put_in_first_row(&mut rows, cpus);
     }
     if cluster.snapshot.queue_is_partial {
         let holdings = cluster.holdings(index).iter();

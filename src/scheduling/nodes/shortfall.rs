@@ -49,6 +49,8 @@ pub enum Shortfall {
     CoresReserved,
     /// Before 23.02, Slurm fails to place some jobs with an odd `--cpus-per-task`.
     OddCpusPerTask,
+    /// Nor does any release place some such jobs with enforced binding and one task to a core.
+    OddCpusWithBinding,
 }
 
 impl Shortfall {

@@ -204,6 +204,7 @@ fn check_gpu_options(request: &Request, version: SlurmVersion) -> Result<(), Con
     Ok(())
 }
 
+/// Whether `gres_job_state_validate` can count the tasks, as `_test_gres_cnt` needs for `--gpus-per-task`.
 fn number_of_tasks_is_known(request: &Request, version: SlurmVersion) -> bool {
     if request.tasks.is_some() || asks_for_gpus_per(request, Per::Job) {
         return true;
@@ -215,7 +216,7 @@ fn number_of_tasks_is_known(request: &Request, version: SlurmVersion) -> bool {
 }
 
 fn check_task_options(request: &Request, version: SlurmVersion) -> Result<(), Contradiction> {
-    // From 23.02, a job chooses among the nodes of a `--nodelist` that is too long.
+    // Before 23.02, `_job_create` refuses a `--nodelist` that is too long. Later a job chooses among its nodes.
     if version < SlurmVersion::V23_02
         && let Some(list) = &request.required_nodes
         && let Some(max_nodes) = request.max_nodes
@@ -236,6 +237,7 @@ fn check_task_options(request: &Request, version: SlurmVersion) -> Result<(), Co
 }
 
 /// Whether Slurm can start a job of `tasks` tasks that asks for `per_node` of them on each node.
+/// `eval_nodes_select_cores` offers only that number on a node, and in 26.05 no more than the job has.
 fn tasks_fill_their_nodes(
     request: &Request,
     tasks: u32,

@@ -10,6 +10,7 @@ use crate::{
     scheduling::version::SlurmVersion,
 };
 
+/// Follows `_valid_job_part`.
 pub fn check(
     cluster: &Cluster,
     request: &Request,

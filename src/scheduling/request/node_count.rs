@@ -28,7 +28,7 @@ pub(super) fn apply(
         max: request.max_nodes.map_or(u64::MAX, u64::from),
     };
     if let Some(per_gpu) = request.tasks_per_gpu {
-        apply_tasks_per_gpu(job, per_gpu.into(), range.min)?;
+        apply_tasks_per_gpu(job, per_gpu.into(), &mut range)?;
     }
     count_tasks_by_gpus(job)?;
     narrow_by_gpus_per_node(job, &mut range)?;
@@ -54,7 +54,7 @@ pub(super) fn apply(
 fn apply_tasks_per_gpu(
     job: &mut ResolvedRequest,
     per_gpu: u64,
-    min_nodes: u64,
+    range: &mut NodeRange,
 ) -> Result<(), Contradiction> {
     let per_gpu = per_gpu.max(1);
     if job
@@ -63,25 +63,61 @@ fn apply_tasks_per_gpu(
     {
         return Err(Contradiction::TasksDoNotFillGpus);
     }
-    let on_all_nodes = job
-        .gpus_per(Per::Node)
-        .unwrap_or(0)
-        .saturating_mul(min_nodes);
-    let gpus = job.job_gpus.max(on_all_nodes);
-    if gpus > 0 {
-        job.tasks = Some(gpus.saturating_mul(per_gpu));
-    } else {
-        job.job_gpus = job.tasks.ok_or(Contradiction::TasksPerGpuAlone)? / per_gpu;
-        job.gres.push(GresRequest {
-            name: GPU.into(),
-            model: None,
-            count: job.job_gpus,
-            per: Per::Job,
-        });
+    if let Some(tasks) = job.tasks
+        && tasks < range.min
+    {
+        // sbatch has lowered `--nodes` to `--ntasks` by then.
+        *range = NodeRange {
+            min: tasks,
+            max: tasks,
+        };
     }
-    if job.cpus_per_gpu == 0 {
+    if job.cpus_per_gpu == 0 && !job.whole_nodes {
         job.cpus_per_gpu = per_gpu.saturating_mul(job.cpus_per_task);
     }
+    let per_node = job.gpus_per(Per::Node);
+    let gpus_asked = job
+        .job_gpus
+        .max(per_node.unwrap_or(0).saturating_mul(range.min));
+    let gpus_for_tasks = job.tasks.unwrap_or(0) / per_gpu;
+    let mut gpus = gpus_asked.max(gpus_for_tasks);
+    if gpus == 0 {
+        if range.min != range.max {
+            return Err(Contradiction::TasksPerGpuAlone);
+        }
+        gpus = range.min;
+    }
+    job.tasks = Some(gpus.saturating_mul(per_gpu));
+    if gpus_asked > 0 {
+        // A larger `--ntasks` is overruled, but its CPUs are still wanted, and they take more GPUs.
+        range.max = range.max.min(gpus_asked.saturating_mul(per_gpu));
+    }
+    if let Some(per_node) = per_node {
+        job.tasks_per_node = Some(per_node.saturating_mul(per_gpu));
+        return Ok(());
+    }
+    // In 22.05, `_select_cores` wants each node to hold an even share among the fewest nodes.
+    let counted_gpus = if gpus_asked > 0 { gpus_asked } else { gpus };
+    let tasks = counted_gpus.saturating_mul(per_gpu);
+    if job.version < SlurmVersion::V23_02
+        && job.tasks_per_core.is_none()
+        && tasks.is_multiple_of(range.min)
+    {
+        job.tasks_per_node = Some(tasks / range.min.max(1));
+    }
+    let model = job
+        .gres
+        .iter()
+        .find(|gres| gres.is_gpu())
+        .and_then(|gres| gres.model.clone());
+    job.drop_gpus_per(Per::Job);
+    job.job_gpus = gpus;
+    job.gres.push(GresRequest {
+        name: GPU.into(),
+        model,
+        count: gpus,
+        per: Per::Job,
+    });
     Ok(())
 }
 
@@ -200,6 +236,13 @@ fn narrow_by_partition(
     }
     let least = limits.min_nodes;
     if user_gave_range && range.max < least {
+        return Err(Rejection::MinNodes(least));
+    }
+    // sbatch counts the tasks by the lower end of the range, and each node needs one.
+    if let (None, Some(nodes), Some(per_node)) =
+        (request.tasks, request.min_nodes, request.tasks_per_node)
+        && u64::from(nodes) * u64::from(per_node) < least
+    {
         return Err(Rejection::MinNodes(least));
     }
     range.min = range.min.max(least);

@@ -81,10 +81,14 @@ pub enum Contradiction {
     FewerGpusThanNodes,
     #[error("--ntasks is not a multiple of --ntasks-per-gpu")]
     TasksDoNotFillGpus,
-    #[error("--ntasks-per-gpu needs --ntasks or a request for GPUs")]
+    #[error("--ntasks-per-gpu needs --ntasks, one number of --nodes or a request for GPUs")]
     TasksPerGpuAlone,
     #[error("this cluster's SelectType takes GPUs only by the node, as with --gres")]
     GpusOnlyPerNode,
+    #[error("a job that takes whole nodes cannot have shares of a GPU")]
+    SharesOfWholeNodes,
+    #[error("with --overcommit and --cpus-per-task, this Slurm cannot put several tasks on a node")]
+    OvercommitWithCpusPerTask,
 }
 
 impl From<Contradiction> for Rejection {

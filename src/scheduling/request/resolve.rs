@@ -1,7 +1,9 @@
 //! Completes a request with the defaults of a partition and of the cluster.
 
 use super::{
-    memory_limit, node_count, partition_limits::PartitionLimits, rejection::Rejection,
+    memory_limit, node_count,
+    partition_limits::PartitionLimits,
+    rejection::{Contradiction, Rejection},
     resolved::ResolvedRequest,
 };
 use crate::{
@@ -21,7 +23,7 @@ pub fn resolve(
     partition: Option<PartitionIndex>,
     limits: PartitionLimits,
 ) -> Result<ResolvedRequest, Rejection> {
-    let first_node = cluster.nodes_of(partition).first();
+    let nodes = cluster.nodes_of(partition);
     let partition = partition.map(|index| cluster.partition(index));
     let settings = cluster.snapshot.settings.as_ref();
     let defaults = job_defaults(partition, settings);
@@ -41,9 +43,11 @@ pub fn resolve(
     let cpus_per_gpu = cpus_per_gpu(request, defaults);
     let wants_gpus =
         request.gres.iter().any(GresRequest::is_gpu) || request.tasks_per_gpu.is_some();
+    // In 24.11 and later, `_job_test` holds each node to the tasks that the GRES filter found CPUs for.
+    let overcommits_with_gres = SlurmVersion::of(&cluster.snapshot) < SlurmVersion::V24_11;
     let binds_to_gpus = match request.gres_binding {
         Some(binding) => binding == GresBinding::Enforce,
-        None => selects_with("ENFORCE_BINDING_GRES"),
+        None => settings.is_some_and(Settings::binds_to_gpus),
     };
     let mut excluded_nodes = cluster.nodes_in(request.excluded_nodes.as_ref());
     excluded_nodes.sort_unstable();
@@ -60,7 +64,8 @@ pub fn resolve(
         one_thread_per_core: request.one_thread_per_core,
         tasks_per_core: tasks_per_core(request, one_task_per_core),
         uses_all_threads: one_task_per_core && wants_gpus && cpus_per_gpu > 0,
-        overcommit: request.overcommit,
+        overcommit: request.overcommit && (request.gres.is_empty() || overcommits_with_gres),
+        keeps_others_off: request.shares_with.is_some(),
         shares_cpus: partition.is_some_and(|partition| partition.lets_share(request.oversubscribe)),
         binds_to_gpus: binds_to_gpus && wants_gpus,
         shares_span_gpus: selects_with("MULTIPLE_SHARING_GRES_PJ"),
@@ -80,12 +85,25 @@ pub fn resolve(
             || settings.is_some_and(Settings::gives_whole_nodes),
         allocates_sockets: allocates_by("CR_SOCKET", partition, settings),
         allocates_single_cpus: allocates_by("CR_CPU", partition, settings),
+        uses_cons_tres: settings.is_none_or(Settings::schedules_gpus),
         version: SlurmVersion::of(&cluster.snapshot),
     };
+    // Slurm takes such a job, and keeps it waiting even on an idle node.
+    if resolved.whole_nodes && request.gres.iter().any(GresRequest::is_share) {
+        return Err(Contradiction::SharesOfWholeNodes.into());
+    }
     node_count::apply(&mut resolved, request, limits)?;
+    check_overcommit(&resolved, request)?;
     if let Some(limit) = defaults.max_memory {
-        let first_node = first_node.map(|&node| cluster.node(node));
-        memory_limit::apply(&mut resolved, request, limit, first_node)?;
+        let first_node = nodes.first().map(|&node| cluster.node(node));
+        let is_exclusive =
+            request.exclusive || partition.is_some_and(|partition| partition.whole_nodes);
+        let whole_node_cpus = if is_exclusive {
+            memory_limit::cpus_of_a_whole_node(cluster, nodes)
+        } else {
+            None
+        };
+        memory_limit::apply(&mut resolved, request, limit, first_node, whole_node_cpus)?;
     }
     if !schedules_memory(partition, settings) {
         // `_build_node_list` still compares the amount with each node's `RealMemory`.
@@ -95,6 +113,24 @@ pub fn resolve(
         resolved.memory = None;
     }
     Ok(resolved)
+}
+
+/// From 24.11, `--cpus-per-task` makes `_dist_tasks_compute_c_b` want CPUs for every task, although
+/// `--overcommit` had only those of one task chosen on each node.
+fn check_overcommit(job: &ResolvedRequest, request: &Request) -> Result<(), Contradiction> {
+    let nodes = request.max_nodes.map_or(job.min_nodes, u64::from);
+    let shares_a_node = job
+        .tasks
+        .map_or(job.tasks_per_node > Some(1), |tasks| tasks > nodes);
+    let is_affected = job.version >= SlurmVersion::V24_11
+        && job.uses_cons_tres
+        && job.overcommit
+        && !job.whole_nodes
+        && request.cpus_per_task.is_some();
+    if is_affected && shares_a_node {
+        return Err(Contradiction::OvercommitWithCpusPerTask);
+    }
+    Ok(())
 }
 
 /// The partition's defaults, and the cluster's where the partition sets none.

@@ -28,6 +28,8 @@ pub struct ResolvedRequest {
     /// Under `CR_ONE_TASK_PER_CORE`, CPUs that are asked for by the GPU are always threads.
     pub uses_all_threads: bool,
     pub overcommit: bool,
+    /// `--exclusive=user` or `--exclusive=mcs`.
+    pub keeps_others_off: bool,
     /// The job may have CPUs that other jobs use, by `OverSubscribe`.
     pub shares_cpus: bool,
     /// The job's CPUs must be on the sockets of its GPUs.
@@ -58,6 +60,7 @@ pub struct ResolvedRequest {
     pub allocates_sockets: bool,
     /// `CR_CPU`: CPUs are allocated singly rather than by the core.
     pub allocates_single_cpus: bool,
+    pub uses_cons_tres: bool,
     pub version: SlurmVersion,
 }
 
@@ -81,6 +84,10 @@ impl ResolvedRequest {
         } else {
             self.job_gpus.min(1)
         }
+    }
+
+    pub fn has_gpus_per_task(&self) -> bool {
+        self.gpus_per(Per::Task).is_some()
     }
 
     /// The most GPUs that the job could have on one node.
@@ -120,7 +127,7 @@ impl ResolvedRequest {
     }
 
     /// The GPUs asked for each node, task or socket, or for the whole job.
-    pub(super) fn gpus_per(&self, per: Per) -> Option<u64> {
+    pub fn gpus_per(&self, per: Per) -> Option<u64> {
         let gres = self
             .gres
             .iter()

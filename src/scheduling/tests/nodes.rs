@@ -249,3 +249,91 @@ fn only_the_hosts_of_alloc_nodes_may_submit() {
         );
     }
 }
+
+#[test]
+fn on_22_05_an_odd_cpu_count_fails_if_it_would_on_the_idle_node() {
+    let mut site = Site::with_nodes(1);
+    site.snapshot.nodes[0].cpus = 128;
+    site.snapshot.nodes[0].cpus_per_core = 2;
+    // The 120 idle CPUs make whole cores of whole tasks, but all 128 would not.
+    site.run("n1", job_with_cpus(8, 1));
+    let request = Request {
+        tasks: None,
+        tasks_per_node: Some(2),
+        memory: Some(MemoryRequest::Cpu(Mebibytes(2000))),
+        ..tasks(1, 5, 2)
+    };
+    site.settings().version = Some("22.05.8".into());
+    assert_eq!(verdict(&site, &request), Never);
+    assert_eq!(site.fit(&request).caveats, [Caveat::TaskLayout]);
+    site.settings().version = Some("24.11.7".into());
+    assert_eq!(verdict(&site, &request), Now);
+}
+
+#[test]
+fn binding_fails_for_an_odd_cpu_count_with_one_task_to_a_core() {
+    let mut site = Site::with_nodes(1);
+    site.snapshot.nodes[0].cpus_per_core = 2;
+    let parameters = &mut site.settings().select_parameters;
+    parameters.extend(["CR_ONE_TASK_PER_CORE".into(), "ENFORCE_BINDING_GRES".into()]);
+    assert_eq!(
+        verdict(
+            &site,
+            &Request {
+                tasks: None,
+                ..tasks(1, 7, 1)
+            }
+        ),
+        Never
+    );
+    assert_eq!(
+        verdict(
+            &site,
+            &Request {
+                tasks: None,
+                ..tasks(1, 8, 1)
+            }
+        ),
+        Now
+    );
+    assert_eq!(verdict(&site, &tasks(2, 7, 1)), Now);
+}
+
+#[test]
+fn from_24_11_overcommit_does_not_mix_with_cpus_per_task() {
+    let mut site = Site::with_nodes(1);
+    site.settings().version = Some("26.05.1".into());
+    let overcommitted = Request {
+        overcommit: true,
+        ..tasks(4, 2, 0)
+    };
+    assert_eq!(verdict(&site, &overcommitted), Never);
+    assert_eq!(
+        verdict(
+            &site,
+            &Request {
+                cpus_per_task: None,
+                ..overcommitted
+            }
+        ),
+        Now
+    );
+}
+
+#[test]
+fn max_cpus_per_node_counts_what_is_asked_for_and_not_under_select_linear() {
+    let mut site = Site::with_nodes(1);
+    site.snapshot.nodes[0].sockets = 2;
+    site.snapshot.partitions[0].max_cpus_per_node = Some(24);
+    site.settings().select_parameters = vec!["CR_SOCKET_MEMORY".into()];
+    assert_eq!(verdict(&site, &tasks(1, 24, 0)), Now);
+    assert_eq!(verdict(&site, &tasks(1, 25, 0)), Never);
+    site.settings().select_type = Some("select/linear".into());
+    assert_eq!(verdict(&site, &tasks(1, 24, 1)), Now);
+    let per_gpu = Request {
+        cpus_per_task: None,
+        cpus_per_gpu: Some(2),
+        ..tasks(1, 1, 1)
+    };
+    assert_eq!(verdict(&site, &per_gpu), Never);
+}
