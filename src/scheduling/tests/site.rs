@@ -4,8 +4,8 @@ use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
     model::{
         Backfill, GPU, Gres, GresRequest, Job, JobState, Mebibytes, MemoryRequest, Name, Node,
-        Partition, PartitionState, Per, Request, Reservation, Settings, Snapshot, Time, TimeLimit,
-        Viewer, hostlist,
+        Partition, PartitionState, Per, Query, Request, Reservation, Settings, Snapshot,
+        SourceStatus, Time, TimeLimit, Viewer, hostlist,
     },
     scheduling::{
         Plan, SimulationOptions,
@@ -79,6 +79,14 @@ impl Site {
             }],
             jobs: Some(Vec::new()),
             reservations: Some(Vec::new()),
+            sources: [(
+                Query::Nodes,
+                SourceStatus {
+                    ok: true,
+                    ..SourceStatus::default()
+                },
+            )]
+            .into(),
             viewer: Some(Viewer {
                 user: VIEWER.into(),
                 ..Viewer::default()
