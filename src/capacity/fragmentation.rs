@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    fitting::FittingAmounts,
     need::{IdleResources, PerNodeNeed},
     nodes::NodeCapacities,
 };
@@ -62,9 +63,9 @@ impl Fragmentation {
             return None;
         }
         let mut lost = 0.0;
+        let mut fitting = FittingAmounts::among(&pieces);
         for (need, jobs) in needs {
-            let too_small = pieces.iter().filter(|(idle, _)| !need.fits(idle));
-            let lost_to_one_job: u64 = too_small.map(|(_, amount)| amount).sum();
+            let lost_to_one_job = all_idle - fitting.for_need(&need);
             lost += lost_to_one_job as f64 * jobs as f64;
         }
         Some(Self {

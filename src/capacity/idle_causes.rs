@@ -98,6 +98,8 @@ struct Search<'a> {
 /// The usable GPUs of one scope, which jobs are placed on one after another.
 struct UsableGpus<'a> {
     cluster: &'a Cluster,
+    /// `None` for the whole cluster.
+    scope: Option<PartitionIndex>,
     nodes: Vec<UsableNode<'a>>,
     partitions: HashMap<PartitionIndex, Members>,
     /// For each search that has been made, how many of the partition's first nodes it need not
@@ -132,6 +134,7 @@ impl<'a> UsableGpus<'a> {
         }
         Self {
             cluster,
+            scope,
             nodes,
             partitions,
             skipped: HashMap::new(),
@@ -139,6 +142,13 @@ impl<'a> UsableGpus<'a> {
     }
 
     fn note_unmet_demand(&mut self, job: &Job) {
+        if let Some(only) = self.scope {
+            // The job is in this partition's queue, however many others it lists.
+            self.partitions
+                .entry(only)
+                .and_modify(|members| members.has_unmet_demand = true);
+            return;
+        }
         for partition in self.cluster.partitions_of(job) {
             if let Some(members) = self.partitions.get_mut(&partition) {
                 members.has_unmet_demand = true;

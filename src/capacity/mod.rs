@@ -5,6 +5,7 @@
 
 mod availability;
 mod culprits;
+mod fitting;
 mod fragmentation;
 mod idle_causes;
 mod ladder;

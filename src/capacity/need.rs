@@ -70,6 +70,11 @@ impl<'a> IdleResources<'a> {
         }
     }
 
+    /// `None` where memory is not scheduled.
+    pub(super) fn memory(&self) -> Option<Mebibytes> {
+        self.memory
+    }
+
     /// Takes away what a job needs. GPUs of no particular model are taken from the first models.
     pub(super) fn take(&mut self, need: &PerNodeNeed) {
         self.gpus = self.gpus.saturating_sub(need.gpus);

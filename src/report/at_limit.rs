@@ -23,8 +23,10 @@ pub fn sentence(snapshot: &Snapshot, at_limit: &AtLimit) -> String {
     let needs = figure(limit, breach.needs);
     if breach.is_permanent {
         return match limit.measure {
-            Measure::SubmittedJobs => format!("{rule}, and the array has {needs} tasks"),
-            Measure::RunningJobs => rule,
+            Measure::SubmittedJobs if breach.needs > 1 => {
+                format!("{rule}, and the array has {needs} tasks")
+            }
+            Measure::RunningJobs | Measure::SubmittedJobs => rule,
             _ if breach.is_endless => {
                 format!("{rule}, and a job without a time limit counts as endless")
             }
@@ -94,7 +96,11 @@ pub fn relief(analysis: &Analysis, at_limit: &AtLimit) -> Option<String> {
 /// What follows the rule to say that `used` of the limit are taken.
 fn use_clause(snapshot: &Snapshot, limit: &Limit, used: &str) -> String {
     if matches!(limit.owner, Owner::License(_)) {
-        return format!(", with {used} in use");
+        return if limit.committed > 0 {
+            format!(", with {used} in use or reserved")
+        } else {
+            format!(", with {used} in use")
+        };
     }
     let is_about_user = limit.scope == Scope::PerUser || matches!(limit.owner, Owner::User { .. });
     let is_you = is_about_user && is_viewer(snapshot, limit.user.as_ref());

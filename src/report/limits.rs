@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Name, Query},
+    model::Name,
     scheduling::{
         allowance::{Allowance, AppliedLimit, Membership},
         policy::Scope,
@@ -56,8 +56,7 @@ pub fn remarks(cluster: &Cluster, allowance: &Allowance) -> Vec<&'static str> {
     if hides_use {
         remarks.push("A ? is a use that Slurm does not show to you.");
     }
-    let licenses = snapshot.sources.get(&Query::Licenses);
-    if licenses.is_some_and(|status| status.error.is_some()) {
+    if allowance.has_unknown_licenses {
         remarks.push("The licenses could not be read.");
     }
     remarks

@@ -17,6 +17,7 @@ pub struct Allowance {
     pub limits: Vec<AppliedLimit>,
     /// A limit that may bind the viewer's jobs is unknown, so `limits` may lack it.
     pub has_unknown_limits: bool,
+    pub has_unknown_licenses: bool,
 }
 
 /// The viewer's place in one account.
@@ -75,7 +76,7 @@ impl Allowance {
             .limits
             .sort_by_key(|applied| matches!(applied.limit.owner, Owner::Qos(_)));
         allowance.add_licenses(cluster);
-        allowance.has_unknown_limits |= snapshot.gap(Query::Licenses).is_some();
+        allowance.has_unknown_licenses = snapshot.gap(Query::Licenses).is_some();
         Ok(allowance)
     }
 

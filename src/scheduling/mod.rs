@@ -5,7 +5,7 @@
 //!
 //! - [`Plan::simulate`] places the waiting jobs one after another, as backfill does;
 //! - [`fit::answer`] judges a request that has not been submitted, behind that plan;
-//! - [`why::prospects`] judges a job that waits in the queue.
+//! - [`why::judgement`] judges a job that waits in the queue.
 //!
 //! The folders hold its parts: `request` admits and completes a request, `nodes` matches it with
 //! nodes at one moment, `schedule` says how each node's load changes over time, and `policy` has

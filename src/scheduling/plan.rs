@@ -53,6 +53,7 @@ impl RunTimes<'_> {
 pub struct Plan {
     pub(super) schedule: Schedule,
     /// Where the queue is deeper than backfill or the simulation looks, the first job beyond that.
+    /// Later jobs are in the plan only where Slurm has published a start for them.
     pub first_job_left_out: Option<JobIndex>,
 }
 

@@ -103,8 +103,8 @@ impl<'a> Simulation<'a> {
     /// Takes one row of the queue, which for an array is several tasks.
     fn add(&mut self, index: JobIndex) {
         let job = self.cluster.job(index);
-        let is_at_limit = !job.is_planned_by_backfill();
-        if is_at_limit && !self.bears_on_others_while_at_limit(job) {
+        let is_held_back = !job.is_planned_by_backfill();
+        if is_held_back && !self.bears_on_others_while_at_limit(job) {
             return;
         }
         let published = self.published_start(job);
@@ -132,15 +132,15 @@ impl<'a> Simulation<'a> {
             self.count_test(waiting);
             self.claim_nodes(waiting, &start, job.time_limit, true);
             tasks = tasks.saturating_sub(1);
-        } else if is_at_limit && self.backfill_looks_at(job) {
+        } else if is_held_back && self.backfill_looks_at(job) {
             self.count_test(waiting);
         }
-        if !is_at_limit {
+        if !is_held_back {
             self.place_tasks(waiting, tasks);
         }
         let withholds_nodes = self.withholds_nodes(waiting);
         self.schedule.entry(position).withholds_nodes = withholds_nodes;
-        if !is_at_limit {
+        if !is_held_back {
             self.claim_in_other_partitions(waiting);
         }
     }
@@ -200,7 +200,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn spend_effort_on(&mut self, evaluation: &Evaluation) {
-        let effort = evaluation.candidates.available.len() + 1;
+        let effort = self.cluster.nodes_of(evaluation.partition).len() + 1;
         self.effort_left = self.effort_left.saturating_sub(effort);
     }
 

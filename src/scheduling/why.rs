@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::{
     evaluation::Evaluation,
-    outcome::{Judgement, Outcome},
+    outcome::{Judgement, Obstacle, Outcome},
     plan::Plan,
-    policy::{LimitStage, Rank},
+    policy::Rank,
     schedule::Ahead,
 };
 use crate::{
@@ -60,7 +60,7 @@ pub fn judgement(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<Judg
     let job = cluster.job(index);
     let reason = job.reason_code();
     let is_over_partition_limit = matches!(reason, "PartitionTimeLimit" | "PartitionNodeLimit");
-    let is_at_limit = is_over_partition_limit || LimitStage::of_reason(reason).is_some();
+    let is_at_limit = is_over_partition_limit || job.waits_for_limit();
     let is_judged = job.is_planned_by_backfill() || (job.is_pending() && is_at_limit);
     if !is_judged {
         return None;
@@ -77,8 +77,9 @@ pub fn judgement(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<Judg
     });
     let judgement = in_each.min_by_key(Judgement::rank)?;
     tracing::debug!(job = %job.label(), rule = judgement.outcome.deciding_rule(cluster), "judged a waiting job");
-    let finds_limit =
-        judgement.outcome.limit().is_some() || matches!(judgement.outcome, Outcome::Rejected(_));
+    let finds_limit = judgement.outcome.limit().is_some()
+        || matches!(judgement.outcome, Outcome::Rejected(_))
+        || judgement.outcome.obstacle() == Some(&Obstacle::UsageThreshold);
     // Where Slurm names a limit that the model cannot see, the model has nothing to add.
     (finds_limit || !is_at_limit).then_some(judgement)
 }
@@ -140,8 +141,7 @@ pub enum Planner {
 pub fn planned_start(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<PlannedStart> {
     let job = cluster.job(index);
     // Slurm can show a start for a job that waits for a limit, but sets no nodes aside for it.
-    let is_at_limit =
-        LimitStage::of_reason(job.reason_code()).is_some() && job.planned_nodes.is_none();
+    let is_at_limit = job.waits_for_limit() && job.planned_nodes.is_none();
     if !job.is_pending() || is_at_limit {
         return None;
     }

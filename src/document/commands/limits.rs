@@ -82,7 +82,7 @@ impl LimitsJson {
             user: snapshot.viewer.as_ref().map(|viewer| viewer.user.clone()),
             accounts: accounts.map(|own| account(cluster, own)).collect(),
             limits: limits.map(|applied| limit(cluster, applied)).collect(),
-            partial: allowance.has_unknown_limits,
+            partial: allowance.has_unknown_limits || allowance.has_unknown_licenses,
         }
     }
 }

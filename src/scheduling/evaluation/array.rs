@@ -66,9 +66,13 @@ impl Evaluation<'_> {
             let Some(nodes) = self.choose_among_first(openings.iter().rev().copied()) else {
                 return placed;
             };
-            for (node, amounts) in self.amounts_on(&nodes) {
+            let shares = Share::spread(&self.job, nodes.len());
+            for ((node, amounts), share) in self.amounts_on(&nodes).zip(shares) {
                 let left = free.entry(node).or_insert_with(|| schedule.free(node));
                 left.take(self.cluster.node(node), amounts);
+                for gres in self.job.gres.iter().filter(|gres| !gres.is_gpu()) {
+                    left.take_other_gres(self.cluster.node(node), gres, share.count_of(gres));
+                }
                 self.renew_offer(&mut openings, node, left);
             }
         }

@@ -8,7 +8,7 @@ use crate::{
     scheduling::{
         nodes::{CandidateNodes, Tenant},
         outcome::Judgement,
-        policy::{self, Charge, Limit, Measure, Owner, Terms},
+        policy::{self, Charge, Limit, Measure, Terms},
         request::{PartitionLimits, Rejection, ResolvedRequest, admission, implied_nodes, resolve},
     },
 };
@@ -78,7 +78,7 @@ impl<'a> Evaluation<'a> {
             candidates,
         );
         evaluation.take_default_time_from_limits(partition_limits)?;
-        evaluation.reclaim_licenses();
+        evaluation.adjust_licenses();
         Ok(evaluation)
     }
 
@@ -130,6 +130,7 @@ impl<'a> Evaluation<'a> {
         evaluation
             .limits
             .retain(|limit| limit.measure != Measure::SubmittedJobs);
+        evaluation.adjust_licenses();
         Ok(evaluation)
     }
 
@@ -204,37 +205,6 @@ impl<'a> Evaluation<'a> {
             candidates,
             terms,
             limits,
-        }
-    }
-
-    /// Under `reclaim_licenses`, the licenses that the job lacks count as free if it can preempt their holders.
-    fn reclaim_licenses(&mut self) {
-        if self.request.licenses.is_empty() {
-            return;
-        }
-        let Some(preemptor) = self.preemptor() else {
-            return;
-        };
-        for limit in &mut self.limits {
-            let Owner::License(pool) = &limit.owner else {
-                continue;
-            };
-            let mut asked = self.request.licenses.iter();
-            let wanted = asked.find(|license| license.is_of_pool(pool));
-            let needs = wanted.map_or(0, |license| u64::from(license.count));
-            let lacks = needs.saturating_sub(limit.left().unwrap_or(0));
-            let mut victims = Vec::new();
-            let mut freed: u64 = 0;
-            for (index, holder) in limit.holders(self.cluster) {
-                if preemptor.may_reclaim_licenses_of(holder) {
-                    victims.push(index);
-                    freed = freed.saturating_add(limit.amount_in(holder));
-                }
-            }
-            if (1..=freed).contains(&lacks) {
-                limit.used = limit.used.map(|used| used.saturating_sub(freed));
-                self.license_victims.extend(victims);
-            }
         }
     }
 

@@ -80,7 +80,11 @@ impl Evaluation<'_> {
             preemptor: preemptor.as_ref(),
             ..self.view(schedule, &Ahead::Everybody)
         };
-        let start = self.search(view, Lookahead::WholeQueue, self.cluster.now())?;
+        let not_before = match self.cluster.snapshot.backfill() {
+            Some(_) => self.cluster.now(),
+            None => self.first_turn(view)?,
+        };
+        let start = self.search(view, Lookahead::WholeQueue, not_before)?;
         let room = if start.at <= self.cluster.now() {
             Room::Now
         } else {
@@ -146,18 +150,32 @@ impl Evaluation<'_> {
         let end = self.earliest_end();
         let lasting = openings.iter().filter(|opening| opening.until >= end);
         let usable: Vec<NodeIndex> = lasting.map(|opening| opening.candidate.node).collect();
+        let mut start = self.immediate_start(view, nodes.clone(), &usable);
+        let mut array = None;
+        if let Some(tasks) = &self.request.array {
+            array = Some(self.array_start(with_preemption, tasks, &nodes));
+            let only_later_tasks_preempt = view.preemptor.is_none()
+                && with_preemption.preemptor.is_some()
+                && array != Some(self.array_start(view, tasks, &nodes));
+            if only_later_tasks_preempt {
+                let openings = self
+                    .openings(with_preemption)
+                    .filter(|opening| opening.until >= end);
+                let more_nodes: Vec<NodeIndex> =
+                    openings.map(|opening| opening.candidate.node).collect();
+                start.preempts = self
+                    .immediate_start(with_preemption, Vec::new(), &more_nodes)
+                    .preempts;
+            }
+        }
         Outcome::Starts {
             has_choice: usable.len() > nodes.len(),
             deadline: self
                 .longest_stay(openings)
                 .and_then(|opening| self.deadline_of(opening)),
             minutes_within_limits: self.longest_time_within_limits(view, &nodes),
-            array: self
-                .request
-                .array
-                .as_ref()
-                .map(|array| self.array_start(with_preemption, array, &nodes)),
-            start: self.immediate_start(view, nodes, &usable),
+            array,
+            start,
         }
     }
 

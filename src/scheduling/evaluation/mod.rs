@@ -6,6 +6,7 @@
 mod array;
 mod job;
 mod judge;
+mod licenses;
 mod limits;
 mod openings;
 mod place;

@@ -98,8 +98,8 @@ fn partitions_asked_for(
     let mut names: Vec<&Name> = request.partitions.iter().collect();
     if names.is_empty() {
         let reservation = request
-            .reservation
-            .as_ref()
+            .reservation_names()
+            .next()
             .and_then(|name| cluster.reservation_named(name));
         let of_reservation =
             reservation.and_then(|index| cluster.reservation(index).partition.as_ref());

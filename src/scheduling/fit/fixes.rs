@@ -18,7 +18,7 @@ use crate::{
 };
 
 const MAX_FIXES: usize = 4;
-/// A later start is worth a change only if it gains at least this much.
+/// A fix that does not start the job now must gain at least this much.
 const MIN_SECONDS_GAINED: i64 = 15 * 60;
 
 /// A change that the job's owner may make with `scontrol update`.
@@ -164,7 +164,9 @@ impl FixSearch<'_> {
         for (partition, request) in self.in_other_partitions() {
             found.extend(self.trials_in(Some(partition)).attempt(request));
         }
-        found.retain(|suggestion| self.can_be_updated_to(&suggestion.request));
+        found.retain(|suggestion| {
+            suggestion.request != self.request && self.can_be_updated_to(&suggestion.request)
+        });
         // A job that keeps running is worth more than a larger one that may be preempted.
         found.sort_by_key(|suggestion| suggestion.risk.is_some() && self.judgement.risk.is_none());
         found.into_iter().map(Fix::from).collect()

@@ -6,6 +6,7 @@ use crate::{
     model::{GPU, GresRequest, MemoryRequest, Per, Request, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
+        nodes::largest_that_passes,
         outcome::Judgement,
         plan::Plan,
     },
@@ -46,18 +47,19 @@ impl LargestStart {
         let of_size = |count| smallest_useful_request(cluster, partition, dial, count);
 
         let trials = Trials::new(cluster, plan, Applicant::Viewer, Some(partition));
-        let largest = trials.lower(
-            &of_size(if most_gpus > 0 {
-                most_gpus
-            } else {
-                most_cpus.max(1)
-            }),
-            &[dial],
-        );
-        let count = largest
-            .as_ref()
-            .and_then(|found| dial.steps_in(&found.request))
-            .unwrap_or(0);
+        let most = if most_gpus > 0 {
+            most_gpus
+        } else {
+            most_cpus.max(1)
+        };
+        let count = largest_that_passes(0, most, |count| {
+            count == 0 || trials.attempt(of_size(count)).is_some()
+        });
+        let largest = if count > 0 {
+            trials.attempt(of_size(count))
+        } else {
+            None
+        };
         Self {
             count,
             preempts: largest.is_some_and(|found| !found.start.preempts.is_empty()),
@@ -109,8 +111,17 @@ fn smallest_useful_request(
             count,
             per: Per::Node,
         });
-        request.cpus_per_gpu = Some(thresholds.cores_per_gpu.max(1));
-        request.memory = Some(MemoryRequest::Gpu(thresholds.memory_per_gpu));
+        let cpus_per_gpu = thresholds.cores_per_gpu.max(1);
+        let settings = cluster.snapshot.settings.as_ref();
+        if settings.is_none_or(|settings| settings.schedules_gpus()) {
+            request.cpus_per_gpu = Some(cpus_per_gpu);
+            request.memory = Some(MemoryRequest::Gpu(thresholds.memory_per_gpu));
+        } else {
+            // Only `select/cons_tres` takes CPUs and memory per GPU.
+            request.cpus_per_task =
+                Some(cpus_per_gpu.saturating_mul(u32::try_from(count).unwrap_or(u32::MAX)));
+            request.memory = Some(MemoryRequest::Node(thresholds.memory_per_gpu * count));
+        }
     } else {
         request.cpus_per_task = u32::try_from(count).ok();
         request.memory = Some(MemoryRequest::Cpu(thresholds.memory_per_cpu));

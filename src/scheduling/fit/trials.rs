@@ -60,8 +60,17 @@ pub(super) struct Trials<'a> {
     plan: &'a Plan,
     applicant: Applicant,
     partition: Option<PartitionIndex>,
-    /// The candidate nodes of the variants that name no nodes, by their `--constraint`.
-    candidates: RefCell<HashMap<Option<Name>, Rc<CandidateNodes>>>,
+    /// The candidate nodes of the variants that name no nodes.
+    candidates: RefCell<HashMap<NodeChoice, Rc<CandidateNodes>>>,
+}
+
+/// What differs between the variants of a request, and bears on which nodes they may use.
+#[derive(PartialEq, Eq, Hash)]
+struct NodeChoice {
+    constraint: Option<Name>,
+    /// It can be the job's MCS label.
+    account: Option<Name>,
+    is_exclusive: bool,
 }
 
 impl<'a> Trials<'a> {
@@ -153,11 +162,16 @@ impl<'a> Trials<'a> {
     /// `request` as a suggestion, if it starts now.
     pub fn attempt(&self, request: Request) -> Option<Suggestion> {
         let names_nodes = request.required_nodes.is_some() || request.excluded_nodes.is_some();
+        let choice = NodeChoice {
+            constraint: request.constraint.clone(),
+            account: request.account.clone(),
+            is_exclusive: request.exclusive,
+        };
         let mut known = self.candidates.borrow_mut();
         let candidates = if names_nodes {
             None
         } else {
-            known.get(&request.constraint).cloned()
+            known.get(&choice).cloned()
         };
         let evaluation = Evaluation::of_request(
             self.cluster,
@@ -168,7 +182,7 @@ impl<'a> Trials<'a> {
         )
         .ok()?;
         if !names_nodes {
-            known.insert(request.constraint.clone(), evaluation.candidates.clone());
+            known.insert(choice, evaluation.candidates.clone());
         }
         let schedule = &self.plan.schedule;
         let start = evaluation.starts_now(schedule, &evaluation.jobs_ahead(schedule))?;

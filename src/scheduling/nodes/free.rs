@@ -1,6 +1,6 @@
 //! What is free on a node: now, after some jobs have started or ended, or with no job on it.
 
-use crate::model::{Gres, Mebibytes, Node};
+use crate::model::{Gres, GresRequest, Mebibytes, Node};
 
 /// A node's GRES entries beyond this many are taken to be always in use.
 const MAX_GRES_ENTRIES: usize = 8;
@@ -86,6 +86,18 @@ impl FreeResources {
         for (free, gres) in self.gres.iter_mut().zip(&node.gres) {
             if gres.is_gpu() {
                 *free = (*free).max(gres.total.saturating_sub(gpus_in_use));
+            }
+        }
+    }
+
+    /// Takes `count` of a GRES other than GPUs, from the first of the node's entries that has them.
+    pub fn take_other_gres(&mut self, node: &Node, wanted: &GresRequest, count: u64) {
+        for (free, gres) in self.gres.iter_mut().zip(&node.gres) {
+            let is_wanted =
+                gres.name == wanted.name && (wanted.model.is_none() || wanted.model == gres.model);
+            if is_wanted && !gres.no_consume && *free >= count {
+                *free -= count;
+                return;
             }
         }
     }

@@ -66,7 +66,8 @@ pub struct Limit {
     pub max: u64,
     /// `None` for a limit per job, and where Slurm hides the use.
     pub used: Option<u64>,
-    /// For a budget of minutes: what the running jobs will yet take of it, at their time limits.
+    /// What is spoken for besides: of a budget of minutes, what the running jobs will yet take at their
+    /// time limits, and of licenses, those that are reserved for others.
     pub committed: u64,
     /// The user and the account of the job that the limit was looked up for.
     pub user: Option<Name>,

@@ -41,7 +41,8 @@ pub fn check(
         check_partition(cluster, partition, request, submitter)?;
     }
     // A list of nodes that is not whole cannot show that a node or a feature exists nowhere.
-    if cluster.snapshot.only.is_none() && !cloud::hides_any_nodes(cluster) {
+    let names_any = request.constraint.is_some() || request.excluded_nodes.is_some();
+    if names_any && cluster.snapshot.only.is_none() && !cloud::hides_any_nodes(cluster) {
         check_features_exist(cluster, request)?;
         check_excluded_nodes_exist(cluster, request)?;
     }

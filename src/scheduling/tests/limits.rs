@@ -5,7 +5,7 @@ use super::{
     site::{Site, VIEWER, job, minute, request},
 };
 use crate::{
-    model::{ArrayRequest, Job, JobExtras, License, LicenseRequest, Request, TimeLimit},
+    model::{ArrayRequest, Gres, Job, JobExtras, License, LicenseRequest, Request, TimeLimit},
     scheduling::{ArrayBound, ArrayStart, Fate, Outcome, Rejection, Verdict, fit::Caveat},
 };
 
@@ -417,4 +417,60 @@ fn a_low_fair_share_keeps_a_job_below_its_qos_threshold() {
     assert_eq!(judged(&site, &request(1, 60)), "Later QOSUsageThreshold");
     site.own_association().fair_share = None;
     assert_eq!(site.fit(&request(1, 60)).caveats, [Caveat::QosLimits]);
+}
+
+#[test]
+fn licenses_that_a_reservation_sets_aside_count_as_in_use() {
+    let mut site = Site::campus(2);
+    site.policy().licenses = Some(vec![License {
+        name: "matlab".into(),
+        total: 2,
+        free: 2,
+        ..License::default()
+    }]);
+    site.reserve("course", "n2", 120).licenses = [("matlab".into(), 2)].into();
+    let for_minutes = |minutes| Request {
+        licenses: LicenseRequest::parse_list("matlab").unwrap(),
+        ..request(0, minutes)
+    };
+    assert_eq!(judged(&site, &for_minutes(60)), "Now");
+    assert_eq!(judged(&site, &for_minutes(180)), "Later Licenses");
+}
+
+#[test]
+fn an_array_uses_up_any_gres_and_names_the_jobs_that_its_later_tasks_preempt() {
+    let mut site = Site::campus(1);
+    site.preempt_by_qos("REQUEUE");
+    site.run("n1", owned("bob", "scavenger", job(4, 60)));
+    let mut tasks = Request {
+        array: array(3, None),
+        ..request(4, 60)
+    };
+    let outcome = site.fit(&tasks).judgement.outcome;
+    assert!(matches!(
+        outcome,
+        Outcome::Starts {
+            array: Some(ArrayStart { tasks: 2, .. }),
+            ..
+        }
+    ));
+    assert_eq!(outcome.preempts().len(), 1);
+
+    let fpga = Gres {
+        name: "fpga".into(),
+        total: 1,
+        used: Some(0),
+        ..Gres::default()
+    };
+    site.snapshot.nodes[0].gres.push(fpga);
+    tasks.gres[0].name = "fpga".into();
+    tasks.gres[0].count = 1;
+    let outcome = site.fit(&tasks).judgement.outcome;
+    assert!(matches!(
+        outcome,
+        Outcome::Starts {
+            array: Some(ArrayStart { tasks: 1, .. }),
+            ..
+        }
+    ));
 }
