@@ -77,6 +77,8 @@ pub struct Why {
     pub risk: Option<Risk>,
     /// The cluster preempts, and too little is known to tell the `risk`.
     pub risk_is_unknown: bool,
+    /// A job that it depends on has ended in the wrong way.
+    pub dependency_has_failed: bool,
 }
 
 impl Why {
@@ -95,6 +97,7 @@ impl Why {
         Self {
             job,
             ahead,
+            dependency_has_failed: analysis.job(job).reason_code() == "DependencyNeverSatisfied",
             demand_ahead,
             cause: Cause::given(analysis, job, judgement.as_ref()),
             start: start_given(analysis, job, judgement.as_ref()),
@@ -109,9 +112,9 @@ impl Why {
         }
     }
 
-    /// Whether the job is over a limit by itself, and so waits for ever.
+    /// Whether the job waits for ever: it is over a limit by itself, or its dependency has failed.
     pub fn never_starts(&self) -> bool {
-        self.judgement.as_ref().is_some_and(is_over_limit)
+        self.dependency_has_failed || self.judgement.as_ref().is_some_and(is_over_limit)
     }
 }
 
@@ -227,7 +230,12 @@ impl Cause {
         if let Some(limit) = judgement.and_then(|judgement| judgement.outcome.limit()) {
             return Some(Self::Limit(Box::new(limit.clone())));
         }
-        let prospects = why::prospects(&analysis.cluster, analysis.plan(), index);
+        let mut prospects = why::prospects(&analysis.cluster, analysis.plan(), index);
+        if !analysis.job(index).is_planned_by_backfill() {
+            // A limit holds the job in its other partitions.
+            let judged_in = judgement?.partition;
+            prospects.retain(|prospect| Some(prospect.partition) == judged_in);
+        }
         let causes = prospects
             .iter()
             .map(|prospect| Self::in_partition(analysis, analysis.job(index), prospect));

@@ -192,7 +192,8 @@ impl Job {
     /// Drops the start and the planned nodes that squeue prints for a held or requeued job. They are
     /// left over from an earlier plan, or are only the end of the pause that follows a requeue.
     pub fn drop_stale_plan(&mut self) {
-        let is_in_pause = self.is_pending() && self.reason_code() == "Cleaning";
+        let awaits_restart = self.reason_code() == "BeginTime" && self.restarts() > 0;
+        let is_in_pause = self.is_pending() && (self.reason_code() == "Cleaning" || awaits_restart);
         if self.is_held() || self.is_being_requeued() || is_in_pause {
             self.start = None;
             self.planned_nodes = None;

@@ -10,7 +10,7 @@ use crate::{
     model::Name,
     scheduling::{
         allowance::{Allowance, AppliedLimit, Membership},
-        policy::Scope,
+        policy::{Owner, Scope},
     },
 };
 
@@ -48,6 +48,10 @@ pub fn remarks(cluster: &Cluster, allowance: &Allowance) -> Vec<&'static str> {
         remarks.push("This cluster enforces no limits on accounts or QOS.");
     } else if allowance.limits.is_empty() {
         remarks.push("No limit on accounts or QOS applies to you.");
+    }
+    let accounts = &allowance.accounts;
+    if !accounts.is_empty() && accounts.iter().all(|own| own.partitions.is_empty()) {
+        remarks.push("None of these accounts may submit jobs here.");
     }
     let hides_use = allowance
         .limits
@@ -143,7 +147,17 @@ fn shared_limits(cluster: &Cluster, allowance: &Allowance, limits: &[&AppliedLim
             where_it_binds(cluster, allowance, applied),
         ]);
     }
-    table.lines()
+    let mut page = table.lines();
+    if limits
+        .iter()
+        .any(|applied| matches!(applied.limit.owner, Owner::Qos(_)))
+    {
+        page.push(Line::of(
+            "Where a job's QOS and its account set the same limit, only the QOS's binds it.",
+            Tone::Dim,
+        ));
+    }
+    page
 }
 
 fn limits_per_job(cluster: &Cluster, allowance: &Allowance, limits: &[&AppliedLimit]) -> Page {

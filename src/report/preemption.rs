@@ -26,7 +26,12 @@ fn any_of(names: impl IntoIterator<Item = String>) -> String {
 pub fn victims(analysis: &Analysis, jobs: &[JobIndex]) -> String {
     if let [only] = jobs {
         let job = analysis.job(*only);
-        return format!("job {} ({})", job.label(), job.name);
+        let whose = if analysis.snapshot().is_mine(job) {
+            "your "
+        } else {
+            ""
+        };
+        return format!("{whose}job {} ({})", job.label(), job.name);
     }
     let labels = jobs
         .iter()

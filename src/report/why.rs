@@ -215,7 +215,9 @@ pub fn fix(analysis: &Analysis, why: &Why, fix: &Fix) -> Line {
     } else {
         words::within(snapshot, fix.start)
     };
-    let mut remarks = vec![format!("starts {start}")];
+    let is_array = analysis.job(why.job).count() > 1;
+    let subject = if is_array { "a task " } else { "" };
+    let mut remarks = vec![format!("{subject}starts {start}")];
     remarks.extend(fixes::costs(analysis, why, fix));
     Line::of(
         fixes::command(snapshot, analysis.job(why.job), fix),
@@ -280,6 +282,9 @@ pub fn preemption_of(analysis: &Analysis, why: &Why) -> Option<String> {
 
 /// The start of a job that has none.
 fn no_start(why: &Why) -> String {
+    if why.dependency_has_failed {
+        return "never, unless its dependency is changed".into();
+    }
     match why.judgement.as_ref().map(|judgement| &judgement.outcome) {
         Some(Outcome::Rejected(rule)) if why.never_starts() => {
             format!("never: {}", fit::rejection(rule))
@@ -300,6 +305,9 @@ fn start(analysis: &Analysis, why: &Why) -> Page {
     let when = words::when(analysis.snapshot(), planned.at);
     let is_array = job.count() > 1;
     let start = match planned.by {
+        Planner::Slurm if job.reason_code() == "BeginTime" => {
+            format!("not before its begin time, {when}")
+        }
         Planner::Slurm => {
             let task = if is_array { "a task " } else { "" };
             let place = job

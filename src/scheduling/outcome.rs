@@ -393,10 +393,17 @@ impl Judgement {
                 .or(record.and_then(|record| record.default_time.or(record.max_time)))
                 .unwrap_or(TimeLimit::Unlimited),
         };
+        let policy = cluster.snapshot.policy.as_ref();
+        let default_account = policy
+            .zip(user)
+            .and_then(|(policy, user)| policy.default_account(user).cloned());
         let outcome = Outcome::Rejected(rejection);
         Self {
             partition,
-            account: terms.account.or(request.account.clone()),
+            account: terms
+                .account
+                .or(request.account.clone())
+                .or(default_account),
             qos: terms.qos_name.or(request.qos.clone()),
             reservation: None,
             time,

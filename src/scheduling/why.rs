@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::Time,
+    model::{Job, Time},
 };
 
 /// What would become of a waiting job in one partition if it were first in the queue.
@@ -29,7 +29,9 @@ pub struct Prospect {
 /// something other than resources has none.
 pub fn prospects(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Vec<Prospect> {
     let job = cluster.job(index);
-    if !job.is_planned_by_backfill() {
+    // Slurm gives a job in several partitions the reason of any one of them.
+    let may_lack_room = job.waits_for_limit() && job.partitions().count() > 1;
+    if !job.is_planned_by_backfill() && !may_lack_room {
         return Vec::new();
     }
     let mut prospects = Vec::new();
@@ -55,33 +57,65 @@ pub fn prospects(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Vec<Prospec
 }
 
 /// What becomes of a waiting job at its place in the queue, in the best of its partitions. `None`
-/// for a job that waits for something that the model does not judge, such as a hold or a dependency.
+/// where the model has nothing to add to Slurm's reason, as for a hold or a dependency.
 pub fn judgement(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<Judgement> {
     let job = cluster.job(index);
-    let reason = job.reason_code();
-    let is_over_partition_limit = matches!(reason, "PartitionTimeLimit" | "PartitionNodeLimit");
-    let is_at_limit = is_over_partition_limit || job.waits_for_limit();
-    let is_judged = job.is_planned_by_backfill() || (job.is_pending() && is_at_limit);
-    if !is_judged {
+    if !job.is_pending() {
         return None;
     }
-    let in_each = cluster.partitions_of(job).map(|partition| {
-        match Evaluation::of_waiting_job(cluster, index, partition) {
-            Ok(evaluation) => {
-                evaluation.judge(&plan.schedule, &evaluation.jobs_ahead(&plan.schedule))
-            }
-            Err(rejection) => {
-                Judgement::rejected(cluster, &job.request(), Some(partition), rejection)
-            }
-        }
-    });
-    let judgement = in_each.min_by_key(Judgement::rank)?;
-    tracing::debug!(job = %job.label(), rule = judgement.outcome.deciding_rule(cluster), "judged a waiting job");
-    let finds_limit = judgement.outcome.limit().is_some()
-        || matches!(judgement.outcome, Outcome::Rejected(_))
-        || judgement.outcome.obstacle() == Some(&Obstacle::UsageThreshold);
-    // Where Slurm names a limit that the model cannot see, the model has nothing to add.
-    (finds_limit || !is_at_limit).then_some(judgement)
+    let in_each: Vec<Judgement> = cluster
+        .partitions_of(job)
+        .map(|partition| judge_in(cluster, plan, index, partition))
+        .collect();
+    let finds_rule = in_each.iter().any(is_held_by_a_rule);
+    let best = in_each.into_iter().min_by_key(Judgement::rank)?;
+    tracing::debug!(job = %job.label(), rule = best.outcome.deciding_rule(cluster), "judged a waiting job");
+    let adds_something = if job.is_planned_by_backfill() {
+        true
+    } else if is_eligible(job) {
+        // Slurm may name a limit that the model cannot see.
+        finds_rule
+    } else {
+        matches!(best.outcome, Outcome::OverLimit { .. })
+    };
+    adds_something.then_some(best)
+}
+
+/// Whether only the cluster and its rules keep `job` waiting, and no hold, dependency or begin time.
+pub fn is_eligible(job: &Job) -> bool {
+    let is_held_by_partition = matches!(
+        job.reason_code(),
+        "PartitionTimeLimit" | "PartitionNodeLimit" | "PartitionDown"
+    );
+    job.is_planned_by_backfill() || job.waits_for_limit() || is_held_by_partition
+}
+
+fn judge_in(
+    cluster: &Cluster,
+    plan: &Plan,
+    index: JobIndex,
+    partition: PartitionIndex,
+) -> Judgement {
+    match Evaluation::of_waiting_job(cluster, index, partition) {
+        Ok(evaluation) => evaluation.judge(&plan.schedule, &evaluation.jobs_ahead(&plan.schedule)),
+        Err(rejection) => Judgement::rejected(
+            cluster,
+            &cluster.job(index).request(),
+            Some(partition),
+            rejection,
+        ),
+    }
+}
+
+fn is_held_by_a_rule(judgement: &Judgement) -> bool {
+    match &judgement.outcome {
+        Outcome::OverLimit { .. } | Outcome::Rejected(_) => true,
+        Outcome::Waits { obstacle, .. } => matches!(
+            obstacle,
+            Obstacle::Limit(_) | Obstacle::UsageThreshold | Obstacle::PartitionDown
+        ),
+        Outcome::Starts { .. } | Outcome::TooLarge { .. } => false,
+    }
 }
 
 /// The waiting jobs that the scheduler tries before job `index` and that could take its nodes, in order.

@@ -50,7 +50,7 @@ pub struct WhyJson {
     pub qos: Option<Name>,
     /// The limit that the job is over.
     pub limit: Option<BreachJson>,
-    /// The job is over a limit by itself, and waits for ever.
+    /// The job waits for ever: it is over a limit by itself, or its dependency has failed.
     pub never_starts: bool,
     /// Changes that would start the job sooner, best first.
     pub fixes: Vec<FixJson>,

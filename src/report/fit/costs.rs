@@ -5,7 +5,10 @@ use crate::{
     cluster::{JobIndex, NodeIndex},
     model::{Gres, Request},
     report::preemption,
-    scheduling::{Judgement, policy::preemption::Risk},
+    scheduling::{
+        Judgement,
+        policy::{Owner, preemption::Risk},
+    },
 };
 
 /// A changed request, with where it would run.
@@ -27,6 +30,9 @@ pub fn of(analysis: &Analysis, original: &Judgement, change: Change) -> Vec<Stri
     {
         costs.push(format!("charged to account {account}"));
     }
+    if escapes_account_limit(original, change.request) {
+        costs.push("the account's limit does not bind under this QOS".into());
+    }
     if let Some(risk) = change.risk {
         costs.push(format!("can be preempted by {}", preemption::threat(risk)));
     }
@@ -40,6 +46,23 @@ pub fn of(analysis: &Analysis, original: &Judgement, change: Change) -> Vec<Stri
         ));
     }
     costs
+}
+
+/// Whether `changed` keeps its account, and gets past that account's limit by another QOS.
+fn escapes_account_limit(original: &Judgement, changed: &Request) -> bool {
+    let Some(over) = original.outcome.limit() else {
+        return false;
+    };
+    let is_of_account = matches!(
+        over.breach.limit.owner,
+        Owner::Account(_) | Owner::User { .. }
+    );
+    let keeps_account = changed.account.is_none() || changed.account == original.account;
+    let has_other_qos = match (&changed.qos, &original.qos) {
+        (Some(new), Some(old)) => !new.eq_ignore_ascii_case(old),
+        _ => false,
+    };
+    is_of_account && keeps_account && has_other_qos
 }
 
 /// Whether a GPU that the job could get on its nodes is a slice of one.

@@ -20,7 +20,12 @@ use crate::{
 pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
     let judgement = &answer.judgement;
     let mut page = vec![headline(analysis, request, judgement)];
-    if request.time.is_none() && judgement.verdict() != Verdict::Never {
+    let time_matters = judgement.verdict() != Verdict::Never
+        || judgement
+            .outcome
+            .limit()
+            .is_some_and(|over| over.breach.limit.counts_time() && !over.breach.is_endless);
+    if request.time.is_none() && time_matters {
         page.push(format!("Without -t, its time limit is {}.", judgement.time).into());
     }
     page.extend(terms(judgement));

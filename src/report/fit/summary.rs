@@ -3,7 +3,7 @@
 use super::shortfalls;
 use crate::{
     analysis::Analysis,
-    model::Request,
+    model::{Name, Request, Snapshot, text},
     report::{at_limit, preemption, words},
     scheduling::{AtLimit, Claimant, Deadline, Fate, Judgement, Obstacle, Outcome, Rejection},
 };
@@ -112,8 +112,36 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
             )
         }
         Outcome::TooLarge { .. } => shortfalls::too_large(analysis, request, judgement),
-        Outcome::Rejected(rule) => rejection(rule),
+        Outcome::Rejected(rule) => rejection(rule) + &hint_about_name(analysis.snapshot(), rule),
     }
+}
+
+/// What may be wrong with the name that `rule` does not know. It is empty for any other rule.
+fn hint_about_name(snapshot: &Snapshot, rule: &Rejection) -> String {
+    let Some(policy) = &snapshot.policy else {
+        return String::new();
+    };
+    let (typed, known): (_, Vec<&Name>) = match rule {
+        Rejection::NoAssociation { account, .. } => (account, Vec::new()),
+        Rejection::NoSuchQos(typed) => (
+            typed,
+            policy.qos.iter().flatten().map(|qos| &qos.name).collect(),
+        ),
+        Rejection::NoSuchLicense(typed) => (
+            typed,
+            policy
+                .licenses
+                .iter()
+                .flatten()
+                .map(|pool| &pool.name)
+                .collect(),
+        ),
+        _ => return String::new(),
+    };
+    if snapshot.anonymized {
+        return "; this source's names were replaced".into();
+    }
+    text::suggestion(typed, known.into_iter().map(Name::as_str))
 }
 
 fn waits_for_limit(analysis: &Analysis, limit: &AtLimit, outcome: &Outcome) -> String {

@@ -44,7 +44,7 @@ impl Evaluation<'_> {
                 .array
                 .as_ref()
                 .map_or(1, |array| array.count.into()),
-            Applicant::Queued(_) => 1,
+            Applicant::Queued(index) => self.cluster.job(index).count(),
         };
         let starting = schedule.tasks_starting();
         ask(&LimitCheck {

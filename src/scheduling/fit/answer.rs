@@ -75,6 +75,10 @@ pub fn answer(
             ),
         },
     };
+    if asked.len() > 1 && judgement.verdict() == Verdict::Never {
+        // One partition can spoil the whole list, and each of the others may do by itself.
+        elsewhere.splice(0..0, asked.iter().copied().map(judge_in));
+    }
     let suggestions = suggestions::find(cluster, plan, &request, &judgement, &elsewhere);
     let caveats = caveats::of(cluster, &request, &judgement, asked.is_empty());
     if !request.partitions.is_empty() {

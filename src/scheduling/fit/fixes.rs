@@ -14,6 +14,7 @@ use crate::{
         plan::Plan,
         policy::{self, preemption::Risk},
         version::SlurmVersion,
+        why,
     },
 };
 
@@ -57,7 +58,7 @@ impl From<Suggestion> for Fix {
 /// The fixes for the waiting job `index`, best first. As it is, the job is judged as `judgement`.
 pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgement) -> Vec<Fix> {
     let job = cluster.job(index);
-    if judgement.verdict() == Verdict::Now || job.het.is_some() {
+    if judgement.verdict() == Verdict::Now || job.het.is_some() || !why::is_eligible(job) {
         return Vec::new();
     }
     let mut request = job.request();

@@ -162,6 +162,10 @@ impl Limit {
         jobs_by_node
     }
 
+    pub fn counts_time(&self) -> bool {
+        self.measure == Measure::WallMinutes || self.counts_tres_minutes()
+    }
+
     pub fn counts_tres_minutes(&self) -> bool {
         matches!(self.measure, Measure::TresMinutes | Measure::TresRunMinutes)
     }

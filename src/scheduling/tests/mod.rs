@@ -2,6 +2,7 @@
 
 mod campus;
 mod fit;
+mod fixes;
 mod forecast;
 mod limits;
 mod nodes;

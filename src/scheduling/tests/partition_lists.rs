@@ -41,6 +41,12 @@ fn one_partition_that_will_not_do_refuses_the_job_only_under_enforce_all() {
     assert_eq!(outcome(&site).nodes().len(), 1);
     site.settings().enforce_part_limits = Some(EnforcePartLimits::All);
     assert_eq!(outcome(&site), Outcome::Rejected(Rejection::MinNodes(2)));
+    let suggestions = site.fit(&in_both(request(1, 60))).suggestions;
+    assert!(
+        suggestions
+            .iter()
+            .any(|each| each.request.partitions == ["main"])
+    );
 }
 
 #[test]
