@@ -128,6 +128,7 @@ impl<'a> Simulation<'a> {
             may_claim: self.may_claim(job),
         };
         let mut tasks = self.tasks_to_plan(job);
+        let is_planned_anyway = published.is_some() && self.parameters.assoc_limit_stop;
         if let Some(start) = published {
             self.count_test(waiting);
             self.claim_nodes(waiting, &start, job.time_limit, true);
@@ -135,7 +136,7 @@ impl<'a> Simulation<'a> {
         } else if is_held_back && self.backfill_looks_at(job) {
             self.count_test(waiting);
         }
-        if !is_held_back {
+        if !is_held_back || is_planned_anyway {
             self.place_tasks(waiting, tasks);
         }
         let withholds_nodes = self.withholds_nodes(waiting);
@@ -291,6 +292,10 @@ impl<'a> Simulation<'a> {
                 evaluation
                     .limits
                     .retain(|limit| limit.used.is_some() || limit.scope == Scope::PerJob);
+                if self.parameters.assoc_limit_stop && waiting.job.waits_for_limit() {
+                    // Backfill then plans an array's further tasks as if there were no limit.
+                    evaluation.limits.clear();
+                }
                 evaluations.push(evaluation);
             }
         }
@@ -430,8 +435,9 @@ impl<'a> Simulation<'a> {
         let stops_scheduler = match LimitStage::of_reason(job.reason_code()) {
             // A job that may not use the partition, or whose nodes are down or reserved, is passed by.
             None => !has_wrong_account(job) && job.reason_code() != "ReqNodeNotAvail",
-            Some(LimitStage::BeforeSelection) => false,
-            Some(LimitStage::AfterSelection) => self.parameters.assoc_limit_stop,
+            Some(LimitStage::BeforeSelection | LimitStage::AfterSelection) => {
+                self.parameters.assoc_limit_stop
+            }
             Some(LimitStage::Licenses) => self.parameters.bf_licenses,
         };
         has_tasks_left && stops_scheduler && self.has_standing(job)

@@ -3,11 +3,12 @@
 use super::job::{Applicant, Evaluation};
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
-    model::{Request, Time, TimeLimit},
+    model::{Name, Request, Time, TimeLimit},
     scheduling::{
         nodes::largest_that_passes,
         outcome::{AtLimit, Fate, Obstacle, Outcome},
         policy::{Breach, Charge, LimitCheck, Measure, Owner},
+        request::{PartitionLimits, Rejection, resolve},
         schedule::{Ahead, Schedule, ScheduleView},
     },
 };
@@ -109,6 +110,34 @@ impl Evaluation<'_> {
             ) => Some(refusal),
             _ => None,
         }
+    }
+
+    /// The reason that Slurm gives the viewer's `request` in a partition whose lists shut out its
+    /// account or QOS, if it meets another obstacle first. Without `EnforcePartLimits`, `select_nodes`
+    /// looks at those lists only after the partition's limits and the limits on jobs.
+    pub fn reason_before_access(
+        cluster: &Cluster,
+        schedule: &Schedule,
+        request: &Request,
+        partition: PartitionIndex,
+        rejection: &Rejection,
+    ) -> Option<Name> {
+        let evaluation = Evaluation::without_admission(cluster, request, partition).ok()?;
+        let partition_limits = evaluation
+            .terms
+            .lift(PartitionLimits::of(evaluation.partition()));
+        if let Err(over) = resolve(cluster, request, Some(partition), partition_limits) {
+            return over.reason_if_accepted().map(Name::from);
+        }
+        let view = evaluation.view(schedule, &Ahead::Nobody);
+        let charge = evaluation.charge_at(view, &evaluation.first_candidates(), Room::Later);
+        let breaches =
+            evaluation.with_check(view, &charge, |check| check.breaches(&evaluation.limits));
+        let first = &breaches.first()?.limit;
+        // Backfill checks the limits on TRES too, but only for a job whose QOS is allowed.
+        let is_reached =
+            first.resource.is_none() || !matches!(rejection, Rejection::QosNotAllowed(_));
+        is_reached.then(|| first.reason().into())
     }
 
     pub(super) fn check_limits(

@@ -12,7 +12,7 @@ use crate::{
         evaluation::{Applicant, Evaluation},
         outcome::{Judgement, Verdict},
         plan::Plan,
-        policy::{self, preemption::Risk},
+        policy::preemption::Risk,
         version::SlurmVersion,
         why,
     },
@@ -61,10 +61,7 @@ pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgem
     if judgement.verdict() == Verdict::Now || job.het.is_some() || !why::is_eligible(job) {
         return Vec::new();
     }
-    let mut request = job.request();
-    if may_lack_time_limit(cluster, job) {
-        request.time = None;
-    }
+    let request = request_to_vary(cluster, job);
     let search = FixSearch {
         cluster,
         plan,
@@ -81,13 +78,30 @@ pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgem
     fixes
 }
 
+/// The request of `job`, with the safer reading of what squeue leaves open.
+fn request_to_vary(cluster: &Cluster, job: &Job) -> Request {
+    let mut request = job.request();
+    if request.gres.iter().any(|gres| gres.per == Per::Job) {
+        // squeue does not show whether `--gpus` may spread over more nodes.
+        request.max_nodes = request.max_nodes.or(Some(job.node_count.max(1)));
+    }
+    if may_lack_time_limit(cluster, job)
+        && let Some(TimeLimit::Minutes(minutes @ 2..)) = request.time
+    {
+        // A time just below the one shown makes each fix set a time limit.
+        request.time = Some(TimeLimit::Minutes(minutes - 1));
+    }
+    request
+}
+
 /// squeue shows the partition's `MaxTime` for a job that has no time limit. Such a job is over every
-/// limit on TRES-minutes, so a fix has to give it one.
+/// limit on TRES-minutes, and an update can be refused for the time that its new limits give it.
 fn may_lack_time_limit(cluster: &Cluster, job: &Job) -> bool {
+    let settings = cluster.snapshot.settings.as_ref();
     let mut partitions = cluster
         .partitions_of(job)
         .map(|index| cluster.partition(index));
-    policy::is_reason_about_tres_minutes(job.reason_code())
+    settings.is_some_and(|settings| settings.enforces("limits"))
         && partitions.any(|partition| {
             partition.default_time.is_none() && partition.max_time == job.time_limit
         })
@@ -110,20 +124,6 @@ impl FixSearch<'_> {
             Applicant::Queued(self.index),
             partition,
         )
-    }
-
-    /// The request with a time limit. Where the job may have none, it is one that the fix has to set.
-    fn timed(&self) -> Request {
-        let time = match (self.request.time, self.job.time_limit) {
-            (None, Some(TimeLimit::Minutes(minutes))) => {
-                Some(TimeLimit::Minutes(minutes.saturating_sub(1).max(1)))
-            }
-            (_, shown) => shown,
-        };
-        Request {
-            time,
-            ..self.request.clone()
-        }
     }
 
     fn under_other_terms(&self) -> Vec<Request> {
@@ -161,7 +161,7 @@ impl FixSearch<'_> {
 
     fn starting_now(&self) -> Vec<Fix> {
         let trials = self.trials_in(self.judgement.partition);
-        let mut found = trials.search(&self.request, &self.timed(), self.under_other_terms());
+        let mut found = trials.search(&self.request, &self.request, self.under_other_terms());
         for (partition, request) in self.in_other_partitions() {
             found.extend(self.trials_in(Some(partition)).attempt(request));
         }

@@ -150,7 +150,7 @@ fn judge_under_one_qos(
     let judgement =
         match Evaluation::of_request(cluster, Applicant::Viewer, request, partition, None) {
             Ok(evaluation) => in_best_reservation(&evaluation, plan, request),
-            Err(rejection) => Judgement::rejected(cluster, request, partition, rejection),
+            Err(rejection) => rejected(cluster, plan, request, partition, rejection),
         };
     let judgement = allowing_for_hidden_nodes(cluster, request, judgement);
     tracing::debug!(
@@ -161,6 +161,38 @@ fn judge_under_one_qos(
         rule = judgement.outcome.deciding_rule(cluster),
         "judged a request"
     );
+    judgement
+}
+
+/// The judgement of a request that is ruled out, with the reason that Slurm would show for it.
+fn rejected(
+    cluster: &Cluster,
+    plan: &Plan,
+    request: &Request,
+    partition: Option<PartitionIndex>,
+    rejection: Rejection,
+) -> Judgement {
+    let mut judgement = Judgement::rejected(cluster, request, partition, rejection.clone());
+    let settings = cluster.snapshot.settings.as_ref();
+    let is_queued =
+        settings.and_then(|settings| settings.enforce_part_limits) == Some(EnforcePartLimits::No);
+    let is_shut_out = matches!(
+        rejection,
+        Rejection::AccountNotAllowed(_) | Rejection::QosNotAllowed(_) | Rejection::NoAccess(_)
+    );
+    if let Some(partition) = partition
+        && is_queued
+        && is_shut_out
+    {
+        let earlier = Evaluation::reason_before_access(
+            cluster,
+            &plan.schedule,
+            request,
+            partition,
+            &rejection,
+        );
+        judgement.reason = earlier.or(judgement.reason);
+    }
     judgement
 }
 

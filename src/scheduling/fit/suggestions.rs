@@ -6,11 +6,12 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Name, Request},
+    model::{Name, Per, Request},
     scheduling::{
         evaluation::Applicant,
         outcome::{Judgement, Outcome, Verdict},
         plan::Plan,
+        version::SlurmVersion,
     },
 };
 
@@ -27,6 +28,7 @@ pub(super) fn find(
     if judgement.verdict() == Verdict::Now {
         return Vec::new();
     }
+    let request = &with_gpus_per_node(cluster, request);
     let mut found = in_own_partition(cluster, plan, request, judgement);
     // One place is kept for another partition.
     found.truncate(MAX_SUGGESTIONS - 1);
@@ -48,6 +50,20 @@ pub(super) fn find(
         ensure_an_option(cluster, &mut suggestion.request, judgement.partition);
     }
     found
+}
+
+/// On one node, `--gpus` and `--gpus-per-node` ask for the same. But for the first, 26.05's
+/// `_eval_nodes_consec` can overlook the node that has room, so suggestions use the second.
+fn with_gpus_per_node(cluster: &Cluster, request: &Request) -> Request {
+    let mut request = request.clone();
+    if SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V26_05
+        && request.max_nodes == Some(1)
+        && let [gres] = request.gres.as_mut_slice()
+        && gres.per == Per::Job
+    {
+        gres.per = Per::Node;
+    }
+    request
 }
 
 fn in_own_partition(

@@ -17,5 +17,5 @@ pub use limit::{Limit, Measure, Owner, Scope};
 pub use precedence::{default_time_limit, limits_of};
 pub use priority::{JobSize, priority};
 pub use rank::Rank;
-pub use reason::{LimitStage, is_reason_about_tres_minutes};
+pub use reason::LimitStage;
 pub use terms::Terms;

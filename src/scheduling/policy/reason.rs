@@ -63,11 +63,6 @@ impl LimitStage {
     }
 }
 
-/// Whether a reason code names a limit on TRES-minutes.
-pub fn is_reason_about_tres_minutes(code: &str) -> bool {
-    code.contains("Minutes") || code.contains("RunMins")
-}
-
 impl Limit {
     /// The reason that squeue shows for a job that is over this limit. This follows
     /// `_get_tres_state_reason` and `job_reason_string`.

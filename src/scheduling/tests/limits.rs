@@ -5,7 +5,10 @@ use super::{
     site::{Site, VIEWER, job, minute, request},
 };
 use crate::{
-    model::{ArrayRequest, Gres, Job, JobExtras, License, LicenseRequest, Request, TimeLimit},
+    model::{
+        AccessList, ArrayRequest, EnforcePartLimits, Gres, Job, JobExtras, License, LicenseRequest,
+        Request, TimeLimit,
+    },
     scheduling::{ArrayBound, ArrayStart, Fate, Outcome, Rejection, Verdict, fit::Caveat},
 };
 
@@ -473,4 +476,14 @@ fn an_array_uses_up_any_gres_and_names_the_jobs_that_its_later_tasks_preempt() {
             ..
         }
     ));
+}
+
+#[test]
+fn a_job_that_is_shut_out_of_its_partition_waits_with_the_reason_of_its_first_limit() {
+    let mut site = Site::campus(1);
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::No);
+    site.snapshot.partitions[0].accounts = AccessList::Only(vec!["nlp".into()]);
+    assert_eq!(judged(&site, &request(4, 60)), "Never AccountNotAllowed");
+    site.own_association().per_job.tres = tres("gres/gpu=2");
+    assert_eq!(judged(&site, &request(4, 60)), "Never AssocMaxGRESPerJob");
 }
