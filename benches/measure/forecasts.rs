@@ -107,8 +107,11 @@ async fn time_forecasts(capture: &Path) {
         assert!(analysis.forecast(job).wait().is_some());
     });
     println!("the forecast for a queued job: {of_job:.0} ms");
-    let request =
-        sbatch::request_from_line("-G8 -t 4:00:00 --mem=100G", analysis.snapshot()).unwrap();
+    let request = sbatch::request_from_line(
+        "-N1 --gres=gpu:8 -t 4:00:00 --mem=100G",
+        analysis.snapshot(),
+    )
+    .unwrap();
     let of_request = median_of_five(&|analysis| {
         assert!(analysis.fit(&request).unwrap().forecast.wait().is_some())
     });

@@ -130,10 +130,14 @@ impl<'a> Forecaster<'a> {
         let job = self.cluster.job(index);
         let judgement = why::judgement(self.cluster, self.plan, index)?;
         let planned = why::planned_start(self.cluster, self.plan, index).map(|start| start.at);
-        let planned = planned.or(judgement.outcome.expected_start());
-        if judgement.verdict() == Verdict::Now && planned? <= now.plus(SHORTEST_WAIT) {
-            return Some(LikelyStart::certain(planned?.max(now)));
+        // A job that the plan does not reach can seem to have room which the jobs ahead will take.
+        if judgement.verdict() == Verdict::Now
+            && let Some(at) = planned
+            && at <= now.plus(SHORTEST_WAIT)
+        {
+            return Some(LikelyStart::certain(at.max(now)));
         }
+        let planned = planned.or(judgement.outcome.expected_start());
         let waiting = Waiting {
             evaluation: Evaluation::of_waiting_job(self.cluster, index, judgement.partition?)
                 .ok()?,
