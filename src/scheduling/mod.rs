@@ -12,9 +12,12 @@
 //! limits, priority and preemption.
 
 pub mod allowance;
+mod bisection;
 mod evaluation;
+mod explanation;
 pub mod fit;
 pub mod forecast;
+mod judgement;
 mod nodes;
 mod outcome;
 mod plan;
@@ -27,10 +30,10 @@ mod tests;
 mod version;
 pub mod why;
 
+pub use judgement::Judgement;
 pub use nodes::{Amounts, Shortfall, ShortfallGroup};
 pub use outcome::{
-    ArrayBound, ArrayStart, AtLimit, Deadline, Fate, Immediate, Judgement, Obstacle, Outcome,
-    Verdict,
+    ArrayBound, ArrayStart, AtLimit, Deadline, Fate, Immediate, Obstacle, Outcome, Verdict,
 };
 pub use plan::{Plan, RunTimes, SimulationOptions};
 pub use request::{Contradiction, Rejection};

@@ -1,19 +1,17 @@
 //! What an evaluation finds.
 
-use std::ops::RangeInclusive;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
     nodes::ShortfallGroup,
-    policy::{Breach, Holding, Relief, Terms, preemption::Risk},
+    policy::{Breach, Relief, UseByUser},
     request::Rejection,
     schedule::{Claimant, Start},
 };
 use crate::{
-    cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex, ReservationIndex},
-    model::{EnforcePartLimits, Name, Request, Time, TimeLimit},
+    cluster::{JobIndex, NodeIndex, ReservationIndex},
+    model::Time,
 };
 
 /// Whether a job starts. The best verdict comes first.
@@ -101,7 +99,7 @@ impl ArrayStart {
 #[derive(Clone, Debug, PartialEq)]
 pub struct AtLimit {
     pub breach: Breach,
-    pub holdings: Vec<Holding>,
+    pub holdings: Vec<UseByUser>,
     pub relief: Option<Relief>,
 }
 
@@ -262,182 +260,11 @@ impl Outcome {
         }
     }
 
-    /// The reason that Slurm would give for the job. `is_behind_a_waiting_job` tells whether the main
-    /// scheduler stops at an earlier job in its partition.
-    pub(super) fn slurm_reason(
-        &self,
-        cluster: &Cluster,
-        is_behind_a_waiting_job: impl Fn() -> bool,
-    ) -> Option<Name> {
-        let code = match self {
-            Self::Starts { .. } | Self::TooLarge { .. } => return None,
-            Self::OverLimit { reason, .. } => reason,
-            Self::Rejected(rejection) => {
-                let enforced = cluster.snapshot.settings.as_ref()?.enforce_part_limits?;
-                let is_checked_later =
-                    matches!(rejection, Rejection::DefaultTimeOverMaxTime { .. });
-                if enforced != EnforcePartLimits::No && !is_checked_later {
-                    return None;
-                }
-                rejection.reason_if_accepted()?
-            }
-            Self::Waits { obstacle, .. } => match obstacle {
-                Obstacle::Limit(limit) => return Some(limit.breach.limit.reason().into()),
-                Obstacle::PartitionDown => "PartitionDown",
-                Obstacle::UsageThreshold => "QOSUsageThreshold",
-                Obstacle::OwnReservation => "Reservation",
-                Obstacle::HiddenNodes(_) => return None,
-                _ if is_behind_a_waiting_job() => "Priority",
-                Obstacle::Reservation(_) => "ReqNodeNotAvail",
-                Obstacle::JobAhead { .. } | Obstacle::NoRoom => "Resources",
-            },
-        };
-        Some(code.into())
-    }
-
-    /// The rule that decided this outcome, with its figures, for the debug log.
-    pub(super) fn deciding_rule(&self, cluster: &Cluster) -> String {
-        let lacks: Vec<_> = self
-            .shortfalls()
-            .iter()
-            .map(|group| (group.nodes.len(), &group.shortfall))
-            .collect();
-        let rule = match self {
-            Self::Starts { .. } => "enough nodes have room".to_owned(),
-            Self::OverLimit { limit, .. } => format!("over a limit: {:?}", limit.breach),
-            Self::Rejected(rejection) => format!("rejected by {rejection:?}"),
-            Self::TooLarge { .. } => format!("too large for the empty nodes, which lack {lacks:?}"),
-            Self::Waits { obstacle, .. } => match obstacle {
-                Obstacle::NoRoom => format!("no room on the nodes, which lack {lacks:?}"),
-                Obstacle::PartitionDown => "the partition is down".to_owned(),
-                Obstacle::UsageThreshold => "below the usage threshold".to_owned(),
-                Obstacle::OwnReservation => "its reservation has not begun".to_owned(),
-                Obstacle::HiddenNodes(count) => format!("{count} nodes are not listed"),
-                Obstacle::Limit(limit) => format!("at a limit: {:?}", limit.breach),
-                Obstacle::JobAhead { .. } | Obstacle::Reservation(_) => {
-                    "would not end in time".to_owned()
-                }
-            },
-        };
-        let Some(deadline) = self.deadline() else {
-            return rule;
-        };
-        let by = match deadline.by {
-            Claimant::Job(job) => format!("job {}", cluster.job(job).label()),
-            Claimant::Reservation(index) => {
-                format!("reservation {}", cluster.reservation(index).name)
-            }
-        };
-        let node = &cluster.node(deadline.node).name;
-        let seconds = deadline.at.since(cluster.now());
-        format!("{rule}; {by} takes {node} in {seconds} s")
-    }
-
     /// The nodes, grouped by what they lack.
     pub fn shortfalls(&self) -> &[ShortfallGroup] {
         match self {
             Self::Waits { shortfalls, .. } | Self::TooLarge { shortfalls } => shortfalls,
             _ => &[],
         }
-    }
-}
-
-/// An outcome, with the partition and the completed request that it is for.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Judgement {
-    /// `None` where the source names no partitions.
-    pub partition: Option<PartitionIndex>,
-    /// The account and the QOS that the job would run under, where they are known.
-    pub account: Option<Name>,
-    pub qos: Option<Name>,
-    /// The reservation that it would run in: one that it names, or a `MAGNETIC` one.
-    pub reservation: Option<Name>,
-    /// The time limit that the job would get.
-    pub time: TimeLimit,
-    /// How many nodes the job may have.
-    pub node_counts: RangeInclusive<u64>,
-    pub outcome: Outcome,
-    /// The reason code that Slurm would give.
-    pub reason: Option<Name>,
-    /// Whether the job could be preempted once it runs.
-    pub risk: Option<Risk>,
-    pub doubts: Doubts,
-}
-
-/// The parts of the policy that are unknown, and that could change an outcome.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Doubts {
-    pub limits: bool,
-    pub preemption: bool,
-    /// The outcome would differ with another priority that the job may well get.
-    pub priority: bool,
-    /// Backfill, or its simulation, stops before it reaches the job.
-    pub queue_depth: bool,
-}
-
-impl Judgement {
-    /// The judgement of a request that Slurm's checks rule out.
-    pub(super) fn rejected(
-        cluster: &Cluster,
-        request: &Request,
-        partition: Option<PartitionIndex>,
-        rejection: Rejection,
-    ) -> Self {
-        let record = partition.map(|index| cluster.partition(index));
-        let user = cluster.snapshot.viewer.as_ref().map(|viewer| &viewer.user);
-        let terms = Terms::of_request(cluster, request, user, record).unwrap_or_default();
-        let time = match rejection {
-            Rejection::DefaultTimeOverMaxTime { max_time, .. } => max_time,
-            _ => request
-                .time
-                .or(record.and_then(|record| record.default_time.or(record.max_time)))
-                .unwrap_or(TimeLimit::Unlimited),
-        };
-        let policy = cluster.snapshot.policy.as_ref();
-        let default_account = policy
-            .zip(user)
-            .and_then(|(policy, user)| policy.default_account(user).cloned());
-        let outcome = Outcome::Rejected(rejection);
-        Self {
-            partition,
-            account: terms
-                .account
-                .or(request.account.clone())
-                .or(default_account),
-            qos: terms.qos_name.or(request.qos.clone()),
-            reservation: None,
-            time,
-            node_counts: 1..=1,
-            reason: outcome.slurm_reason(cluster, || false),
-            outcome,
-            risk: None,
-            doubts: Doubts::default(),
-        }
-    }
-
-    /// Whether the job's reservation is known to end before its time limit does.
-    pub(super) fn outlasts_reservation(&self, cluster: &Cluster) -> bool {
-        let index = self
-            .reservation
-            .as_ref()
-            .and_then(|name| cluster.reservation_named(name));
-        let (Some(index), Some(start)) = (index, self.outcome.expected_start()) else {
-            return false;
-        };
-        let reservation = cluster.reservation(index);
-        !reservation.has_flag("FLEX")
-            && reservation
-                .end
-                .is_some_and(|end| end < self.time.end(start))
-    }
-
-    /// Orders judgements from the best to the worst.
-    pub(super) fn rank(&self) -> (Verdict, Time, bool) {
-        let start = self.outcome.expected_start().unwrap_or(Time::NEVER);
-        (self.verdict(), start, !self.outcome.preempts().is_empty())
-    }
-
-    pub fn verdict(&self) -> Verdict {
-        self.outcome.verdict()
     }
 }

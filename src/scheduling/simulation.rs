@@ -196,7 +196,7 @@ impl<'a> Simulation<'a> {
                 ..waiting
             };
             let is_binding = self.partition_has_claims_left(job);
-            self.claim_nodes(again, &start, Some(evaluation.job.time), is_binding);
+            self.claim_nodes(again, &start, Some(evaluation.resolved.time), is_binding);
         }
     }
 
@@ -318,7 +318,7 @@ impl<'a> Simulation<'a> {
             self.start_in_next_cycle(waiting, evaluation, &start.nodes);
         } else {
             let is_binding = waiting.may_claim && self.partition_has_claims_left(waiting.job);
-            self.claim_nodes(waiting, &start, Some(evaluation.job.time), is_binding);
+            self.claim_nodes(waiting, &start, Some(evaluation.resolved.time), is_binding);
         }
         true
     }
@@ -334,7 +334,7 @@ impl<'a> Simulation<'a> {
         let at = self
             .options
             .run_times
-            .end(waiting.index, now, Some(evaluation.job.time));
+            .end(waiting.index, now, Some(evaluation.resolved.time));
         self.schedule.note_start(waiting.index, now);
         self.schedule.entry(waiting.position).tasks_starting += 1;
         for (node, frees) in evaluation.amounts_on(nodes) {

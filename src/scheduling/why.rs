@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::{
     evaluation::Evaluation,
-    outcome::{Judgement, Obstacle, Outcome},
+    judgement::Judgement,
+    outcome::{Obstacle, Outcome},
     plan::Plan,
     policy::Rank,
     schedule::Ahead,
@@ -68,7 +69,7 @@ pub fn judgement(cluster: &Cluster, plan: &Plan, index: JobIndex) -> Option<Judg
         .map(|partition| judge_in(cluster, plan, index, partition))
         .collect();
     let finds_rule = in_each.iter().any(is_held_by_a_rule);
-    let best = in_each.into_iter().min_by_key(Judgement::rank)?;
+    let best = in_each.into_iter().min_by_key(Judgement::sort_key)?;
     tracing::debug!(job = %job.label(), rule = best.outcome.deciding_rule(cluster), "judged a waiting job");
     let adds_something = if job.is_planned_by_backfill() {
         true

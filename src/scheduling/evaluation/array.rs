@@ -7,7 +7,7 @@ use crate::{
     cluster::NodeIndex,
     model::ArrayRequest,
     scheduling::{
-        nodes::{Amounts, FreeResources, Share, amounts_for},
+        nodes::{Amounts, FreeResources, JobPart, amounts_for},
         outcome::{ArrayBound, ArrayStart},
         schedule::ScheduleView,
     },
@@ -19,11 +19,13 @@ const MAX_TASKS_PLACED: u64 = 100_000;
 impl Evaluation<'_> {
     /// What the job holds on each of `nodes`.
     pub fn amounts_on(&self, nodes: &[NodeIndex]) -> impl Iterator<Item = (NodeIndex, Amounts)> {
-        let shares = Share::spread(&self.job, nodes.len());
-        nodes
-            .iter()
-            .zip(shares)
-            .map(|(&node, share)| (node, amounts_for(&self.job, self.cluster.node(node), share)))
+        let shares = JobPart::spread(&self.resolved, nodes.len());
+        nodes.iter().zip(shares).map(|(&node, share)| {
+            (
+                node,
+                amounts_for(&self.resolved, self.cluster.node(node), share),
+            )
+        })
     }
 
     /// The tasks of `array` that start now, given that the first starts on `first_nodes`.
@@ -66,11 +68,11 @@ impl Evaluation<'_> {
             let Some(nodes) = self.choose_among_first(openings.iter().rev().copied()) else {
                 return placed;
             };
-            let shares = Share::spread(&self.job, nodes.len());
+            let shares = JobPart::spread(&self.resolved, nodes.len());
             for ((node, amounts), share) in self.amounts_on(&nodes).zip(shares) {
                 let left = free.entry(node).or_insert_with(|| schedule.free(node));
                 left.take(self.cluster.node(node), amounts);
-                for gres in self.job.gres.iter().filter(|gres| !gres.is_gpu()) {
+                for gres in self.resolved.gres.iter().filter(|gres| !gres.is_gpu()) {
                     left.take_other_gres(self.cluster.node(node), gres, share.count_of(gres));
                 }
                 self.renew_offer(&mut openings, node, left);
@@ -87,10 +89,12 @@ impl Evaluation<'_> {
         else {
             return;
         };
-        match openings[position]
-            .candidate
-            .offer(self.cluster, &self.job, free, self.cluster.now())
-        {
+        match openings[position].candidate.offer(
+            self.cluster,
+            &self.resolved,
+            free,
+            self.cluster.now(),
+        ) {
             Ok(offer) => openings[position].offer = offer,
             Err(_) => _ = openings.remove(position),
         }

@@ -6,8 +6,8 @@ use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
     model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation, TimeLimit},
     scheduling::{
+        judgement::Judgement,
         nodes::{CandidateNodes, Tenant},
-        outcome::Judgement,
         policy::{self, Charge, Limit, Measure, Terms},
         request::{PartitionLimits, Rejection, ResolvedRequest, admission, implied_nodes, resolve},
     },
@@ -29,7 +29,7 @@ pub struct Evaluation<'a> {
     /// `None` stands for a partition of all nodes, where the source names no partitions.
     pub partition: Option<PartitionIndex>,
     pub request: Request,
-    pub job: ResolvedRequest,
+    pub resolved: ResolvedRequest,
     pub candidates: Rc<CandidateNodes>,
     pub terms: Terms<'a>,
     /// The limits that bind the job, in the order in which Slurm checks them.
@@ -201,7 +201,7 @@ impl<'a> Evaluation<'a> {
             applicant,
             partition,
             request,
-            job,
+            resolved: job,
             candidates,
             terms,
             limits,
@@ -230,8 +230,8 @@ impl<'a> Evaluation<'a> {
                 max_time: partition_limits.max_time,
             });
         }
-        self.job.time = time;
-        self.job.min_time = self.request.min_time.unwrap_or(time).min(time);
+        self.resolved.time = time;
+        self.resolved.min_time = self.request.min_time.unwrap_or(time).min(time);
         Ok(())
     }
 
@@ -256,7 +256,7 @@ impl<'a> Evaluation<'a> {
 
     /// The fewest nodes that the job could have, to measure it by before any are chosen.
     pub fn first_candidates(&self) -> Vec<NodeIndex> {
-        let count = usize::try_from(self.job.min_nodes).unwrap_or(usize::MAX);
+        let count = usize::try_from(self.resolved.min_nodes).unwrap_or(usize::MAX);
         self.candidates
             .all_suitable()
             .take(count)
@@ -270,11 +270,17 @@ impl<'a> Evaluation<'a> {
         let time = if self.lacks_time_limit {
             TimeLimit::Unlimited
         } else {
-            self.job.time
+            self.resolved.time
         };
         Charge {
             time_in_budgets: self.time_in_budgets(time),
-            ..Charge::on_nodes(self.cluster, &self.job, self.partition(), licenses, nodes)
+            ..Charge::on_nodes(
+                self.cluster,
+                &self.resolved,
+                self.partition(),
+                licenses,
+                nodes,
+            )
         }
     }
 

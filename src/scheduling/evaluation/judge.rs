@@ -9,11 +9,12 @@ use crate::{
     cluster::{JobIndex, NodeIndex},
     model::Time,
     scheduling::{
+        judgement::{Doubts, Judgement},
         nodes::{
             Shortfall, ShortfallGroup, ShortfallGroups,
             placement::{self, NodeOffer},
         },
-        outcome::{Deadline, Doubts, Immediate, Judgement, Obstacle, Outcome},
+        outcome::{Deadline, Immediate, Obstacle, Outcome},
         policy::preemption::{self, Risk},
         schedule::{Ahead, Claim, Claimant, Lookahead, Schedule, ScheduleView, Search, Start},
     },
@@ -36,8 +37,8 @@ impl Evaluation<'_> {
             account: self.terms.account.clone(),
             qos: self.terms.qos_name.clone(),
             reservation: self.reservation_name().cloned(),
-            time: self.job.time,
-            node_counts: self.job.min_nodes..=self.job.max_nodes,
+            time: self.resolved.time,
+            node_counts: self.resolved.min_nodes..=self.resolved.max_nodes,
             reason: outcome.slurm_reason(self.cluster, is_behind_a_waiting_job),
             risk: self.risk(),
             doubts: Doubts {
@@ -221,7 +222,7 @@ impl Evaluation<'_> {
     /// The deadline at the end of `opening`, unless the partition's `MaxTime` comes first.
     fn deadline_of(&self, opening: Opening) -> Option<Deadline> {
         let now = self.cluster.now();
-        if opening.until >= self.job.longest_time.end(now) {
+        if opening.until >= self.resolved.longest_time.end(now) {
             return None;
         }
         let safe_minutes = u32::try_from(opening.until.since(now) / 60).unwrap_or(0);
@@ -254,7 +255,7 @@ impl Evaluation<'_> {
 
     /// The obstacle where the room is there, but goes to a job that starts in the next cycle.
     fn starting_job_in_the_way(&self, schedule: ScheduleView) -> Option<Obstacle> {
-        let nodes = placement::choose(&self.job, self.offers_as_observed(schedule))?;
+        let nodes = placement::choose(&self.resolved, self.offers_as_observed(schedule))?;
         let other_nodes = self.offers_as_observed(schedule).map(|offer| offer.node);
         let (node, job) = nodes.iter().copied().chain(other_nodes).find_map(|node| {
             let first = schedule
@@ -274,7 +275,7 @@ impl Evaluation<'_> {
         let not_before = not_before.max(self.first_turn(schedule)?);
         let behind_whole_queue = self.search(schedule, Lookahead::WholeQueue, not_before);
         if let Some(start) = &behind_whole_queue
-            && self.job.min_time.end(start.at) <= schedule.schedule.horizon
+            && self.resolved.min_time.end(start.at) <= schedule.schedule.horizon
         {
             return behind_whole_queue;
         }
@@ -316,7 +317,7 @@ impl Evaluation<'_> {
         let reservation_start = self.own_reservation().and_then(|own| own.start);
         let search = Search {
             schedule,
-            job: &self.job,
+            job: &self.resolved,
             candidates: &self.candidates.available,
             not_before: reservation_start.unwrap_or(not_before).max(not_before),
             lookahead,
@@ -346,7 +347,7 @@ impl Evaluation<'_> {
         let mut groups = self.unsuitable_nodes();
         for candidate in self.candidates.all_suitable() {
             let node = candidate.node;
-            match candidate.offer_when_empty(self.cluster, &self.job) {
+            match candidate.offer_when_empty(self.cluster, &self.resolved) {
                 Ok(offer) => {
                     offers.push(NodeOffer { node, offer });
                     groups.add(node, None);
@@ -354,7 +355,7 @@ impl Evaluation<'_> {
                 Err(shortfall) => groups.add(node, Some(shortfall)),
             }
         }
-        let Some(nodes) = placement::choose(&self.job, offers.iter().copied()) else {
+        let Some(nodes) = placement::choose(&self.resolved, offers.iter().copied()) else {
             return Err(groups.into_sorted());
         };
         let is_over_for_good = || {
@@ -363,10 +364,10 @@ impl Evaluation<'_> {
                 LimitVerdict::Never(_)
             )
         };
-        if self.job.whole_nodes && is_over_for_good() {
+        if self.resolved.whole_nodes && is_over_for_good() {
             // An exclusive job counts with all that its nodes have, so smaller ones may yet do.
             offers.sort_by_key(|offer| self.cluster.node(offer.node).schedulable_cpus());
-            return Ok(placement::choose(&self.job, offers).unwrap_or(nodes));
+            return Ok(placement::choose(&self.resolved, offers).unwrap_or(nodes));
         }
         Ok(nodes)
     }

@@ -5,7 +5,7 @@ use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
     model::{Name, Request, Time, TimeLimit},
     scheduling::{
-        nodes::largest_that_passes,
+        bisection::largest_that_passes,
         outcome::{AtLimit, Fate, Obstacle, Outcome},
         policy::{Breach, Charge, LimitCheck, Measure, Owner},
         request::{PartitionLimits, Rejection, resolve},
@@ -200,7 +200,7 @@ impl Evaluation<'_> {
         }
         // At submission an exclusive job counts only with what it asks for, and so gets through.
         let is_checked = self.terms.denies_on_limit()
-            && !(self.job.whole_nodes && breach.limit.resource.is_some());
+            && !(self.resolved.whole_nodes && breach.limit.resource.is_some());
         breach.is_permanent && (is_checked || matches!(breach.limit.owner, Owner::License(_)))
     }
 
@@ -217,7 +217,7 @@ impl Evaluation<'_> {
         schedule: ScheduleView,
         nodes: &[NodeIndex],
     ) -> Option<u32> {
-        let TimeLimit::Minutes(own_minutes) = self.job.time else {
+        let TimeLimit::Minutes(own_minutes) = self.resolved.time else {
             return None;
         };
         let charge = self.charge_on(nodes);
@@ -232,7 +232,7 @@ impl Evaluation<'_> {
                 check.breaches(&self.limits).is_empty()
             })
         };
-        let ceiling = match self.job.longest_time {
+        let ceiling = match self.resolved.longest_time {
             TimeLimit::Minutes(minutes) => minutes,
             TimeLimit::Unlimited => u32::MAX,
         };

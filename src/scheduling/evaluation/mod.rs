@@ -9,6 +9,6 @@ mod judge;
 mod licenses;
 mod limits;
 mod openings;
-mod place;
+mod queue_place;
 
 pub use job::{Applicant, Evaluation};

@@ -47,7 +47,7 @@ impl Schedulers<'_> {
 impl Evaluation<'_> {
     /// When the job ends if it starts now with the shortest limit that it accepts.
     pub(super) fn earliest_end(&self) -> Time {
-        self.job.min_time.end(self.cluster.now())
+        self.resolved.min_time.end(self.cluster.now())
     }
 
     /// What `candidate` offers at this moment, given `free`.
@@ -70,7 +70,7 @@ impl Evaluation<'_> {
         if self.cluster.node(node).state.has(NodeFlag::Completing) {
             return Err(Shortfall::Unavailable(UnavailableReason::Completing));
         }
-        candidate.offer(self.cluster, &self.job, free, self.cluster.now())
+        candidate.offer(self.cluster, &self.resolved, free, self.cluster.now())
     }
 
     /// The offers that the nodes make before any waiting job starts.
@@ -220,12 +220,12 @@ impl Evaluation<'_> {
             offer: opening.offer,
         });
         if !self.size_of_placement_matters() {
-            return placement::choose(&self.job, offers);
+            return placement::choose(&self.resolved, offers);
         }
         let mut offers: Vec<NodeOffer> = offers.collect();
-        let in_order = placement::choose(&self.job, offers.iter().copied())?;
+        let in_order = placement::choose(&self.resolved, offers.iter().copied())?;
         offers.sort_by_key(|node| Reverse((node.offer.job_gpus, node.offer.tasks)));
-        match placement::choose(&self.job, offers) {
+        match placement::choose(&self.resolved, offers) {
             Some(fewer) if fewer.len() < in_order.len() => Some(fewer),
             _ => Some(in_order),
         }
@@ -234,7 +234,7 @@ impl Evaluation<'_> {
     /// Slurm puts a job on as few nodes as it can. That is worth working out only where limits
     /// count what the job would hold.
     fn size_of_placement_matters(&self) -> bool {
-        !self.limits.is_empty() && self.job.min_nodes < self.job.max_nodes
+        !self.limits.is_empty() && self.resolved.min_nodes < self.resolved.max_nodes
     }
 
     /// The job's nodes among `openings`, of which it looks at no more than it must.
@@ -249,7 +249,7 @@ impl Evaluation<'_> {
         }
         let mut seen = Vec::new();
         // Most requests that start at all do so on the first few nodes with room.
-        let first_batch = usize::try_from(self.job.min_nodes)
+        let first_batch = usize::try_from(self.resolved.min_nodes)
             .unwrap_or(usize::MAX)
             .max(1);
         while unseen.peek().is_some() {

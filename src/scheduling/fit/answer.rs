@@ -11,7 +11,8 @@ use crate::{
     model::{Name, PartitionState, Request},
     scheduling::{
         forecast::{Forecast, ShorterLimit},
-        outcome::{Judgement, Outcome, Verdict},
+        judgement::Judgement,
+        outcome::{Outcome, Verdict},
         plan::Plan,
         request::Rejection,
     },
@@ -138,6 +139,6 @@ fn or_alternate(cluster: &Cluster, asked: PartitionIndex) -> PartitionIndex {
 }
 
 fn take_best(judgements: &mut Vec<Judgement>) -> Option<Judgement> {
-    let best = (0..judgements.len()).min_by_key(|&position| judgements[position].rank())?;
+    let best = (0..judgements.len()).min_by_key(|&position| judgements[position].sort_key())?;
     Some(judgements.remove(best))
 }

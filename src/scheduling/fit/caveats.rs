@@ -8,7 +8,8 @@ use crate::{
         Query, Request, Settings, constraint::Constraint,
     },
     scheduling::{
-        outcome::{Judgement, Outcome, Verdict},
+        judgement::Judgement,
+        outcome::{Outcome, Verdict},
         request::{Rejection, cloud},
     },
 };

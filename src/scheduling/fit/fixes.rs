@@ -10,7 +10,8 @@ use crate::{
     model::{Job, Per, Request, Time, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
-        outcome::{Judgement, Verdict},
+        judgement::Judgement,
+        outcome::Verdict,
         plan::Plan,
         policy::preemption::Risk,
         version::SlurmVersion,

@@ -5,7 +5,8 @@ use crate::{
     model::{EnforcePartLimits, Request},
     scheduling::{
         evaluation::{Applicant, Evaluation},
-        outcome::{Fate, Judgement, Obstacle, Outcome, Verdict},
+        judgement::Judgement,
+        outcome::{Fate, Obstacle, Outcome, Verdict},
         plan::Plan,
         policy::{Rank, Terms},
         request::{Rejection, cloud},
@@ -96,7 +97,7 @@ fn best_of_list(
     cluster: &Cluster,
     judgements: impl Iterator<Item = Judgement>,
 ) -> Option<Judgement> {
-    judgements.min_by_key(|judgement| (!spoils_the_list(cluster, judgement), judgement.rank()))
+    judgements.min_by_key(|judgement| (!spoils_the_list(cluster, judgement), judgement.sort_key()))
 }
 
 fn spoils_the_list(cluster: &Cluster, judgement: &Judgement) -> bool {
@@ -228,7 +229,7 @@ fn in_best_reservation(evaluation: &Evaluation, plan: &Plan, request: &Request) 
         let is_too_long = attracts
             && SlurmVersion::of(&cluster.snapshot) > SlurmVersion::V24_11
             && judgement.outlasts_reservation(cluster);
-        if !is_too_long && judgement.rank() < best.rank() {
+        if !is_too_long && judgement.sort_key() < best.sort_key() {
             best = judgement;
         }
     }

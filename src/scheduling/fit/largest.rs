@@ -5,9 +5,9 @@ use crate::{
     cluster::{Cluster, JobIndex, PartitionIndex},
     model::{GPU, GresRequest, MemoryRequest, Per, Request, TimeLimit},
     scheduling::{
+        bisection::largest_that_passes,
         evaluation::{Applicant, Evaluation},
-        nodes::largest_that_passes,
-        outcome::Judgement,
+        judgement::Judgement,
         plan::Plan,
     },
 };

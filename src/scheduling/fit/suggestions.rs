@@ -9,7 +9,8 @@ use crate::{
     model::{Name, Per, Request},
     scheduling::{
         evaluation::Applicant,
-        outcome::{Judgement, Outcome, Verdict},
+        judgement::Judgement,
+        outcome::{Outcome, Verdict},
         plan::Plan,
         version::SlurmVersion,
     },
@@ -29,27 +30,42 @@ pub(super) fn find(
         return Vec::new();
     }
     let request = &with_gpus_per_node(cluster, request);
-    let mut found = in_own_partition(cluster, plan, request, judgement);
+    let moved = elsewhere
+        .iter()
+        .filter_map(|other| moved_to(cluster, request, other));
+    let is_listed = |suggestion: &Suggestion| {
+        suggestion
+            .request
+            .partitions
+            .iter()
+            .any(|name| request.partitions.contains(name))
+    };
+    // To keep one of the partitions that the job lists is the smallest change.
+    let (mut found, in_others): (Vec<_>, Vec<_>) = moved.partition(is_listed);
+    found.extend(in_own_partition(cluster, plan, request, judgement));
     // One place is kept for another partition.
     found.truncate(MAX_SUGGESTIONS - 1);
-    for other in elsewhere {
-        if let Outcome::Starts { start, .. } = &other.outcome {
-            let request = Request {
-                partitions: partition_names(cluster, other.partition),
-                ..request.clone()
-            };
-            found.push(Suggestion {
-                request,
-                start: start.clone(),
-                risk: other.risk.clone(),
-            });
-        }
-    }
+    found.extend(in_others);
     found.truncate(MAX_SUGGESTIONS);
     for suggestion in &mut found {
         ensure_an_option(cluster, &mut suggestion.request, judgement.partition);
     }
     found
+}
+
+/// `request` in the partition of `other`, if it starts there.
+fn moved_to(cluster: &Cluster, request: &Request, other: &Judgement) -> Option<Suggestion> {
+    let Outcome::Starts { start, .. } = &other.outcome else {
+        return None;
+    };
+    Some(Suggestion {
+        request: Request {
+            partitions: partition_names(cluster, other.partition),
+            ..request.clone()
+        },
+        start: start.clone(),
+        risk: other.risk.clone(),
+    })
 }
 
 /// On one node, `--gpus` and `--gpus-per-node` ask for the same. But for the first, 26.05's

@@ -7,8 +7,9 @@ use crate::{
     cluster::{Cluster, PartitionIndex},
     model::{Name, Request},
     scheduling::{
+        bisection::largest_that_passes,
         evaluation::{Applicant, Evaluation},
-        nodes::{CandidateNodes, largest_that_passes},
+        nodes::CandidateNodes,
         outcome::Immediate,
         plan::Plan,
         policy::preemption::Risk,

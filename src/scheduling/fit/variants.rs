@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     cluster::{Cluster, PartitionIndex},
     model::{Access, Name, Request},
-    scheduling::outcome::Judgement,
+    scheduling::judgement::Judgement,
 };
 
 /// No more pairs of an account and a QOS than this are tried.

@@ -18,7 +18,8 @@ use crate::{
     model::{Job, Request, Time, Whose},
     scheduling::{
         evaluation::Evaluation,
-        outcome::{Judgement, Obstacle, Outcome, Verdict},
+        judgement::Judgement,
+        outcome::{Obstacle, Outcome, Verdict},
         plan::Plan,
         policy::Rank,
         schedule::{Ahead, Schedule},
@@ -172,7 +173,7 @@ impl<'a> Forecaster<'a> {
         }
         let evaluation = Evaluation::as_judged(self.cluster, request, judgement)?;
         let (unit, amount) = size_of(&evaluation, true);
-        let gpus = evaluation.job.gres.iter().find(|gres| gres.is_gpu());
+        let gpus = evaluation.resolved.gres.iter().find(|gres| gres.is_gpu());
         let kind = Kind {
             partitions: evaluation.partition()?.name.clone(),
             unit,
@@ -184,7 +185,7 @@ impl<'a> Forecaster<'a> {
         let is_ahead = |job: &Job| Rank::of_job(self.cluster, job).goes_before(&rank, self.cluster);
         let wait_in_pool = self.queue.simulate(&kind, is_ahead).pool.wait_of(Wanted {
             amount,
-            limit_seconds: limit_seconds(Some(evaluation.job.min_time)),
+            limit_seconds: limit_seconds(Some(evaluation.resolved.min_time)),
             run_seconds: None,
         });
         let waiting = Waiting {
@@ -221,7 +222,7 @@ impl<'a> Forecaster<'a> {
         let situation = Situation {
             partition: evaluation.partition()?.name.clone(),
             amount,
-            limit_seconds: limit_seconds(Some(evaluation.job.time)),
+            limit_seconds: limit_seconds(Some(evaluation.resolved.time)),
             waited_seconds: waiting.waited_seconds,
             simulated,
         };

@@ -4,11 +4,7 @@ use super::{experience::Experience, run_times::limit_seconds};
 use crate::{
     cluster::Cluster,
     model::{Request, Time, TimeLimit},
-    scheduling::{
-        evaluation::Evaluation,
-        outcome::{Judgement, Verdict},
-        plan::Plan,
-    },
+    scheduling::{evaluation::Evaluation, judgement::Judgement, outcome::Verdict, plan::Plan},
 };
 
 const RUNS_LOOKED_AT: usize = 10;

@@ -15,6 +15,6 @@ mod shortfall;
 pub use candidate::Candidate;
 pub use candidates::CandidateNodes;
 pub use free::{Amounts, FreeResources};
-pub use offer::{Offer, Share, amounts_for, largest_that_passes};
+pub use offer::{JobPart, Offer, amounts_for};
 pub use ownership::Tenant;
 pub use shortfall::{Shortfall, ShortfallGroup, ShortfallGroups};

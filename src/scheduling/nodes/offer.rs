@@ -5,6 +5,7 @@ use super::{
     quirks,
     shortfall::Shortfall,
 };
+use crate::scheduling::bisection::largest_that_passes;
 use crate::{
     model::{GresRequest, Mebibytes, MemoryRequest, Name, Node, Per},
     scheduling::{request::ResolvedRequest, version::SlurmVersion},
@@ -12,13 +13,13 @@ use crate::{
 
 /// The part of a job that one node runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Share {
+pub struct JobPart {
     pub tasks: u64,
     /// How many of [`ResolvedRequest::job_gpus`] are on this node.
     pub job_gpus: u64,
 }
 
-impl Share {
+impl JobPart {
     /// The least that any node of `job` must take.
     fn smallest(job: &ResolvedRequest) -> Self {
         Self {
@@ -73,7 +74,7 @@ impl Offer {
         node: &Node,
         free: &FreeResources,
     ) -> Result<Self, Shortfall> {
-        let least = Share::smallest(job);
+        let least = JobPart::smallest(job);
         check(job, node, free, least)?;
         quirks::check(job, node, free)?;
         let fits = |share| check(job, node, free, share).is_ok();
@@ -91,17 +92,17 @@ impl Offer {
         let most_gpus = job.job_gpus.min(free.gpus);
         Ok(Self {
             tasks: largest_that_passes(least.tasks, most_tasks, |tasks| {
-                fits(Share { tasks, ..least })
+                fits(JobPart { tasks, ..least })
             }),
             job_gpus: largest_that_passes(least.job_gpus, most_gpus, |job_gpus| {
-                fits(Share { job_gpus, ..least })
+                fits(JobPart { job_gpus, ..least })
             }),
         })
     }
 }
 
 /// What Slurm allocates on `node` for one `share` of `job`.
-pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: Share) -> Amounts {
+pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: JobPart) -> Amounts {
     let mut gpus = share.gpus_of(job);
     if job.whole_nodes {
         gpus = gpus.max(node.gpu_count());
@@ -142,7 +143,7 @@ pub fn amounts_for(job: &ResolvedRequest, node: &Node, share: Share) -> Amounts 
 
 /// The tasks of `share` for which Slurm looks for CPUs. With `--overcommit` that is one, unless the
 /// job fixes how many each node has: by `--ntasks-per-node` or, if it has GRES, by having one node.
-fn tasks_with_own_cpus(job: &ResolvedRequest, share: Share) -> u64 {
+fn tasks_with_own_cpus(job: &ResolvedRequest, share: JobPart) -> u64 {
     if !job.overcommit {
         share.tasks
     } else if job.gres.is_empty() {
@@ -153,7 +154,7 @@ fn tasks_with_own_cpus(job: &ResolvedRequest, share: Share) -> u64 {
 }
 
 /// The CPUs of one `share` of `job` with `gpus` GPUs, before they are rounded up to cores.
-fn cpus_asked(job: &ResolvedRequest, share: Share, gpus: u64) -> u64 {
+fn cpus_asked(job: &ResolvedRequest, share: JobPart, gpus: u64) -> u64 {
     (tasks_with_own_cpus(job, share).saturating_mul(job.cpus_per_task))
         .max(gpus.saturating_mul(job.cpus_per_gpu))
         .max(job.min_cpus_per_node)
@@ -180,7 +181,7 @@ fn check(
     job: &ResolvedRequest,
     node: &Node,
     free: &FreeResources,
-    share: Share,
+    share: JobPart,
 ) -> Result<(), Shortfall> {
     for gres in &job.gres {
         let free = free_count(job, gres, node, free)?;
@@ -289,23 +290,4 @@ fn free_count(
         return Ok(free.gpus);
     }
     Ok(count)
-}
-
-/// The largest value up to `high` that passes. `low` must pass, and so must every value below one
-/// that passes.
-pub fn largest_that_passes(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> u64 {
-    // `high` is the likeliest answer, so it is tried first.
-    if low >= high || passes(high) {
-        return low.max(high);
-    }
-    high -= 1;
-    while low < high {
-        let middle = high - (high - low) / 2;
-        if passes(middle) {
-            low = middle;
-        } else {
-            high = middle - 1;
-        }
-    }
-    low
 }

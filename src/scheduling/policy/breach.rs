@@ -13,7 +13,7 @@ use super::{
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
     model::{Job, Name, Time, TimeLimit, Tres},
-    scheduling::nodes::largest_that_passes,
+    scheduling::bisection::largest_that_passes,
 };
 
 /// A limit that keeps a job from starting.
@@ -32,7 +32,7 @@ pub struct Breach {
 
 /// How much of a limit one user's jobs hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Holding {
+pub struct UseByUser {
     pub user: Name,
     pub amount: u64,
 }
@@ -222,7 +222,7 @@ impl LimitCheck<'_> {
     }
 
     /// Who holds how much of `limit`, most first, as far as the queue shows it.
-    pub fn holdings(&self, limit: &Limit) -> Vec<Holding> {
+    pub fn holdings(&self, limit: &Limit) -> Vec<UseByUser> {
         let mut by_user: BTreeMap<&Name, u64> = BTreeMap::new();
         for (_, job) in limit.holders(self.cluster) {
             let amount = match limit.measure {
@@ -235,9 +235,9 @@ impl LimitCheck<'_> {
             let total = by_user.entry(&job.user).or_default();
             *total = total.saturating_add(amount);
         }
-        let mut holdings: Vec<Holding> = by_user
+        let mut holdings: Vec<UseByUser> = by_user
             .into_iter()
-            .map(|(user, amount)| Holding {
+            .map(|(user, amount)| UseByUser {
                 user: user.clone(),
                 amount,
             })

@@ -4,7 +4,7 @@ use crate::{
     cluster::{Cluster, NodeIndex},
     model::{LicenseRequest, Node, Partition, TimeLimit, Tres},
     scheduling::{
-        nodes::{Share, amounts_for},
+        nodes::{JobPart, amounts_for},
         request::ResolvedRequest,
     },
 };
@@ -32,7 +32,7 @@ impl Charge {
     ) -> Self {
         let mut tres = Tres::default();
         tres.add(Tres::NODE, nodes.len() as u64);
-        for (&node, share) in nodes.iter().zip(Share::spread(job, nodes.len())) {
+        for (&node, share) in nodes.iter().zip(JobPart::spread(job, nodes.len())) {
             let amounts = amounts_for(job, cluster.node(node), share);
             tres.add(Tres::CPU, amounts.cpus);
             tres.add(Tres::MEMORY, amounts.memory.0);

@@ -11,7 +11,7 @@ mod rank;
 mod reason;
 mod terms;
 
-pub use breach::{Breach, Holding, LimitCheck, Relief};
+pub use breach::{Breach, LimitCheck, Relief, UseByUser};
 pub use charge::Charge;
 pub use limit::{Limit, Measure, Owner, Scope};
 pub use precedence::{default_time_limit, limits_of};

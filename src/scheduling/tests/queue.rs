@@ -293,7 +293,10 @@ fn a_job_preempts_for_licenses_only_under_reclaim_licenses() {
 #[test]
 fn without_backfill_no_job_is_planned_before_the_one_ahead() {
     let mut site = with_job_waiting(|job| job);
-    let short = site.queue(job(1, 5));
+    let short = site.queue(Job {
+        submitted: Some(minute(0)),
+        ..job(1, 5)
+    });
     assert_eq!(site.simulate().start_of(short), Some(minute(0)));
     site.settings().backfill = None;
     assert!(site.simulate().start_of(short) >= Some(minute(60)));

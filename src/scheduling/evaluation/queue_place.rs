@@ -28,10 +28,10 @@ impl<'a> Evaluation<'a> {
     fn size(&self) -> JobSize {
         let mut tres = self.charge_on(&self.first_candidates()).tres;
         // The priority is set before any cores are chosen, so the CPUs are those asked for.
-        tres.0.insert(Tres::CPU.into(), self.job.cpus_asked());
+        tres.0.insert(Tres::CPU.into(), self.resolved.cpus_asked());
         JobSize {
             tres,
-            time: self.job.time,
+            time: self.resolved.time,
         }
     }
 
