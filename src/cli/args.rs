@@ -31,9 +31,10 @@ Exit codes:
   4  fit: never";
 
 const FIT_EXAMPLES: &str = "\
-Of sbatch's options these count: -p -N -n --ntasks-per-node -c --mem --mem-per-cpu
---mem-per-gpu --gres -G --gpus-per-node --gpus-per-task --cpus-per-gpu -t -C -w -x
---exclusive --reservation. They win over SBATCH_* variables, which win over the script.
+Of sbatch's options these count most: -p -A -q -N -n --ntasks-per-node -c --mem
+--mem-per-cpu --mem-per-gpu --gres -G --gpus-per-node --gpus-per-task --cpus-per-gpu -t -C
+-L -w -x --exclusive --reservation. docs/fit.md lists the rest. They win over SBATCH_*
+variables, which win over the script.
 
 Examples:
   slurmfrag fit --gres=gpu:4 -c 32 --mem=400G -t 5:00:00

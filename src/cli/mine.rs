@@ -26,7 +26,7 @@ pub async fn run(context: Context) -> Outcome {
         |_| Purpose::OwnJobs,
         |analysis, output| {
             let snapshot = analysis.snapshot();
-            let Some(viewer) = &snapshot.viewer else {
+            let Some(viewer) = snapshot.viewer_in_queue() else {
                 return Err(Failure::usage(
                     "this source does not say which jobs are yours; try `slurmfrag jobs --by user`",
                 ));

@@ -175,6 +175,7 @@ impl Written {
             partitions,
             queue_is_partial,
             anonymized: self.anonymized,
+            hides_own_jobs: false,
             logged_queue,
             jobs: self.jobs,
             ended_jobs: self.ended_jobs,

@@ -34,6 +34,7 @@ impl Snapshot {
             only: _,
             rules: _,
             queue_is_partial: _,
+            hides_own_jobs: _,
             logged_queue: _,
         } = self;
         *anonymized = true;

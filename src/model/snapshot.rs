@@ -30,6 +30,9 @@ pub struct Snapshot {
     pub queue_is_partial: bool,
     /// User, account and job names have been replaced.
     pub anonymized: bool,
+    /// The jobs' owners have stand-in names while the viewer has their real one, so nobody can tell
+    /// which jobs are the viewer's. That is so for the client of a server that hides names.
+    pub hides_own_jobs: bool,
     /// The queue's totals, from a log that has no jobs.
     pub logged_queue: Option<LoggedQueue>,
     pub reservations: Option<Vec<Reservation>>,
@@ -80,9 +83,13 @@ impl Snapshot {
         self.jobs.as_deref().unwrap_or_default()
     }
 
+    /// The viewer, if their jobs can be told from the others.
+    pub fn viewer_in_queue(&self) -> Option<&Viewer> {
+        self.viewer.as_ref().filter(|_| !self.hides_own_jobs)
+    }
+
     pub fn is_mine(&self, job: &Job) -> bool {
-        self.viewer
-            .as_ref()
+        self.viewer_in_queue()
             .is_some_and(|viewer| viewer.user == job.user)
     }
 

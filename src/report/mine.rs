@@ -31,7 +31,7 @@ pub fn why_none(snapshot: &Snapshot) -> String {
         format!("Your jobs are unknown: {cause}")
     } else if snapshot.jobs.is_none() {
         "This source has no jobs.".into()
-    } else if snapshot.viewer.is_none() {
+    } else if snapshot.viewer_in_queue().is_none() {
         "This source does not say which jobs are yours.".into()
     } else {
         "You have no job that runs, waits or has just ended.".into()

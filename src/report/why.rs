@@ -135,7 +135,10 @@ pub fn blocks(analysis: &Analysis, why: &Why) -> Vec<Page> {
     if why.fixes.is_empty() && verdict.is_some_and(|verdict| verdict != Verdict::Now) {
         first.push(labelled(
             "Fixes",
-            Line::of("none was found that starts it sooner", Tone::Dim),
+            Line::of(
+                "no update starts it sooner; fit tries other sizes",
+                Tone::Dim,
+            ),
         ));
     }
     if analysis.hindsight.history().is_some() {

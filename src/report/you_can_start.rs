@@ -30,7 +30,7 @@ pub fn amount(scope: &Scope, largest: &LargestStart) -> Vec<Line> {
     }
     let minutes = words::duration(i64::from(LargestStart::MINUTES) * 60);
     vec![
-        line.clone().dim(format!(" (on one node, for {minutes})")),
+        line.clone().dim(format!(" (a {minutes} job on one node)")),
         line.clone().dim(" on one node"),
         line,
     ]

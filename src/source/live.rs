@@ -133,6 +133,7 @@ impl Live {
             self.cache.remove(Query::Licenses);
         }
         served.viewer = local.viewer;
+        served.hides_own_jobs = served.anonymized;
         served.policy = None;
         served
             .sources

@@ -86,7 +86,7 @@ impl Notifications {
     /// Compares `snapshot` with the one before, posts the banners, and gives the notices that
     /// deserve the bell. What had already happened by the first snapshot is not news.
     pub fn observe(&mut self, snapshot: &Snapshot, now: Time) -> Vec<Notice> {
-        let Some(queue) = &snapshot.jobs else {
+        let (Some(queue), Some(_)) = (&snapshot.jobs, snapshot.viewer_in_queue()) else {
             return Vec::new();
         };
         let is_first = self.phases.is_none();
@@ -186,7 +186,8 @@ fn changes(job: &Job, earlier: Option<Phase>, now: Time) -> Vec<NoticeKind> {
         }
         None if was_running && job.is_pending() => changes.push(NoticeKind::Requeued),
         None if job.is_running() => {
-            if earlier != Some(Phase::Running { since: job.start }) {
+            let has_resumed = earlier == Some(Phase::Suspended);
+            if !has_resumed && earlier != Some(Phase::Running { since: job.start }) {
                 changes.push(NoticeKind::Started);
             }
             if job.preempted().is_some_and(|at| Some(at) >= job.start) {

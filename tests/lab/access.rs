@@ -37,7 +37,7 @@ fn hidden_jobs_make_the_queue_partial_and_leave_the_capacity_right() {
 fn hidden_nodes_are_an_error_and_cost_the_scheduler_report_nothing() {
     let lab = Lab::up(&["empty", "--set", "PrivateData=nodes"]);
     let guest = lab.guest();
-    guest.run(&["--json"]).refuses(3, &["permission denied"]);
+    guest.run(&["--json"]).refuses(3, &["PrivateData"]);
     let stats = guest.run(&["sched", "--json"]).exits(0).json();
     assert_eq!(stats["jobs_submitted"], 0);
 }

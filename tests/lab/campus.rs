@@ -122,8 +122,9 @@ fn an_anonymized_capture_gives_the_same_answers() {
     for row in ROWS {
         let user = User::of(&lab, row.user);
         user.slurmfrag("capture --anonymize hidden").exits(0);
-        let names = "vision|nlp|teaching|science|games|daemon|news";
-        let found = user.run("grep", &["-rwE", names, "hidden"]);
+        // Partitions keep their names, and one is called `nlp-owned`.
+        let names = "vision|nlp(?!-owned)|teaching|science|games|daemon|news";
+        let found = user.run("grep", &["-rwP", names, "hidden"]);
         assert_eq!(found.stdout, "");
 
         // The capture knows the account and the QOS by other names, which the user's own jobs show.

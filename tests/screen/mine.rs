@@ -149,6 +149,26 @@ fn a_poll_without_the_queue_is_no_news() {
 }
 
 #[test]
+fn a_poll_that_hides_the_viewers_jobs_is_no_news_and_says_so() {
+    let mut rig = Rig::new(with_jobs([job(50, "RUNNING")]));
+    rig.poll(Snapshot {
+        hides_own_jobs: true,
+        ..with_jobs([])
+    });
+    assert_has(
+        &rig.press("7").screen(),
+        &["does not say which jobs are yours"],
+    );
+    assert_eq!(told(rig.poll(with_jobs([job(50, "RUNNING")]))), []);
+}
+
+#[test]
+fn a_resumed_job_is_not_announced_as_started() {
+    let mut rig = Rig::new(with_jobs([job(50, "SUSPENDED")]));
+    assert_eq!(told(rig.poll(with_jobs([job(50, "RUNNING")]))), []);
+}
+
+#[test]
 fn an_array_is_one_row_and_rings_once_for_all_its_tasks() {
     let tasks =
         |states: [&str; 4]| with_jobs((0..).zip(states).map(|(index, state)| task(index, state)));

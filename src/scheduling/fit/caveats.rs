@@ -4,8 +4,8 @@ use super::layout;
 use crate::{
     cluster::Cluster,
     model::{
-        Access, Gres, GresBinding, GresRequest, Name, Node, NodeFlag, Partition, PartitionState,
-        Query, Request, Settings, constraint::Constraint,
+        Access, Gres, GresRequest, Name, Node, NodeFlag, Partition, PartitionState, Query, Request,
+        Settings, constraint::Constraint,
     },
     scheduling::{
         judgement::Judgement,
@@ -232,11 +232,7 @@ impl CaveatList<'_> {
 
     /// Whether it matters which of a node's cores are idle, or near its idle GPUs.
     fn rests_on_core_positions(&self) -> bool {
-        let by_default = self.settings.is_some_and(Settings::binds_to_gpus);
-        let binds = self
-            .request
-            .gres_binding
-            .map_or(by_default, |binding| binding == GresBinding::Enforce)
+        let binds = layout::binds_to_gpus(self.cluster, self.request)
             && (!self.request.gres.is_empty() || self.request.tasks_per_gpu.is_some());
         self.nodes_in_question().any(|node| {
             let is_busy = node.cpus_allocated > 0;

@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Per, Request},
+    model::{GresBinding, MemoryRequest, Per, Request, Settings},
     scheduling::version::SlurmVersion,
 };
 
@@ -24,10 +24,18 @@ pub(super) fn is_in_doubt(
     {
         return true;
     }
+    let settings = cluster.snapshot.settings.as_ref();
+    let is_recent = SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V23_02;
+    let has_memory_per_cpu = matches!(request.memory, Some(MemoryRequest::Cpu(_)));
+    // 26.05 can start a job whose memory would not fit if all of its sockets' CPUs were counted.
+    let allocates_sockets =
+        settings.is_some_and(|settings| settings.selects_with("CR_SOCKET_MEMORY"));
+    if is_recent && has_memory_per_cpu && allocates_sockets {
+        return true;
+    }
     if request.gres.is_empty() {
         return false;
     }
-    let settings = cluster.snapshot.settings.as_ref();
     let defaults = [
         partition.map(|index| cluster.partition(index).job_defaults),
         settings.map(|settings| settings.job_defaults),
@@ -54,8 +62,21 @@ pub(super) fn is_in_doubt(
         || settings.is_some_and(|settings| settings.selects_with("CR_ONE_TASK_PER_CORE"));
     let cpus_per_task = request.cpus_per_task.unwrap_or(1);
     // This is the rounding in `gres_select_filter_sock_core`, which `nodes::quirks` follows for one node.
-    let rounds_badly = SlurmVersion::of(&cluster.snapshot) < SlurmVersion::V23_02
-        && has_several_tasks
-        && cpus_per_task > 1;
-    has_threads && !cpus_per_task.is_multiple_of(2) && (one_task_per_core || rounds_badly)
+    let rounds_badly = !is_recent && has_several_tasks && cpus_per_task > 1;
+    // 26.05 refuses such a job at submission, though it takes the same with `--mem`.
+    let binds_with_memory_per_cpu =
+        is_recent && has_memory_per_cpu && binds_to_gpus(cluster, request);
+    let splits_a_core = has_threads && !cpus_per_task.is_multiple_of(2);
+    splits_a_core && (one_task_per_core || rounds_badly || binds_with_memory_per_cpu)
+}
+
+/// Whether the job may have only the cores that are near its GPUs.
+pub(super) fn binds_to_gpus(cluster: &Cluster, request: &Request) -> bool {
+    match request.gres_binding {
+        Some(binding) => binding == GresBinding::Enforce,
+        None => {
+            let settings = cluster.snapshot.settings.as_ref();
+            settings.is_some_and(Settings::binds_to_gpus)
+        }
+    }
 }

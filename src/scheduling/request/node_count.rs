@@ -34,7 +34,7 @@ pub(super) fn apply(
     narrow_by_gpus_per_node(job, &mut range)?;
     narrow_by_tasks(job, &mut range)?;
     let listed = job.required_nodes.len() as u64;
-    narrow_by_node_list(job, &mut range);
+    narrow_by_node_list(job, request, &mut range);
     if job.job_gpus > 0 {
         narrow_by_job_gpus(job, request, listed, &mut range)?;
     } else if job.tasks.is_none() && request.max_nodes.is_none() {
@@ -184,16 +184,18 @@ fn narrow_by_tasks(job: &ResolvedRequest, range: &mut NodeRange) -> Result<(), C
     Ok(())
 }
 
-/// A job needs every node of `-w`. Of a list that is too long, sbatch keeps the first nodes before
-/// 23.02 (`_opt_verify`), and later releases choose among them.
-fn narrow_by_node_list(job: &mut ResolvedRequest, range: &mut NodeRange) {
+/// A job needs every node of `-w`, unless `-N` asks for fewer. Before 23.02, sbatch then keeps as
+/// many of the first nodes as `-N` allows (`_opt_verify`). Later, a job chooses among the nodes of a
+/// list that is longer than its least number (`_job_create`).
+fn narrow_by_node_list(job: &mut ResolvedRequest, request: &Request, range: &mut NodeRange) {
     let listed = job.required_nodes.len() as u64;
+    let is_longer_than_least = request.min_nodes.is_some() && listed > range.min;
+    if job.version >= SlurmVersion::V23_02 && (is_longer_than_least || listed > range.max) {
+        job.chooses_among_required = true;
+        return;
+    }
     if listed > range.max {
-        if job.version < SlurmVersion::V23_02 {
-            job.required_nodes.truncate(range.max as usize);
-        } else {
-            job.chooses_among_required = true;
-        }
+        job.required_nodes.truncate(range.max as usize);
     }
     range.min = range.min.max(listed.min(range.max));
 }

@@ -251,6 +251,39 @@ fn only_the_hosts_of_alloc_nodes_may_submit() {
 }
 
 #[test]
+fn on_26_05_a_bound_job_with_half_a_core_and_memory_per_cpu_is_in_doubt() {
+    let mut site = Site::with_nodes(1);
+    site.snapshot.nodes[0].cpus_per_core = 2;
+    site.settings().version = Some("26.05.4".into());
+    for (cpus, caveats) in [(7, vec![Caveat::TaskLayout]), (8, vec![])] {
+        let request = Request {
+            cpus_per_task: Some(cpus),
+            memory: Some(MemoryRequest::Cpu(Mebibytes(2000))),
+            gres_binding: Some(GresBinding::Enforce),
+            ..request(2, 60)
+        };
+        assert_eq!(site.fit(&request).caveats, caveats);
+    }
+}
+
+#[test]
+fn from_23_02_a_job_chooses_among_more_listed_nodes_than_its_least() {
+    let mut site = Site::with_nodes(2);
+    let every_cpu = site.snapshot.nodes[0].cpus;
+    site.run("n1", job_with_cpus(every_cpu, 0));
+    let request = Request {
+        min_nodes: Some(1),
+        max_nodes: Some(2),
+        required_nodes: Some("n[1-2]".into()),
+        ..request(1, 60)
+    };
+    for (version, expected) in [("22.05.8", Later), ("23.02.7", Now)] {
+        site.settings().version = Some(version.into());
+        assert_eq!(verdict(&site, &request), expected, "{version}");
+    }
+}
+
+#[test]
 fn on_22_05_an_odd_cpu_count_fails_if_it_would_on_the_idle_node() {
     let mut site = Site::with_nodes(1);
     site.snapshot.nodes[0].cpus = 128;
