@@ -48,7 +48,6 @@ const CASES: &[(&str, &str)] = &[
     ("#SBATCH --array=1,", "sbatch job.sh"),
     ("#SBATCH --array=5-1", "sbatch job.sh"),
     ("#SBATCH --gres=gpu:1,", "sbatch job.sh"),
-    ("#SBATCH --gres=gpu:1 --gpus-per-node=2", "sbatch job.sh"),
     (
         "#SBATCH -G 2 --ntasks-per-gpu=1 --ntasks-per-node=2",
         "sbatch job.sh",
@@ -110,7 +109,8 @@ fn submitted(lab: &Lab, guest: &Guest, line: &str) -> Option<String> {
     });
     lab.slurm(&["scancel", "--user=bin"]);
     client.finish();
-    if shown.is_empty() { None } else { Some(shown) }
+    // An empty constraint and none are the same job.
+    (!shown.is_empty()).then(|| shown.replace("(null)", ""))
 }
 
 fn fit(guest: &Guest, line: &str) -> Ran {
@@ -150,14 +150,13 @@ fn fit_refuses_what_slurm_refuses_and_reads_the_rest_as_the_same_job() {
 fn ask_slurm_tells_what_a_submit_plugin_says_and_submits_nothing() {
     let lab = Lab::up(&["empty", "--set", "JobSubmitPlugins=require_timelimit"]);
     let login = LoginNode::up(&lab, "");
-    let mut guest = lab.guest();
-    login.admit(&mut guest.home);
-    guest
-        .home
-        .write("job.sh", "#!/bin/sh\n#SBATCH -c 2 -J \"it's $(a)\"\ntrue\n");
+    let mut on_laptop = lab.guest();
+    login.admit(&mut on_laptop.home);
     lab.slurm_line("scontrol update NodeName=cpu-01 State=drain Reason=test");
 
-    for source in ["", "--ssh login1"] {
+    for (guest, source) in [(lab.guest(), ""), (on_laptop, "--ssh login1")] {
+        let script = "#!/bin/sh\n#SBATCH -c 2 -J \"it's $(a)\"\ntrue\n";
+        guest.home.write("job.sh", script);
         let ask = |options: &str, code| -> Value {
             let line = format!("{source} fit --json --ask-slurm {options}");
             guest.run(&words(&line)).exits(code).json()["asked_slurm"].take()

@@ -76,6 +76,7 @@ fn gpus_are_read_in_every_spelling() {
             "--gres=gres/gpu:1",
             "--gpus-per-node 1",
             "--gres=gpu:8 --gres=gpu:1",
+            "--gres=gpu:1 --gpus-per-node=2",
         ],
     );
     assert_read_as(

@@ -225,13 +225,10 @@ impl Draft {
 
     /// Checks the options against each other, and gives the request.
     fn finish(mut self) -> Result<Request, Error> {
-        // Both options end up in one field of the job, where `--gpus-per-node` comes last and wins.
-        let has_gpus_per_node = self
-            .gres_by_option
-            .get("gpus-per-node")
-            .is_some_and(|asks| !asks.is_empty());
-        if has_gpus_per_node && let Some(asks) = self.gres_by_option.get_mut("gres") {
-            asks.retain(|ask| !ask.is_gpu());
+        // Both options end up in one field of the job, where `--gres` comes last and wins.
+        let gres = self.gres_by_option.get("gres");
+        if gres.is_some_and(|asks| asks.iter().any(|ask| ask.is_gpu())) {
+            self.gres_by_option.remove("gpus-per-node");
         }
         let mut request = self.request;
         request.gres = self.gres_by_option.into_values().flatten().collect();

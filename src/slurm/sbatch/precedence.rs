@@ -143,7 +143,7 @@ impl Effective {
                 }
             }
         }
-        // `_validate_gres_vs_gpus_per_node`. Before 26.05, `--gpus-per-node` wins.
+        // `_validate_gres_vs_gpus_per_node`. Before 26.05, `--gres` wins.
         if release.is_at_least("26.05")
             && self.get("gpus-per-node").is_some()
             && mentions("gres", "gpu")
