@@ -93,8 +93,8 @@ fn every_kind_of_limit_is_read_alike_from_slurmdbd_and_from_the_controller() {
         GrpTRESMins=billing=6000000 GrpTRESRunMins=cpu=7 MaxWall=8 MaxTRES=gres/gpu=0 \
         MaxTRESPerNode=mem=10 MaxTRESMins=cpu=11 MinPrioThresh=12 Priority=13";
     lab.slurm_line(&format!(
-        "sacctmgr -i modify qos long set {shared} MinTRES=cpu=14 MaxJobsPU=15 MaxSubmitPU=16 \
-         MaxJobsAccruePU=17 MaxTRESPU=cpu=18 MaxJobsPA=19 MaxSubmitPA=20 MaxJobsAccruePA=21 \
+        "sacctmgr -i modify qos long set {shared} MinTRES=cpu=14 MaxJobsPU=15 MaxSubmitJobsPU=16 \
+         MaxJobsAccruePU=17 MaxTRESPU=cpu=18 MaxJobsPA=19 MaxSubmitJobsPA=20 MaxJobsAccruePA=21 \
          MaxTRESPA=cpu=22 GraceTime=23 PreemptExemptTime=00:00:24 UsageFactor=2.5 \
          UsageThreshold=0.25 LimitFactor=3 PreemptMode=cancel"
     ));
