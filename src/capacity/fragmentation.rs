@@ -2,13 +2,13 @@
 //!
 //! After Weng et al., "Beware of Fragmentation", USENIX ATC 2023.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    fitting::FittingAmounts,
+    fitting::{self, Piece},
     need::{IdleResources, PerNodeNeed},
     nodes::NodeCapacities,
 };
@@ -45,46 +45,42 @@ impl Fragmentation {
         let waiting = pending
             .map(|&job| cluster.job(job))
             .filter(|job| job.waits_for_resources());
-        let mut needs = count_needs(waiting, most_gpus_on_a_node);
+        let mut needs = needs_of(waiting, most_gpus_on_a_node);
         let mut basis = Basis::Waiting;
         if needs.is_empty() {
             let started = cluster.started_in(partition).iter();
             let running = started
                 .map(|&job| cluster.job(job))
                 .filter(|job| job.is_running());
-            needs = count_needs(running, most_gpus_on_a_node);
+            needs = needs_of(running, most_gpus_on_a_node);
             basis = Basis::Running;
         }
         let pieces = idle_pieces(cluster, capacities, partition, most_gpus_on_a_node > 0);
 
-        let all_idle: u64 = pieces.iter().map(|(_, amount)| amount).sum();
-        let all_jobs: u64 = needs.values().sum();
-        if all_idle == 0 || all_jobs == 0 {
+        let all_idle: u64 = pieces.iter().map(|piece| piece.amount).sum();
+        let if_all_fit = u128::from(all_idle) * needs.len() as u128;
+        if if_all_fit == 0 {
             return None;
         }
-        let mut lost = 0.0;
-        let mut fitting = FittingAmounts::among(&pieces);
-        for (need, jobs) in needs {
-            let lost_to_one_job = all_idle - fitting.for_need(&need);
-            lost += lost_to_one_job as f64 * jobs as f64;
-        }
+        let lost = if_all_fit - fitting::total(needs, pieces);
         Some(Self {
-            value: lost / (all_idle as f64 * all_jobs as f64),
+            value: lost as f64 / if_all_fit as f64,
             basis,
         })
     }
 }
 
-/// How many of `jobs` have each need, so that alike jobs are tried once. An array counts as one
-/// job. Where there are GPUs, only jobs with GPUs count.
-fn count_needs<'a>(
+/// The need of each of `jobs`. An array counts as one job. Where there are GPUs, only jobs with
+/// GPUs count.
+fn needs_of<'a>(
     jobs: impl Iterator<Item = &'a Job>,
     most_gpus_on_a_node: u64,
-) -> BTreeMap<PerNodeNeed<'a>, u64> {
+) -> Vec<PerNodeNeed<'a>> {
     let mut counted_arrays = HashSet::new();
-    let mut needs = BTreeMap::new();
+    let mut needs = Vec::new();
     for job in jobs {
-        if most_gpus_on_a_node > 0 && job.gpus() == 0 {
+        let need = PerNodeNeed::of(job, most_gpus_on_a_node);
+        if most_gpus_on_a_node > 0 && need.gpus == 0 {
             continue;
         }
         if let Some(array) = &job.array {
@@ -93,21 +89,20 @@ fn count_needs<'a>(
                 continue;
             }
         }
-        let need = PerNodeNeed::of(job, most_gpus_on_a_node);
-        *needs.entry(need).or_default() += 1;
+        needs.push(need);
     }
     needs
 }
 
-/// Each kind of idle space on the open nodes, with the idle GPUs or CPUs in all spaces of that kind.
+/// The open nodes that have idle GPUs, or idle CPUs unless it `counts_gpus`.
 fn idle_pieces<'a>(
     cluster: &'a Cluster,
     capacities: &NodeCapacities,
     partition: Option<PartitionIndex>,
     counts_gpus: bool,
-) -> Vec<(IdleResources<'a>, u64)> {
+) -> Vec<Piece<'a>> {
     let schedules_memory = cluster.snapshot.schedules_memory();
-    let mut pieces = BTreeMap::new();
+    let mut pieces = Vec::new();
     for &node in cluster.nodes_of(partition) {
         let capacity = capacities.get(cluster, partition, node);
         let tally = if counts_gpus {
@@ -116,9 +111,11 @@ fn idle_pieces<'a>(
             capacity.cpu
         };
         if tally.open() > 0 {
-            let idle = IdleResources::of(cluster.node(node), schedules_memory);
-            *pieces.entry(idle).or_default() += tally.open();
+            pieces.push(Piece {
+                idle: IdleResources::of(cluster.node(node), schedules_memory),
+                amount: tally.open(),
+            });
         }
     }
-    pieces.into_iter().collect()
+    pieces
 }

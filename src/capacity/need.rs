@@ -39,40 +39,48 @@ impl<'a> PerNodeNeed<'a> {
 
     pub fn fits(&self, idle: &IdleResources) -> bool {
         self.cpus <= idle.cpus
-            && idle.memory.is_none_or(|memory| self.memory <= memory)
+            && idle.has_memory(self.memory)
             && self.gpus <= idle.gpus_of(self.model)
             && (idle.node_is_empty || !self.exclusive)
     }
 }
 
 /// What is idle on one node.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug)]
 pub struct IdleResources<'a> {
+    node: &'a Node,
     gpus: u64,
     cpus: u64,
     /// `None` where memory is not scheduled.
     memory: Option<Mebibytes>,
-    gpus_by_model: Vec<(Option<&'a Name>, u64)>,
+    /// What [`Self::take`] has taken of each of the node's GPU models. It is empty until then.
+    taken_by_model: Vec<u64>,
     node_is_empty: bool,
 }
 
 impl<'a> IdleResources<'a> {
     pub fn of(node: &'a Node, schedules_memory: bool) -> Self {
         Self {
+            node,
             gpus: node.idle_gpus().unwrap_or(0),
             cpus: node.idle_cpus(),
             memory: schedules_memory.then(|| node.idle_memory()),
-            gpus_by_model: node
-                .gpus()
-                .map(|gres| (gres.model.as_ref(), node.surely_idle(gres)))
-                .collect(),
+            taken_by_model: Vec::new(),
             node_is_empty: node.cpus_allocated == 0,
         }
+    }
+
+    pub(super) fn cpus(&self) -> u64 {
+        self.cpus
     }
 
     /// `None` where memory is not scheduled.
     pub(super) fn memory(&self) -> Option<Mebibytes> {
         self.memory
+    }
+
+    pub(super) fn has_memory(&self, needed: Mebibytes) -> bool {
+        self.memory.is_none_or(|memory| needed <= memory)
     }
 
     /// Takes away what a job needs. GPUs of no particular model are taken from the first models.
@@ -81,12 +89,13 @@ impl<'a> IdleResources<'a> {
         self.cpus = self.cpus.saturating_sub(need.cpus);
         self.memory = self.memory.map(|memory| memory - need.memory);
         self.node_is_empty = false;
+        self.taken_by_model.resize(self.node.gpus().count(), 0);
         let mut gpus_left = need.gpus;
-        for (model, idle) in &mut self.gpus_by_model {
-            if need.model.is_none() || need.model == *model {
-                let taken = gpus_left.min(*idle);
-                *idle -= taken;
-                gpus_left -= taken;
+        for (gres, taken) in self.node.gpus().zip(&mut self.taken_by_model) {
+            if need.model.is_none() || need.model == gres.model.as_ref() {
+                let more = gpus_left.min(self.node.surely_idle(gres) - *taken);
+                *taken += more;
+                gpus_left -= more;
             }
         }
     }
@@ -96,7 +105,12 @@ impl<'a> IdleResources<'a> {
         if model.is_none() {
             return self.gpus;
         }
-        let found = self.gpus_by_model.iter().find(|(own, _)| *own == model);
-        found.map_or(0, |(_, idle)| *idle)
+        for (position, gres) in self.node.gpus().enumerate() {
+            if gres.model.as_ref() == model {
+                let taken = self.taken_by_model.get(position).unwrap_or(&0);
+                return self.node.surely_idle(gres) - taken;
+            }
+        }
+        0
     }
 }

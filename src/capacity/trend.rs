@@ -9,6 +9,10 @@ use crate::model::{Mebibytes, Name, Snapshot, Time, Zone};
 
 /// The most points kept in memory for one partition. Past it, every other point is dropped.
 const MOST_POINTS: usize = 480;
+/// The same for all partitions together, which comes to 3 MB.
+const MOST_POINTS_IN_ALL: usize = 12_000;
+/// However many partitions there are, each may keep so many points.
+const FEWEST_POINTS: usize = 30;
 
 /// A point that comes this many steps after the one before it follows a gap.
 const STEPS_IN_A_GAP: f64 = 1.75;
@@ -107,11 +111,9 @@ impl Trends {
             }
             self.by_scope.insert(scope.name.clone(), points);
         }
-        if self
-            .by_scope
-            .values()
-            .any(|points| points.len() > MOST_POINTS)
-        {
+        let even_share = MOST_POINTS_IN_ALL / self.by_scope.len().max(1);
+        let most = even_share.clamp(FEWEST_POINTS, MOST_POINTS);
+        if self.by_scope.values().any(|points| points.len() > most) {
             self.drop_every_other_point();
         }
     }

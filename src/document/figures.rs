@@ -33,6 +33,13 @@ pub enum Percent {
 
 /// Rounds `value` to so many decimals. A tie goes to the even digit.
 pub fn rounded(value: f64, decimals: usize) -> f64 {
+    let scale = 10f64.powi(decimals as i32);
+    let scaled = value * scale;
+    // Scaling can move a value across a tie. Printing it cannot, but takes ten times as long.
+    let is_far_from_a_tie = (scaled.fract().abs() - 0.5).abs() > 1e-3;
+    if is_far_from_a_tie && scaled.abs() < 1e9 {
+        return scaled.round() / scale;
+    }
     format!("{value:.decimals$}").parse().unwrap_or(value)
 }
 
@@ -85,6 +92,20 @@ impl From<Demand> for DemandFigures {
             cpus: demand.cpus,
             memory_gb: demand.memory.gib(),
             memory_mib: demand.memory.0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rounded;
+
+    #[test]
+    fn a_value_is_rounded_as_it_would_be_printed() {
+        for thousandths in 0..20_000 {
+            let value = f64::from(thousandths) / 1000.0;
+            let printed: f64 = format!("{value:.2}").parse().unwrap();
+            assert_eq!(rounded(value, 2), printed, "{value}");
         }
     }
 }
