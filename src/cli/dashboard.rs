@@ -1,6 +1,6 @@
 //! `slurmfrag` in a terminal, and `slurmfrag replay`.
 
-use std::{io, sync::Arc};
+use std::{collections::HashSet, io, sync::Arc};
 
 use tokio::{runtime::Handle, sync::mpsc};
 
@@ -12,7 +12,7 @@ use crate::{
     report::{Line, Tone, words},
     source::{now, poller::Poller},
     tui::{
-        App, Event, Logged,
+        App, Event, Logged, WantedLog,
         run::{self, DataSource},
     },
 };
@@ -20,16 +20,27 @@ use crate::{
 /// How far back the Trends view reads the log.
 const TREND_DAYS: u32 = 7;
 
-fn logged(archive: Archive, place: String) -> Logged {
+const WHOLE_LOG: &str = "the whole log";
+
+const AT_PROCESS_LIMIT: &str =
+    "the dashboard cannot be opened, since you are at your limit on processes (ulimit -u)";
+
+/// `archive` is the one that was read for `partition`.
+fn logged(archive: Archive, partition: Option<&str>, place: &str) -> Logged {
+    let mut left_out: HashSet<_> = archive.left_out.into_iter().map(Some).collect();
+    if !left_out.is_empty() && partition.is_some() {
+        left_out.insert(None);
+    }
     let series = archive
         .tracks
         .into_iter()
         .map(|(partition, track)| (partition, track.series))
         .collect();
     Logged {
-        place,
+        place: place.into(),
         zone: archive.zone,
         series,
+        left_out,
     }
 }
 
@@ -44,10 +55,12 @@ async fn show(
         app.update(Event::Message(Line::of(first, Tone::Warn)));
     }
     match run::dashboard(app.with_notices(notices), source, messages).await {
-Ok(()) => Ok(0),
-Err(run::Error::Terminal(error)) if error.kind() == io::ErrorKind::WouldBlock => Err(Failure::Source("the dashboard cannot be opened, since you are at your limit on processes (ulimit -u)".into())),
-Err(error) => Err(Failure::usage(error)),
-}
+        Ok(()) => Ok(0),
+        Err(run::Error::Terminal(error)) if error.kind() == io::ErrorKind::WouldBlock => {
+            Err(Failure::Source(AT_PROCESS_LIMIT.into()))
+        }
+        Err(error) => Err(Failure::usage(error)),
+    }
 }
 
 /// Opens the dashboard on the source.
@@ -72,14 +85,18 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     let notify_command = context.config.notify_command.clone();
     let past = poller.past.clone();
     let runtime = Handle::current();
-    let read_log = move |cluster: Option<&str>| {
+    let read_log = move |wanted: WantedLog| {
         // A log says nothing about a saved file.
         let log = if is_current {
-            recent_log(&context, cluster)
+            recent_log(&context, &wanted)
         } else {
             None
         };
-        log.or_else(|| rebuilt_past(runtime.block_on(past.analysis_with_hindsight())?.as_ref()))
+        if log.is_some() {
+            return log;
+        }
+        let analysis = runtime.block_on(past.analysis_with_hindsight())?;
+        rebuilt_past(&analysis, wanted.partition.as_deref())
     };
     show(
         app,
@@ -94,17 +111,22 @@ pub async fn live(context: Context, partition: Option<String>) -> Outcome {
     .await
 }
 
-/// The last days of the log of `cluster`, if there are any.
-fn recent_log(context: &Context, cluster: Option<&str>) -> Option<Logged> {
+/// The last days of the log, if there are any.
+fn recent_log(context: &Context, wanted: &WantedLog) -> Option<Logged> {
+    let partition = wanted.partition.as_deref();
     let range = Range {
         since: Some(format!("{TREND_DAYS}d")),
+        partition: partition.map(String::from),
         ..Range::default()
     };
-    let past = Past::new(context, &range).ok()?.of_cluster(cluster);
+    let past = Past::new(context, &range)
+        .ok()?
+        .of_cluster(wanted.cluster.as_deref());
     let archive = past.read(|_, _| {}).ok()?;
     // A simulated log says nothing about a real cluster.
     let is_simulated = archive.origins.contains(&Origin::Demo);
-    if archive.tracks.is_empty() || is_simulated != context.demo {
+    let is_empty = archive.tracks.is_empty() && archive.left_out.is_empty();
+    if is_empty || is_simulated != context.demo {
         return None;
     }
     let place = if context.demo {
@@ -113,11 +135,11 @@ fn recent_log(context: &Context, cluster: Option<&str>) -> Option<Logged> {
         let dir = context.config.logging.output_dir.display();
         format!("the last {TREND_DAYS} days in {dir}")
     };
-    Some(logged(archive, place))
+    Some(logged(archive, partition, &place))
 }
 
 /// The same days from accounting, for where there is no log.
-fn rebuilt_past(analysis: &Analysis) -> Option<Logged> {
+fn rebuilt_past(analysis: &Analysis, partition: Option<&str>) -> Option<Logged> {
     let snapshot = analysis.snapshot();
     let history = analysis.hindsight.history()?;
     let since = snapshot.taken.plus(-i64::from(TREND_DAYS) * 86_400);
@@ -125,13 +147,13 @@ fn rebuilt_past(analysis: &Analysis) -> Option<Logged> {
     if !rebuild.has_jobs() {
         return None;
     }
-    let mut archive = rebuild.archive();
+    let mut archive = rebuild.archive(partition);
     culprit_memory::fill_in(&mut archive, history);
     let place = match history.coverage.whose {
         Whose::Own => "your own jobs, rebuilt from accounting",
         _ => "rebuilt from accounting, as if today's nodes had always been up",
     };
-    Some(logged(archive, place.into()))
+    Some(logged(archive, partition, place))
 }
 
 /// Opens the dashboard on the log.
@@ -149,10 +171,17 @@ pub async fn replay(context: Context, range: Range) -> Outcome {
     }
     let times: Vec<_> = points.iter().map(|point| point.at).collect();
     let app = App::new(context.config.theme.clone(), partition, now())
-        .replaying(points, logged(archive, "the whole log".into()));
+        .replaying(points, logged(archive, partition, WHOLE_LOG));
+    let log = past.clone();
+    let read_log = move |wanted: WantedLog| {
+        let partition = wanted.partition.as_deref();
+        let archive = log.of_partition(partition).read(|_, _| {});
+        Some(logged(archive.unwrap_or_default(), partition, WHOLE_LOG))
+    };
     let source = DataSource::Replay {
         first: files.len() - 1,
         load: Arc::new(move |at| Ok(past.snapshot(times[at], &files[at])?)),
+        read_log: Arc::new(read_log),
     };
     let (_, no_messages) = mpsc::channel(1);
     show(app, notices, source, no_messages).await

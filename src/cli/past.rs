@@ -69,6 +69,8 @@ pub struct Past {
     /// `None` for the demo.
     dir: Option<PathBuf>,
     cluster: Option<String>,
+    /// `None` for the whole cluster.
+    partition: Option<String>,
     since: Option<Time>,
     until: Option<Time>,
 }
@@ -97,6 +99,7 @@ impl Past {
                 Some(dir.to_owned())
             },
             cluster: config.cluster.clone(),
+            partition: range.partition.clone(),
             since,
             until,
         })
@@ -107,6 +110,14 @@ impl Past {
         Self {
             cluster: name.map(String::from).or(self.cluster),
             ..self
+        }
+    }
+
+    /// The same stretch for another partition, or for the whole cluster.
+    pub fn of_partition(&self, name: Option<&str>) -> Self {
+        Self {
+            partition: name.map(String::from),
+            ..self.clone()
         }
     }
 
@@ -121,6 +132,7 @@ impl Past {
             since: self.since,
             until: self.until,
             cluster: self.cluster.as_deref(),
+            partition: self.partition.as_deref(),
             impose: &|rules| self.config.impose(rules),
             cache_dir: cache_dir(),
         };
@@ -206,10 +218,10 @@ impl Past {
             Some(dir) => dir.display().to_string(),
             None => "the demo's three days".into(),
         };
+        let known = archive.partitions();
         let message = if let Some(name) = partition
-            && !archive.tracks.is_empty()
+            && !known.is_empty()
         {
-            let known: Vec<&str> = archive.tracks.keys().filter_map(Option::as_deref).collect();
             let mut hint = suggestion(name, known.iter().copied());
             if hint.is_empty() {
                 hint.push('.');

@@ -101,7 +101,8 @@ pub async fn run(
             rebuild.knows_idle_resources(),
             ledger.counts_gpus,
         );
-        Ok((rebuild.archive(), Rebuilt { ledger, limits }, jobs))
+        let archive = rebuild.archive(shown.as_deref());
+        Ok((archive, Rebuilt { ledger, limits }, jobs))
     });
     let (mut archive, rebuilt);
     (archive, rebuilt, jobs) = rebuilding.await?;

@@ -1,6 +1,9 @@
 //! What a log holds, summed up.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use crate::{
     capacity::trend::Series,
@@ -19,6 +22,8 @@ pub struct Track {
 pub struct Archive {
     /// A track for each partition, and under `None` one for the whole cluster.
     pub tracks: BTreeMap<Option<Name>, Track>,
+    /// The partitions that were not read, because the cluster has many and another was asked for.
+    pub left_out: BTreeSet<Name>,
     /// The name of each file that was skipped, and the cause.
     pub damaged: Vec<(String, String)>,
     /// The time zone of the last document that was read.
@@ -31,6 +36,12 @@ pub struct Archive {
 }
 
 impl Archive {
+    /// The names of all partitions in the log, in order, whether or not they were read.
+    pub fn partitions(&self) -> Vec<&str> {
+        let all: BTreeSet<&Name> = self.tracks.keys().flatten().chain(&self.left_out).collect();
+        all.into_iter().map(Name::as_str).collect()
+    }
+
     /// The track of `partition`. Without a name it is the whole cluster's, or the longest if only
     /// single partitions were logged.
     pub fn track(&self, partition: Option<&str>) -> Option<&Track> {

@@ -16,9 +16,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     digest::{Digest, JobTable},
+    digesting::Digested,
     listing::LogFile,
 };
-use crate::document::store;
+use crate::{document::store, model::Name};
 
 /// The digests of one day's files. A file that could not be read is not remembered, because the
 /// cause may have been its permissions.
@@ -26,8 +27,13 @@ use crate::document::store;
 pub struct CachedDay {
     /// The jobs that the digests refer to.
     pub table: JobTable,
+    /// The partitions that some document has and its digest does not.
+    pub left_out: BTreeSet<Name>,
     /// By file name.
     entries: HashMap<String, Entry>,
+    /// It differs from the file that it was loaded from.
+    #[serde(skip)]
+    has_changed: bool,
 }
 
 /// A digest, and the size and modification time that its file had.
@@ -39,14 +45,27 @@ struct Entry {
 }
 
 impl CachedDay {
-    /// Returns `None` if there is no readable cache at `path`.
-    pub fn load(path: &Path) -> Option<Self> {
-        let json = fs::read(path).ok()?;
-        serde_json::from_slice(&json).ok()
+    /// The cache at `path` of the day that has `files`. It is empty if it cannot be read, or if it
+    /// tells of a document that has been deleted.
+    pub fn load(path: Option<&Path>, files: &[LogFile]) -> Self {
+        let json = path.and_then(|path| fs::read(path).ok());
+        let day: Self = json
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default();
+        if day.has_others_than(files) {
+            return Self {
+                has_changed: true,
+                ..Self::default()
+            };
+        }
+        day
     }
 
     /// The cache holds job and user names, so only its owner may enter its folder.
-    pub fn save(&self, path: &Path) -> io::Result<()> {
+    pub fn save_if_changed(&self, path: &Path) -> io::Result<()> {
+        if !self.has_changed {
+            return Ok(());
+        }
         if let Some(dir) = path.parent() {
             fs::DirBuilder::new()
                 .recursive(true)
@@ -63,22 +82,29 @@ impl CachedDay {
     }
 
     /// Whether it has a digest of a file that is not among `files`.
-    pub fn has_others_than(&self, files: &[LogFile]) -> bool {
+    fn has_others_than(&self, files: &[LogFile]) -> bool {
         let names: HashSet<&String> = files.iter().map(|file| &file.name).collect();
         self.entries.keys().any(|name| !names.contains(name))
     }
 
-    pub fn insert(&mut self, file: &LogFile, digest: Digest) {
+    pub fn insert(&mut self, file: &LogFile, digested: Digested) {
+        let mut digest = digested.digest;
+        digest.renumber_jobs(&self.table.adopt(digested.table));
         let entry = Entry {
             bytes: file.bytes,
             modified: file.modified,
             digest,
         };
         self.entries.insert(file.name.clone(), entry);
+        self.left_out.extend(digested.left_out);
+        self.has_changed = true;
     }
 
-    /// Takes the digest of `file` out of this copy of the cache.
-    pub fn remove(&mut self, file: &LogFile) -> Option<Digest> {
+    /// Takes the digest of `file` out of this copy of the cache, unless the file has changed since.
+    pub fn take(&mut self, file: &LogFile) -> Option<Digest> {
+        if !self.is_up_to_date(file) {
+            return None;
+        }
         let entry = self.entries.remove(&file.name)?;
         Some(entry.digest)
     }
@@ -92,8 +118,8 @@ pub fn file_name(date: Option<Date>) -> String {
     }
 }
 
-/// Deletes `dates` from every cache in `cache_dir`. A log has one for each set of thresholds and each
-/// release, and their names do not tell which log they are of.
+/// Deletes `dates` from every cache in `cache_dir`. A log has one for each set of thresholds, each release
+/// and each partition that was read by itself, and their names do not tell which log they are of.
 pub fn delete_days(cache_dir: &Path, dates: &BTreeSet<Option<Date>>) {
     for folder in fs::read_dir(cache_dir).into_iter().flatten().flatten() {
         for &date in dates {

@@ -1,10 +1,14 @@
 //! Joins the digests of many documents into a series for each partition.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{
     Archive, Track,
     digest::{CulpritDigest, Digest, JobKey, JobTable, SavedZone},
+    selection::Selection,
 };
 use crate::{
     analysis::Analysis,
@@ -33,22 +37,28 @@ pub struct Collector {
     zone: Option<SavedZone>,
     origins: Vec<Origin>,
     queue_is_partial: bool,
+    /// The partitions whose figures were not worked out.
+    pub(super) left_out: BTreeSet<Name>,
 }
 
 impl Collector {
-    /// Adds a snapshot that is in no file. The next one is due `step` seconds later.
+    /// Adds every partition of a snapshot that is in no file. The next one is due `step` seconds later.
     pub fn add(&mut self, analysis: &Analysis, step: f64) {
-        let digest = Digest::of(analysis, step, &mut self.table);
+        let digest = Digest::of(analysis, analysis.scopes(), step, &mut self.table);
         self.add_digest(digest, "");
     }
 
+    /// The same, but of a cluster with many partitions it adds only `partition`.
+    pub(super) fn add_for(&mut self, partition: Option<&str>, analysis: &Analysis, step: f64) {
+        let selection = Selection::of(analysis, partition);
+        let digest = Digest::of(analysis, selection.scopes, step, &mut self.table);
+        self.add_digest(digest, "");
+        self.left_out.extend(selection.left_out);
+    }
+
     /// Adds the jobs of another table to this collector's, and returns their numbers here.
-    pub(super) fn adopt_jobs(&mut self, table: &JobTable) -> Vec<u32> {
-        table
-            .jobs
-            .iter()
-            .map(|job| self.table.number_of(job.clone()))
-            .collect()
+    pub(super) fn adopt_jobs(&mut self, table: JobTable) -> Vec<u32> {
+        self.table.adopt(table)
     }
 
     /// Adds the digest of `file`. Its jobs must have this collector's numbers.
@@ -88,6 +98,7 @@ impl Collector {
         Archive {
             tracks,
             zone,
+            left_out: self.left_out,
             origins: self.origins,
             queue_is_partial: self.queue_is_partial,
             ..Archive::default()

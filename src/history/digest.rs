@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     analysis::Analysis,
-    capacity::trend::Point,
-    model::{Name, Origin},
+    capacity::{Scope, trend::Point},
+    model::{Name, Origin, Time},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Digest {
+    pub taken: Time,
     pub origin: Origin,
     pub cluster: Option<Name>,
     pub queue_is_partial: bool,
@@ -59,6 +60,12 @@ pub struct JobTable {
 }
 
 impl JobTable {
+    /// Adds the jobs of `other`, and returns the number that each of them has here.
+    pub fn adopt(&mut self, other: Self) -> Vec<u32> {
+        let jobs = other.jobs.into_iter();
+        jobs.map(|job| self.number_of(job)).collect()
+    }
+
     /// The number of `job`, which is added if it is new.
     pub fn number_of(&mut self, job: JobKey) -> u32 {
         if self.numbers.is_empty() {
@@ -75,12 +82,17 @@ impl JobTable {
 }
 
 impl Digest {
-    /// Digests `analysis`, and numbers its culprits in `table`. `step` is the seconds until the next
-    /// document was due, or 0 if the document does not say.
-    pub fn of(analysis: &Analysis, step: f64, table: &mut JobTable) -> Self {
+    /// Digests the `wanted` scopes of `analysis`, and numbers their culprits in `table`. `step` is the
+    /// seconds until the next document was due, or 0 if the document does not say.
+    pub fn of<'a>(
+        analysis: &Analysis,
+        wanted: impl IntoIterator<Item = &'a Scope>,
+        step: f64,
+        table: &mut JobTable,
+    ) -> Self {
         let snapshot = analysis.snapshot();
         let mut scopes = Vec::new();
-        for scope in analysis.scopes() {
+        for scope in wanted {
             // With the partitions unknown, a gap in the series is truer than a dip to 0.
             if scope.may_be_down() {
                 continue;
@@ -105,6 +117,7 @@ impl Digest {
             });
         }
         Self {
+            taken: snapshot.taken,
             origin: snapshot.origin,
             cluster: snapshot.cluster_name().map(Name::from),
             queue_is_partial: snapshot.queue_is_partial,

@@ -8,11 +8,13 @@ mod cache;
 mod collector;
 pub mod culprit_memory;
 mod digest;
+mod digesting;
 mod listing;
 mod past_snapshot;
 mod prune;
 mod reader;
 mod rebuild;
+mod selection;
 pub mod when;
 mod writer;
 

@@ -11,14 +11,10 @@ use std::{
 use super::{
     Archive, Collector,
     cache::{self, CachedDay},
-    digest::Digest,
+    digesting::Digester,
     listing::{self, LogFile},
 };
-use crate::{
-    analysis::Analysis,
-    document::store,
-    model::{Mebibytes, Name, Rules, Thresholds, Time, Zone},
-};
+use crate::model::{Mebibytes, Name, Rules, Thresholds, Time, Zone};
 
 /// Which log to read, and which part of it.
 pub struct LogReader<'a> {
@@ -27,10 +23,21 @@ pub struct LogReader<'a> {
     pub until: Option<Time>,
     /// Documents that name another cluster are left out.
     pub cluster: Option<&'a str>,
+    /// `None` for the whole cluster. Where there are few partitions, the others are read with it.
+    pub partition: Option<&'a str>,
     /// Overrides the thresholds that a document was written with by the reader's own.
-    pub impose: &'a dyn Fn(&mut Rules),
+    pub impose: &'a (dyn Fn(&mut Rules) + Sync),
     /// Without a cache, every document is parsed on every reading.
     pub cache_dir: Option<PathBuf>,
+}
+
+/// The documents that a cache is for.
+#[derive(Clone, Copy, Hash)]
+enum CacheKind<'a> {
+    /// Those with few partitions, whose digests are the same whichever is asked for.
+    Shared,
+    /// Those with many, as digested for this partition.
+    Only(Option<&'a str>),
 }
 
 /// What has been gathered from the days read so far.
@@ -59,22 +66,29 @@ impl LogReader<'_> {
             done += 1;
             progress(done, files.len() as u64);
         };
-        let cache_folder = self.cache_folder();
+        let kinds = [CacheKind::Shared, CacheKind::Only(self.partition)];
+        let cache_folders = kinds.map(|kind| self.cache_folder(kind));
         // Someone else's logger, or a person, may have deleted documents.
-        if let Some(folder) = &cache_folder {
+        for folder in cache_folders.iter().flatten() {
             cache::keep_only_days(folder, &all_dates);
         }
         let mut findings = Findings::default();
         for same_day in files.chunk_by(|a, b| a.date == b.date) {
-            let cache_name = cache::file_name(same_day[0].date);
-            let cache_path = cache_folder.as_ref().map(|folder| folder.join(cache_name));
-            let day = self.digest_day(
-                same_day,
-                cache_path.as_deref(),
-                &mut findings,
-                &mut on_file_done,
-            );
-            self.collect_day(same_day, day, &mut findings);
+            let name = cache::file_name(same_day[0].date);
+            let paths = cache_folders
+                .each_ref()
+                .map(|folder| Some(folder.as_ref()?.join(&name)));
+            let mut caches = paths
+                .each_ref()
+                .map(|path| CachedDay::load(path.as_deref(), same_day));
+            self.digest_day(same_day, &mut caches, &mut findings, &mut on_file_done);
+            for (day, path) in caches.into_iter().zip(paths) {
+                if let Some(path) = path {
+                    // Failing to cache costs only time.
+                    let _ = day.save_if_changed(&path);
+                }
+                self.collect_day(same_day, day, &mut findings);
+            }
         }
         Ok(Archive {
             damaged: findings.damaged,
@@ -87,63 +101,50 @@ impl LogReader<'_> {
         self.since.unwrap_or_default()..=self.until.unwrap_or(Time::NEVER)
     }
 
-    /// The digests of one day's `files`. Only those that the cache lacks are parsed.
+    /// Parses those of one day's `files` that neither cache has, and adds each to its own.
     fn digest_day(
         &self,
         files: &[LogFile],
-        cache_path: Option<&Path>,
+        [shared, only]: &mut [CachedDay; 2],
         findings: &mut Findings,
         on_file_done: &mut impl FnMut(),
-    ) -> CachedDay {
-        let mut day = cache_path.and_then(CachedDay::load).unwrap_or_default();
-        let mut has_changed = false;
-        if day.has_others_than(files) {
-            day = CachedDay::default();
-            has_changed = true;
-        }
+    ) {
+        let mut unread = Vec::new();
         for file in files {
-            if !day.is_up_to_date(file) {
-                match store::load(&self.dir.join(&file.name)) {
-                    Ok(mut stored) => {
-                        (self.impose)(&mut stored.snapshot.rules);
-                        let step = stored.log_interval_seconds.unwrap_or(0.0);
-                        let digest =
-                            Digest::of(&Analysis::new(stored.snapshot), step, &mut day.table);
-                        day.insert(file, digest);
-                        has_changed = true;
-                    }
-                    Err(cause) => {
-                        day.remove(file);
-                        findings
-                            .damaged
-                            .push((file.name.clone(), cause.to_string()));
-                    }
-                }
+            if shared.is_up_to_date(file) || only.is_up_to_date(file) {
+                on_file_done();
+            } else {
+                unread.push(file);
+            }
+        }
+        let digester = Digester {
+            dir: self.dir,
+            partition: self.partition,
+            impose: self.impose,
+        };
+        digester.digest_all(&unread, |file, outcome| {
+            match outcome {
+                Ok(digested) if digested.left_out.is_empty() => shared.insert(file, digested),
+                Ok(digested) => only.insert(file, digested),
+                Err(cause) => findings
+                    .damaged
+                    .push((file.name.clone(), cause.to_string())),
             }
             on_file_done();
-        }
-        if let Some(path) = cache_path
-            && has_changed
-        {
-            // Failing to cache costs only time.
-            let _ = day.save(path);
-        }
-        day
+        });
     }
 
     /// Adds to `findings` those of one day's `files` that are of the wanted time and cluster.
     fn collect_day(&self, files: &[LogFile], mut day: CachedDay, findings: &mut Findings) {
-        let job_numbers = findings.collector.adopt_jobs(&day.table);
+        let collector = &mut findings.collector;
+        let job_numbers = collector.adopt_jobs(std::mem::take(&mut day.table));
+        collector.left_out.append(&mut day.left_out);
         let span = self.span();
         for file in files {
-            let Some(mut digest) = day.remove(file) else {
+            let Some(mut digest) = day.take(file) else {
                 continue;
             };
-            if digest
-                .scopes
-                .iter()
-                .any(|scope| !span.contains(&scope.point.at))
-            {
+            if !span.contains(&digest.taken) {
                 continue;
             }
             if let Some(cluster) = &digest.cluster {
@@ -153,16 +154,17 @@ impl LogReader<'_> {
                 }
             }
             digest.renumber_jobs(&job_numbers);
-            findings.collector.add_digest(digest, &file.name);
+            collector.add_digest(digest, &file.name);
         }
     }
 
-    /// The folder of this log's cache. Its name is a hash of everything but the document that a
+    /// The folder of this log's cache of that `kind`. Its name is a hash of everything but the document that a
     /// digest depends on: the thresholds, this program's release and the local time zone.
-    fn cache_folder(&self) -> Option<PathBuf> {
+    fn cache_folder(&self, kind: CacheKind) -> Option<PathBuf> {
         let cache_dir = self.cache_dir.as_ref()?;
         let mut hasher = DefaultHasher::new();
         self.dir.canonicalize().ok()?.hash(&mut hasher);
+        kind.hash(&mut hasher);
         // A threshold that is set comes out the same from both bases, and one that is not does not.
         let zeros = Thresholds {
             cores_per_gpu: 0,

@@ -115,8 +115,9 @@ impl<'a> Rebuild<'a> {
         moments
     }
 
-    /// The figures of every partition over the period.
-    pub fn archive(&self) -> Archive {
+    /// The figures over the period of `partition`, or of the whole cluster for `None`. Where there
+    /// are few partitions, it has them all.
+    pub fn archive(&self, partition: Option<&str>) -> Archive {
         let snapshots = PastSnapshots::new(self.present, self.history.counts_gpus(self.present));
         let knows_idle_resources = self.knows_idle_resources();
         let mut jobs: Vec<&PastJob> = self.jobs().collect();
@@ -132,7 +133,8 @@ impl<'a> Rebuild<'a> {
             }));
             queue.retain(|job| job.leaves_queue() > time);
             let step = moments.get(position + 1).map_or(1, |next| next.since(time));
-            collector.add(&Analysis::new(snapshots.at(time, &queue)), step as f64);
+            let analysis = Analysis::new(snapshots.at(time, &queue));
+            collector.add_for(partition, &analysis, step as f64);
             if !knows_idle_resources {
                 unplaced.push(Vec::from_iter(
                     queue

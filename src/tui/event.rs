@@ -1,6 +1,9 @@
 //! What reaches the dashboard, and what it asks to have done.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use crossterm::event::KeyEvent;
 
@@ -67,8 +70,16 @@ pub enum Effect {
     Inquire(Inquiry),
     Judge(Question),
     LoadReplay(usize),
-    /// Of the cluster with this name, where that is known.
-    ReadLog(Option<Name>),
+    ReadLog(WantedLog),
+}
+
+/// What the Trends view wants of the log.
+#[derive(Debug)]
+pub struct WantedLog {
+    /// `None` where the cluster's name is unknown.
+    pub cluster: Option<Name>,
+    /// `None` for the whole cluster.
+    pub partition: Option<Name>,
 }
 
 /// Would a job with these sbatch options start?
@@ -141,4 +152,6 @@ pub struct Logged {
     pub zone: Zone,
     /// `None` is the whole cluster.
     pub series: HashMap<Option<Name>, Series>,
+    /// What the log has besides. Of many partitions, it is read for one at a time.
+    pub left_out: HashSet<Option<Name>>,
 }

@@ -30,6 +30,6 @@ mod views;
 mod widgets;
 
 pub use app::App;
-pub use event::{Effect, Event, Logged, Pointer, Question, Reply};
+pub use event::{Effect, Event, Logged, Pointer, Question, Reply, WantedLog};
 pub use findings::{Inquiry, Topic};
 pub use notifications::{Notice, NoticeKind};

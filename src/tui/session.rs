@@ -67,9 +67,9 @@ impl Session {
         let analysis = self.feed.analysis.as_deref()?;
         let scope = analysis.scope(self.partition.as_deref());
         let log = match &self.log.logged {
-            Some(logged) => LogState::Read(logged),
-            None if self.log.is_being_read => LogState::Reading,
-            None => LogState::Absent,
+            Some(logged) if !self.log_lacks_partition() => LogState::Read(logged),
+            _ if self.log.is_being_read => LogState::Reading,
+            _ => LogState::Absent,
         };
         Some(Scene {
             analysis,
@@ -87,6 +87,12 @@ impl Session {
             is_zoomed: self.is_zoomed,
             has_sidebar: self.has_sidebar && !self.is_zoomed,
         })
+    }
+
+    /// Whether the log has been read for another partition than the one on show.
+    pub fn log_lacks_partition(&self) -> bool {
+        let logged = self.log.logged.as_ref();
+        logged.is_some_and(|logged| logged.left_out.contains(&self.partition))
     }
 
     pub fn shows(&self, analysis: &Arc<Analysis>) -> bool {

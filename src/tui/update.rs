@@ -6,7 +6,7 @@ use crossterm::event::KeyEventKind;
 
 use super::{
     app::{App, Incoming},
-    event::{Effect, Event, Logged},
+    event::{Effect, Event, Logged, WantedLog},
     findings::{Finding, Inquiry, Topic},
     place::{Pane, Size, Tab},
     session::Mode,
@@ -250,15 +250,20 @@ impl App {
     }
 
     fn read_log_if_due(&mut self) -> Option<Effect> {
-        let now = self.session.now;
-        let log = &mut self.session.log;
-        let is_due =
-            !log.is_being_read && log.read_at.is_none_or(|at| now.since(at) >= LOG_SECONDS);
-        if !is_due || self.views.tab != Tab::Trends || self.replay.is_some() {
+        let session = &mut self.session;
+        if self.views.tab != Tab::Trends || session.log.is_being_read {
             return None;
         }
-        let snapshot = self.session.feed.analysis.as_ref()?.snapshot();
-        log.is_being_read = true;
-        Some(Effect::ReadLog(snapshot.cluster_name().map(Into::into)))
+        let age = session.log.read_at.map(|at| session.now.since(at));
+        let is_outdated = self.replay.is_none() && age.is_none_or(|age| age >= LOG_SECONDS);
+        if !is_outdated && !session.log_lacks_partition() {
+            return None;
+        }
+        let snapshot = session.feed.analysis.as_ref()?.snapshot();
+        session.log.is_being_read = true;
+        Some(Effect::ReadLog(WantedLog {
+            cluster: snapshot.cluster_name().map(Into::into),
+            partition: session.partition.clone(),
+        }))
     }
 }

@@ -327,3 +327,38 @@ fn narrow_charts_keep_the_maximum() {
     assert!(row.text().ends_with(" max 23"), "{}", row.text());
     assert!(row.width() <= 40, "{}", row.text());
 }
+
+/// Gives every document of the log 20 more partitions, which have the nodes and no jobs of `gpu`.
+fn add_many_partitions(home: &Home, hours: &[u32]) {
+    for &hour in hours {
+        let mut document: Value = serde_json::from_str(&read_log_file(home, hour)).unwrap();
+        for number in 0..20 {
+            let name = format!("lab{number}");
+            let mut partition = document["partitions"][0].clone();
+            partition["name"] = name.as_str().into();
+            let partitions = document["partitions"].as_array_mut().unwrap();
+            partitions.push(partition);
+            for node in document["nodes"].as_array_mut().unwrap() {
+                let own = node["observed"]["partitions"].as_array_mut().unwrap();
+                if own.contains(&"gpu".into()) {
+                    own.push(name.as_str().into());
+                }
+            }
+        }
+        home.write(&log_file(hour), document.to_string());
+    }
+}
+
+#[test]
+fn a_log_of_many_partitions_is_read_for_one_at_a_time_with_the_same_sums() {
+    let few = logged_at(&[1, 2, 3]);
+    let many = logged_at(&[1, 2, 3]);
+    // The cluster gained its partitions after the first document.
+    add_many_partitions(&many, &[2, 3]);
+    for options in ["-p gpu", "", "-p cpu", "-p gpu", ""] {
+        assert_eq!(history(&many, options), history(&few, options), "{options}");
+    }
+    assert_eq!(history(&many, "-p lab7")["gpu_hours"]["stranded"], 11.0);
+    many.run_line("history -p lab")
+        .refuses(2, &["no partition `lab`", "gpu-short", "lab19"]);
+}

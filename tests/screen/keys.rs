@@ -7,7 +7,7 @@ use slurmfrag::{
     capacity::trend::Point,
     config::Theme,
     model::{Mebibytes, Snapshot, Time},
-    tui::{App, Effect, Event, Logged, keys, run::effects},
+    tui::{App, Effect, Event, Logged, WantedLog, keys, run::effects},
 };
 
 use crate::{
@@ -204,12 +204,33 @@ fn trends_start_with_the_dashboard_where_there_is_no_log() {
     let mut rig = Rig::new(demo(BUSY));
     assert!(matches!(
         rig.poll(demo(BUSY + 15)).press("5").effects[..],
-        [Effect::ReadLog(Some(_))]
+        [Effect::ReadLog(WantedLog {
+            cluster: Some(_),
+            ..
+        })]
     ));
     assert_has(
         &rig.send(Event::LogRead(None)).screen(),
         &["since the dashboard opened", "Usable GPUs", "15:26"],
     );
+}
+
+#[test]
+fn trends_read_the_log_again_only_for_a_partition_that_was_left_out() {
+    let snapshot = demo(BUSY);
+    let third = Some(snapshot.partitions[2].name.clone());
+    let mut rig = Rig::new(snapshot);
+    rig.press("5").effects.clear();
+    rig.send(Event::LogRead(Some(Logged {
+        left_out: [third.clone()].into(),
+        ..Logged::default()
+    })));
+    assert!(rig.press("→").effects.is_empty());
+    assert!(matches!(
+        &rig.press("→").effects[..],
+        [Effect::ReadLog(wanted)] if wanted.partition == third
+    ));
+    assert_has(&rig.screen(), &["reading the log"]);
 }
 
 #[test]

@@ -22,15 +22,15 @@ use crate::{
     source::{now, poller::Poller},
     tui::{
         app::App,
-        event::{Effect, Event, Logged},
+        event::{Effect, Event, Logged, WantedLog},
     },
 };
 
 /// A replay's pace, and how soon a terminal that has gone is noticed.
 const TICK: Duration = Duration::from_millis(500);
 
-/// Reads the log of the cluster named, if there is one.
-type LogReader = dyn Fn(Option<&str>) -> Option<Logged> + Send + Sync;
+/// Reads the log, if there is one.
+type LogReader = dyn Fn(WantedLog) -> Option<Logged> + Send + Sync;
 
 /// Loads the snapshot at a place in a replay.
 type SnapshotLoader = dyn Fn(usize) -> Result<Snapshot, Box<dyn std::error::Error>> + Send + Sync;
@@ -46,6 +46,7 @@ pub enum DataSource {
     Replay {
         first: usize,
         load: Arc<SnapshotLoader>,
+        read_log: Arc<LogReader>,
     },
 }
 
@@ -141,19 +142,18 @@ impl EventLoop {
                 };
                 self.workers.run(lane, || effects::judge(question));
             }
-            Effect::ReadLog(cluster) => {
-                if let DataSource::Live { read_log, .. } = &self.source {
-                    let read_log = read_log.clone();
-                    self.workers.run(Lane::Log, move || {
-                        Event::LogRead(read_log(cluster.as_deref()))
-                    });
-                }
+            Effect::ReadLog(wanted) => {
+                let (DataSource::Live { read_log, .. } | DataSource::Replay { read_log, .. }) =
+                    &self.source;
+                let read_log = read_log.clone();
+                self.workers
+                    .run(Lane::Log, move || Event::LogRead(read_log(wanted)));
             }
             Effect::LoadReplay(at) => {
                 if let DataSource::Replay { load, .. } = &self.source {
                     let load = load.clone();
                     self.workers
-                        .run(Lane::Log, move || effects::load_replay(at, load(at)));
+                        .run(Lane::Replay, move || effects::load_replay(at, load(at)));
                 }
             }
         }

@@ -15,6 +15,7 @@ pub enum Lane {
     Typed,
     Pinned,
     Log,
+    Replay,
 }
 
 type Task = Box<dyn FnOnce() -> Event + Send>;
