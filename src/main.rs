@@ -2,9 +2,12 @@
 
 use std::process::ExitCode;
 
-fn main() -> color_eyre::Result<ExitCode> {
-    color_eyre::config::HookBuilder::blank()
-        .display_env_section(false)
-        .install()?;
-    Ok(slurmfrag::cli::main(std::env::args_os().collect())?.into())
+fn main() -> ExitCode {
+    match slurmfrag::cli::main(std::env::args_os().collect()) {
+        Ok(code) => code.into(),
+        Err(error) => {
+            eprintln!("slurmfrag: cannot start: {error}");
+            ExitCode::FAILURE
+        }
+    }
 }
