@@ -1,4 +1,4 @@
-//! slurmfrag on a real Slurm, against the floor: the bare commands that any viewer has to run.
+//! slurmfrag on a real Slurm, against the floor, which is the bare commands that it needs.
 
 use std::{
     env,
@@ -7,19 +7,31 @@ use std::{
     time::{Duration, Instant},
 };
 
-use slurmfrag::{analysis::Analysis, model::Snapshot, slurm::sbatch};
+use slurmfrag::{
+    analysis::Analysis,
+    config::Config,
+    model::{Query, Snapshot},
+    slurm::{
+        QueueFormat,
+        queries::{Context, definition},
+        sbatch,
+    },
+};
 
 use crate::{
+    load::Campus,
     probe::{Process, milliseconds, timed},
     rig::{Rig, saved},
     support::{BINARY, Home, terminal::Terminal, words},
 };
 
+/// The variable that has the path of the Python slurmfrag.
+const PYTHON: &str = "PYTHON_SLURMFRAG";
 /// How often a measurement is repeated. The fastest run counts.
 const RUNS: usize = 25;
 /// How long the dashboard is left open.
 const WATCH_TIME: Duration = Duration::from_secs(300);
-/// The fields that any viewer would have to ask squeue for.
+/// The fields that a plain viewer, which knows no policy, would ask squeue for.
 const SQUEUE_FIELDS: &str = "JobID ArrayJobID ArrayTaskID Partition UserName Account QOS State \
     Reason PriorityLong SubmitTime StartTime TimeLimit NumNodes NumCPUs NumTasks MinMemory \
     tres-alloc tres-per-node tres-per-job tres-per-task Feature NodeList SchedNodes Name";
@@ -38,6 +50,19 @@ fn time_side_by_side(commands: Vec<Command>) -> Duration {
 }
 
 fn time_floor(home: &Home) -> Duration {
+    let context = Context::new(Config::default().into(), QueueFormat::unguessable());
+    let mut commands = Vec::new();
+    for query in Query::CORE {
+        let asked = (definition(query).command)(&context, &Snapshot::default()).unwrap();
+        let mut command = home.command(asked.program, &[]);
+        command.args(asked.arguments).stderr(Stdio::null());
+        command.env("SLURM_TIME_FORMAT", "%s");
+        commands.push(command);
+    }
+    time_side_by_side(commands)
+}
+
+fn time_plain_viewer(home: &Home) -> Duration {
     let fields = words(SQUEUE_FIELDS).join(":|,") + ":|";
     time_side_by_side(vec![
         home.command("squeue", &["-a", "-h", "-O", &fields]),
@@ -82,15 +107,16 @@ impl<'a> Contender<'a> {
 fn compare_with_the_floor(home: &Home) {
     let mut contenders = vec![
         Contender::new("the floor", || time_floor(home)),
+        Contender::new("a plain viewer's commands", || time_plain_viewer(home)),
         Contender::new("slurmfrag -p gpu --json", || time_document(home, BINARY)),
         Contender::new("first data on screen", || time_until_shown(home, "Queue")),
         Contender::new("first frame", || time_until_shown(home, "Nodes")),
     ];
-    if let Ok(python) = env::var("PYTHON_SLURMFRAG") {
+    if let Ok(python) = env::var(PYTHON) {
         let measure = move || time_document(home, &python);
         contenders.push(Contender::new("Python slurmfrag -p gpu --json", measure));
     } else {
-        println!("(set PYTHON_SLURMFRAG to the Python tool's path to compare it too)");
+        println!("(set {PYTHON} to the Python tool's path to compare it too)");
     }
     // The contenders take turns, so that a backfill cycle cannot fall on one alone.
     for _ in 0..RUNS {
@@ -171,50 +197,41 @@ fn time_slowest_key(rig: &mut Rig, keys: &str) -> Duration {
     best_times.into_iter().max().unwrap()
 }
 
-/// The number of RPCs that the controller has served, by sdiag's count.
-fn rpcs_served(home: &Home) -> u64 {
-    let stats = home.json(&["sched"]);
-    let mut rpcs = 0;
-    for (key, count) in stats.as_object().unwrap() {
-        if key.starts_with("rpc_type_") && key.ends_with("-count") {
-            rpcs += count.as_u64().unwrap();
-        }
-    }
-    rpcs
-}
-
-/// Leaves the dashboard open, and prints what that costs.
-fn measure_idle_dashboard(home: &Home) {
-    let mut terminal = Terminal::open(home, &[]);
+/// Leaves the dashboard of `program` open, and prints what that costs.
+fn measure_idle_dashboard(home: &Home, name: &str, program: &str) {
+    let mut terminal = Terminal::running(home, program, &["-p", "gpu"]);
     terminal.resize(200, 50);
-    terminal.wait_for("Queue");
+    terminal.wait_for("g0");
     thread::sleep(Duration::from_secs(2));
 
     let process = Process(terminal.pid());
     let cpu_before = process.cpu_seconds();
     let bytes_before = terminal.bytes().len();
-    let rpcs_before = rpcs_served(home);
     let mut memory = Vec::new();
     for _ in 0..5 {
         thread::sleep(WATCH_TIME / 5);
         memory.push(format!("{:.0}", process.resident_mb()));
     }
-    let memory = memory.join(" ");
-    let cpu = process.cpu_seconds() - cpu_before;
-    // The first reading of the count is itself one RPC.
-    let rpcs = (rpcs_served(home) - rpcs_before - 1) as f64;
-    let bytes = (terminal.bytes().len() - bytes_before) as f64;
-
     let seconds = WATCH_TIME.as_secs_f64();
-    println!("left open for {seconds} s:");
-    println!("  own CPU        {:.2}% of a core", cpu / seconds * 100.0);
     println!(
-        "  memory         {memory} MB, peak {:.0} MB",
-        process.peak_mb()
+        "{name} left open: {:.2}% of a core; {} MB, at most {:.0}; sends {:.0} bytes a second",
+        (process.cpu_seconds() - cpu_before) / seconds * 100.0,
+        memory.join(" "),
+        process.peak_mb(),
+        (terminal.bytes().len() - bytes_before) as f64 / seconds
     );
-    println!("  RPCs a minute  {:.1}", rpcs * 60.0 / seconds);
-    println!("  sent           {:.0} bytes a second", bytes / seconds);
-    terminal.press("q").exit_code();
+}
+
+/// Makes all the measurements that consist of waiting at the same time.
+fn leave_dashboards_open(home: &Home) {
+    let campus = Campus::up();
+    thread::scope(|scope| {
+        scope.spawn(|| measure_idle_dashboard(home, "slurmfrag", BINARY));
+        if let Ok(python) = env::var(PYTHON) {
+            scope.spawn(move || measure_idle_dashboard(home, "Python slurmfrag", &python));
+        }
+        campus.measure(WATCH_TIME);
+    });
 }
 
 /// Times 1,000 keys in a real terminal. The dashboard polls without pause, so many fall into a poll.
@@ -237,7 +254,7 @@ fn measure_keys_while_polling(home: &Home) {
     println!("key to screen while polling: {median:.1} ms, 99% within {nearly_all:.1} ms");
 }
 
-/// Runs every measurement on the cluster that `SLURM_CONF` names.
+/// Runs every measurement on the cluster that `SLURM_CONF` names, and on a campus lab of its own.
 pub fn run() {
     let mut home = Home::new();
     for name in ["PATH", "SLURM_CONF"] {
@@ -254,6 +271,6 @@ pub fn run() {
     measure_fit(&snapshot);
     measure_keys(snapshot);
 
-    measure_idle_dashboard(&home);
     measure_keys_while_polling(&home);
+    leave_dashboards_open(&home);
 }

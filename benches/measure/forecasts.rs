@@ -62,7 +62,8 @@ pub fn accuracy(folder: &Path, stride: usize) {
 /// Prints what a million past jobs cost on a large cluster.
 pub fn cost() {
     let home = Home::new();
-    let capture = generate::capture(&home, NODES, QUEUED_JOBS, 1);
+    let cluster = generate::Cluster::with_one_partition(NODES, QUEUED_JOBS);
+    let capture = generate::capture(&home, cluster, 1);
     generate::accounting(&home, NODES, PAST_JOBS);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -1,6 +1,6 @@
 //! Slurm's output for a made-up cluster of any size.
 
-use std::{fmt::Write, path::PathBuf};
+use std::{fmt::Write, ops::Range, path::PathBuf};
 
 use fastrand::Rng;
 
@@ -11,6 +11,54 @@ const FIELDS: &str = "JobID|Partition|UserName|Account|State|Reason|PriorityLong
 
 /// When the capture was taken, in epoch seconds.
 const TAKEN: i64 = 1_800_000_000;
+
+/// The size of a cluster. Each node runs two jobs, and the rest of the jobs wait.
+#[derive(Clone, Copy)]
+pub struct Cluster {
+    pub nodes: usize,
+    pub jobs: usize,
+    /// How many partitions overlap `gpu`, which has every node. They are called `lab0` and so on.
+    pub labs: usize,
+    pub nodes_per_lab: usize,
+    /// How many of those partitions a waiting job names besides `gpu`.
+    pub labs_per_job: usize,
+}
+
+impl Cluster {
+    pub const fn with_one_partition(nodes: usize, jobs: usize) -> Self {
+        Self {
+            nodes,
+            jobs,
+            labs: 0,
+            nodes_per_lab: 0,
+            labs_per_job: 0,
+        }
+    }
+
+    fn nodes_of_lab(&self, lab: usize) -> Range<usize> {
+        let first = lab * (self.nodes - self.nodes_per_lab) / self.labs;
+        first..first + self.nodes_per_lab
+    }
+}
+
+/// `gpu` and these `labs`, as Slurm lists partitions.
+fn partition_list(labs: impl IntoIterator<Item = usize>) -> String {
+    let mut list = String::from("gpu");
+    for lab in labs {
+        write!(list, ",lab{lab}").unwrap();
+    }
+    list
+}
+
+fn partition_line(name: &str, nodes: Range<usize>) -> String {
+    let default = if name == "gpu" { "YES" } else { "NO" };
+    let first = nodes.start;
+    let last = nodes.end - 1;
+    format!(
+        "PartitionName={name} Default={default} MaxTime=2-00:00:00 \
+         Nodes=n[{first:05}-{last:05}] State=UP\n"
+    )
+}
 
 /// What a job asks for, on its one node.
 struct JobSize {
@@ -28,7 +76,7 @@ struct Queue {
 
 impl Queue {
     /// Adds a job that runs on `node`, or that waits if there is none.
-    fn add_job(&mut self, node: Option<&str>) -> JobSize {
+    fn add_job(&mut self, partitions: &str, node: Option<&str>) -> JobSize {
         self.jobs += 1;
         let id = self.jobs;
         let gpus = self.random.u32(1..=4);
@@ -50,7 +98,7 @@ impl Queue {
         let node = node.unwrap_or_default();
         writeln!(
             self.text,
-            "{id}|gpu|user{user}|lab{account}|{state_and_reason}|{priority}|{submitted}|{start}|\
+            "{id}|{partitions}|user{user}|lab{account}|{state_and_reason}|{priority}|{submitted}|{start}|\
              {hours}:00:00|1|{cpus}|1|{gib}G|cpu={cpus},mem={gib}G,node=1|gres/gpu:{gpus}|{node}|\
              run-{id}"
         )
@@ -60,43 +108,46 @@ impl Queue {
 }
 
 /// scontrol's line for a node of 8 GPUs of one `model`, which runs these `jobs`.
-fn node_line(name: &str, model: &str, jobs: &[JobSize]) -> String {
+fn node_line(name: &str, model: &str, partitions: &str, jobs: &[JobSize]) -> String {
     let gpus: u32 = jobs.iter().map(|job| job.gpus).sum();
     let cpus: u32 = jobs.iter().map(|job| job.cpus).sum();
     let memory: u32 = jobs.iter().map(|job| job.gib * 1024).sum();
     format!(
         "NodeName={name} CoresPerSocket=32 CPUAlloc={cpus} CPUTot=128 ActiveFeatures=ib \
          Gres=gpu:{model}:8 GresUsed=gpu:{model}:{gpus} RealMemory=1024000 AllocMem={memory} \
-         Sockets=2 State=MIXED ThreadsPerCore=2 Weight=1 Partitions=gpu \
+         Sockets=2 State=MIXED ThreadsPerCore=2 Weight=1 Partitions={partitions} \
          CfgTRES=cpu=128,mem=1000G AllocTRES=cpu={cpus},mem={memory}M\n"
     )
 }
 
 /// Writes the folder `capture` in `home`, and returns its path.
-/// Each of its `nodes` runs two jobs, and the rest of its `jobs` wait.
-pub fn capture(home: &Home, nodes: usize, jobs: usize, seed: u64) -> PathBuf {
+pub fn capture(home: &Home, cluster: Cluster, seed: u64) -> PathBuf {
     let mut queue = Queue {
         text: format!("{FIELDS}\n"),
         jobs: 0,
         random: Rng::with_seed(seed),
     };
     let mut node_list = String::new();
-    for index in 0..nodes {
+    for index in 0..cluster.nodes {
         let name = format!("n{index:05}");
-        let model = ["a100", "h100", "l40s"][index * 3 / nodes];
-        let running = [queue.add_job(Some(&name)), queue.add_job(Some(&name))];
-        node_list += &node_line(&name, model, &running);
+        let model = ["a100", "h100", "l40s"][index * 3 / cluster.nodes];
+        let labs = (0..cluster.labs).filter(|&lab| cluster.nodes_of_lab(lab).contains(&index));
+        let running = [(); 2].map(|()| queue.add_job("gpu", Some(&name)));
+        node_list += &node_line(&name, model, &partition_list(labs), &running);
     }
-    while queue.jobs < jobs {
-        queue.add_job(None);
+    while queue.jobs < cluster.jobs {
+        let labs = queue
+            .random
+            .choose_multiple(0..cluster.labs, cluster.labs_per_job);
+        queue.add_job(&partition_list(labs), None);
     }
-    let last_node = nodes - 1;
-    let partition = format!(
-        "PartitionName=gpu Default=YES MaxTime=2-00:00:00 Nodes=n[00000-{last_node:05}] State=UP\n"
-    );
+    let mut partitions = partition_line("gpu", 0..cluster.nodes);
+    for lab in 0..cluster.labs {
+        partitions += &partition_line(&format!("lab{lab}"), cluster.nodes_of_lab(lab));
+    }
     let time = jiff::Timestamp::from_second(TAKEN).unwrap();
     home.write("capture/manifest.json", format!(r#"{{"time": "{time}"}}"#));
-    home.write("capture/partitions.txt", partition);
+    home.write("capture/partitions.txt", partitions);
     home.write("capture/queue.txt", queue.text);
     home.write("capture/nodes.txt", node_list);
     home.path().join("capture")

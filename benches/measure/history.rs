@@ -1,57 +1,72 @@
-//! A week's log of a cluster of 1,000 nodes.
+//! What it costs to keep a log, to sum it up and to replay it.
 
 use std::{fs, time::Duration};
 
 use slurmfrag::{analysis::Analysis, history::Logger};
 
 use crate::{
-    generate,
-    probe::{Cost, cost_of, milliseconds, timed},
+    generate::{self, Cluster},
+    probe::{Cost, cost_of, milliseconds, size_in_mb, timed},
     rig::saved,
-    support::{Home, terminal::Terminal},
+    support::{Home, terminal::Terminal, words},
 };
 
-const NODES: usize = 1000;
-const JOBS: u32 = 3000;
+const PLAIN: Cluster = Cluster::with_one_partition(1000, 3000);
+/// Each of its groups has a partition of 30 nodes, and those overlap.
+const CONDO: Cluster = Cluster {
+    nodes: 500,
+    jobs: 1500,
+    labs: 299,
+    nodes_per_lab: 30,
+    labs_per_job: 2,
+};
 const INTERVAL_SECONDS: u32 = 300;
-const SNAPSHOTS_IN_A_WEEK: u32 = 7 * 86_400 / INTERVAL_SECONDS;
 /// Every job is replaced after two hours.
-const SNAPSHOTS_PER_WORKLOAD: u32 = 2 * 3600 / INTERVAL_SECONDS;
+const WORKLOADS_IN_A_DAY: u32 = 12;
+const SNAPSHOTS_PER_WORKLOAD: u32 = 86_400 / WORKLOADS_IN_A_DAY / INTERVAL_SECONDS;
 const REPLAY_STEPS: usize = 50;
 
-fn open_logger(home: &Home, dir: &str, compress: bool) -> Logger {
+/// A home whose folder `log` has so many `days` of `cluster`, compressed.
+fn logged(cluster: Cluster, days: u32) -> Home {
+    let home = Home::new();
     let interval = Duration::from_secs(INTERVAL_SECONDS.into());
-    Logger::open(home.path().join(dir), interval, compress, None).unwrap()
-}
-
-/// The cluster at the week's snapshot with this `number`.
-fn cluster_at(home: &Home, number: u32) -> Analysis {
-    let workload = number / SNAPSHOTS_PER_WORKLOAD;
-    let capture = generate::capture(home, NODES, JOBS as usize, workload.into());
-    let mut snapshot = saved(&capture);
-    snapshot.taken = snapshot.taken.plus(i64::from(number * INTERVAL_SECONDS));
-    for job in snapshot.jobs.iter_mut().flatten() {
-        job.id += workload * JOBS;
+    let logger = Logger::open(home.path().join("log"), interval, true, None).unwrap();
+    for workload in 0..days * WORKLOADS_IN_A_DAY {
+        let mut snapshot = saved(&generate::capture(&home, cluster, workload.into()));
+        for job in snapshot.jobs.iter_mut().flatten() {
+            job.id += workload * cluster.jobs as u32;
+        }
+        let first_taken = snapshot.taken;
+        let mut analysis = Analysis::new(snapshot);
+        for step in 0..SNAPSHOTS_PER_WORKLOAD {
+            let number = workload * SNAPSHOTS_PER_WORKLOAD + step;
+            analysis.cluster.snapshot.taken = first_taken.plus((number * INTERVAL_SECONDS).into());
+            logger.write(&analysis, analysis.whole()).unwrap();
+        }
     }
-    Analysis::new(snapshot)
+    println!(
+        "{days} days of {} nodes and {} partitions: {:.0} MB of compressed log",
+        cluster.nodes,
+        cluster.labs + 1,
+        size_in_mb(&home.path().join("log"))
+    );
+    home
 }
 
-/// Logs `analysis`, and returns how many MB a day of such documents takes.
-fn log(logger: &Logger, analysis: &Analysis) -> u64 {
-    let written = logger.write(analysis, analysis.whole()).unwrap();
-    logger.bytes_per_day(&written) / 1_000_000
-}
-
-/// Fills the folder `log`, and prints how much disk a day takes.
-fn write_a_week(home: &Home) {
-    let logger = open_logger(home, "log", true);
-    let first = cluster_at(home, 0);
-    let compressed = log(&logger, &first);
-    let plain = log(&open_logger(home, "plain", false), &first);
-    println!("disk a day: {plain} MB, or {compressed} MB compressed");
-    for number in 1..SNAPSHOTS_IN_A_WEEK {
-        log(&logger, &cluster_at(home, number));
+/// Prints what `command` costs without a cache and with one, and how large that is.
+fn measure_reading(home: &Home, command: &str) {
+    for read in ["first", "second"] {
+        let Cost {
+            seconds,
+            cpu_seconds,
+            peak_mb,
+        } = cost_of(home, &words(command));
+        println!(
+            "  {command}, {read} time: {seconds:.2} s, {cpu_seconds:.2} s of CPU, {peak_mb:.0} MB"
+        );
     }
+    let cache = size_in_mb(&home.path().join(".cache"));
+    println!("  its cache: {cache:.1} MB");
 }
 
 /// The time of day of each logged document as the screen shows it, newest first.
@@ -85,17 +100,16 @@ fn measure_replay(home: &Home) {
     let median = milliseconds(steps[REPLAY_STEPS / 2]);
     let slowest = milliseconds(steps[REPLAY_STEPS - 1]);
     println!(
-        "replay, key to screen: {median:.0} ms, the slowest of {REPLAY_STEPS} steps {slowest:.0} ms"
+        "  replay, key to screen: {median:.0} ms, the slowest of {REPLAY_STEPS} steps {slowest:.0} ms"
     );
 }
 
-/// Prints what the log costs to keep, to sum up and to replay.
+/// Measures a week of a plain cluster and two days of one with 300 partitions.
 pub fn run() {
-    let home = Home::new();
-    write_a_week(&home);
-    for read in ["first", "second", "third"] {
-        let Cost { seconds, peak_mb } = cost_of(&home, &["history", "log"]);
-        println!("history, {read} read: {seconds:.2} s, {peak_mb:.0} MB");
-    }
+    let home = logged(PLAIN, 7);
+    measure_reading(&home, "history log");
     measure_replay(&home);
+
+    let home = logged(CONDO, 2);
+    measure_reading(&home, "history log -p lab7");
 }

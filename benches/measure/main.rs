@@ -5,11 +5,16 @@
 mod rig;
 #[path = "../../tests/support/mod.rs"]
 mod support;
+#[allow(dead_code)]
+#[path = "../../tests/lab/user.rs"]
+mod user;
 
+mod clean_build;
 mod cluster;
 mod forecasts;
 mod generate;
 mod history;
+mod load;
 mod probe;
 mod scale;
 mod soak;
@@ -28,15 +33,22 @@ fn main() -> ExitCode {
             let stride = words.get(2).map_or(1, |word| word.parse().unwrap());
             forecasts::accuracy(words[1].as_ref(), stride);
         }
+        Some("all") => {
+            cluster::run();
+            scale::run();
+            history::run();
+            forecasts::cost();
+            clean_build::run();
+        }
+        Some("build") => clean_build::run(),
         Some("forecast") => forecasts::cost(),
         Some("cluster") => cluster::run(),
         Some("scale") => scale::run(),
         Some("history") => history::run(),
         Some("soak") => soak::run(),
         _ => {
-            eprintln!(
-                "name one of: cluster (on the Slurm in SLURM_CONF), scale, history, soak, forecast, traces FOLDER [STRIDE]"
-            );
+            eprintln!("name cluster, scale, history, forecast or build, or all for those five;");
+            eprintln!("or else soak, or traces FOLDER [STRIDE]");
             return ExitCode::from(2);
         }
     }

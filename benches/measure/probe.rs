@@ -2,7 +2,8 @@
 
 use std::{
     fs,
-    process::Stdio,
+    path::Path,
+    process::{Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -31,24 +32,51 @@ fn kib_to_mb(kib: f64) -> f64 {
     kib * 1024.0 / 1e6
 }
 
-/// What one run of slurmfrag took.
+/// The size of a file, or of all files in a folder and below it.
+pub fn size_in_mb(path: &Path) -> f64 {
+    if path.is_file() {
+        return path.metadata().unwrap().len() as f64 / 1e6;
+    }
+    let entries = fs::read_dir(path).unwrap();
+    entries
+        .map(|entry| size_in_mb(&entry.unwrap().path()))
+        .sum()
+}
+
+/// What one run of a program took, with all its children.
 pub struct Cost {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub peak_mb: f64,
 }
 
-/// Runs slurmfrag under GNU time, with its output discarded.
-pub fn cost_of(home: &Home, arguments: &[&str]) -> Cost {
-    let mut command = home.command("/usr/bin/time", &["-f", "%M", BINARY]);
-    command.args(arguments).stdout(Stdio::null());
-    let began = Instant::now();
-    let ran = Ran::of(&mut command).exits(0);
-    let seconds = began.elapsed().as_secs_f64();
-    let peak_kib = ran.stderr.lines().last().unwrap().parse().unwrap();
-    Cost {
-        seconds,
-        peak_mb: kib_to_mb(peak_kib),
+/// The words that make GNU time run a program and tell what [`Cost::of`] reads.
+pub const UNDER_TIME: [&str; 3] = ["/usr/bin/time", "-f", "%U %S %M"];
+
+impl Cost {
+    /// Runs `command`, which starts with [`UNDER_TIME`], and discards its output.
+    pub fn of(mut command: Command) -> Self {
+        let began = Instant::now();
+        let ran = Ran::of(command.stdout(Stdio::null())).exits(0);
+        let seconds = began.elapsed().as_secs_f64();
+        let figures = ran.stderr.lines().last().unwrap().split(' ');
+        let figures: Vec<f64> = figures.map(|figure| figure.parse().unwrap()).collect();
+        let [user, system, peak_kib] = figures[..] else {
+            panic!("GNU time printed {figures:?}");
+        };
+        Self {
+            seconds,
+            cpu_seconds: user + system,
+            peak_mb: kib_to_mb(peak_kib),
+        }
     }
+}
+
+/// What slurmfrag takes with these `arguments`.
+pub fn cost_of(home: &Home, arguments: &[&str]) -> Cost {
+    let mut command = home.command(UNDER_TIME[0], &UNDER_TIME[1..]);
+    command.arg(BINARY).args(arguments);
+    Cost::of(command)
 }
 
 /// A running process, by its id.

@@ -1,4 +1,4 @@
-//! Many polls with random keys, sizes and faults. The run fails if the process keeps growing.
+//! Many polls with random keys, clicks, sizes and faults. The run fails if the process keeps growing.
 
 use std::{process, sync::Arc, thread, time::Duration};
 
@@ -7,7 +7,7 @@ use slurmfrag::{
     analysis::Failure,
     config::{Config, Theme},
     source::{Need, Source},
-    tui::Event,
+    tui::{Event, Pointer},
 };
 
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
     rig::Rig,
     support::{
         fake::{Fake, Fault, Query},
+        in_project,
         terminal::Terminal,
         wait_until,
     },
@@ -29,6 +30,16 @@ const FAULTS: [Fault; 5] = [
 ];
 /// Every key but those that quit or write a file.
 const KEYS: &str = "1234567bzy+jkjk\t\n\x1b\x1b/sSmfpthlgG?r-";
+
+const POLLS_IN_PROCESS: usize = 3000;
+const POLLS_OF_THE_BINARY: usize = 300;
+
+/// The campus cluster, for which every query is asked, with a past in its accounting.
+fn campus() -> Fake {
+    let fake = Fake::serving(&in_project("tests/fixtures/campus-22.05"));
+    fake.add_accounting();
+    fake
+}
 
 /// What a process holds.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +98,7 @@ fn choose_next_fault(fake: &Fake, random: &mut Rng) {
     fake.recover();
     match random.u16(..1000) {
         ..100 => {
-            let query = random.choice(Query::CORE).unwrap();
+            let query = random.choice(Query::ALL).unwrap();
             let fault = random.choice(FAULTS).unwrap();
             fake.fail(query, fault);
         }
@@ -101,9 +112,17 @@ fn random_key(random: &mut Rng) -> String {
     char::from(key).into()
 }
 
+/// What a terminal sends for a click or a turn of the wheel.
+fn random_use_of_the_mouse(random: &mut Rng) -> String {
+    let button = random.choice([0, 64, 65]).unwrap();
+    let x = random.u16(1..120);
+    let y = random.u16(1..30);
+    format!("\x1b[<{button};{x};{y}M")
+}
+
 /// Drives the source and the screen in this process, which allows many polls in little time.
 async fn soak_in_process() {
-    let fake = Fake::new();
+    let fake = campus();
     let config = Config {
         slurm_bin_dir: Some(fake.home.path().join("bin")),
         timeout: Duration::from_millis(300),
@@ -113,7 +132,10 @@ async fn soak_in_process() {
     let mut rig = Rig::empty(Theme::default(), None);
     let mut random = Rng::with_seed(1);
     let mut footprints = Vec::new();
-    for polls in 1..=10_000 {
+    for polls in 1..=POLLS_IN_PROCESS {
+        if polls % 10 == 0 {
+            source.invalidate_cache();
+        }
         choose_next_fault(&fake, &mut random);
         match source.poll(Need::Everything).await {
             Ok(snapshot) => {
@@ -129,8 +151,14 @@ async fn soak_in_process() {
         }
         rig.resize(random.u16(1..220), random.u16(1..60));
         rig.press(&random_key(&mut random));
+        let pointers = [Pointer::Click, Pointer::Wheel(1), Pointer::Wheel(-1)];
+        rig.send(Event::Mouse {
+            pointer: random.choice(pointers).unwrap(),
+            x: random.u16(..120),
+            y: random.u16(..30),
+        });
         rig.effects.clear();
-        if polls % 1000 == 0 {
+        if polls % (POLLS_IN_PROCESS / 10) == 0 {
             footprints.push(measure(Process(process::id()), polls));
         }
     }
@@ -139,11 +167,11 @@ async fn soak_in_process() {
 
 /// Drives the real dashboard in a terminal, at one poll a second.
 fn soak_the_binary() {
-    let fake = Fake::new();
+    let fake = campus();
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1", "--timeout", "0.5"]);
     let mut random = Rng::with_seed(2);
     let mut footprints = Vec::new();
-    for polls in 1..=300 {
+    for polls in 1..=POLLS_OF_THE_BINARY {
         wait_until("a poll", || fake.calls(Query::Nodes).len() >= polls);
         thread::sleep(Duration::from_millis(100));
         choose_next_fault(&fake, &mut random);
@@ -151,6 +179,7 @@ fn soak_the_binary() {
         for _ in 0..5 {
             // A terminal sends Enter as a carriage return.
             terminal.press(&random_key(&mut random).replace('\n', "\r"));
+            terminal.press(&random_use_of_the_mouse(&mut random));
         }
         if polls % 50 == 0 {
             footprints.push(measure(Process(terminal.pid()), polls));

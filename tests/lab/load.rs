@@ -17,21 +17,9 @@ use crate::support::{
     wait_until,
 };
 
-/// The count in the row of sdiag's RPC tables that starts with `name`, or 0 if there is none.
-fn count(sdiag: &str, name: &str) -> u32 {
-    for row in sdiag.lines() {
-        let mut cells = row.split_whitespace();
-        if cells.next() == Some(name) {
-            let count = cells.find_map(|cell| cell.strip_prefix("count:"));
-            return count.unwrap().parse().unwrap();
-        }
-    }
-    0
-}
-
 /// The RPCs of the lab's guest, who makes none but slurmfrag's.
 fn guests_rpcs(lab: &Lab) -> u32 {
-    count(&lab.slurm(&["sdiag"]), "bin")
+    lab.rpcs("bin")
 }
 
 /// Checks that the guest has made `expected` RPCs.
@@ -68,7 +56,7 @@ fn each_command_costs_the_rpcs_that_help_reckons_with() {
 fn polls_at_the_default_interval_come_to_24_rpcs_a_minute_at_most() {
     let lab = Lab::up(&["small"]);
     let guest = lab.guest();
-    let node_lists = || count(&lab.slurm(&["sdiag"]), "REQUEST_NODE_INFO");
+    let node_lists = || lab.rpcs("REQUEST_NODE_INFO");
     let before = node_lists();
     // A poll costs the same at any interval, so this need not take minutes.
     let server = Server::start(guest.command(&["serve", "--interval", "1"]));

@@ -26,30 +26,17 @@ fn gpus_of(policy: &Policy, account: &str) -> Option<u64> {
     gpus(policy.account(account).unwrap().usage.as_ref())
 }
 
-/// The count in the row of sdiag's RPC tables that starts with `name`.
-fn rpcs(lab: &Lab, name: &str) -> u32 {
-    let sdiag = lab.slurm(&["sdiag"]);
-    let Some(row) = sdiag
-        .lines()
-        .find(|row| row.split_whitespace().next() == Some(name))
-    else {
-        return 0;
-    };
-    let (_, count) = row.split_once("count:").unwrap();
-    count.split(' ').next().unwrap().parse().unwrap()
-}
-
 /// A poll costs the same at any interval, so five minutes' worth need not take five minutes.
 #[track_caller]
 fn assert_dashboard_is_within_budget(lab: &Lab, guest: &Guest) {
-    let rpcs_before = rpcs(lab, "bin");
-    let polls_before = rpcs(lab, "REQUEST_NODE_INFO");
-    let polls = || rpcs(lab, "REQUEST_NODE_INFO") - polls_before;
+    let rpcs_before = lab.rpcs("bin");
+    let polls_before = lab.rpcs("REQUEST_NODE_INFO");
+    let polls = || lab.rpcs("REQUEST_NODE_INFO") - polls_before;
     let mut dashboard = guest.open(&["--interval", "1"]);
     wait_until("ten polls", || polls() >= 10);
     wait_until("twenty polls", || polls() >= 20);
     assert_eq!(dashboard.press("q").exit_code(), 0);
-    let spent = rpcs(lab, "bin") - rpcs_before;
+    let spent = lab.rpcs("bin") - rpcs_before;
     // The default interval gives four polls a minute. A minute that has begun counts in full.
     assert!(
         spent <= 24 * polls().div_ceil(4),
@@ -64,19 +51,7 @@ fn a_dashboard_stays_within_24_rpcs_a_minute_with_10_000_associations_too() {
     let guest = lab.guest();
     assert_dashboard_is_within_budget(&lab, &guest);
 
-    for batch in 0..5 {
-        let accounts: Vec<String> = (0..2000)
-            .map(|number| format!("p{batch}-{number}"))
-            .collect();
-        lab.slurm(&[
-            "sacctmgr",
-            "-iQ",
-            "add",
-            "account",
-            &accounts.join(","),
-            "Parent=science",
-        ]);
-    }
+    lab.add_10_000_accounts();
     assert_dashboard_is_within_budget(&lab, &guest);
     guest.run(&["capture", "saved"]).exits(0);
     let usage = fs::read_to_string(guest.home.path().join("saved/usage.txt")).unwrap();
@@ -217,7 +192,7 @@ fn a_servers_client_gets_its_own_limits_at_no_cost_to_the_controller() {
             .exits(0)
             .json(),
     );
-    assert_eq!(rpcs(&lab, "bin"), 0);
+    assert_eq!(lab.rpcs("bin"), 0);
     assert_eq!(served.users.len(), 1);
     assert_eq!(served.default_account("bin").unwrap(), "vision");
     assert_eq!(

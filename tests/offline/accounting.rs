@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    os::unix::fs::{MetadataExt, symlink},
+    os::unix::fs::MetadataExt,
 };
 
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
@@ -12,7 +12,7 @@ use slurmfrag::config::{AccountingScope, SearchPath};
 use crate::support::{
     BINARY, Home, assert_has, eventually,
     fake::{Fake, Query},
-    in_project, named,
+    named,
     server::Server,
     words,
 };
@@ -21,7 +21,7 @@ const DAY: i64 = 86_400;
 /// A request that waits for running jobs on the small cluster.
 const WAITS: &str = "fit -p gpu -w a100-01 --gres=gpu:1 --mem=1G -t 60";
 
-/// The small cluster with accounting, on which daemon ran a job on each of the last ten days.
+/// The small cluster with accounting.
 fn with_accounting() -> Fake {
     let fake = Fake::new();
     fake.edit(
@@ -29,24 +29,7 @@ fn with_accounting() -> Fake {
         "accounting_storage/none",
         "accounting_storage/slurmdbd",
     );
-    symlink(
-        in_project("tests/support/fake-sacct"),
-        fake.home.path().join("bin/sacct"),
-    )
-    .unwrap();
-    let mut text = String::from(
-        "JobID|User|Account|Partition|State|Submit|Eligible|Start|End|TimelimitRaw|AllocTRES|NodeList|JobName\n",
-    );
-    for days in 0..10 {
-        let end = Timestamp::now().as_second() - days * DAY - 1000;
-        let start = end - 3600;
-        text += &format!(
-            "{}|daemon|vision|gpu|COMPLETED|{start}|{start}|{start}|{end}|2160|cpu=1,gres/gpu=1,node=1|a100-01|old\n",
-            900 + days
-        );
-    }
-    fake.home.write("slurm/sacct.txt", text);
-    set_private_data(&fake, "none");
+    fake.add_accounting();
     fake
 }
 

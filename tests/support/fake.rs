@@ -108,6 +108,31 @@ impl Fake {
         fake
     }
 
+    /// Adds a stand-in for sacct, by which daemon ran a job on each of the last ten days.
+    pub fn add_accounting(&self) {
+        symlink(
+            in_project("tests/support/fake-sacct"),
+            self.home.path().join("bin/sacct"),
+        )
+        .unwrap();
+        let mut text = String::from(
+            "JobID|User|Account|Partition|State|Submit|Eligible|Start|End|TimelimitRaw|AllocTRES|NodeList|JobName\n",
+        );
+        for days in 0..10 {
+            let end = jiff::Timestamp::now().as_second() - days * 86_400 - 1000;
+            let start = end - 3600;
+            text += &format!(
+                "{}|daemon|vision|gpu|COMPLETED|{start}|{start}|{start}|{end}|2160|cpu=1,gres/gpu=1,node=1|a100-01|old\n",
+                900 + days
+            );
+        }
+        self.home.write("slurm/sacct.txt", text);
+        self.answer(
+            Query::DatabaseConfig,
+            "SlurmDBD configuration:\nPrivateData = none\n",
+        );
+    }
+
     fn file(&self, query: Query, extension: &str) -> PathBuf {
         let name = format!("slurm/{}.{extension}", query.name());
         self.home.path().join(name)

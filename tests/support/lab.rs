@@ -133,6 +133,31 @@ impl Lab {
         id
     }
 
+    /// The count in the row of sdiag's RPC tables for `name`, which is a user or a type of RPC.
+    pub fn rpcs(&self, name: &str) -> u32 {
+        for row in self.slurm(&["sdiag"]).lines() {
+            let mut cells = row.split_whitespace();
+            if cells.next() == Some(name) {
+                let count = cells.find_map(|cell| cell.strip_prefix("count:"));
+                return count.unwrap().parse().unwrap();
+            }
+        }
+        0
+    }
+
+    /// Adds them to the campus cluster, each with its association.
+    pub fn add_10_000_accounts(&self) {
+        for batch in 0..5 {
+            let accounts: Vec<String> = (0..2000)
+                .map(|number| format!("p{batch}-{number}"))
+                .collect();
+            let accounts = accounts.join(",");
+            self.slurm_line(&format!(
+                "sacctmgr -iQ add account {accounts} Parent=science"
+            ));
+        }
+    }
+
     /// Sends `signal` to slurmctld, for example to stall or kill it.
     pub fn signal_controller(&self, signal: Signal) {
         let pid_file = fs::read_to_string(self.path().join("pid/slurmctld")).unwrap();
