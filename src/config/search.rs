@@ -24,23 +24,24 @@ pub struct SearchPath {
 /// A place where a config file may be.
 struct Location {
     path: PathBuf,
-    /// A file that is merely found in the current folder is not trusted, because anyone who can
-    /// write to a folder can leave a file in it.
-    is_trusted: bool,
+    trust: Trust,
+}
+
+/// How much a file may decide.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trust {
+    Full,
+    /// The file was merely found in the current folder, where anyone who can write may have left it.
+    CurrentFolder,
+    /// The file was found in the current folder, and belongs to another user.
+    AnotherUser,
 }
 
 impl Location {
     fn trusted(path: PathBuf) -> Self {
         Self {
             path,
-            is_trusted: true,
-        }
-    }
-
-    fn untrusted(path: PathBuf) -> Self {
-        Self {
-            path,
-            is_trusted: false,
+            trust: Trust::Full,
         }
     }
 }
@@ -60,8 +61,8 @@ impl SearchPath {
         }
     }
 
-    /// Loads the site's file, and over it the user's own: `explicit` if it is given, or else the
-    /// first that is found. With no file at all, the result is the defaults.
+    /// Loads the site's file, and over it `explicit` if it is given, or else the files that are
+    /// found. With no file at all, the result is the defaults.
     pub fn load(&self, explicit: Option<&Path>) -> Result<Config, Error> {
         let mut config = Config::default();
         let mut locations = Vec::new();
@@ -71,36 +72,63 @@ impl SearchPath {
         }
         match explicit {
             Some(path) => locations.push(Location::trusted(path.into())),
-            None => locations.extend(self.find_users_file(&mut config.notices)),
+            None => locations.extend(self.find_files(&mut config.notices)),
         }
         for location in locations {
-            if let Err(fault) = apply_file(&location, self.uid, &mut config) {
-                return Err(Error {
-                    path: location.path,
-                    fault,
-                });
+            let mut changed = config.clone();
+            let Err(fault) = apply_file(&location, &mut changed) else {
+                config = changed;
+                continue;
+            };
+            let error = Error {
+                path: location.path,
+                fault,
+            };
+            if location.trust != Trust::AnotherUser {
+                return Err(error);
             }
+            // The user cannot mend this file, so it must not stop them.
+            let notice = format!("passed over another user's config: {error}");
+            config.notices.push(notice);
         }
         Ok(config)
     }
 
-    /// The first file that exists, by this program's names and then by the Python tool's. One in
-    /// the current folder that cannot be read is passed over, with a notice.
-    fn find_users_file(&self, notices: &mut Vec<String>) -> Option<Location> {
-        let mut locations = vec![Location::untrusted(self.current.join("slurmfrag.yaml"))];
+    /// Where a user's file may be, by this program's names and then by the Python tool's.
+    fn candidates(&self) -> Vec<Location> {
+        let mut locations = vec![self.in_current_folder("slurmfrag.yaml")];
         for dir in &self.user {
             locations.push(Location::trusted(dir.join("slurmfrag/config.yaml")));
         }
-        locations.push(Location::untrusted(self.current.join("sfrag.yaml")));
-        locations.push(Location::untrusted(self.current.join("sfrag.yml")));
+        locations.push(self.in_current_folder("sfrag.yaml"));
+        locations.push(self.in_current_folder("sfrag.yml"));
         for dir in self.user.iter().chain([&self.system]) {
             locations.push(Location::trusted(dir.join("sfrag/config.yaml")));
         }
-        for location in locations {
+        locations
+    }
+
+    fn in_current_folder(&self, name: &str) -> Location {
+        let path = self.current.join(name);
+        let trust = if belongs_to_another_user(&path, self.uid) {
+            Trust::AnotherUser
+        } else {
+            Trust::CurrentFolder
+        };
+        Location { path, trust }
+    }
+
+    /// The files to apply, in order. The search ends at the first file that is the user's own.
+    /// Another user's file that was found before it is applied after it, so that it does not hide
+    /// it. A file in the current folder that cannot be read is passed over, with a notice.
+    fn find_files(&self, notices: &mut Vec<String>) -> Vec<Location> {
+        let mut own = None;
+        let mut another_users = None;
+        for location in self.candidates() {
             if !location.path.is_file() {
                 continue;
             }
-            if !location.is_trusted
+            if location.trust != Trust::Full
                 && let Err(error) = fs::File::open(&location.path)
             {
                 let path = location.path.display();
@@ -109,19 +137,24 @@ impl SearchPath {
                 ));
                 continue;
             }
-            return Some(location);
+            if location.trust == Trust::AnotherUser {
+                another_users.get_or_insert(location);
+            } else {
+                own = Some(location);
+                break;
+            }
         }
-        None
+        own.into_iter().chain(another_users).collect()
     }
 }
 
-fn apply_file(location: &Location, uid: u32, config: &mut Config) -> Result<(), Fault> {
+fn apply_file(location: &Location, config: &mut Config) -> Result<(), Fault> {
     let text = yaml::read(&location.path)?;
     let mut file = yaml::parse(&text)?;
-    if !location.is_trusted {
-        if belongs_to_another_user(&location.path, uid) {
-            restrict_foreign(&mut file, &location.path, config);
-        }
+    if location.trust == Trust::AnotherUser {
+        restrict_foreign(&mut file, &location.path, config);
+    }
+    if location.trust != Trust::Full {
         restrict(&mut file, &location.path, config);
     }
     file.apply_to(config)

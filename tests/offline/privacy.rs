@@ -154,3 +154,34 @@ fn another_users_config_sets_no_logging_or_serve_key_unless_it_is_named() {
     search.uid = std::os::unix::fs::MetadataExt::uid(&file.metadata().unwrap());
     assert!(search.load(None).unwrap().serve.per_user);
 }
+
+/// The config of a user who has one of their own, in a folder where another user has left `theirs`.
+fn config_beside_another_users(theirs: &str) -> slurmfrag::config::Config {
+    let home = Home::new();
+    home.write("own/slurmfrag/config.yaml", "ssh: login1\ninterval: 20");
+    let mut search = search_as_a_stranger_to(&home.write("slurmfrag.yaml", theirs));
+    search.user.push(home.path().join("own"));
+    search.load(None).unwrap()
+}
+
+#[test]
+fn another_users_config_does_not_hide_ones_own() {
+    let config = config_beside_another_users("interval: 7\nssh: theirs");
+    assert_eq!(config.interval.as_secs(), 7);
+    assert_eq!(config.ssh.as_deref(), Some("login1"));
+}
+
+#[test]
+fn a_mistake_in_another_users_config_is_a_notice_and_none_of_its_keys_apply() {
+    for theirs in [
+        "interval: 7\nintervall: 7",
+        "interval: 7\ndefault_resource: gpus",
+    ] {
+        let config = config_beside_another_users(theirs);
+        assert_eq!(config.interval.as_secs(), 20);
+        assert_has(
+            &config.notices.concat(),
+            &["passed over another user's", "slurmfrag.yaml, line 2"],
+        );
+    }
+}
