@@ -42,6 +42,42 @@ tests:
             exp_annotations: {summary: 25% of the GPUs in busy are stranded while jobs wait.}
       - {eval_time: 75m, alertname: SlurmGpusStranded}
 
+  - name: usable GPUs that stay idle matter only when there are many, jobs wait and the figures are current
+    interval: 1m
+    input_series:
+      - {series: 'slurmfrag_up{instance="a"}', values: 1x400 0x50}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="capped",class="usable"}', values: 10x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="capped",class="used"}', values: 30x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="capped",cause="limits"}', values: 10x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="scattered",class="usable"}', values: 20x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="scattered",class="used"}', values: 20x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="scattered",cause="shape"}', values: 20x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="quiet",class="usable"}', values: 20x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="quiet",class="used"}', values: 20x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="quiet",cause="limits"}', values: 0x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="quiet",cause="shape"}', values: 0x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="quiet",cause="no_demand"}', values: 20x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="mild",class="usable"}', values: 20x450}
+      - {series: 'slurmfrag_partition_gpus{instance="a",partition="mild",class="used"}', values: 20x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="mild",cause="limits"}', values: 4x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="mild",cause="shape"}', values: 8x450}
+      - {series: 'slurmfrag_partition_usable_gpus_by_cause{instance="a",partition="mild",cause="no_demand"}', values: 8x450}
+    alert_rule_test:
+      - {eval_time: 110m, alertname: SlurmGpusIdleBehindLimits}
+      - {eval_time: 350m, alertname: SlurmGpusIdleWhileJobsWait}
+      - eval_time: 125m
+        alertname: SlurmGpusIdleBehindLimits
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, partition: capped}
+            exp_annotations: {summary: 25% of the GPUs in capped are idle while jobs wait for a limit or a license.}
+      - eval_time: 365m
+        alertname: SlurmGpusIdleWhileJobsWait
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, partition: scattered}
+            exp_annotations: {summary: "50% of the GPUs in scattered are usable, but not by the jobs that wait."}
+      - {eval_time: 410m, alertname: SlurmGpusIdleBehindLimits}
+      - {eval_time: 410m, alertname: SlurmGpusIdleWhileJobsWait}
+
   - name: trouble on one cluster beside a healthy one
     interval: 1m
     input_series:
@@ -65,7 +101,7 @@ tests:
         alertname: SlurmCommandFailing
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, source: sdiag}
-            exp_annotations: {summary: "The command for sdiag fails, so its metrics are missing."}
+            exp_annotations: {summary: "The command for sdiag fails, so what it tells is unknown."}
       - eval_time: 35m
         alertname: SlurmRecordsUnreadable
         exp_alerts:

@@ -17,12 +17,13 @@ groups:
         annotations:
           summary: "Slurm gives no node list. /healthz on {{ $labels.instance }} has the cause."
 
+      # A source that PrivateData hides is 0 too. Leave it out here, as with {source!="reservations"}.
       - alert: SlurmCommandFailing
         expr: slurmfrag_source_up == 0 and on (instance) slurmfrag_up == 1
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The command for {{ $labels.source }} fails, so its metrics are missing."
+          summary: "The command for {{ $labels.source }} fails, so what it tells is unknown."
 
       - alert: SlurmRecordsUnreadable
         expr: slurmfrag_skipped_records > 0 and on (instance) slurmfrag_up == 1
@@ -41,6 +42,26 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the GPUs in {{ $labels.partition }} are stranded while jobs wait."
+
+      - alert: SlurmGpusIdleBehindLimits
+        expr: |
+          sum without (cause) (slurmfrag_partition_usable_gpus_by_cause{cause="limits"})
+            / sum without (class) (slurmfrag_partition_gpus) > 0.15
+          and on (instance) slurmfrag_up == 1
+        for: 2h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the GPUs in {{ $labels.partition }} are idle while jobs wait for a limit or a license."
+
+      - alert: SlurmGpusIdleWhileJobsWait
+        expr: |
+          sum without (cause) (slurmfrag_partition_usable_gpus_by_cause{cause="shape"})
+            / sum without (class) (slurmfrag_partition_gpus) > 0.25
+          and on (instance) slurmfrag_up == 1
+        for: 6h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the GPUs in {{ $labels.partition }} are usable, but not by the jobs that wait."
 
       - alert: SlurmNodesOut
         expr: |
