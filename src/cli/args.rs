@@ -10,31 +10,28 @@ use clap::{Parser, Subcommand, ValueEnum, ValueHint, builder::NonEmptyStringValu
 use super::Failure;
 use crate::config::{self, MIN_INTERVAL, ValueError};
 
-const EXAMPLES: &str = "\
-Examples:
-  slurmfrag                        the dashboard, on the default partition
-  slurmfrag --demo                 the same on a simulated cluster
-  slurmfrag -p gpu --json          one partition's document
-  slurmfrag free                   where there is room
+pub const EXAMPLES: &str = "  \
+  slurmfrag                        open the dashboard
+  slurmfrag --demo                 open it on a simulated cluster
+  slurmfrag free                   where is there room?
   slurmfrag fit -G 4 -t 5:00:00    would this job start now?
-  slurmfrag mine                   your jobs, and how the last ones ended
   slurmfrag why 4711               why does this job wait?
+  slurmfrag mine                   how are my jobs doing?
   slurmfrag limits                 what may I use, and how much is left?
-  slurmfrag --ssh login1           the dashboard, from a laptop
-  slurmfrag --log                  keep a log for history and replay
+  slurmfrag -p gpu --json          print all about one partition, for a script
+  slurmfrag --ssh login1           open the dashboard from a laptop
+  slurmfrag --log                  keep a log for history and replay";
 
-Exit codes:
-  0  done; for fit, the job would start now
-  1  fit: not now
-  2  bad usage, config or input
-  3  Slurm or the source failed
-  4  fit: never";
+pub const EXIT_CODES: &str = "  \
+  0  The command succeeded. For fit, the job would start now.
+  1  For fit, the job would wait.
+  2  An option, the config or an input file is wrong, or a file cannot be written.
+  3  Slurm, or the server named with --from, failed.
+  4  For fit, the job could never start.";
 
 const FIT_EXAMPLES: &str = "\
-Of sbatch's options these count most: -p -A -q -N -n --ntasks-per-node -c --mem
---mem-per-cpu --mem-per-gpu --gres -G --gpus-per-node --gpus-per-task --cpus-per-gpu -t -C
--L -w -x --exclusive --reservation. docs/fit.md lists the rest. They win over SBATCH_*
-variables, which win over the script.
+Give the job as you would to sbatch: as options, as a batch script, or both.
+Options win over SBATCH_* variables, which win over the script. Nothing is submitted.
 
 Examples:
   slurmfrag fit --gres=gpu:4 -c 32 --mem=400G -t 5:00:00
@@ -43,30 +40,41 @@ Examples:
   slurmfrag fit --ask-slurm train.sh
   slurmfrag fit --until-fits train.sh && sbatch train.sh
 
-Exit codes: 0 now, 1 behind_queue or later, 4 never.";
+It exits with 0 if the job would start now, with 1 if it would wait, and with 4 if it
+could never start.";
 
-/// A live Slurm dashboard that shows which idle resources can really be had
+/// A live Slurm dashboard that shows which idle GPUs, CPUs and memory a job can really get
 ///
 /// Without a command it opens the dashboard, or prints a text report when the output is not a
-/// terminal. It only reads: it never changes the cluster.
+/// terminal. It only reads, and never changes the cluster.
+///
+/// An idle GPU is usable if a job can get it. It is stranded if its node has no CPUs or no memory
+/// left to go with it.
 #[derive(Debug, Parser)]
-#[command(name = "slurmfrag", version, disable_version_flag = true, after_help = EXAMPLES, max_term_width = 100)]
+#[command(
+    name = "slurmfrag",
+    version,
+    disable_version_flag = true,
+    max_term_width = 100
+)]
+#[command(after_help = format!("Examples:\n{EXAMPLES}\n\nExit codes:\n{EXIT_CODES}"))]
 pub struct Args {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The partition to show [default: the default partition on screen, the whole cluster in reports]
+    /// Show this partition. Without -p, the dashboard opens on the default partition and a report
+    /// covers the whole cluster
     #[arg(short, long, value_name = "PART")]
     pub partition: Option<String>,
     /// Print the text report instead of opening the dashboard
     #[arg(long, conflicts_with = "log")]
     pub once: bool,
-    /// Write a document into the log folder on every interval, until stopped
+    /// Save the state of the cluster at intervals until stopped, for history and replay
     #[arg(long)]
     pub log: bool,
-    /// The log folder [default: ./slurmfrag_logs]
+    /// Keep the log in this folder [default: ./slurmfrag_logs]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub log_dir: Option<PathBuf>,
-    /// Minutes between logged documents; may be fractional [default: 5]
+    /// Minutes between the entries of the log, such as 10 or 0.5 [default: 5]
     #[arg(long, value_name = "MINUTES", value_parser = minutes, allow_negative_numbers = true)]
     pub log_interval: Option<Duration>,
     /// The same as --config
@@ -85,20 +93,21 @@ pub struct Global {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Show a simulated cluster
+    /// Show a simulated cluster, which needs no Slurm
     #[arg(long, global = true)]
     pub demo: bool,
-    /// Read a capture folder, saved `scontrol show node` output (- for stdin), a document or a running `serve`
+    /// Read this instead of asking Slurm: a folder from `capture`, a file from --json or from
+    /// `scontrol -d show node` (- is standard input), or the URL of a running `serve`
     #[arg(long, global = true, value_name = "PATH|URL", value_hint = ValueHint::AnyPath)]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub from: Option<String>,
-    /// Run the Slurm commands on this host
+    /// Run the Slurm commands on this host, over ssh
     #[arg(long, global = true, value_name = "HOST", value_hint = ValueHint::Hostname)]
     pub ssh: Option<String>,
-    /// Ask this cluster
+    /// Ask this cluster, as with `squeue -M`
     #[arg(short = 'M', long, alias = "clusters", global = true, value_name = "CLUSTER", value_parser = cluster)]
     pub cluster: Option<String>,
-    /// Seconds between polls, at least 1 [default: 15]
+    /// Seconds between polls of Slurm. The minimum is 1 [default: 15]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = interval, allow_negative_numbers = true)]
     pub interval: Option<Duration>,
     /// Seconds that one Slurm command may take [default: 30]
@@ -107,16 +116,16 @@ pub struct Global {
     /// Use this config file instead of searching for one
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub config: Option<PathBuf>,
-    /// Append each Slurm command and the grounds of each verdict to this private file
+    /// Record each Slurm command, and the rule behind each verdict, in this file
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub debug_log: Option<PathBuf>,
     /// Use no colour; NO_COLOR does the same
     #[arg(long, global = true)]
     pub no_color: bool,
-    /// The colours: dark, light, colorblind or colorblind-light [default: dark]
+    /// Choose the colours: dark, light, colorblind or colorblind-light [default: dark]
     #[arg(long, global = true, value_name = "NAME")]
     pub theme: Option<config::ThemeName>,
-    /// Leave the mouse to the terminal, so that it selects text
+    /// Do not take the mouse, so that you can select text with it
     #[arg(long, global = true)]
     pub no_mouse: bool,
     /// Draw with ASCII only
@@ -126,23 +135,23 @@ pub struct Global {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Show where there is room, and what the other nodes lack
+    /// Show which nodes have room, and what the others lack
     #[command(after_help = "Example:\n  slurmfrag free -p gpu,cpu")]
     Free {
-        /// Only these partitions
+        /// Show only these partitions
         #[arg(short, long, value_name = "A,B")]
         partition: Vec<String>,
     },
-    /// Count a user's jobs, or show who holds, waits for and strands how much
+    /// Count your jobs, or show what each user or account holds and strands
     #[command(after_help = "Examples:\n  slurmfrag jobs\n  slurmfrag jobs --by account")]
     Jobs(Jobs),
-    /// Show your jobs in all partitions, also those that have just ended
+    /// List your jobs in all partitions, including those that have just ended
     #[command(after_help = "Example:\n  slurmfrag mine --json")]
     Mine,
-    /// Tell whether a job would start now, where, and if not, what would
+    /// Tell whether a job would start now, and what to change if it would not
     #[command(after_help = FIT_EXAMPLES, override_usage = "slurmfrag fit [OPTIONS] [SBATCH OPTIONS] [SCRIPT]\n       slurmfrag fit [OPTIONS] sbatch|srun|salloc ...")]
     Fit(Fit),
-    /// Tell why a job waits
+    /// Tell why a job waits, and what would start it sooner
     #[command(after_help = "Example:\n  slurmfrag why 4711")]
     Why {
         /// A job, an array task (12_3) or a part of a heterogeneous job (12+1)
@@ -152,14 +161,14 @@ pub enum Command {
     /// Show your accounts, QOS and limits, and how much of each limit is left
     #[command(after_help = "Examples:\n  slurmfrag limits\n  slurmfrag limits -A vision -p gpu")]
     Limits {
-        /// Only this account
+        /// Show only this account
         #[arg(short = 'A', long)]
         account: Option<String>,
-        /// Only this partition
+        /// Show only this partition
         #[arg(short, long, value_name = "PART")]
         partition: Option<String>,
     },
-    /// Show the scheduler's and the RPC statistics
+    /// Show sdiag's statistics, and what looks unhealthy in them
     #[command(after_help = "Example:\n  slurmfrag sched --graphite hpc.lab")]
     Sched {
         /// Print Graphite lines under this prefix
@@ -169,47 +178,50 @@ pub enum Command {
     /// Print Prometheus metrics once
     #[command(after_help = "Example:\n  slurmfrag metrics --output slurm.prom")]
     Metrics {
-        /// Replace this file atomically, for node_exporter's textfile collector
+        /// Write to this file, replacing it atomically, for node_exporter's textfile collector
         #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
         output: Option<PathBuf>,
         #[command(flatten)]
         series: Series,
     },
-    /// Serve /metrics, /snapshot and /healthz over HTTP
+    /// Poll Slurm for everyone, and serve metrics and snapshots over HTTP
     #[command(
         after_help = "Example:\n  slurmfrag serve &\n  slurmfrag --from http://127.0.0.1:9817"
     )]
     Serve(Serve),
-    /// Draw the trends in the log and sum them up
+    /// Chart past use and stranding, from the log or from accounting
     #[command(
         after_help = "Examples:\n  slurmfrag history --since 7d -p gpu\n  slurmfrag history --accounting\n  slurmfrag history --demo --csv"
     )]
     History {
         #[command(flatten)]
         range: Range,
-        /// Print the series as CSV
+        /// Print the figures of each moment as CSV
         #[arg(long)]
         csv: bool,
-        /// Rebuild the past from sacct, with no log [default: the last 7 days]
+        /// Rebuild the past from sacct instead of reading a log. Without --since it covers 7 days
         #[arg(long, conflicts_with = "dir")]
         accounting: bool,
     },
-    /// Open the dashboard over the log
+    /// Open the dashboard on the log, and step through the past
     #[command(after_help = "Example:\n  slurmfrag replay --since yesterday")]
     Replay(Range),
     /// Save Slurm's raw output, for --from and for bug reports
     #[command(after_help = "Example:\n  slurmfrag capture --anonymize report")]
     Capture {
-        /// A new or empty folder
+        /// The folder to save it in, which must be new or empty
         #[arg(value_hint = ValueHint::DirPath)]
         dir: PathBuf,
-        /// Replace the names of users, accounts and jobs
+        /// Replace the names of users, groups, accounts, QOS, jobs, reservations and licenses
         #[arg(long)]
         anonymize: bool,
     },
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(slurmfrag completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     #[command(after_help = "Example:\n  slurmfrag man | man -l -")]
     Man,
@@ -217,13 +229,13 @@ pub enum Command {
 
 #[derive(Debug, clap::Args)]
 pub struct Jobs {
-    /// Whose jobs [default: yours; with --by, everyone's]
+    /// Show this user's jobs [default: yours, or with --by everyone's]
     #[arg(short, long, value_hint = ValueHint::Username)]
     pub user: Option<String>,
-    /// Sum by user or by account
+    /// Add the jobs up by user or by account
     #[arg(long)]
     pub by: Option<By>,
-    /// Only this partition
+    /// Show only this partition
     #[arg(short, long, value_name = "PART")]
     pub partition: Option<String>,
 }
@@ -236,7 +248,7 @@ pub enum By {
 
 #[derive(Debug, clap::Args)]
 pub struct Fit {
-    /// Wait until it would start now; give up if it never can
+    /// Wait until the job would start now. Give up if it never can
     #[arg(long)]
     pub until_fits: bool,
     /// Also run `sbatch --test-only` once, to learn whether the site's plugins would accept the job
@@ -259,7 +271,7 @@ pub struct Series {
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {
-    /// HOST:PORT, or a port on 127.0.0.1 [default: 127.0.0.1:9817]
+    /// Listen on HOST:PORT, or on this port of 127.0.0.1 [default: 127.0.0.1:9817]
     #[arg(long, value_name = "ADDR")]
     pub listen: Option<String>,
     /// Serve the names of users and jobs even where the cluster has PrivateData
@@ -274,13 +286,13 @@ pub struct Range {
     /// The log folder [default: logging.output_dir, or ./slurmfrag_logs]
     #[arg(value_hint = ValueHint::DirPath)]
     pub dir: Option<PathBuf>,
-    /// This partition instead of the whole cluster
+    /// Show this partition instead of the whole cluster
     #[arg(short, long, value_name = "PART")]
     pub partition: Option<String>,
-    /// From this time: 24h, 7d, yesterday, 2026-12-24, "2026-12-24 18:00"
+    /// Start at this time, such as 24h, 7d, yesterday, 2026-12-24 or "2026-12-24 18:00"
     #[arg(long, value_name = "WHEN", allow_hyphen_values = true)]
     pub since: Option<String>,
-    /// Up to this time
+    /// End at this time
     #[arg(long, value_name = "WHEN", allow_hyphen_values = true)]
     pub until: Option<String>,
 }
@@ -300,7 +312,7 @@ impl Args {
     pub fn check_flags_for(&self, command: &Command) -> Result<(), Failure> {
         if self.log {
             return Err(Failure::usage(
-                "--log takes no command; `logging.enabled` in the config makes serve log",
+                "--log takes no command; to make serve keep a log, set `logging.enabled` in the config",
             ));
         }
         // clap sees a conflict with a global flag only when that flag follows the command.
@@ -344,6 +356,7 @@ impl Command {
         matches!(
             self,
             Self::Why { .. }
+                | Self::Mine
                 | Self::Sched { .. }
                 | Self::Metrics { .. }
                 | Self::Serve(_)
@@ -359,7 +372,7 @@ enum BadValue {
     Duration(#[from] ValueError),
     #[error("it must be at least 1")]
     IntervalTooShort,
-    #[error("name one cluster")]
+    #[error("name one cluster, not a list or `all`")]
     NotOneCluster,
     #[error("a prefix is a Graphite path such as hpc.lab, without spaces")]
     NotGraphitePath,

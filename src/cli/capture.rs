@@ -27,7 +27,8 @@ pub async fn run(context: Context, dir: PathBuf, anonymize: bool) -> Outcome {
 fn page(dir: &str, is_anonymized: bool) -> Page {
     let saved = format!("Saved in {dir}. Open it with: slurmfrag --from {dir}");
     let names = if is_anonymized {
-        "Names of users, accounts and jobs are replaced. Those of nodes and partitions are kept."
+        "The names of users, groups, accounts, QOS, jobs, reservations and licenses are replaced. \
+         Those of the cluster, its nodes, partitions and features are kept."
     } else {
         "It holds the names of users and jobs; --anonymize replaces them."
     };

@@ -70,7 +70,8 @@ fn apply_source_flags(
         let polls_slurm = config.from.is_none() && !flags.demo;
         if polls_slurm && interval < config.min_interval {
             let least = config.min_interval;
-            let notice = format!("polling every {least:?}, the least that this site allows");
+            let notice =
+                format!("polling every {least:?}, the shortest interval that this site allows");
             config.notices.push(notice);
         }
     }

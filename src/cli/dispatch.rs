@@ -1,9 +1,9 @@
 //! Hands the arguments to the command that they name.
 
 use super::{
-    Args, Context, Failure, Outcome, args::Command, capture, dashboard, debug_log, fit, free,
-    history, jobs, limits, log, manual, metrics, mine, overview, past::Period, rebuilt, sched,
-    serve, why,
+    Args, Context, Failure, Outcome, args::Command, capture, dashboard, debug_log, demo_time, fit,
+    free, history, jobs, limits, log, manual, metrics, mine, overview, period::Period, rebuilt,
+    sched, serve, why,
 };
 
 /// Runs the command in `args`. Without one it logs, opens the dashboard or prints the overview.
@@ -22,6 +22,10 @@ pub async fn run(mut args: Args, has_screen: bool) -> Outcome {
         return Err(Failure::usage(format!(
             "cannot write the debug log {path}: {error}"
         )));
+    }
+    // A logger deletes old files by the clock, so it keeps the real one.
+    if args.global.demo && !args.log {
+        demo_time::set_clock()?;
     }
     let context = Context::new(&args, command.as_ref())?;
     let partition = args.partition.take();

@@ -38,7 +38,7 @@ pub async fn run(
     if !submission.passed_to_script().is_empty() {
         let passed = submission.passed_to_script().join(", ");
         tell(&format!(
-            "not counted, but left to the script as its own: {passed}"
+            "these options follow the script, so they are left to the script as its own: {passed}"
         ));
     }
     follow_job_to_cluster(&mut context, flags, &mut submission);

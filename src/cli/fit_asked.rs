@@ -11,8 +11,9 @@ use crate::{
 /// The lines that follow the verdict.
 pub fn lines(analysis: &Analysis, judgement: &Judgement, test: &TestResult) -> Page {
     let answer = match test.acceptance {
-        Acceptance::Accepted => Line::of("Slurm would accept it.", Tone::Good)
-            .plain(" That does not show a QOS or a time limit that a plugin has changed."),
+        Acceptance::Accepted => Line::of("Slurm would accept it.", Tone::Good).plain(
+            " A plugin may still change its QOS or time limit, which the test does not show.",
+        ),
         Acceptance::Refused => Line::of("Slurm would refuse it.", Tone::Bad),
         Acceptance::NoNodesNow | Acceptance::NoAnswer => {
             Line::of("Slurm has no working nodes for it now.", Tone::Warn)

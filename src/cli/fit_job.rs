@@ -82,7 +82,7 @@ impl SubmitHost {
             let cause = result
                 .messages
                 .last()
-                .map_or("it ended without a word".into(), |last| excerpt(last));
+                .map_or("it printed nothing".into(), |last| excerpt(last));
             return Err(Failure::Source(format!(
                 "sbatch --test-only gave no verdict: {cause}"
             )));

@@ -31,7 +31,7 @@ fn tell_of_other_files(archive: &Archive, shown: &Track) {
     let names: Vec<&str> = others.filter_map(|(name, _)| name.as_deref()).collect();
     if !names.is_empty() {
         tell(&format!(
-            "not shown: the files that hold only {}; -p shows them",
+            "not shown: the files that hold only {}; choose a partition with -p to see them",
             names.join(", ")
         ));
     }

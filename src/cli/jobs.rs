@@ -9,7 +9,8 @@ use crate::{
     source::Need,
 };
 
-const NAMES_ARE_HIDDEN: &str = "this source hides who is who; try --by user";
+const NAMES_ARE_HIDDEN: &str =
+    "this source hides who is who: its user names are replaced; try --by user";
 
 pub async fn run(context: Context, args: Jobs, partition: Option<String>) -> Outcome {
     let report = context.report(Need::Queue, move |analysis, output| {

@@ -38,7 +38,7 @@ pub async fn run(context: Context, partition: Option<String>) -> Outcome {
     let interval = source.clamp_interval(logging.interval);
     if interval > logging.interval {
         tell(&format!(
-            "Slurm is not asked more often than every {interval:?}"
+            "logging every {interval:?}, the shortest interval at which Slurm may be asked"
         ));
     }
     logger.interval = interval;
@@ -188,7 +188,8 @@ fn tell_of_pruning(logger: &Logger, pruned: &Pruned, tell: &impl Fn(&str)) {
     if pruned.spared > 0 {
         let documents = words::count(pruned.spared, "document");
         tell(&format!(
-            "kept {documents} older than logging.keep_days in {dir}, since the log has a longer gap than that and this host's clock may be wrong"
+            "kept {documents} older than logging.keep_days in {dir}: \
+             the log has a gap longer than that, so this host's clock may be wrong"
         ));
     }
 }

@@ -6,14 +6,37 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::{Args, Outcome};
+use super::{
+    Args, Outcome,
+    args::{EXAMPLES, EXIT_CODES},
+};
 
-const FILES: &str = "\
+/// The sections that follow those made from the arguments, in roff.
+const LAST_SECTIONS: &str = r".SH ENVIRONMENT
+.TP
+.B NO_COLOR
+Turns colour off.
+.TP
+.B SLURMFRAG_DEMO_TIME
+Starts the clock of \fB\-\-demo\fR at this time, such as 2026\-12\-15T15:30Z.
+.TP
+\fBXDG_CONFIG_HOME\fR, \fBXDG_CACHE_HOME\fR
+Stand in for \fI~/.config\fR and \fI~/.cache\fR.
 .SH FILES
-The first of \\fI./slurmfrag.yaml\\fR and \\fI~/.config/slurmfrag/config.yaml\\fR is laid over the site's
-\\fI/etc/slurmfrag/config.yaml\\fR.
+.TP
+.I /etc/slurmfrag/config.yaml
+The site's config.
+.TP
+.I ~/.config/slurmfrag/config.yaml
+Your config. Its keys win over the site's, and options win over both.
+.TP
+.I ./slurmfrag.yaml
+A config for the current folder. If this file is yours, it is read instead of the one above.
+.TP
+.I ~/.cache/slurmfrag
+What has been read from the log and from sacct. It may be deleted at any time.
 .SH SEE ALSO
-\\fBsinfo\\fR(1), \\fBsqueue\\fR(1), \\fBsbatch\\fR(1), \\fBsdiag\\fR(1)
+\fBsinfo\fR(1), \fBsqueue\fR(1), \fBsbatch\fR(1), \fBsdiag\fR(1)
 ";
 
 fn print(text: &[u8]) -> Outcome {
@@ -80,14 +103,8 @@ pub fn man() -> Outcome {
             .render_help();
         write!(page, ".SS \"{name}\"\n{}", verbatim(&help.to_string()))?;
     }
-    let examples = command
-        .get_after_help()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    write!(
-        page,
-        ".SH EXAMPLES\n{}{FILES}",
-        verbatim(examples.trim_start_matches("Examples:"))
-    )?;
+    write!(page, ".SH EXAMPLES\n{}", verbatim(EXAMPLES))?;
+    write!(page, ".SH EXIT STATUS\n{}", verbatim(EXIT_CODES))?;
+    write!(page, "{LAST_SECTIONS}")?;
     print(&page)
 }

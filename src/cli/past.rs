@@ -4,33 +4,27 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, Instant},
 };
 
 use etcetera::BaseStrategy;
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Context, Failure, args::Range, output::tell};
+use super::{Context, Failure, args::Range, output::tell, period::Period, progress::DelayedBar};
 use crate::{
     analysis::Analysis,
     config::Config,
     document::{ReadError, store},
-    history::{
-        Archive, Collector, LogReader, Track,
-        when::{self, Edge},
-    },
-    model::{Origin, Snapshot, Time, Zone, text::suggestion},
+    history::{Archive, Collector, LogReader, Track},
+    model::{Origin, Snapshot, Time, text::suggestion},
     source::{blocking, demo_at, now},
 };
 
 const DEMO_STEP_SECONDS: i64 = 15 * 60;
 const DEMO_LENGTH_SECONDS: i64 = 3 * 86_400;
 const MOST_DAMAGED_FILES_NAMED: usize = 20;
-const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LogError {
-    #[error("cannot read the log in {}: {cause}. `slurmfrag --log` writes one, and `history --accounting` needs none", dir.display())]
+    #[error("cannot read the log in {}: {cause}. Start a log with `slurmfrag --log`, or see the past without one with `slurmfrag history --accounting`", dir.display())]
     Folder { dir: PathBuf, cause: io::Error },
     #[error("{file}: {cause}")]
     File { file: String, cause: ReadError },
@@ -42,24 +36,6 @@ pub enum LogError {
         wanted: String,
         logged: String,
     },
-}
-
-/// The times of `--since` and `--until`.
-#[derive(Clone, Copy)]
-pub struct Period {
-    pub since: Option<Time>,
-    pub until: Option<Time>,
-}
-
-impl Period {
-    pub fn of(range: &Range) -> Result<Self, Failure> {
-        let since = parse_time("--since", range.since.as_deref(), Edge::Start)?;
-        let until = parse_time("--until", range.until.as_deref(), Edge::End)?;
-        if since.zip(until).is_some_and(|(since, until)| since > until) {
-            return Err(Failure::usage("--since is later than --until"));
-        }
-        Ok(Self { since, until })
-    }
 }
 
 /// A stretch of a log folder, or of the demo's past.
@@ -124,7 +100,7 @@ impl Past {
     /// Reads every snapshot's figures. `progress` is told how many are done, and of how many.
     pub fn read(&self, progress: impl FnMut(u64, u64)) -> Result<Archive, LogError> {
         let Some(dir) = self.dir.clone() else {
-            return Ok(self.simulate());
+            return Ok(self.simulate(progress));
         };
 
         let reader = LogReader {
@@ -156,14 +132,16 @@ impl Past {
     }
 
     /// The demo's past, with a snapshot at each multiple of the step.
-    fn simulate(&self) -> Archive {
+    fn simulate(&self, mut progress: impl FnMut(u64, u64)) -> Archive {
         let earliest = now().plus(-DEMO_LENGTH_SECONDS);
         let start = self.since.unwrap_or(earliest).max(earliest);
         let end = self.until.unwrap_or(Time::NEVER).min(now());
         let first_step = (start.epoch() - 1) / DEMO_STEP_SECONDS + 1;
         let last_step = end.epoch() / DEMO_STEP_SECONDS;
         let mut collector = Collector::default();
+        let steps = last_step - first_step + 1;
         for step in first_step..=last_step {
+            progress((step - first_step).unsigned_abs(), steps.unsigned_abs());
             let snapshot = demo_at(Time::from_epoch(step * DEMO_STEP_SECONDS), &self.config);
             collector.add(&Analysis::new(snapshot), DEMO_STEP_SECONDS as f64);
         }
@@ -187,18 +165,8 @@ impl Past {
     pub async fn read_with_progress_bar(&self) -> Result<Archive, Failure> {
         let past = self.clone();
         let read = blocking(move || {
-            let began = Instant::now();
-            let mut bar = None;
-            let archive = past.read(|done, all| {
-                if began.elapsed() > PROGRESS_BAR_DELAY {
-                    bar.get_or_insert_with(|| progress_bar(all))
-                        .set_position(done);
-                }
-            });
-            if let Some(bar) = bar {
-                bar.finish_and_clear();
-            }
-            archive
+            let mut bar = DelayedBar::new("reading the log");
+            past.read(|done, all| bar.advance(done, all))
         });
         let archive = read.await.map_err(Failure::usage)?;
         warn(&archive);
@@ -237,21 +205,6 @@ impl Past {
         };
         Err(Failure::Usage(message))
     }
-}
-
-fn parse_time(flag: &str, text: Option<&str>, edge: Edge) -> Result<Option<Time>, Failure> {
-    let Some(text) = text else {
-        return Ok(None);
-    };
-    match when::parse(text, now(), &Zone::local(), edge) {
-        Ok(time) => Ok(Some(time)),
-        Err(cause) => Err(Failure::usage(format!("{flag}: {cause}"))),
-    }
-}
-
-fn progress_bar(snapshots: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("reading the log {wide_bar} {pos}/{len}, {eta} left");
-    ProgressBar::new(snapshots).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// Tells of everything that makes the figures of `archive` incomplete.

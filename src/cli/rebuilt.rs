@@ -7,7 +7,8 @@ use super::{
     failure::{Failure, Outcome},
     history::{self, Rebuilt},
     output::{tell, warn},
-    past::Period,
+    period::Period,
+    progress::with_spinner,
 };
 use crate::{
     cluster::Cluster,
@@ -22,6 +23,7 @@ use crate::{
 };
 
 const USUAL_SECONDS: i64 = 7 * 86_400;
+const NO_JOBS: &str = "accounting has no job in that period";
 const PATIENCE_FOR_USE: Duration = Duration::from_secs(10);
 
 fn failure(cause: NoHistory) -> Failure {
@@ -78,13 +80,13 @@ pub async fn run(
     let until = period.until.unwrap_or(Time::NEVER).min(snapshot.taken);
     let since = period.since.unwrap_or(until.plus(-USUAL_SECONDS));
     let accounting = source.accounting(snapshot).await.map_err(failure)?;
-    let reading = accounting
-        .read(None, Wanted::for_report(since))
+    let reading = accounting.read(None, Wanted::for_report(since));
+    let reading = with_spinner("reading past jobs from sacct", reading)
         .await
         .map_err(failure)?;
     tell_of_gaps(&reading, since, snapshot);
 
-    let mut jobs = reading.history;
+    let jobs = reading.history;
     let shown = partition.clone();
     let rebuilding = blocking(move || {
         let snapshot = &cluster.snapshot;
@@ -93,7 +95,7 @@ pub async fn run(
             rebuild = rebuild.starting_at_first_job();
         }
         if !rebuild.has_jobs() {
-            return Err(Failure::usage("accounting has no job of that time"));
+            return Err(Failure::usage(NO_JOBS));
         }
         let ledger = rebuild.ledger(shown.as_deref());
         let limits = limits_of_rebuilding(
@@ -104,14 +106,13 @@ pub async fn run(
         let archive = rebuild.archive(shown.as_deref());
         Ok((archive, Rebuilt { ledger, limits }, jobs))
     });
-    let (mut archive, rebuilt);
-    (archive, rebuilt, jobs) = rebuilding.await?;
+    let (mut archive, rebuilt, mut jobs) = with_spinner("rebuilding the past", rebuilding).await?;
     let ids = culprit_memory::ids(&archive, partition.as_deref());
     accounting.add_use(&mut jobs, &ids, PATIENCE_FOR_USE).await;
     culprit_memory::fill_in(&mut archive, &jobs);
     let printing = context.print(move |output| {
         let track = archive.track(partition.as_deref());
-        let track = track.ok_or_else(|| Failure::usage("accounting has no job of that time"))?;
+        let track = track.ok_or_else(|| Failure::usage(NO_JOBS))?;
         history::print(&archive, track, Some(rebuilt), csv, output)
     });
     printing.await

@@ -7,7 +7,7 @@ pub async fn run(context: Context, graphite_prefix: Option<String>) -> Outcome {
     let report = context.report(Need::Scheduler, move |analysis, output| {
         let snapshot = analysis.snapshot();
         let Some(stats) = &snapshot.scheduler else {
-            return Err(Failure::Source("it has no sdiag output".into()));
+            return Err(Failure::Source("this source has no sdiag output".into()));
         };
         if let Some(prefix) = graphite_prefix {
             graphite::write(stats, &prefix, snapshot.taken, &mut output.raw)?;

@@ -29,7 +29,7 @@ pub(super) enum Fault {
     Unreadable(io::Error),
     #[error("larger than {limit_mib} MiB, the limit for a config file")]
     TooLarge { limit_mib: u64 },
-    #[error("nested more than {limit} deep, which is past the limit")]
+    #[error("nested more than {limit} deep, the limit for a config file")]
     TooDeep { limit: usize },
     /// The YAML reader refused the syntax, a key or a value.
     #[error("{message}")]
@@ -70,7 +70,7 @@ pub enum ValueError {
     EmptyPath,
     #[error("`{0}` is neither true nor false")]
     NotABoolean(String),
-    #[error("`{0}` is not one of all, own and off")]
+    #[error("`{0}` is not all, own or off")]
     NotAnAccountingScope(String),
     #[error("`{0}` is not a theme; use dark, light, colorblind or colorblind-light")]
     NotATheme(String),

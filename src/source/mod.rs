@@ -21,7 +21,7 @@ mod threads;
 mod url;
 mod usage_drift;
 
-pub use clock::now;
+pub use clock::{now, start_clock_at};
 pub use data_source::Source;
 pub use demo::demo_at;
 pub use error::Error;

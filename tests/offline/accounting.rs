@@ -160,7 +160,7 @@ fn the_config_narrows_what_is_asked_for_and_no_later_file_widens_it() {
     assert_eq!(take_calls(home), [""; 0]);
     home.write("slurmfrag.yaml", "accounting: some");
     home.run_line("mine")
-        .refuses(2, &["`some` is not one of all, own and off"]);
+        .refuses(2, &["`some` is not all, own or off"]);
 
     home.write("etc/slurmfrag/config.yaml", "accounting: own");
     let search = SearchPath {

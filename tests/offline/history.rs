@@ -312,7 +312,7 @@ fn one_snapshot_has_no_sums_and_other_partitions_files_are_mentioned() {
     );
     assert_has(
         &ran.stderr,
-        &["not shown: the files that hold only gpu; -p shows them"],
+        &["not shown: the files that hold only gpu; choose a partition with -p"],
     );
 }
 

@@ -164,7 +164,7 @@ fn a_failing_write_is_reported_and_retried_and_leaves_nothing_behind() {
 fn an_outage_is_reported_and_leaves_a_gap_rather_than_zeros() {
     let fake = Fake::new();
     let mut logger = start_logger(&fake.home, &["--log-interval", "0.001"]);
-    logger.says("not asked more often than every 1s");
+    logger.says("logging every 1s, the shortest interval");
     logger.says("logging to");
 
     fake.fail(Query::Nodes, Fault::Down);

@@ -67,6 +67,7 @@ fn bad_usage_exits_2_and_names_the_cause() {
         ("--demo --from x", "give one of them"),
         ("-M a,b", "name one cluster"),
         ("--demo -p gpu sched", "takes no -p"),
+        ("--demo -p gpu mine", "takes no -p"),
         ("--demo sched --graphite a --json", "cannot be used with"),
         ("--demo --json history --csv", "cannot be used with"),
         ("history --from one.json", "one.json is not a folder"),
