@@ -2,20 +2,20 @@
 # The values are the defaults, unless the comment says "example". docs/config.md is the reference.
 #
 # Copy this to ~/.config/slurmfrag/config.yaml, or to /etc/slurmfrag/config.yaml for a whole site.
-# Keys marked [trusted] are ignored in a file that is only found in the current folder.
+# Keys marked [trusted] are ignored in a file in the current folder, unless --config names that file.
 
 # --- Asking Slurm ---
 
 # Seconds between polls.
 #interval: 15
-# The least that any flag or later file can set the interval to. Meant for the site's file.
+# For the site's file: no flag or user's file can poll faster than this.
 #min_interval: 1
 # Seconds that one Slurm command may take.
 #timeout: 30
-# Whose past jobs sacct is asked for: all, own or off. A later file can only narrow it.
+# Whose past jobs sacct is asked for: all, own or off. A user's file cannot widen the site's choice.
 #accounting: all
 
-# [trusted] Examples: where Slurm's commands are if not on PATH, and what --ssh and -M would say.
+# [trusted] Examples: the folder of Slurm's commands if they are not on PATH, and defaults for --ssh and -M.
 #slurm_bin_dir: /usr/local/slurm/bin
 #ssh: login1
 #cluster: east
@@ -24,7 +24,8 @@
 
 # --- What counts as stranded ---
 
-# What a reasonable job needs beside each GPU or CPU. Memory without a unit is MiB.
+# What a small job needs beside each GPU or CPU. With less left on its node, an idle one is stranded.
+# Memory without a unit is MiB.
 #stranded:
 #  cores_per_gpu: 1
 #  memory_per_gpu: 4G
@@ -92,10 +93,10 @@
 
 # dark, light, colorblind or colorblind-light. T in the dashboard tries each.
 #theme: dark
-# false leaves the mouse to the terminal, so that it selects text.
+# Set this to false to select text with the mouse.
 #mouse: true
 #ascii: false
-# Each replaces the usual glyph of its class, in GPU marks and in bars alike.
+# Examples: each replaces the usual symbol of its class, both in GPU marks and in bars.
 #used_symbol: "█"
 #free_symbol: "░"
 #stranded_symbol: "▒"

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod animation;
 mod doubt;
 mod keys;
 mod looks;

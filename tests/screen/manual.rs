@@ -1,4 +1,4 @@
-//! The manual's pictures and key table come from the real renderer and the real table.
+//! The manual's pictures, its animation and its key table come from the real renderer and the real table.
 //! `INSTA_UPDATE=always cargo test` rewrites them.
 
 use std::fs;
@@ -13,15 +13,18 @@ use slurmfrag::{
 };
 
 use crate::{
+    animation::Animation,
     rig::{BUSY, Rig, demo},
-    support::{in_project, keep_current},
+    support::{assert_has, in_project, keep_current},
     svg::{DARK, LIGHT, picture},
 };
 
-#[test]
-fn the_pictures_are_current() {
+/// A dashboard on the demo that has been open for five minutes, and has two days of log.
+fn dashboard() -> Rig {
     let mut collector = Collector::default();
-    (0..96).for_each(|back| collector.add(&Analysis::new(demo(BUSY - back * 1800)), 1800.0));
+    for back in 0..96 {
+        collector.add(&Analysis::new(demo(BUSY - back * 1800)), 1800.0);
+    }
     let series = collector
         .finish()
         .tracks
@@ -29,9 +32,9 @@ fn the_pictures_are_current() {
         .map(|(partition, track)| (partition, track.series))
         .collect();
     let mut rig = Rig::new(demo(BUSY - 15 * 20));
-    (0..20)
-        .rev()
-        .for_each(|back| _ = rig.poll(demo(BUSY - back * 15)));
+    for back in (0..20).rev() {
+        rig.poll(demo(BUSY - back * 15));
+    }
     // This takes down the banners of the jobs that have started meanwhile.
     rig.press("\x1b");
     rig.send(Event::LogRead(Some(Logged {
@@ -39,6 +42,12 @@ fn the_pictures_are_current() {
         series,
         ..Logged::default()
     })));
+    rig
+}
+
+#[test]
+fn the_pictures_are_current() {
+    let mut rig = dashboard();
     for (name, (width, height), keys, theme) in [
         ("nodes", (160, 45), "", DARK),
         ("jobs", (160, 28), "3", DARK),
@@ -62,6 +71,73 @@ fn the_pictures_are_current() {
             &picture(&buffer, &theme),
         );
     }
+}
+
+/// One step of the README's animation.
+struct Step {
+    /// The keys to press. Each part gets a short frame of its own, as if it were being typed.
+    keys: &'static [&'static str],
+    caption: &'static str,
+    /// What the screen must then show, so that the caption stays true.
+    shows: &'static str,
+}
+
+const TYPING_MILLISECONDS: u32 = 450;
+const READING_MILLISECONDS: u32 = 4000;
+
+const TOUR: [Step; 6] = [
+    Step {
+        keys: &[""],
+        caption: "Which idle GPUs can a job really get?",
+        shows: "idle GPUs are usable",
+    },
+    Step {
+        keys: &[
+            "f",
+            "--gres=gpu:h100:4",
+            " -c 64",
+            " --mem=600G",
+            " -t 5:00:00",
+        ],
+        caption: "f: would my job start now? If not, what would?",
+        shows: "start now",
+    },
+    Step {
+        keys: &["\x1b7", "↓↓", "↓↓", "↓↓", "↓"],
+        caption: "7: why does my job wait, and when will it start?",
+        shows: "Cause",
+    },
+    Step {
+        keys: &["3"],
+        caption: "3: which jobs strand GPUs?",
+        shows: "strands",
+    },
+    Step {
+        keys: &["6"],
+        caption: "6: when do GPUs come free?",
+        shows: "h100-01",
+    },
+    Step {
+        keys: &["2"],
+        caption: "2: the whole partition at a glance",
+        shows: "h100-01",
+    },
+];
+
+#[test]
+fn the_animation_is_current() {
+    let mut rig = dashboard();
+    rig.resize(124, 36);
+    let mut animation = Animation::new(DARK);
+    for step in TOUR {
+        let (last, earlier) = step.keys.split_last().unwrap();
+        for keys in earlier {
+            animation.show(rig.press(keys).buffer(), step.caption, TYPING_MILLISECONDS);
+        }
+        animation.show(rig.press(last).buffer(), step.caption, READING_MILLISECONDS);
+        assert_has(&rig.screen(), &[step.shows]);
+    }
+    keep_current("assets/pictures/tour.svg", &animation.to_svg());
 }
 
 #[test]

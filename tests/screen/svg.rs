@@ -1,7 +1,5 @@
 //! The renderer's cells as a picture.
 
-use std::fmt::Write;
-
 use ratatui::{
     buffer::{Buffer, Cell},
     style::{Color, Modifier},
@@ -76,64 +74,79 @@ fn shape(symbol: &str, x: usize, y: usize, cells: usize, ink: &str) -> Option<St
     ))
 }
 
-pub fn picture(buffer: &Buffer, theme: &Theme) -> String {
-    let (width, height) = (
-        usize::from(buffer.area.width) * WIDTH,
-        usize::from(buffer.area.height) * HEIGHT,
-    );
-    let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"-8 -8 {0} {1}\" width=\"{0}\" font-size=\"15\" \
+/// Wraps `content` in an SVG with the theme's background, as large as so many cells.
+pub fn framed(content: &str, columns: u16, rows: u16, theme: &Theme) -> String {
+    let width = usize::from(columns) * WIDTH + 16;
+    let height = usize::from(rows) * HEIGHT + 16;
+    let paper = theme.paper;
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"-8 -8 {width} {height}\" width=\"{width}\" font-size=\"15\" \
          font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\">\n\
-         <rect x=\"-8\" y=\"-8\" width=\"{0}\" height=\"{1}\" rx=\"8\" fill=\"{2}\"/>\n",
-        width + 16,
-        height + 16,
-        theme.paper
-    );
-    let is_word = |cell: &Cell| cell.symbol() != " " && shape(cell.symbol(), 0, 0, 1, "").is_none();
+         <rect x=\"-8\" y=\"-8\" width=\"{width}\" height=\"{height}\" rx=\"8\" fill=\"{paper}\"/>\n\
+         {content}</svg>\n"
+    )
+}
+
+fn is_text(cell: &Cell) -> bool {
+    cell.symbol() != " " && shape(cell.symbol(), 0, 0, 1, "").is_none()
+}
+
+/// Each letter is placed by itself, so that the columns hold in any font.
+fn text(run: &[Cell], x: usize, y: usize, ink: &str) -> String {
+    let places: Vec<String> = (0..run.len())
+        .map(|cell| (x + cell * WIDTH).to_string())
+        .collect();
+    let places = places.join(" ");
+    let letters: String = run.iter().map(Cell::symbol).collect();
+    let letters = letters
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
+    let bold = if run[0].modifier.contains(Modifier::BOLD) {
+        r#" font-weight="bold""#
+    } else {
+        ""
+    };
+    let baseline = y + 14;
+    format!(r#"<text x="{places}" y="{baseline}" fill="{ink}"{bold}>{letters}</text>"#)
+}
+
+fn row(cells: &[Cell], y: usize, theme: &Theme) -> String {
     let joins =
-        |a: &Cell, b: &Cell| a.style() == b.style() && (a == b || (is_word(a) && is_word(b)));
-    for (row, cells) in buffer.content.chunks(buffer.area.width.into()).enumerate() {
-        let (mut x, y) = (0, row * HEIGHT);
-        for run in cells.chunk_by(joins) {
-            let (mut ink, first) = (theme.of(run[0].fg), &run[0]);
-            let mut paper = (first.bg != Color::Reset).then(|| theme.of(first.bg));
-            if first.modifier.contains(Modifier::REVERSED) {
-                paper = Some(std::mem::replace(&mut ink, theme.paper.into()));
-            }
-            if let Some(paper) = paper {
-                let width = run.len() * WIDTH;
-                write!(
-                    svg,
-                    r#"<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" fill="{paper}"/>"#
-                )
-                .unwrap();
-            }
-            if is_word(first) {
-                let places: Vec<String> = (0..run.len())
-                    .map(|cell| (x + cell * WIDTH).to_string())
-                    .collect();
-                let text: String = run.iter().map(Cell::symbol).collect();
-                let text = text
-                    .replace('&', "&amp;")
-                    .replace('<', "&lt;")
-                    .replace('>', "&gt;");
-                let bold = if first.modifier.contains(Modifier::BOLD) {
-                    r#" font-weight="bold""#
-                } else {
-                    ""
-                };
-                write!(
-                    svg,
-                    r#"<text x="{}" y="{}" fill="{ink}"{bold}>{text}</text>"#,
-                    places.join(" "),
-                    y + 14
-                )
-                .unwrap();
-            }
-            svg.extend(shape(first.symbol(), x, y, run.len(), &ink));
-            x += run.len() * WIDTH;
+        |a: &Cell, b: &Cell| a.style() == b.style() && (a == b || (is_text(a) && is_text(b)));
+    let mut svg = String::new();
+    let mut x = 0;
+    for run in cells.chunk_by(joins) {
+        let first = &run[0];
+        let width = run.len() * WIDTH;
+        let mut ink = theme.of(first.fg);
+        let mut paper = (first.bg != Color::Reset).then(|| theme.of(first.bg));
+        if first.modifier.contains(Modifier::REVERSED) {
+            paper = Some(std::mem::replace(&mut ink, theme.paper.into()));
         }
-        svg.push('\n');
+        if let Some(paper) = paper {
+            svg += &format!(
+                r#"<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" fill="{paper}"/>"#
+            );
+        }
+        if is_text(first) {
+            svg += &text(run, x, y, &ink);
+        }
+        svg.extend(shape(first.symbol(), x, y, run.len(), &ink));
+        x += width;
     }
-    svg + "</svg>\n"
+    svg
+}
+
+/// The SVG elements of each row of `buffer`.
+pub fn rows(buffer: &Buffer, theme: &Theme) -> Vec<String> {
+    let rows = buffer.content.chunks(buffer.area.width.into());
+    rows.enumerate()
+        .map(|(index, cells)| row(cells, index * HEIGHT, theme))
+        .collect()
+}
+
+pub fn picture(buffer: &Buffer, theme: &Theme) -> String {
+    let content = rows(buffer, theme).join("\n") + "\n";
+    framed(&content, buffer.area.width, buffer.area.height, theme)
 }

@@ -21,12 +21,12 @@ pub fn in_project(path: &str) -> PathBuf {
 #[track_caller]
 pub fn keep_current(path: &str, wanted: &str) {
     let file = in_project(path);
-    if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        fs::write(&file, wanted).unwrap();
+    if fs::read_to_string(&file).is_ok_and(|found| found == wanted) {
+        return;
     }
-    let is_current = fs::read_to_string(&file).is_ok_and(|found| found == wanted);
     assert!(
-        is_current,
+        env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always"),
         "{path} is stale; run `INSTA_UPDATE=always cargo test`"
     );
+    fs::write(&file, wanted).unwrap();
 }
