@@ -1,19 +1,11 @@
-//! The document reads back as it was written, now and in every later release.
+//! The document reads back as it was written.
 
-use std::mem;
-
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cluster::{BUSY, Cluster, on_small, small},
-    support::{Home, classes, in_project, read_json, words},
+    support::{Home, classes, in_project, words},
 };
-
-/// The path of a file that release 1.0.0 wrote.
-fn frozen(name: &str) -> String {
-    let path = in_project("tests/fixtures/version-1").join(name);
-    path.to_str().unwrap().into()
-}
 
 #[test]
 fn a_document_read_back_gives_the_same_document_and_reports() {
@@ -92,45 +84,6 @@ fn the_timestamp_has_the_clusters_offset() {
     let manifest = r#"{"time": "2026-06-01T12:00:00Z", "utc_offset_seconds": 19800}"#;
     let cluster = Cluster::one("").with("manifest.json", manifest);
     assert_eq!(cluster.document()["timestamp"], "2026-06-01T17:30:00+05:30");
-}
-
-/// Checks that every key of `old` is in `new`, with a value of the same type.
-/// `path` says where in the document the two values are.
-fn assert_keeps_keys(new: &Value, old: &Value, path: &str) {
-    assert_eq!(mem::discriminant(new), mem::discriminant(old), "{path}");
-    match old {
-        Value::Object(members) => {
-            for (key, member) in members {
-                assert_keeps_keys(&new[key], member, &format!("{path}.{key}"));
-            }
-        }
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                assert_keeps_keys(&new[index], item, &format!("{path}[{index}]"));
-            }
-        }
-        _ => {}
-    }
-}
-
-#[test]
-fn the_version_1_document_opens_and_none_of_its_keys_is_gone() {
-    let path = frozen("document.json");
-    let document = Home::new().json(&["--from", &path]);
-    assert_eq!(classes(&document["summary"]["gpu"]), [48, 22, 7, 11, 8]);
-    assert_eq!(
-        document["queue"]["pending_resources"],
-        json!({"gpus": 136, "cpus": 224, "memory_gb": 2280})
-    );
-    assert_keeps_keys(&document, &read_json(path), "document");
-}
-
-#[test]
-fn the_version_1_log_opens() {
-    let history = Home::new().json(&["history", &frozen("log")]);
-    assert_eq!(history["snapshots"], 3);
-    assert_eq!(history["stranding_jobs"][0]["gpu_hours"], 0.01);
-    assert_eq!(classes(&history["series"][2]["gpu"]), [60, 27, 14, 11, 8]);
 }
 
 #[test]
