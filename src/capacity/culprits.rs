@@ -6,7 +6,7 @@
 //! The node list and the queue are read moments apart, and PrivateData hides jobs, so a node may
 //! hold more than its listed jobs do. What no listed job holds is nobody's fault.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{
     node::{Capacity, Lack},
@@ -118,7 +118,7 @@ impl Blame {
 
     /// The jobs that strand GPUs on any of `nodes`, worst first.
     pub(super) fn on_nodes(&self, nodes: &[NodeIndex]) -> Vec<Culprit> {
-        let mut by_job = HashMap::new();
+        let mut by_job = HashMap::default();
         for &node in nodes {
             add_by_job(&mut by_job, self.all_on_node(node));
         }

@@ -9,13 +9,11 @@ use serde::Serialize;
 
 use super::{
     fitting::{self, Piece},
+    job_kinds::{JobKind, JobKinds},
     need::{IdleResources, PerNodeNeed},
     nodes::NodeCapacities,
 };
-use crate::{
-    cluster::{Cluster, PartitionIndex},
-    model::Job,
-};
+use crate::cluster::{Cluster, PartitionIndex};
 
 /// Which jobs the figure is averaged over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -38,20 +36,17 @@ impl Fragmentation {
     pub(super) fn new(
         cluster: &Cluster,
         capacities: &NodeCapacities,
+        jobs: &JobKinds,
         partition: Option<PartitionIndex>,
-        most_gpus_on_a_node: u64,
     ) -> Option<Self> {
-        let pending = cluster.pending_in(partition).iter();
-        let waiting = pending
-            .map(|&job| cluster.job(job))
-            .filter(|job| job.waits_for_resources());
+        let most_gpus_on_a_node = capacities.most_gpus_on_one_of(cluster.nodes_of(partition));
+        let pending = jobs.of_each(cluster.pending_in(partition));
+        let waiting = pending.filter(|job| job.waits_for_resources);
         let mut needs = needs_of(waiting, most_gpus_on_a_node);
         let mut basis = Basis::Waiting;
         if needs.is_empty() {
-            let started = cluster.started_in(partition).iter();
-            let running = started
-                .map(|&job| cluster.job(job))
-                .filter(|job| job.is_running());
+            let started = jobs.of_each(cluster.started_in(partition));
+            let running = started.filter(|job| job.is_running);
             needs = needs_of(running, most_gpus_on_a_node);
             basis = Basis::Running;
         }
@@ -73,18 +68,18 @@ impl Fragmentation {
 /// The need of each of `jobs`. An array counts as one job. Where there are GPUs, only jobs with
 /// GPUs count.
 fn needs_of<'a>(
-    jobs: impl Iterator<Item = &'a Job>,
+    jobs: impl Iterator<Item = &'a JobKind>,
     most_gpus_on_a_node: u64,
 ) -> Vec<PerNodeNeed<'a>> {
     let mut counted_arrays = HashSet::new();
     let mut needs = Vec::new();
     for job in jobs {
-        let need = PerNodeNeed::of(job, most_gpus_on_a_node);
+        let need = job.need(most_gpus_on_a_node);
         if most_gpus_on_a_node > 0 && need.gpus == 0 {
             continue;
         }
-        if let Some(array) = &job.array {
-            let is_first_of_array = counted_arrays.insert(array.job_id);
+        if let Some(array_id) = job.array_id {
+            let is_first_of_array = counted_arrays.insert(array_id);
             if !is_first_of_array {
                 continue;
             }

@@ -4,12 +4,12 @@
 //! the first nodes with room. This goes by counts alone and ignores backfill's plan, so that it
 //! stays cheap and does not depend on who is looking.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    job_kinds::{Hindrance, JobKinds},
     need::{IdleResources, PerNodeNeed},
     nodes::NodeCapacities,
 };
@@ -35,6 +35,7 @@ impl IdleCauses {
     pub(super) fn new(
         cluster: &Cluster,
         capacities: &NodeCapacities,
+        jobs: &JobKinds,
         partition: Option<PartitionIndex>,
     ) -> Option<Self> {
         let snapshot = &cluster.snapshot;
@@ -49,16 +50,14 @@ impl IdleCauses {
         if gpus.nodes.is_empty() {
             return Some(causes);
         }
+        for (&index, members) in &mut gpus.partitions {
+            let mut waiting = jobs.of_each(cluster.pending_in(Some(index)));
+            members.has_unmet_demand =
+                waiting.any(|job| job.kept_from_gpus_by == Some(Hindrance::Room));
+        }
         for &index in cluster.pending_in(partition) {
-            let job = cluster.job(index);
-            // A job with a reservation waits for the reserved GPUs, which are not usable ones.
-            if job.gpus() == 0 || job.reservation.is_some() {
-                continue;
-            }
-            if job.is_planned_by_backfill() {
-                gpus.note_unmet_demand(job);
-            } else if job.waits_for_limit() {
-                causes.limits += gpus.give_to(job);
+            if jobs.get(index).kept_from_gpus_by == Some(Hindrance::Limit) {
+                causes.limits += gpus.give_to(cluster.job(index));
             }
         }
         causes.shape = gpus.left_with_unmet_demand();
@@ -126,10 +125,13 @@ impl<'a> UsableGpus<'a> {
                 });
             }
         }
-        let mut partitions = HashMap::new();
+        let mut partitions = HashMap::default();
         for (index, partition) in cluster.partitions() {
             if partition.state.is_open() && scope.is_none_or(|only| only == index) {
-                partitions.insert(index, Members::new(cluster, index, &nodes));
+                partitions.insert(
+                    index,
+                    Members::new(cluster.nodes_of(Some(index)), capacities, &nodes),
+                );
             }
         }
         Self {
@@ -137,19 +139,21 @@ impl<'a> UsableGpus<'a> {
             scope,
             nodes,
             partitions,
-            skipped: HashMap::new(),
+            skipped: HashMap::default(),
+        }
+    }
+
+    /// The partitions of this scope that `job` waits in.
+    fn partitions_of(&self, job: &Job) -> Vec<PartitionIndex> {
+        match self.scope {
+            // The job is in this partition's queue, however many others it lists.
+            Some(only) => vec![only],
+            None => self.cluster.partitions_of(job).collect(),
         }
     }
 
     fn note_unmet_demand(&mut self, job: &Job) {
-        if let Some(only) = self.scope {
-            // The job is in this partition's queue, however many others it lists.
-            self.partitions
-                .entry(only)
-                .and_modify(|members| members.has_unmet_demand = true);
-            return;
-        }
-        for partition in self.cluster.partitions_of(job) {
+        for partition in self.partitions_of(job) {
             if let Some(members) = self.partitions.get_mut(&partition) {
                 members.has_unmet_demand = true;
             }
@@ -161,7 +165,7 @@ impl<'a> UsableGpus<'a> {
         let throttle = job.array.as_ref().and_then(|array| array.throttle);
         let mut tasks_left = job.count().min(throttle.map_or(u64::MAX, u64::from));
         let mut taken = 0;
-        for partition in self.cluster.partitions_of(job) {
+        for partition in self.partitions_of(job) {
             while tasks_left > 0
                 && let Some(gpus) = self.place_task(job, partition)
             {
@@ -248,13 +252,16 @@ impl<'a> UsableGpus<'a> {
 }
 
 impl Members {
-    /// `usable` must be in the order of the nodes' indexes.
-    fn new(cluster: &Cluster, partition: PartitionIndex, usable: &[UsableNode]) -> Self {
-        let mut members = Self::default();
-        for &index in cluster.nodes_of(Some(partition)) {
-            let gpus = cluster.node(index).gpu_count();
-            members.most_gpus_on_a_node = members.most_gpus_on_a_node.max(gpus);
-            if let Ok(position) = usable.binary_search_by_key(&index, |node| node.index) {
+    /// Both `nodes` and `usable` must be in the order of the nodes' indexes.
+    fn new(nodes: &[NodeIndex], capacities: &NodeCapacities, usable: &[UsableNode]) -> Self {
+        let mut members = Self {
+            most_gpus_on_a_node: capacities.most_gpus_on_one_of(nodes),
+            ..Self::default()
+        };
+        let mut unseen = nodes.iter().peekable();
+        for (position, node) in usable.iter().enumerate() {
+            while unseen.next_if(|&&member| member < node.index).is_some() {}
+            if unseen.peek() == Some(&&node.index) {
                 members.nodes.push(position);
             }
         }

@@ -8,6 +8,7 @@ mod culprits;
 mod fitting;
 mod fragmentation;
 mod idle_causes;
+mod job_kinds;
 mod ladder;
 mod need;
 mod node;

@@ -2,6 +2,48 @@
 
 use crate::model::{Job, Mebibytes, Name, Node, Per};
 
+/// What one task of a job asks for over all its nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct JobSize {
+    pub gpus: u64,
+    cpus: u32,
+    memory: Mebibytes,
+    listed_nodes: u32,
+    /// Slurm's node count for a pending job can ignore GPUs that were not asked for per node.
+    may_spread: bool,
+    exclusive: bool,
+}
+
+impl JobSize {
+    pub fn of(job: &Job) -> Self {
+        let mut gpu_requests = job.gres.iter().filter(|request| request.is_gpu());
+        Self {
+            gpus: job.gpus(),
+            cpus: job.cpus,
+            memory: job.memory(),
+            listed_nodes: job.node_count.max(1),
+            may_spread: gpu_requests.any(|request| request.per != Per::Node),
+            exclusive: job.exclusive,
+        }
+    }
+
+    pub fn per_node(self, model: Option<&Name>, most_gpus_on_a_node: u64) -> PerNodeNeed<'_> {
+        let listed_nodes = u64::from(self.listed_nodes);
+        let nodes = if self.may_spread {
+            listed_nodes.max(self.gpus.div_ceil(most_gpus_on_a_node.max(1)))
+        } else {
+            listed_nodes
+        };
+        PerNodeNeed {
+            gpus: self.gpus.div_ceil(nodes),
+            model,
+            cpus: u64::from(self.cpus).div_ceil(nodes),
+            memory: Mebibytes(self.memory.0 / listed_nodes),
+            exclusive: self.exclusive,
+        }
+    }
+}
+
 /// What a job needs on each of its nodes, if it is spread evenly.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PerNodeNeed<'a> {
@@ -16,25 +58,7 @@ pub struct PerNodeNeed<'a> {
 impl<'a> PerNodeNeed<'a> {
     /// The need of `job` in a partition whose largest node has `most_gpus_on_a_node`.
     pub fn of(job: &'a Job, most_gpus_on_a_node: u64) -> Self {
-        let gpus = job.gpus();
-        let listed_nodes = u64::from(job.node_count.max(1));
-        // Slurm's node count for a pending job can ignore GPUs that were not asked for per node.
-        let may_spread = job
-            .gres
-            .iter()
-            .any(|request| request.is_gpu() && request.per != Per::Node);
-        let nodes = if may_spread {
-            listed_nodes.max(gpus.div_ceil(most_gpus_on_a_node.max(1)))
-        } else {
-            listed_nodes
-        };
-        Self {
-            gpus: gpus.div_ceil(nodes),
-            model: job.gpu_model(),
-            cpus: u64::from(job.cpus).div_ceil(nodes),
-            memory: Mebibytes(job.memory().0 / listed_nodes),
-            exclusive: job.exclusive,
-        }
+        JobSize::of(job).per_node(job.gpu_model(), most_gpus_on_a_node)
     }
 
     pub fn fits(&self, idle: &IdleResources) -> bool {

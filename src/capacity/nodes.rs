@@ -75,6 +75,11 @@ impl NodeCapacities {
         }
     }
 
+    pub fn most_gpus_on_one_of(&self, nodes: &[NodeIndex]) -> u64 {
+        let gpus = |&node| self.in_open_partition[node].gpu.total();
+        nodes.iter().map(gpus).max().unwrap_or(0)
+    }
+
     /// The classes of `node` as they count in `partition`, or in the whole cluster for `None`.
     pub fn get(
         &self,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::job_kinds::JobKinds;
 use crate::{
     cluster::{Cluster, Demand, JobIndex, PartitionIndex},
     model::Name,
@@ -24,25 +25,25 @@ pub struct Queue {
 
 impl Queue {
     /// `None` when the jobs are unknown.
-    pub(super) fn new(cluster: &Cluster, partition: Option<PartitionIndex>) -> Option<Self> {
+    pub(super) fn new(
+        cluster: &Cluster,
+        jobs: &JobKinds,
+        partition: Option<PartitionIndex>,
+    ) -> Option<Self> {
         cluster.snapshot.jobs.as_ref()?;
         let mut queue = Self {
             started: cluster.started_in(partition).to_vec(),
             pending: cluster.pending_in(partition).to_vec(),
             ..Self::default()
         };
-        for &index in &queue.started {
-            if cluster.job(index).is_running() {
-                queue.running_jobs += 1;
-            }
+        for job in jobs.of_each(&queue.started) {
+            queue.running_jobs += u64::from(job.is_running);
         }
-        for &index in &queue.pending {
-            let job = cluster.job(index);
-            let demand = Demand::of(job);
-            queue.pending_jobs += demand.jobs;
-            *queue.by_reason.entry(job.reason_code().into()).or_default() += demand;
-            if job.waits_for_resources() {
-                queue.demand += demand;
+        for job in jobs.of_each(&queue.pending) {
+            queue.pending_jobs += job.demand.jobs;
+            *queue.by_reason.entry(job.reason.clone()).or_default() += job.demand;
+            if job.waits_for_resources {
+                queue.demand += job.demand;
             }
         }
         Some(queue)

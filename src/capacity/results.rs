@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::{culprits::Blame, node::Capacity, nodes::NodeCapacities, scope::Scope};
+use super::{
+    culprits::Blame, job_kinds::JobKinds, node::Capacity, nodes::NodeCapacities, scope::Scope,
+};
 use crate::cluster::{Cluster, NodeIndex, PartitionIndex};
 
 /// The capacity figures of one [`Cluster`], which every method must be given again. The costlier
@@ -10,6 +12,7 @@ use crate::cluster::{Cluster, NodeIndex, PartitionIndex};
 #[derive(Debug)]
 pub struct ClusterCapacity {
     nodes: NodeCapacities,
+    jobs: OnceLock<JobKinds>,
     blame: OnceLock<Blame>,
     whole_cluster: OnceLock<Scope>,
     partitions: Vec<OnceLock<Scope>>,
@@ -19,6 +22,7 @@ impl ClusterCapacity {
     pub fn new(cluster: &Cluster) -> Self {
         Self {
             nodes: NodeCapacities::new(cluster),
+            jobs: OnceLock::new(),
             blame: OnceLock::new(),
             whole_cluster: OnceLock::new(),
             partitions: cluster.partitions().map(|_| OnceLock::new()).collect(),
@@ -41,7 +45,10 @@ impl ClusterCapacity {
             Some(index) => &self.partitions[index.position()],
             None => &self.whole_cluster,
         };
-        scope.get_or_init(|| Scope::new(cluster, &self.nodes, self.blame(cluster), partition))
+        scope.get_or_init(|| {
+            let jobs = self.jobs.get_or_init(|| JobKinds::new(cluster));
+            Scope::new(cluster, &self.nodes, jobs, self.blame(cluster), partition)
+        })
     }
 
     /// Which jobs strand GPUs.

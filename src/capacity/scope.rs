@@ -6,6 +6,7 @@ use super::{
     culprits::{Blame, Culprit},
     fragmentation::Fragmentation,
     idle_causes::IdleCauses,
+    job_kinds::JobKinds,
     ladder::{Ladder, Largest},
     node::Capacity,
     nodes::NodeCapacities,
@@ -73,22 +74,22 @@ impl Scope {
     pub(super) fn new(
         cluster: &Cluster,
         capacities: &NodeCapacities,
+        jobs: &JobKinds,
         blame: &Blame,
         partition: Option<PartitionIndex>,
     ) -> Self {
         let rules = &cluster.snapshot.rules;
         let nodes = cluster.nodes_of(partition);
-        let gpu_counts = nodes.iter().map(|&node| cluster.node(node).gpu_count());
-        let most_gpus_on_a_node = gpu_counts.max().unwrap_or(0);
+        let most_gpus_on_a_node = capacities.most_gpus_on_one_of(nodes);
         let mut scope = Self {
             partition,
             name: partition.map(|index| cluster.partition(index).name.clone()),
             nodes: nodes.to_vec(),
             extras: vec![Tally::default(); rules.extras.len()],
             most_gpus_on_a_node,
-            queue: Queue::new(cluster, partition),
-            idle_causes: IdleCauses::new(cluster, capacities, partition),
-            fragmentation: Fragmentation::new(cluster, capacities, partition, most_gpus_on_a_node),
+            queue: Queue::new(cluster, jobs, partition),
+            idle_causes: IdleCauses::new(cluster, capacities, jobs, partition),
+            fragmentation: Fragmentation::new(cluster, capacities, jobs, partition),
             ..Self::default()
         };
         let mut models = BTreeMap::new();

@@ -5,7 +5,7 @@ use std::ops;
 use crate::model::{Job, Mebibytes};
 
 /// A number of jobs, with every array task counted, and their resources together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Demand {
     pub jobs: u64,
     pub gpus: u64,

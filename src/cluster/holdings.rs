@@ -57,6 +57,10 @@ pub(super) fn of_every_node(
         let node_count = u64::from(job.node_count).max(nodes.len() as u64).max(1);
         for NodeIndex(position) in nodes {
             let node = &snapshot.nodes[position];
+            // Most nodes have one or two jobs, and a list would otherwise start with room for four.
+            if holdings[position].is_empty() {
+                holdings[position].reserve_exact(1);
+            }
             holdings[position].push(Holding::even_share(index, job, node_count, node));
         }
     }

@@ -16,6 +16,13 @@ pub struct PartitionIndex(pub(super) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ReservationIndex(pub(super) usize);
 
+impl JobIndex {
+    /// The job's place in the snapshot's list, from 0.
+    pub fn position(self) -> usize {
+        self.0
+    }
+}
+
 impl PartitionIndex {
     /// The partition's place in Slurm's list, from 0.
     pub fn position(self) -> usize {

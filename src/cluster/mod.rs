@@ -9,7 +9,9 @@ mod queue_order;
 mod reserved;
 mod unavailable;
 
-use std::{collections::HashMap, sync::OnceLock};
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashMapExt};
 
 pub use demand::Demand;
 pub use holdings::Holding;

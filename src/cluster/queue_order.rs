@@ -1,6 +1,8 @@
 //! The order in which the scheduler tries the pending jobs.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
 
 use super::index::JobIndex;
 use crate::model::Snapshot;

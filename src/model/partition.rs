@@ -1,7 +1,6 @@
 //! A partition as Slurm reports it.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -155,7 +154,7 @@ impl Partition {
 
     /// The partitions that `nodes` belong to, in the order first met. Only their names are filled in.
     pub fn named_by(nodes: &[Node]) -> Vec<Self> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut partitions = Vec::new();
         for name in nodes.iter().flat_map(|node| &node.partitions) {
             if seen.insert(name) {
