@@ -1,6 +1,6 @@
 //! What it costs to keep a log, to sum it up and to replay it.
 
-use std::{fs, time::Duration};
+use std::{fs, sync::Arc, time::Duration};
 
 use slurmfrag::{analysis::Analysis, history::Logger};
 
@@ -40,7 +40,8 @@ fn logged(cluster: Cluster, days: u32) -> Home {
         let mut analysis = Analysis::new(snapshot);
         for step in 0..SNAPSHOTS_PER_WORKLOAD {
             let number = workload * SNAPSHOTS_PER_WORKLOAD + step;
-            analysis.cluster.snapshot.taken = first_taken.plus((number * INTERVAL_SECONDS).into());
+            let snapshot = &mut Arc::get_mut(&mut analysis.cluster).unwrap().snapshot;
+            snapshot.taken = first_taken.plus((number * INTERVAL_SECONDS).into());
             logger.write(&analysis, analysis.whole()).unwrap();
         }
     }

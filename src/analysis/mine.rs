@@ -3,11 +3,13 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashSet},
+    ops::Deref,
+    sync::Arc,
 };
 
 use super::{efficiency::Efficiency, owner::Analysis, recorded_jobs, why::Why};
 use crate::{
-    cluster::JobIndex,
+    cluster::{Cluster, JobIndex},
     model::{Job, JobHistory, JobId, JobOutcome, Snapshot, Time},
 };
 
@@ -86,17 +88,35 @@ impl Tasks {
     }
 }
 
+/// A job, which is copied only if it has left the queue. One user may have thousands.
+#[derive(Clone, Debug)]
+pub enum JobRef {
+    Queued(Arc<Cluster>, JobIndex),
+    Ended(Box<Job>),
+}
+
+impl Deref for JobRef {
+    type Target = Job;
+
+    fn deref(&self) -> &Job {
+        match self {
+            Self::Queued(cluster, index) => cluster.job(*index),
+            Self::Ended(job) => job,
+        }
+    }
+}
+
 /// One of the viewer's jobs, or a whole array.
 #[derive(Clone, Debug)]
 pub struct MyJob {
     /// For an array: its waiting tasks, or else a running one, or else the one that ended last.
-    pub job: Job,
+    pub job: JobRef,
     /// Where `job` is in the queue, unless it has ended.
     pub row: Option<JobIndex>,
     /// Only for an array.
     pub tasks: Option<Tasks>,
     /// The array's task that failed last.
-    pub failed_task: Option<Job>,
+    pub failed_task: Option<JobRef>,
     /// When it, or the last of the tasks that run now, reaches its time limit. `None` if none runs.
     pub runs_until: Option<Time>,
     /// Only with a history, for a job or an array that has ended.
@@ -148,7 +168,21 @@ struct Member<'a> {
     row: Option<JobIndex>,
 }
 
-fn my_job(members: &[Member], ended: &EndedJobs, history: Option<&JobHistory>) -> Option<MyJob> {
+impl Member<'_> {
+    fn job_ref(self, cluster: &Arc<Cluster>) -> JobRef {
+        match self.row {
+            Some(index) => JobRef::Queued(cluster.clone(), index),
+            None => JobRef::Ended(Box::new(self.job.clone())),
+        }
+    }
+}
+
+fn my_job(
+    cluster: &Arc<Cluster>,
+    members: &[Member],
+    ended: &EndedJobs,
+    history: Option<&JobHistory>,
+) -> Option<MyJob> {
     let standing = |member: &&Member| {
         (
             member.job.is_pending(),
@@ -156,14 +190,15 @@ fn my_job(members: &[Member], ended: &EndedJobs, history: Option<&JobHistory>) -
             member.job.ended_at(),
         )
     };
-    let Member { job, row } = *members.iter().max_by_key(standing)?;
+    let shown = *members.iter().max_by_key(standing)?;
+    let Member { job, row } = shown;
     let started = members
         .iter()
         .filter(|member| member.row.is_some() && !member.job.is_pending());
     let ends = started.map(|member| member.job.end().unwrap_or(Time::NEVER));
     let mut my_job = MyJob {
         runs_until: ends.max(),
-        job: job.clone(),
+        job: shown.job_ref(cluster),
         row,
         tasks: None,
         failed_task: None,
@@ -184,8 +219,10 @@ fn my_job(members: &[Member], ended: &EndedJobs, history: Option<&JobHistory>) -
         let is_unstarted = tasks.total() == tasks.waiting && jobs.clone().any(has_first);
         tasks.are_all_known = was_watched || is_unstarted;
         my_job.tasks = Some(tasks);
-        let failed = jobs.filter(|task| task.outcome().is_some_and(JobOutcome::is_failure));
-        my_job.failed_task = failed.max_by_key(|task| task.ended_at()).cloned();
+        let has_failed = |task: &&Member| task.job.outcome().is_some_and(JobOutcome::is_failure);
+        let failed = members.iter().filter(has_failed);
+        let last_failed = failed.max_by_key(|task| task.job.ended_at());
+        my_job.failed_task = last_failed.map(|task| task.job_ref(cluster));
     }
     Some(my_job)
 }
@@ -210,28 +247,22 @@ pub fn jobs(analysis: &Analysis, ended: &EndedJobs) -> Vec<MyJob> {
     let recorded = history
         .map(|history| only_in(history, &cluster.snapshot, ended))
         .unwrap_or_default();
-    let mut families: BTreeMap<u32, Vec<Member>> = BTreeMap::new();
-    for (index, job) in cluster
-        .jobs()
-        .filter(|(_, job)| cluster.snapshot.is_mine(job))
-    {
-        let row = Some(index);
-        families
-            .entry(number(job))
-            .or_default()
-            .push(Member { job, row });
+    let mut members = Vec::new();
+    for (index, job) in cluster.jobs() {
+        if cluster.snapshot.is_mine(job) {
+            let row = Some(index);
+            members.push(Member { job, row });
+        }
     }
     for job in ended.by_id.values().chain(&recorded) {
-        families
-            .entry(number(job))
-            .or_default()
-            .push(Member { job, row: None });
+        members.push(Member { job, row: None });
     }
-    let mut jobs: Vec<MyJob> = families
-        .values()
-        .filter_map(|members| my_job(members, ended, history))
-        .collect();
-    jobs.sort_by_key(MyJob::rank);
+    members.sort_by_key(|member| number(member.job));
+    let mut jobs = Vec::with_capacity(members.len());
+    for family in members.chunk_by(|one, next| number(one.job) == number(next.job)) {
+        jobs.extend(my_job(cluster, family, ended, history));
+    }
+    jobs.sort_by_cached_key(MyJob::rank);
     jobs
 }
 

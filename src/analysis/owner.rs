@@ -1,6 +1,6 @@
 //! The owner of one snapshot and of all that is derived from it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::hindsight::Hindsight;
 use crate::{
@@ -18,12 +18,12 @@ use crate::{
 };
 
 /// A snapshot with its figures. The costlier figures are worked out when they are first asked
-/// for, and kept.
-#[derive(Debug)]
+/// for, and kept. A clone shares them all.
+#[derive(Clone, Debug)]
 pub struct Analysis {
-    pub cluster: Cluster,
-    capacity: ClusterCapacity,
-    plan: OnceLock<Plan>,
+    pub cluster: Arc<Cluster>,
+    capacity: Arc<ClusterCapacity>,
+    plan: Arc<OnceLock<Plan>>,
     pub hindsight: Hindsight,
 }
 
@@ -31,9 +31,9 @@ impl Analysis {
     pub fn new(snapshot: Snapshot) -> Self {
         let cluster = Cluster::new(snapshot);
         Self {
-            capacity: ClusterCapacity::new(&cluster),
-            cluster,
-            plan: OnceLock::new(),
+            capacity: ClusterCapacity::new(&cluster).into(),
+            cluster: cluster.into(),
+            plan: Arc::default(),
             hindsight: Hindsight::NotAsked,
         }
     }

@@ -156,7 +156,14 @@ pub fn cause_and_start(
     analysis: &Analysis,
     job: JobIndex,
 ) -> (Option<Cause>, Option<PlannedStart>) {
-    let judgement = judgement(analysis, job);
+    // Without a policy, a job that the scheduler tries to place is over no limit.
+    let may_be_at_a_limit =
+        analysis.snapshot().policy.is_some() || !analysis.job(job).waits_for_resources();
+    let judgement = if may_be_at_a_limit {
+        judgement(analysis, job)
+    } else {
+        None
+    };
     (
         Cause::given(analysis, job, judgement.as_ref()),
         start_given(analysis, job, judgement.as_ref()),

@@ -101,6 +101,7 @@ impl<'a> NodeGres<'a> {
             }
         }
         node.gres = kinds.into_iter().map(|kind| kind.gres).collect();
+        node.gres.shrink_to_fit();
 
         let mut shared_gpus = 0u64;
         for share in self.shares(&node.gres) {

@@ -248,20 +248,13 @@ impl Task {
     }
 
     /// Publishes the last snapshot again, so that forecasts need not wait for the next poll.
-    async fn publish_hindsight(&mut self) {
-        let Some(last) = self.publish.borrow().analysis.clone() else {
-            return;
-        };
-        let hindsight = self.learner.hindsight.clone();
-        let analysing = on_parser_thread(move || {
-            let analysis = Analysis::new(last.snapshot().clone()).with_hindsight(hindsight);
-            analysis.warm();
-            Arc::new(analysis)
+    fn publish_hindsight(&self) {
+        self.publish.send_modify(|feed| {
+            if let Some(last) = &mut feed.analysis {
+                let hindsight = self.learner.hindsight.clone();
+                *last = Analysis::clone(last).with_hindsight(hindsight).into();
+            }
         });
-        let analysis = analysing.await;
-        self.publish
-            .send_modify(|feed| feed.analysis = Some(analysis));
-        self.simulate_backfill().await;
     }
 
     /// Waits until the pause is over, or until a refresh is granted.
@@ -273,7 +266,7 @@ impl Task {
                 Some(()) = self.refresh_requests.recv() => break,
                 is_news = self.learner.finished() => {
                     if is_news {
-                        self.publish_hindsight().await;
+                        self.publish_hindsight();
                     }
                 }
                 Some(()) = self.past_requests.recv() => {
@@ -313,8 +306,8 @@ impl Task {
             }
             let next_look = due.min(Instant::now() + interval_of(&self.source) / 2);
             tokio::select! {
-            () = sleep_until(next_look) => {}
-            Some(()) = self.refresh_requests.recv() => return self.source.invalidate_cache(),
+                () = sleep_until(next_look) => {}
+                Some(()) = self.refresh_requests.recv() => return self.source.invalidate_cache(),
             }
         }
     }
