@@ -4,7 +4,7 @@ use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{sync::watch, time::MissedTickBehavior};
 
-use super::{Context, Failure, Outcome, output::tell, past};
+use super::{Context, Failure, Outcome, output::tell};
 use crate::{
     analysis::{Analysis, Feed},
     cluster::NoSuchPartition,
@@ -168,7 +168,7 @@ async fn write(
     tell: &impl Fn(&str),
 ) -> (Logger, Result<Written, NotLogged>) {
     let (logger, pruned, written) = blocking(move || {
-        let pruned = logger.prune_if_due(now(), past::cache_dir().as_deref());
+        let pruned = logger.prune_if_due(now(), source::cache_dir().as_deref());
         let written = write_now(&logger, &analysis, partition.as_deref());
         (logger, pruned, written)
     })

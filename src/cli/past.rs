@@ -6,8 +6,6 @@ use std::{
     sync::Arc,
 };
 
-use etcetera::BaseStrategy;
-
 use super::{Context, Failure, args::Range, output::tell, period::Period, progress::DelayedBar};
 use crate::{
     analysis::Analysis,
@@ -15,7 +13,7 @@ use crate::{
     document::{ReadError, store},
     history::{Archive, Collector, LogReader, Track},
     model::{Origin, Snapshot, Time, text::suggestion},
-    source::{blocking, demo_at, now},
+    source::{blocking, cache_dir, demo_at, now},
 };
 
 const DEMO_STEP_SECONDS: i64 = 15 * 60;
@@ -224,10 +222,4 @@ fn warn(archive: &Archive) {
     if archive.queue_is_partial {
         tell("warning: the queue in this log is partial: PrivateData hid other users' jobs");
     }
-}
-
-/// The folder of the user's caches of logs. `None` for a user without a home.
-pub fn cache_dir() -> Option<PathBuf> {
-    let home = etcetera::choose_base_strategy().ok()?;
-    Some(home.cache_dir().join("slurmfrag"))
 }

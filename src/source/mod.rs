@@ -4,6 +4,7 @@ pub mod accounting;
 mod assemble;
 mod background;
 mod cache;
+mod cache_dir;
 mod capture;
 mod client;
 mod clock;
@@ -21,6 +22,7 @@ mod threads;
 mod url;
 mod usage_drift;
 
+pub use cache_dir::cache_dir;
 pub use clock::{now, start_clock_at};
 pub use data_source::Source;
 pub use demo::demo_at;

@@ -1,11 +1,8 @@
 //! How sacct is asked, with stand-ins for the commands of the small cluster.
 
-use std::{
-    fs,
-    os::unix::fs::MetadataExt,
-};
+use std::{fs, os::unix::fs::MetadataExt};
 
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::{civil::DateTime, tz::TimeZone};
 use serde_json::Value;
 use slurmfrag::config::{AccountingScope, SearchPath};
 

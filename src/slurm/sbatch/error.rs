@@ -61,7 +61,7 @@ pub(super) enum Fault {
     },
     /// A fault in a word after the script's name, which could also be meant for the script.
     #[error(
-        "{0}. To pass it to the script, write the line as for sbatch: fit sbatch SCRIPT ARGUMENTS"
+        "{0} (to pass it to the script, write the line as for sbatch: fit sbatch SCRIPT ARGUMENTS)"
     )]
     AfterScript(Box<Fault>),
     #[error(

@@ -9,8 +9,6 @@ use std::{
     time::Duration,
 };
 
-use etcetera::BaseStrategy;
-
 use super::{
     file,
     wanted::{MOST_JOBS, MOST_SECONDS},
@@ -19,6 +17,7 @@ use crate::{
     document::store,
     model::{JobHistory, Zone},
     slurm::sacct,
+    source::cache_dir::cache_dir,
 };
 
 /// Jobs that have only just ended are quicker to ask for again than to save.
@@ -35,10 +34,7 @@ impl Cache {
     pub fn of(key: impl Hash) -> Option<Self> {
         let mut hasher = DefaultHasher::new();
         (key, env::var_os("SLURM_CONF")).hash(&mut hasher);
-        let dir = etcetera::choose_base_strategy()
-            .ok()?
-            .cache_dir()
-            .join("slurmfrag/accounting");
+        let dir = cache_dir()?.join("accounting");
         let path = dir.join(format!("{:016x}.txt", hasher.finish()));
         Some(Self { dir, path })
     }
