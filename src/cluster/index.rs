@@ -23,6 +23,13 @@ impl JobIndex {
     }
 }
 
+impl NodeIndex {
+    /// Whether this node comes right after `other` in Slurm's list.
+    pub fn follows(self, other: Self) -> bool {
+        self.0 == other.0 + 1
+    }
+}
+
 impl PartitionIndex {
     /// The partition's place in Slurm's list, from 0.
     pub fn position(self) -> usize {

@@ -6,8 +6,8 @@ use super::{USER, clock::DAY, output, queue_format};
 use crate::{
     config::GresPatterns,
     model::{
-        GroupLimits, Job, License, Mebibytes, Node, Query, SchedulerStats, Snapshot, Time, Tres,
-        Usage, Zone, hostlist,
+        GroupLimits, Job, Mebibytes, Node, Query, SchedulerStats, Snapshot, Time, Tres, Usage,
+        Zone, hostlist,
     },
     slurm::{
         Parsed,
@@ -277,11 +277,11 @@ fn jobs_keep_within_the_limits_and_those_that_wait_for_one_are_over_it() {
                 is_over_qos,
                 "{job:?}"
             );
-            for (name, count) in License::counts_in(job.licenses().unwrap_or_default()) {
-                let license = policy.license(name).unwrap();
+            for wanted in job.license_counts() {
+                let license = policy.license(&wanted.name).unwrap();
                 assert!(license.used <= license.total);
                 assert_eq!(
-                    job.is_pending() && count > license.free,
+                    job.is_pending() && u64::from(wanted.count) > license.free,
                     job.reason_code() == "Licenses"
                 );
             }

@@ -293,6 +293,13 @@ impl Job {
         self.extras.as_ref()?.licenses.as_deref()
     }
 
+    /// How many of each license the job asks for. A list of alternatives, such as `a|b`, gives none:
+    /// Slurm does not say which one it took.
+    pub fn license_counts(&self) -> Vec<LicenseRequest> {
+        let parsed = self.licenses().and_then(LicenseRequest::parse_list);
+        parsed.unwrap_or_default()
+    }
+
     /// When it was picked for preemption.
     pub fn preempted(&self) -> Option<Time> {
         self.extras.as_ref()?.preempted
@@ -420,10 +427,7 @@ impl Job {
             reservation: self.reservation.clone(),
             account: self.account.clone(),
             qos: self.qos.clone(),
-            licenses: self
-                .licenses()
-                .and_then(LicenseRequest::parse_list)
-                .unwrap_or_default(),
+            licenses: self.license_counts(),
             ..Request::default()
         };
         if tasks > nodes {

@@ -152,12 +152,8 @@ fn too_scattered_in_brief(spread: &Spread, job: &Job) -> String {
     if spread.counts_suffice {
         return "no node has room for it".into();
     }
-    let unit = if job.gpus() == 0 {
-        "usable CPU"
-    } else {
-        "usable GPU"
-    };
-    format!("no node has {}", words::count(spread.needs_per_node, unit))
+    let unit = format!("usable {}", unit(job));
+    format!("no node has {}", words::count(spread.needs_per_node, &unit))
 }
 
 #[cfg(test)]

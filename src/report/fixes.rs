@@ -2,7 +2,7 @@
 
 use super::fit::{
     costs::{self, Change},
-    options::quoted,
+    options::{license_list, quoted},
 };
 use crate::{
     analysis::{Analysis, why::Why},
@@ -26,6 +26,12 @@ pub fn command(snapshot: &Snapshot, job: &Job, fix: &Fix) -> String {
         words.push(format!("{field}={value}"));
     }
     words.join(" ")
+}
+
+/// The command that lifts the hold on `job`, if its owner may do that.
+pub fn release_command(job: &Job) -> Option<String> {
+    let is_held_by_owner = job.is_pending() && job.reason_code() == "JobHeldUser";
+    is_held_by_owner.then(|| format!("scontrol release {}", quoted(&job_id(job))))
 }
 
 /// What taking `fix` costs.
@@ -81,6 +87,16 @@ fn changed_fields(
             "TresPerNode"
         };
         fields.push((field, tres_value(snapshot, gres)));
+    }
+    if let Some(cpus) = new.cpus_per_task
+        && new.cpus_per_task != old.cpus_per_task
+    {
+        // The job has one task on each node. `_update_job` takes its CPUs in all from `MinCPUsNode`.
+        fields.push(("CPUsPerTask", cpus.to_string()));
+        fields.push(("MinCPUsNode", cpus.to_string()));
+    }
+    if new.licenses != old.licenses {
+        fields.push(("Licenses", license_list(new).unwrap_or_default()));
     }
     match new.memory {
         _ if new.memory == old.memory => {}

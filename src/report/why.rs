@@ -131,16 +131,6 @@ pub fn blocks(analysis: &Analysis, why: &Why) -> Vec<Page> {
     }
     let mut first = vec![cause(analysis, why).unwrap_or_else(|| slurm_reason(job))];
     first.extend(all_fixes(analysis, why));
-    let verdict = why.judgement.as_ref().map(Judgement::verdict);
-    if why.fixes.is_empty() && verdict.is_some_and(|verdict| verdict != Verdict::Now) {
-        first.push(labelled(
-            "Fixes",
-            Line::of(
-                "no update starts it sooner; fit tries other sizes",
-                Tone::Dim,
-            ),
-        ));
-    }
     if analysis.hindsight.history().is_some() {
         first.extend(likely(analysis, why));
     }
@@ -187,7 +177,17 @@ fn likely(analysis: &Analysis, why: &Why) -> Page {
     page
 }
 
+/// What would start the job sooner, or that nothing would.
 fn all_fixes(analysis: &Analysis, why: &Why) -> Page {
+    if let Some(command) = fixes::release_command(analysis.job(why.job)) {
+        let line = Line::of(command, Tone::Good).dim("  # lifts the hold");
+        return vec![labelled("Fixes", line)];
+    }
+    let verdict = why.judgement.as_ref().map(Judgement::verdict);
+    if why.fixes.is_empty() && verdict.is_some_and(|verdict| verdict != Verdict::Now) {
+        let none = "no update starts it sooner; fit tries other sizes";
+        return vec![labelled("Fixes", Line::of(none, Tone::Dim))];
+    }
     let mut page = Page::new();
     for each in &why.fixes {
         let label = if page.is_empty() { "Fixes" } else { "" };

@@ -43,6 +43,8 @@ pub struct Doubts {
     pub priority: bool,
     /// Backfill, or its simulation, stops before it reaches the job.
     pub queue_depth: bool,
+    /// The job starts now, unless backfill keeps its nodes in a plan that it does not publish.
+    pub unpublished_plan: bool,
 }
 
 impl Judgement {

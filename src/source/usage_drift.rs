@@ -114,8 +114,8 @@ impl Tally {
             held.usage.submitted_jobs += job.count();
             if has_started {
                 held.add_started(job, since);
-                for (name, count) in License::counts_in(job.licenses().unwrap_or_default()) {
-                    *licenses.entry(name.into()).or_default() += count;
+                for license in job.license_counts() {
+                    *licenses.entry(license.name).or_default() += u64::from(license.count);
                 }
             }
         }

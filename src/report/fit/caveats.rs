@@ -8,6 +8,9 @@ pub fn caveat(caveat: &Caveat) -> String {
         Caveat::QueueMissing => "the queue is unknown, so a waiting job may be ahead",
         Caveat::QueueHidden => "PrivateData hides other users' jobs, which may be ahead",
         Caveat::QueueTooDeep => "the queue is deeper than backfill or its simulation here looks",
+        Caveat::UnpublishedPlan => {
+            "Slurm may keep these nodes for a waiting array or a job in several partitions, and shows only one plan of each"
+        }
         Caveat::QosLimits => "some of the job's QOS and account limits, or their use, cannot be seen",
         Caveat::LicensesUnknown => "how many licenses are free is unknown",
         Caveat::Preemption => {
@@ -25,9 +28,9 @@ pub fn caveat(caveat: &Caveat) -> String {
         Caveat::SubmitPlugin => "a job_submit plugin may change or refuse the request; `fit --ask-slurm` asks it",
         Caveat::Topology => "the network topology may rule out this choice of nodes",
         Caveat::Oversubscription => "jobs share CPUs here, and which of them share which is estimated",
-Caveat::CorePositions => "the job needs cores that go with its GPUs, or with none, and Slurm does not show which are idle",
-Caveat::TaskLayout => "Slurm lays out this mix of tasks, CPUs and GPUs in ways of its own, and may decide otherwise",
-Caveat::NodesHidden => "this Slurm does not list cloud nodes that are powered down, and the job may start on one",
+        Caveat::CorePositions => "the job needs cores that go with its GPUs, or with none, and Slurm does not show which are idle",
+        Caveat::TaskLayout => "Slurm lays out this mix of tasks, CPUs and GPUs in ways of its own, and may decide otherwise",
+        Caveat::NodesHidden => "this Slurm does not list cloud nodes that are powered down, and the job may start on one",
         Caveat::AccessUnknown(who) => {
             return format!("the partition is {who}, and your access is unknown");
         }

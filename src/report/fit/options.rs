@@ -109,7 +109,8 @@ fn exclusive_value(shares_with: SharesWith) -> &'static str {
     }
 }
 
-fn license_list(request: &Request) -> Option<String> {
+/// The licenses of `request` as `-L` takes them.
+pub fn license_list(request: &Request) -> Option<String> {
     let entries: Vec<String> = request
         .licenses
         .iter()

@@ -48,7 +48,11 @@ pub fn page(analysis: &Analysis, request: &Request, answer: &Answer) -> Page {
         page.push(Line::of("Caveat: ", Tone::Warn).plain(caveat(each)));
     }
     page.extend(what_the_nodes_lack(analysis, judgement));
-    page.extend(other_partitions(analysis, request, &answer.elsewhere));
+    let is_same_everywhere =
+        matches!(&judgement.outcome, Outcome::Rejected(rule) if rule.holds_in_every_partition());
+    if !is_same_everywhere {
+        page.extend(other_partitions(analysis, request, &answer.elsewhere));
+    }
     page
 }
 

@@ -8,6 +8,8 @@ use crate::{
     scheduling::{AtLimit, Claimant, Deadline, Fate, Judgement, Obstacle, Outcome, Rejection},
 };
 
+const MAX_RESERVATIONS_NAMED: usize = 5;
+
 /// `job 11 (big-run)`, `a task of job 12 (sweep)` or `reservation upgrade`.
 pub fn claimant(analysis: &Analysis, claimant: Claimant) -> String {
     match claimant {
@@ -118,6 +120,9 @@ pub fn summary(analysis: &Analysis, request: &Request, judgement: &Judgement) ->
 
 /// What may be wrong with the name that `rule` does not know. It is empty for any other rule.
 fn hint_about_name(snapshot: &Snapshot, rule: &Rejection) -> String {
+    if let Rejection::NoSuchReservation(typed) = rule {
+        return hint_about_reservation(snapshot, typed);
+    }
     let Some(policy) = &snapshot.policy else {
         return String::new();
     };
@@ -142,6 +147,22 @@ fn hint_about_name(snapshot: &Snapshot, rule: &Rejection) -> String {
         return "; this source's names were replaced".into();
     }
     text::suggestion(typed, known.into_iter().map(Name::as_str))
+}
+
+/// The reservation whose name is close to `typed`, or else the first few that there are.
+fn hint_about_reservation(snapshot: &Snapshot, typed: &str) -> String {
+    let reservations = snapshot.reservations.iter().flatten();
+    let names: Vec<&str> = reservations.map(|each| each.name.as_str()).collect();
+    let closest = text::suggestion(typed, names.iter().copied());
+    if !closest.is_empty() || names.is_empty() {
+        return closest;
+    }
+    if names.len() > MAX_RESERVATIONS_NAMED {
+        let first = names[..MAX_RESERVATIONS_NAMED].join(", ");
+        let more = names.len() - MAX_RESERVATIONS_NAMED;
+        return format!(", only {first} and {more} more");
+    }
+    format!(", only {}", names.join(", "))
 }
 
 fn waits_for_limit(analysis: &Analysis, limit: &AtLimit, outcome: &Outcome) -> String {

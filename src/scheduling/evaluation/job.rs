@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, rc::Rc};
 
+use super::choice;
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
     model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation, TimeLimit},
@@ -34,13 +35,14 @@ pub struct Evaluation<'a> {
     pub terms: Terms<'a>,
     /// The limits that bind the job, in the order in which Slurm checks them.
     pub limits: Vec<Limit>,
-    /// The nodes that count already against a limit on nodes that the job is close to. Slurm tries
-    /// these first (`_find_grp_node_bitmap`).
-    pub(super) preferred_nodes: HashSet<NodeIndex>,
+    /// The nodes that count already against the job's limits on nodes, if it is close to one.
+    pub(super) nodes_counted: HashSet<NodeIndex>,
     /// The running jobs that the job could preempt for the licenses that it lacks.
     pub(super) license_victims: Vec<JobIndex>,
     /// Nothing has given the job a time limit. It gets the partition's `MaxTime` as it starts.
     lacks_time_limit: bool,
+    /// It is a job in the queue, and no update has been made to it.
+    pub(super) is_as_queued: bool,
 }
 
 impl<'a> Evaluation<'a> {
@@ -127,6 +129,7 @@ impl<'a> Evaluation<'a> {
             terms,
             None,
         );
+        evaluation.is_as_queued = true;
         evaluation
             .limits
             .retain(|limit| limit.measure != Measure::SubmittedJobs);
@@ -187,16 +190,11 @@ impl<'a> Evaluation<'a> {
                 limit.measure != Measure::SubmittedJobs || !limit.covers(cluster, queued)
             });
         }
-        let mut preferred_nodes = HashSet::new();
-        for limit in limits.iter().filter(|limit| limit.counts_nodes()) {
-            if limit.left().is_some_and(|left| left < job.max_nodes) {
-                preferred_nodes.extend(limit.nodes_held(cluster).into_keys());
-            }
-        }
         Self {
-            preferred_nodes,
+            nodes_counted: choice::nodes_counted(cluster, &limits, job.max_nodes),
             license_victims: Vec::new(),
             lacks_time_limit: false,
+            is_as_queued: false,
             cluster,
             applicant,
             partition,
@@ -243,6 +241,19 @@ impl<'a> Evaluation<'a> {
     pub fn partition_starts_jobs(&self) -> bool {
         let state = self.partition().map(|partition| partition.state);
         !matches!(state, Some(PartitionState::Down | PartitionState::Inactive))
+    }
+
+    /// Whether the partition is for the job's user, account and QOS. A job in the queue may list
+    /// partitions that are not.
+    pub fn is_admitted(&self) -> bool {
+        let submitter = admission::Submitter {
+            user: self.terms.user.as_ref(),
+            account: self.terms.account.as_ref(),
+            qos: self.terms.qos.map(|qos| &qos.name),
+        };
+        self.partition().is_none_or(|partition| {
+            admission::check_partition(self.cluster, partition, &self.request, submitter).is_ok()
+        })
     }
 
     pub(super) fn reservation_name(&self) -> Option<&Name> {

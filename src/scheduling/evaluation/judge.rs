@@ -11,7 +11,7 @@ use crate::{
     scheduling::{
         judgement::{Doubts, Judgement},
         nodes::{
-            Shortfall, ShortfallGroup, ShortfallGroups,
+            Candidate, Shortfall, ShortfallGroup, ShortfallGroups,
             placement::{self, NodeOffer},
         },
         outcome::{Deadline, Immediate, Obstacle, Outcome},
@@ -58,7 +58,22 @@ impl Evaluation<'_> {
 
     /// Where the job starts at once, if it does. This costs less than [`Self::judge`].
     pub fn starts_now(&self, schedule: &Schedule, ahead: &Ahead) -> Option<Immediate> {
-        let idle_only = self.view(schedule, ahead);
+        self.starts_now_in(self.view(schedule, ahead))
+    }
+
+    /// Like [`Self::starts_now`], wherever backfill has put the plans that it does not publish.
+    pub fn starts_despite_unpublished_plans(
+        &self,
+        schedule: &Schedule,
+        ahead: &Ahead,
+    ) -> Option<Immediate> {
+        self.starts_now_in(ScheduleView {
+            heeds_possible_claims: true,
+            ..self.view(schedule, ahead)
+        })
+    }
+
+    fn starts_now_in(&self, idle_only: ScheduleView) -> Option<Immediate> {
         let preemptor = self.preemptor();
         let mut view = idle_only;
         let mut nodes = self.choose_among_first(self.openings(view));
@@ -71,28 +86,6 @@ impl Evaluation<'_> {
             return None;
         }
         Some(self.immediate_start(view, nodes, &[]))
-    }
-
-    /// The first moment at which the job fits behind everything in `schedule`, if its limits allow
-    /// it to start at all now. As in Slurm, a job that is over a limit is not planned.
-    pub fn earliest_start(&self, schedule: &Schedule) -> Option<Start> {
-        let preemptor = self.preemptor();
-        let view = ScheduleView {
-            preemptor: preemptor.as_ref(),
-            ..self.view(schedule, &Ahead::Everybody)
-        };
-        let not_before = match self.cluster.snapshot.backfill() {
-            Some(_) => self.cluster.now(),
-            None => self.first_turn(view)?,
-        };
-        let start = self.search(view, Lookahead::WholeQueue, not_before)?;
-        let room = if start.at <= self.cluster.now() {
-            Room::Now
-        } else {
-            Room::Later
-        };
-        self.is_within_limits(view, &start.nodes, room)
-            .then_some(start)
     }
 
     /// The nodes that have room for a part of the job as the snapshot shows them.
@@ -288,7 +281,7 @@ impl Evaluation<'_> {
 
     /// When a scheduler first looks at the job. If backfill does not, that is not before the first
     /// of the jobs that hold it back has started. `None` if none of them has a start.
-    fn first_turn(&self, schedule: ScheduleView) -> Option<Time> {
+    pub(super) fn first_turn(&self, schedule: ScheduleView) -> Option<Time> {
         let now = self.cluster.now();
         if self.is_seen_by_backfill(schedule) {
             return Some(now);
@@ -308,8 +301,18 @@ impl Evaluation<'_> {
             .min()
     }
 
-    fn search(
+    pub(super) fn search(
         &self,
+        schedule: ScheduleView,
+        lookahead: Lookahead,
+        not_before: Time,
+    ) -> Option<Start> {
+        self.search_among(&self.candidates.available, schedule, lookahead, not_before)
+    }
+
+    pub(super) fn search_among(
+        &self,
+        candidates: &[Candidate],
         schedule: ScheduleView,
         lookahead: Lookahead,
         not_before: Time,
@@ -318,7 +321,7 @@ impl Evaluation<'_> {
         let search = Search {
             schedule,
             job: &self.resolved,
-            candidates: &self.candidates.available,
+            candidates,
             not_before: reservation_start.unwrap_or(not_before).max(not_before),
             lookahead,
         };
@@ -355,7 +358,12 @@ impl Evaluation<'_> {
                 Err(shortfall) => groups.add(node, Some(shortfall)),
             }
         }
-        let Some(nodes) = placement::choose(&self.resolved, offers.iter().copied()) else {
+        let chosen = if self.choice_of_nodes_matters() {
+            self.choose_as_slurm_does(&offers, |node| self.cluster.node(node).schedulable_cpus())
+        } else {
+            placement::choose(&self.resolved, offers.iter().copied())
+        };
+        let Some(nodes) = chosen else {
             return Err(groups.into_sorted());
         };
         let is_over_for_good = || {

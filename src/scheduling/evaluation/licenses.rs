@@ -1,7 +1,22 @@
 //! How many licenses are there for the job, beyond what their pools show as free.
 
+use std::collections::HashMap;
+
 use super::job::Evaluation;
-use crate::{model::Reservation, scheduling::policy::Owner};
+use crate::{
+    model::{Name, Reservation, Time},
+    scheduling::{
+        policy::{Charge, Limit, Owner},
+        schedule::ScheduleView,
+    },
+};
+
+/// So many licenses that a running or planned job has from `start` to `end`.
+struct LicenseUse {
+    count: u64,
+    start: Time,
+    end: Time,
+}
 
 impl Evaluation<'_> {
     pub(super) fn adjust_licenses(&mut self) {
@@ -35,6 +50,70 @@ impl Evaluation<'_> {
                 limit.committed = counts.copied().fold(0, u64::saturating_add);
             }
         }
+    }
+
+    /// How many of each pool's free licenses are kept for the jobs ahead while the job would run.
+    /// Under `bf_licenses`, `_attempt_backfill` plans them like nodes. The main scheduler does not.
+    pub(super) fn licenses_kept_by_backfill(
+        &self,
+        schedule: ScheduleView,
+        charge: &Charge,
+    ) -> HashMap<Name, u64> {
+        let mut kept = HashMap::new();
+        if self.request.licenses.is_empty() || charge.nodes.is_empty() {
+            return kept;
+        }
+        let settings = self.cluster.snapshot.settings.as_ref();
+        let parameters = settings.and_then(|settings| settings.scheduler_parameters);
+        if !parameters.is_some_and(|parameters| parameters.bf_licenses) {
+            return kept;
+        }
+        let withheld = schedule.withheld_nodes();
+        if !charge.nodes.iter().any(|node| withheld.contains_key(node)) {
+            return kept;
+        }
+        let end = charge.time.end(self.cluster.now());
+        for limit in &self.limits {
+            if let Owner::License(pool) = &limit.owner {
+                kept.insert(pool.clone(), self.rise_in_use(schedule, limit, end));
+            }
+        }
+        kept
+    }
+
+    /// By how much the use of the licenses of `limit` rises above the present one, before `end`.
+    fn rise_in_use(&self, schedule: ScheduleView, limit: &Limit, end: Time) -> u64 {
+        let now = self.cluster.now();
+        let mut uses = Vec::new();
+        for (_, holder) in limit.holders(self.cluster) {
+            uses.push(LicenseUse {
+                count: limit.amount_in(holder),
+                start: now,
+                end: holder.end().unwrap_or(Time::NEVER),
+            });
+        }
+        let in_use_now: u64 = uses.iter().map(|held| held.count).sum();
+        for entry in schedule.entries_ahead() {
+            let job = self.cluster.job(entry.job);
+            let count = limit.amount_in(job);
+            if count == 0 {
+                continue;
+            }
+            for period in &entry.binding_periods {
+                uses.push(LicenseUse {
+                    count,
+                    start: period.start,
+                    end: period.end,
+                });
+            }
+        }
+        let in_use_at = |at: Time| -> u64 {
+            let active = uses.iter().filter(|held| held.start <= at && at < held.end);
+            active.map(|held| held.count).sum()
+        };
+        let starts = uses.iter().map(|held| held.start);
+        let most = starts.filter(|&start| start < end).map(in_use_at).max();
+        most.unwrap_or(0).saturating_sub(in_use_now)
     }
 
     /// Under `reclaim_licenses`, the licenses that the job lacks count as free if it can preempt their holders.

@@ -54,6 +54,7 @@ impl Evaluation<'_> {
             charge,
             submits,
             starting: &starting,
+            licenses_kept: &self.licenses_kept_by_backfill(schedule, charge),
             likely_ends: &schedule.schedule.likely_ends,
         })
     }
@@ -85,6 +86,17 @@ impl Evaluation<'_> {
             || self.with_check(schedule, &self.charge_at(schedule, nodes, room), |check| {
                 check.breaches(&self.limits).is_empty()
             })
+    }
+
+    /// The limit that Slurm would name if it tried to start the job on `nodes`.
+    pub(super) fn first_breach(
+        &self,
+        schedule: ScheduleView,
+        nodes: &[NodeIndex],
+    ) -> Option<Breach> {
+        let charge = self.charge_at(schedule, nodes, Room::Now);
+        let breaches = self.with_check(schedule, &charge, |check| check.breaches(&self.limits));
+        breaches.into_iter().next()
     }
 
     pub(super) fn is_below_usage_threshold(&self) -> bool {

@@ -4,11 +4,14 @@
 //! `judge` puts the parts together.
 
 mod array;
+mod choice;
 mod job;
 mod judge;
 mod licenses;
 mod limits;
 mod openings;
+mod planning;
 mod queue_place;
 
 pub use job::{Applicant, Evaluation};
+pub use planning::StartBounds;

@@ -1,6 +1,6 @@
 //! The nodes that have room for the job now, and for how long.
 
-use std::{cell::OnceCell, cmp::Reverse, collections::HashMap};
+use std::{cell::OnceCell, collections::HashMap};
 
 use super::job::{Applicant, Evaluation};
 use crate::{
@@ -23,6 +23,7 @@ const SECONDS_TO_SUBMIT: i64 = 30;
 pub(super) struct Opening<'a> {
     pub candidate: &'a Candidate,
     pub offer: Offer,
+    pub idle_cpus: u64,
     /// The job has to end by this time, to be safely ahead of `claim`.
     pub until: Time,
     pub claim: Option<Claim>,
@@ -109,18 +110,8 @@ impl Evaluation<'_> {
             is_seen_by_backfill: self.is_seen_by_backfill(schedule),
             withheld: OnceCell::new(),
         };
-        let is_preferred = |candidate: &&Candidate| self.preferred_nodes.contains(&candidate.node);
-        let preferred: Vec<&Candidate> = if self.preferred_nodes.is_empty() {
-            Vec::new()
-        } else {
-            candidates.iter().filter(is_preferred).collect()
-        };
-        let others = candidates
+        candidates
             .iter()
-            .filter(move |candidate| !is_preferred(candidate));
-        preferred
-            .into_iter()
-            .chain(others)
             .filter_map(move |candidate| self.opening(&schedulers, candidate))
     }
 
@@ -131,11 +122,11 @@ impl Evaluation<'_> {
     ) -> Option<Opening<'c>> {
         let schedule = schedulers.schedule;
         let node = candidate.node;
-        let offer = self
-            .offer_now(schedule, candidate, &schedule.free(node))
-            .ok()?;
+        let free = schedule.free(node);
+        let offer = self.offer_now(schedule, candidate, &free).ok()?;
         let binding_claims = schedule
             .claims(node)
+            .chain(schedule.possible_claims(node))
             .filter(|claim| self.is_bound_by(claim))
             .filter(|claim| {
                 !schedule.is_passed_by(claim) || schedulers.withholder_of(node).is_some()
@@ -153,6 +144,7 @@ impl Evaluation<'_> {
         Some(Opening {
             candidate,
             offer,
+            idle_cpus: free.cpus,
             until,
             claim,
         })
@@ -215,26 +207,17 @@ impl Evaluation<'_> {
     /// The job's nodes among the `openings` that last until `end`.
     pub(super) fn choose(&self, openings: &[Opening], end: Time) -> Option<Vec<NodeIndex>> {
         let lasting = openings.iter().filter(|opening| opening.until >= end);
-        let offers = lasting.map(|opening| NodeOffer {
+        let offers = lasting.clone().map(|opening| NodeOffer {
             node: opening.candidate.node,
             offer: opening.offer,
         });
-        if !self.size_of_placement_matters() {
+        if !self.choice_of_nodes_matters() {
             return placement::choose(&self.resolved, offers);
         }
-        let mut offers: Vec<NodeOffer> = offers.collect();
-        let in_order = placement::choose(&self.resolved, offers.iter().copied())?;
-        offers.sort_by_key(|node| Reverse((node.offer.job_gpus, node.offer.tasks)));
-        match placement::choose(&self.resolved, offers) {
-            Some(fewer) if fewer.len() < in_order.len() => Some(fewer),
-            _ => Some(in_order),
-        }
-    }
-
-    /// Slurm puts a job on as few nodes as it can. That is worth working out only where limits
-    /// count what the job would hold.
-    fn size_of_placement_matters(&self) -> bool {
-        !self.limits.is_empty() && self.resolved.min_nodes < self.resolved.max_nodes
+        let idle_cpus: HashMap<NodeIndex, u64> = lasting
+            .map(|opening| (opening.candidate.node, opening.idle_cpus))
+            .collect();
+        self.choose_as_slurm_does(&offers.collect::<Vec<_>>(), |node| idle_cpus[&node])
     }
 
     /// The job's nodes among `openings`, of which it looks at no more than it must.
@@ -244,7 +227,7 @@ impl Evaluation<'_> {
     ) -> Option<Vec<NodeIndex>> {
         let end = self.earliest_end();
         let mut unseen = openings.filter(|opening| opening.until >= end).peekable();
-        if self.size_of_placement_matters() {
+        if self.choice_of_nodes_matters() {
             return self.choose(&unseen.collect::<Vec<_>>(), end);
         }
         let mut seen = Vec::new();

@@ -10,6 +10,11 @@ use crate::{
     },
 };
 
+/// By how much a known priority may be off: a hundredth, since the others' rise as they wait.
+fn priority_margin(priority: u32) -> u32 {
+    priority / 100
+}
+
 impl<'a> Evaluation<'a> {
     /// The job's priority. `None` if that is unknown, as it is under `priority/basic`.
     pub fn priority(&self) -> Option<u32> {
@@ -45,19 +50,21 @@ impl<'a> Evaluation<'a> {
         policy::priority(self.cluster, terms, self.partition()?, &self.size())
     }
 
-    /// What a job in the queue gains or loses by moving to this account, QOS and partition.
+    /// What a job in the queue gains or loses by this size, account, QOS and partition.
+    /// `_update_job` sets its priority anew.
     fn priority_gained_by_update(&self, job: &Job) -> Option<f64> {
-        let is_unchanged = self.terms.qos_name == job.qos
-            && self.terms.account == job.account
-            && job.is_in(&self.partition()?.name);
-        if is_unchanged {
+        if self.is_as_queued && job.partitions().count() == 1 {
             return None;
         }
-        let old_partition = self
-            .cluster
-            .partition(self.cluster.partitions_of(job).next()?);
+        let shown_for = policy::places_of(self.cluster, job).pop()?.partition;
+        let old_partition = self.cluster.partition(shown_for);
         let old_terms = Terms::of_job(self.cluster, job, Some(old_partition));
-        let old = policy::priority(self.cluster, &old_terms, old_partition, &self.size())?;
+        let old_size = if self.is_as_queued || job.tres.is_none() {
+            self.size()
+        } else {
+            JobSize::of_waiting_job(job)
+        };
+        let old = policy::priority(self.cluster, &old_terms, old_partition, &old_size)?;
         Some(self.priority_of_new_job(&self.terms)? - old)
     }
 
@@ -84,8 +91,9 @@ impl<'a> Evaluation<'a> {
         let goes_first = schedule.queue().iter().map(|entry| {
             let is_this_job = self.applicant == Applicant::Queued(entry.job);
             let mut other = Rank::of_job(self.cluster, self.cluster.job(entry.job));
-            if let Some(partition) = entry.partition {
-                other.tier = self.cluster.partition(partition).priority_tier;
+            if let Some(place) = entry.place {
+                other.tier = place.tier;
+                other.priority = place.priority;
             }
             !is_this_job && other.goes_before(&rank, self.cluster)
         });
@@ -98,6 +106,16 @@ impl<'a> Evaluation<'a> {
         if self.applicant == Applicant::Viewer && self.has_basic_priority() {
             rank.priority = self.next_basic_priority(schedule);
         }
+        self.jobs_ahead_of(rank, schedule)
+    }
+
+    /// The jobs in `schedule` that go before this one, or would if its priority were a little lower.
+    pub fn jobs_possibly_ahead(&self, schedule: &Schedule) -> Ahead {
+        if self.has_basic_priority() {
+            return self.jobs_ahead(schedule);
+        }
+        let mut rank = self.rank();
+        rank.priority -= priority_margin(rank.priority);
         self.jobs_ahead_of(rank, schedule)
     }
 
@@ -120,16 +138,15 @@ impl<'a> Evaluation<'a> {
         u32::try_from(priority.max(0)).unwrap_or(u32::MAX)
     }
 
-    /// Whether the job's `verdict` would be another with a priority that it may well get. A known
-    /// priority is allowed to be off by a hundredth, since the others' rise as they wait.
+    /// Whether the job's `verdict` would be another with a priority that it may well get.
     pub fn hinges_on_priority(&self, schedule: &Schedule, verdict: Verdict) -> bool {
         if self.has_basic_priority() {
             return false;
         }
         let starts_now = verdict == Verdict::Now;
         let priority = match self.priority() {
-            Some(priority) if starts_now => priority - priority / 100,
-            Some(priority) => priority.saturating_add(priority / 100),
+            Some(priority) if starts_now => priority - priority_margin(priority),
+            Some(priority) => priority.saturating_add(priority_margin(priority)),
             None if starts_now => return false,
             None => u32::MAX,
         };
@@ -151,6 +168,7 @@ impl<'a> Evaluation<'a> {
             ahead,
             reservation: self.reservation_name(),
             preemptor: None,
+            heeds_possible_claims: false,
         }
     }
 
@@ -172,18 +190,33 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// Whether backfill looks at the job. If it does not, only the main scheduler can start it.
+    /// Whether backfill tries to start the job now. If it does not, only the main scheduler can.
     pub(super) fn is_seen_by_backfill(&self, schedule: ScheduleView) -> bool {
-        if self.cluster.snapshot.backfill().is_none() {
-            return false;
-        }
+        // `_attempt_backfill` passes over a job that lacks licenses, even if it could preempt for them.
+        self.cluster.snapshot.backfill().is_some()
+            && self.license_victims.is_empty()
+            && !self.has_blocked_qos(schedule)
+            && self.is_within_backfill_quotas(schedule)
+    }
+
+    fn has_blocked_qos(&self, schedule: ScheduleView) -> bool {
+        let mut blocked = schedule
+            .entries_ahead()
+            .filter_map(|entry| entry.blocks_qos.as_ref());
+        blocked.any(|name| {
+            let own = self.terms.qos_in_order();
+            own.iter().any(|qos| qos.name == *name)
+        })
+    }
+
+    fn is_within_backfill_quotas(&self, schedule: ScheduleView) -> bool {
         let Some(mut counts) = BackfillCounts::new(self.cluster) else {
             return true;
         };
         for entry in schedule.entries_ahead() {
-            let job = self.cluster.job(entry.job);
-            for partition in self.cluster.partitions_of(job) {
-                counts.add(Candidacy::of_job(job, partition), entry.backfill_tests);
+            if let Some(partition) = entry.partition(self.cluster) {
+                let job = Candidacy::of_job(self.cluster.job(entry.job), partition);
+                counts.add(job, entry.backfill_tests);
             }
         }
         counts.has_room_for(self.candidacy())

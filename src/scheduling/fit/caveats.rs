@@ -19,6 +19,8 @@ pub enum Caveat {
     QueueMissing,
     QueueHidden,
     QueueTooDeep,
+    /// Backfill may keep the nodes for an array's task, or for a job in its second partition.
+    UnpublishedPlan,
     /// A limit that may bind the job is unknown, or its use is.
     QosLimits,
     LicensesUnknown,
@@ -58,6 +60,7 @@ impl Caveat {
             Self::QueueMissing => "queue_missing",
             Self::QueueHidden => "queue_hidden",
             Self::QueueTooDeep => "queue_too_deep",
+            Self::UnpublishedPlan => "unpublished_plan",
             Self::QosLimits => "qos_limits",
             Self::LicensesUnknown => "licenses_unknown",
             Self::Preemption => "preemption",
@@ -149,6 +152,10 @@ impl CaveatList<'_> {
         self.add_if(snapshot.jobs.is_none(), Caveat::QueueMissing);
         self.add_if(snapshot.queue_is_partial, Caveat::QueueHidden);
         self.add_if(self.judgement.doubts.queue_depth, Caveat::QueueTooDeep);
+        self.add_if(
+            self.judgement.doubts.unpublished_plan,
+            Caveat::UnpublishedPlan,
+        );
     }
 
     fn add_for_policy(&mut self) {

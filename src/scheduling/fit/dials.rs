@@ -18,6 +18,8 @@ pub(super) enum Dial {
     Cpus,
     Tasks,
     Nodes,
+    /// The most that is asked for of any one license.
+    Licenses,
 }
 
 impl Dial {
@@ -37,6 +39,10 @@ impl Dial {
             Self::Cpus => request.cpus_per_task.or(request.cpus_per_gpu)?.into(),
             Self::Tasks => request.tasks.or(request.tasks_per_node)?.into(),
             Self::Nodes => request.min_nodes?.into(),
+            Self::Licenses => {
+                let counts = request.licenses.iter().map(|license| license.count);
+                counts.max()?.into()
+            }
         })
     }
 
@@ -73,13 +79,24 @@ impl Dial {
                     gpus.count = steps;
                 }
             }
-            Self::Cpus if request.cpus_per_task.is_some() => request.cpus_per_task = Some(count),
+            Self::Cpus if request.cpus_per_task.is_some() => {
+                // Slurm sets a job's least CPUs on a node to those of one task.
+                if request.min_cpus_per_node == request.cpus_per_task {
+                    request.min_cpus_per_node = Some(count);
+                }
+                request.cpus_per_task = Some(count);
+            }
             Self::Cpus => request.cpus_per_gpu = Some(count),
             Self::Tasks if request.tasks.is_some() => request.tasks = Some(count),
             Self::Tasks => request.tasks_per_node = Some(count),
             Self::Nodes => {
                 request.min_nodes = Some(count);
                 request.max_nodes = Some(count);
+            }
+            Self::Licenses => {
+                for license in &mut request.licenses {
+                    license.count = license.count.min(count);
+                }
             }
         }
     }

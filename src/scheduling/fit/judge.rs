@@ -265,8 +265,13 @@ fn allowing_for_hidden_nodes(
 
 fn judge_with_doubts(evaluation: &Evaluation, plan: &Plan) -> Judgement {
     let cluster = evaluation.cluster;
-    let mut judgement = evaluation.judge(&plan.schedule, &evaluation.jobs_ahead(&plan.schedule));
+    let ahead = evaluation.jobs_ahead(&plan.schedule);
+    let mut judgement = evaluation.judge(&plan.schedule, &ahead);
     let verdict = judgement.verdict();
+    if verdict == Verdict::Now {
+        let sure_start = evaluation.starts_despite_unpublished_plans(&plan.schedule, &ahead);
+        judgement.doubts.unpublished_plan = sure_start.is_none();
+    }
     if matches!(verdict, Verdict::Now | Verdict::BehindQueue) {
         judgement.doubts.priority = evaluation.hinges_on_priority(&plan.schedule, verdict);
     }

@@ -46,7 +46,7 @@ impl LargestStart {
         };
         let of_size = |count| smallest_useful_request(cluster, partition, dial, count);
 
-        let trials = Trials::new(cluster, plan, Applicant::Viewer, Some(partition));
+        let trials = Trials::new(cluster, plan, Applicant::Viewer, Some(partition)).like_verdicts();
         let most = if most_gpus > 0 {
             most_gpus
         } else {

@@ -12,62 +12,96 @@ pub(super) fn is_in_doubt(
     request: &Request,
     partition: Option<PartitionIndex>,
 ) -> bool {
-    let most_tasks = request.tasks.max(request.tasks_per_node);
-    let has_several_tasks = most_tasks.is_some_and(|tasks| tasks > 1);
-    let leaves_a_node_part_full = request
-        .tasks
-        .zip(request.tasks_per_node)
-        .is_some_and(|(tasks, per_node)| !tasks.is_multiple_of(per_node));
-    if leaves_a_node_part_full
-        || request.tasks_per_gpu.is_some()
-        || (request.overcommit && (has_several_tasks || !request.gres.is_empty()))
-    {
-        return true;
-    }
-    let settings = cluster.snapshot.settings.as_ref();
-    let is_recent = SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V23_02;
-    let has_memory_per_cpu = matches!(request.memory, Some(MemoryRequest::Cpu(_)));
-    // 26.05 can start a job whose memory would not fit if all of its sockets' CPUs were counted.
-    let allocates_sockets =
-        settings.is_some_and(|settings| settings.selects_with("CR_SOCKET_MEMORY"));
-    if is_recent && has_memory_per_cpu && allocates_sockets {
+    if has_uneven_tasks(request) || counts_memory_by_socket(cluster, request) {
         return true;
     }
     if request.gres.is_empty() {
         return false;
     }
-    let defaults = [
-        partition.map(|index| cluster.partition(index).job_defaults),
-        settings.map(|settings| settings.job_defaults),
-    ];
-    let has_default_cpus_per_gpu = defaults
-        .iter()
-        .flatten()
-        .any(|defaults| defaults.cpus_per_gpu.is_some());
-    let counts_cpus_by_gpu = request.cpus_per_gpu.is_some()
-        || (request.cpus_per_task.is_none() && has_default_cpus_per_gpu);
+    (has_several_tasks(request) && counts_cpus_by_gpu(cluster, request, partition))
+        || spreads_gpus_over_few_nodes(request)
+        || (splits_a_core(cluster, request, partition) && needs_whole_cores(cluster, request))
+}
+
+fn has_several_tasks(request: &Request) -> bool {
+    request.tasks > Some(1) || request.tasks_per_node > Some(1)
+}
+
+fn has_memory_per_cpu(request: &Request) -> bool {
+    matches!(request.memory, Some(MemoryRequest::Cpu(_)))
+}
+
+fn is_from_23_02(cluster: &Cluster) -> bool {
+    SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V23_02
+}
+
+fn selects_with(cluster: &Cluster, parameter: &str) -> bool {
+    let settings = cluster.snapshot.settings.as_ref();
+    settings.is_some_and(|settings| settings.selects_with(parameter))
+}
+
+/// Whether the job's nodes may get different numbers of tasks, or its tasks share CPUs.
+fn has_uneven_tasks(request: &Request) -> bool {
+    let leaves_a_node_part_full = match (request.tasks, request.tasks_per_node) {
+        (Some(tasks), Some(per_node)) => !tasks.is_multiple_of(per_node),
+        _ => false,
+    };
+    let overcommits =
+        request.overcommit && (has_several_tasks(request) || !request.gres.is_empty());
+    leaves_a_node_part_full || request.tasks_per_gpu.is_some() || overcommits
+}
+
+/// 26.05 can start a job whose `--mem-per-cpu` would not fit if all of its sockets' CPUs were counted.
+fn counts_memory_by_socket(cluster: &Cluster, request: &Request) -> bool {
+    is_from_23_02(cluster)
+        && has_memory_per_cpu(request)
+        && selects_with(cluster, "CR_SOCKET_MEMORY")
+}
+
+/// Whether `--cpus-per-gpu` or `DefCpuPerGPU` sets the job's CPUs.
+fn counts_cpus_by_gpu(
+    cluster: &Cluster,
+    request: &Request,
+    partition: Option<PartitionIndex>,
+) -> bool {
+    let settings = cluster.snapshot.settings.as_ref();
+    let of_partition =
+        partition.and_then(|index| cluster.partition(index).job_defaults.cpus_per_gpu);
+    let of_cluster = settings.and_then(|settings| settings.job_defaults.cpus_per_gpu);
+    let has_default = of_partition.or(of_cluster).is_some();
+    request.cpus_per_gpu.is_some() || (request.cpus_per_task.is_none() && has_default)
+}
+
+/// Whether the job has `--gpus` and a bound on its nodes. `_eval_nodes_consec` can then overlook a
+/// node that has all of the GPUs, for one that has only some.
+fn spreads_gpus_over_few_nodes(request: &Request) -> bool {
     let spreads_gpus = request
         .gres
         .iter()
-        .any(|gres| gres.per == Per::Job && (gres.count > 1 || has_several_tasks));
-    // `_eval_nodes_consec` can overlook a node that has all of `--gpus`, for one that has only some.
-    let bounds_its_nodes = most_tasks.is_some() || request.max_nodes.is_some();
-    if (has_several_tasks && counts_cpus_by_gpu) || (spreads_gpus && bounds_its_nodes) {
-        return true;
-    }
+        .any(|gres| gres.per == Per::Job && (gres.count > 1 || has_several_tasks(request)));
+    let bounds_its_nodes =
+        request.tasks.is_some() || request.tasks_per_node.is_some() || request.max_nodes.is_some();
+    spreads_gpus && bounds_its_nodes
+}
 
+/// Whether a task has an odd number of CPUs, on cores that have several threads.
+fn splits_a_core(cluster: &Cluster, request: &Request, partition: Option<PartitionIndex>) -> bool {
     let mut nodes = cluster.nodes_of(partition).iter();
     let has_threads = nodes.any(|&node| cluster.node(node).core_size() > 1);
-    let one_task_per_core = request.tasks_per_core == Some(1)
-        || settings.is_some_and(|settings| settings.selects_with("CR_ONE_TASK_PER_CORE"));
-    let cpus_per_task = request.cpus_per_task.unwrap_or(1);
+    has_threads && !request.cpus_per_task.unwrap_or(1).is_multiple_of(2)
+}
+
+/// Whether Slurm rounds the CPUs of a job with GRES to whole cores in a way of its own.
+fn needs_whole_cores(cluster: &Cluster, request: &Request) -> bool {
+    if request.tasks_per_core == Some(1) || selects_with(cluster, "CR_ONE_TASK_PER_CORE") {
+        return true;
+    }
+    if is_from_23_02(cluster) {
+        // 26.05 refuses a job with enforced binding and `--mem-per-cpu`, and takes it with `--mem`.
+        return has_memory_per_cpu(request) && binds_to_gpus(cluster, request);
+    }
     // This is the rounding in `gres_select_filter_sock_core`, which `nodes::quirks` follows for one node.
-    let rounds_badly = !is_recent && has_several_tasks && cpus_per_task > 1;
-    // 26.05 refuses such a job at submission, though it takes the same with `--mem`.
-    let binds_with_memory_per_cpu =
-        is_recent && has_memory_per_cpu && binds_to_gpus(cluster, request);
-    let splits_a_core = has_threads && !cpus_per_task.is_multiple_of(2);
-    splits_a_core && (one_task_per_core || rounds_badly || binds_with_memory_per_cpu)
+    has_several_tasks(request) && request.cpus_per_task > Some(1)
 }
 
 /// Whether the job may have only the cores that are near its GPUs.

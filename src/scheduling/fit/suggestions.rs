@@ -32,7 +32,7 @@ pub(super) fn find(
     let request = &with_gpus_per_node(cluster, request);
     let moved = elsewhere
         .iter()
-        .filter_map(|other| moved_to(cluster, request, other));
+        .filter_map(|other| moved_to(cluster, plan, request, other));
     let is_listed = |suggestion: &Suggestion| {
         suggestion
             .request
@@ -54,15 +54,29 @@ pub(super) fn find(
 }
 
 /// `request` in the partition of `other`, if it starts there.
-fn moved_to(cluster: &Cluster, request: &Request, other: &Judgement) -> Option<Suggestion> {
+fn moved_to(
+    cluster: &Cluster,
+    plan: &Plan,
+    request: &Request,
+    other: &Judgement,
+) -> Option<Suggestion> {
     let Outcome::Starts { start, .. } = &other.outcome else {
         return None;
     };
+    let moved = Request {
+        partitions: partition_names(cluster, other.partition),
+        ..request.clone()
+    };
+    let mut as_judged = Request {
+        reservation: other.reservation.clone(),
+        ..moved.clone()
+    };
+    if request.qos_names().count() > 1 {
+        as_judged.qos = other.qos.clone();
+    }
+    Trials::new(cluster, plan, Applicant::Viewer, other.partition).attempt(as_judged)?;
     Some(Suggestion {
-        request: Request {
-            partitions: partition_names(cluster, other.partition),
-            ..request.clone()
-        },
+        request: moved,
         start: start.clone(),
         risk: other.risk.clone(),
     })

@@ -20,28 +20,31 @@ const MAX_OTHER_GPU_MODELS: usize = 2;
 const MAX_OTHER_TERMS: usize = 2;
 
 /// The dials in the order in which users least mind lowering them.
-const CHEAPEST_FIRST: [Dial; 6] = [
+const CHEAPEST_FIRST: [Dial; 7] = [
     Dial::Time,
     Dial::Memory,
     Dial::Gpus,
     Dial::Cpus,
     Dial::Tasks,
     Dial::Nodes,
+    Dial::Licenses,
 ];
 /// Where several dials must be lowered, the earlier ones here are kept as high as they can be.
-const LARGEST_JOB: [Dial; 6] = [
+const LARGEST_JOB: [Dial; 7] = [
     Dial::Gpus,
     Dial::Nodes,
     Dial::Tasks,
+    Dial::Licenses,
     Dial::Cpus,
     Dial::Memory,
     Dial::Time,
 ];
-const LONGEST_JOB: [Dial; 6] = [
+const LONGEST_JOB: [Dial; 7] = [
     Dial::Time,
     Dial::Gpus,
     Dial::Nodes,
     Dial::Tasks,
+    Dial::Licenses,
     Dial::Cpus,
     Dial::Memory,
 ];
@@ -61,6 +64,9 @@ pub(super) struct Trials<'a> {
     plan: &'a Plan,
     applicant: Applicant,
     partition: Option<PartitionIndex>,
+    /// A variant passes only if it also starts with a slightly lower priority, and wherever backfill
+    /// has put the plans that it does not publish.
+    is_cautious: bool,
     /// The candidate nodes of the variants that name no nodes.
     candidates: RefCell<HashMap<NodeChoice, Rc<CandidateNodes>>>,
 }
@@ -86,7 +92,16 @@ impl<'a> Trials<'a> {
             plan,
             applicant,
             partition,
+            is_cautious: true,
             candidates: RefCell::default(),
+        }
+    }
+
+    /// The search that passes just the variants whose verdict is `now`.
+    pub fn like_verdicts(self) -> Self {
+        Self {
+            is_cautious: false,
+            ..self
         }
     }
 
@@ -141,11 +156,21 @@ impl<'a> Trials<'a> {
         found
     }
 
-    /// The CPUs, tasks and nodes of a job in the queue depend on each other in ways that squeue
-    /// does not show, so they are left alone.
+    /// The tasks and nodes of a job in the queue depend on each other in ways that squeue does not
+    /// show, so they are left alone. So are its CPUs, unless it has one task on each node.
     fn may_turn(&self, dial: Dial) -> bool {
-        self.applicant == Applicant::Viewer
-            || matches!(dial, Dial::Time | Dial::Memory | Dial::Gpus)
+        let Applicant::Queued(index) = self.applicant else {
+            return true;
+        };
+        let job = self.cluster.job(index);
+        match dial {
+            Dial::Time | Dial::Memory | Dial::Gpus | Dial::Licenses => true,
+            Dial::Cpus => {
+                let nodes = job.node_count.max(1);
+                job.tasks == nodes && job.min_cpus_per_node.checked_mul(nodes) == Some(job.cpus)
+            }
+            Dial::Tasks | Dial::Nodes => false,
+        }
     }
 
     fn at_minimum(&self, request: &Request, dials: &[Dial]) -> Request {
@@ -186,7 +211,12 @@ impl<'a> Trials<'a> {
             known.insert(choice, evaluation.candidates.clone());
         }
         let schedule = &self.plan.schedule;
-        let start = evaluation.starts_now(schedule, &evaluation.jobs_ahead(schedule))?;
+        let start = if self.is_cautious {
+            let ahead = evaluation.jobs_possibly_ahead(schedule);
+            evaluation.starts_despite_unpublished_plans(schedule, &ahead)?
+        } else {
+            evaluation.starts_now(schedule, &evaluation.jobs_ahead(schedule))?
+        };
         Some(Suggestion {
             request,
             start,

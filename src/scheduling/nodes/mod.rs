@@ -1,6 +1,7 @@
 //! Matches a job with nodes at one moment: which nodes it may use, what each can offer it, and
 //! which of the offers it takes.
 
+pub mod best_fit;
 mod candidate;
 mod candidates;
 mod free;

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     charge::Charge,
-    limit::{Limit, Measure, Scope},
+    limit::{Limit, Measure, Owner, Scope},
     terms::Terms,
 };
 use crate::{
@@ -54,6 +54,8 @@ pub struct LimitCheck<'a> {
     pub submits: u64,
     /// The waiting jobs that start before this one in the next cycle, once for each task.
     pub starting: &'a [JobIndex],
+    /// How many of each pool's free licenses backfill keeps for the jobs ahead.
+    pub licenses_kept: &'a HashMap<Name, u64>,
     /// The running jobs that are taken to end at another time than their limit.
     pub likely_ends: &'a HashMap<JobIndex, Time>,
 }
@@ -78,9 +80,13 @@ impl LimitCheck<'_> {
 
     fn breach_of(&self, limit: &Limit) -> Option<Breach> {
         let needs = self.needs(limit);
+        let committed = self.committed(limit);
         let breach = |used, is_permanent| {
             Some(Breach {
-                limit: limit.clone(),
+                limit: Limit {
+                    committed,
+                    ..limit.clone()
+                },
                 needs,
                 used,
                 is_permanent,
@@ -116,7 +122,7 @@ impl LimitCheck<'_> {
                 None
             };
         }
-        let used = used.saturating_add(limit.committed);
+        let used = used.saturating_add(committed);
         let mut adds = needs;
         if limit.counts_nodes() && used.saturating_add(needs) > limit.max {
             // A node counts once, however many of the jobs are on it.
@@ -150,7 +156,7 @@ impl LimitCheck<'_> {
                 let left = limit
                     .max
                     .saturating_sub(self.used(limit))
-                    .saturating_sub(limit.committed);
+                    .saturating_sub(self.committed(limit));
                 allowed = allowed.min(left.checked_div(self.needs(limit)).unwrap_or(u64::MAX));
             }
         }
@@ -162,6 +168,15 @@ impl LimitCheck<'_> {
         limits.iter().any(|limit| {
             limit.scope != Scope::PerJob && limit.used.is_none() && self.needs(limit) > 0
         })
+    }
+
+    /// What is spoken for of `limit`, besides what is used.
+    fn committed(&self, limit: &Limit) -> u64 {
+        let kept = match &limit.owner {
+            Owner::License(pool) => self.licenses_kept.get(pool).copied(),
+            _ => None,
+        };
+        limit.committed.saturating_add(kept.unwrap_or(0))
     }
 
     fn enforces_safe(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
-    model::{Job, LicenseRequest, Name, Tres},
+    model::{Job, Name, Tres},
 };
 
 /// The record that sets a limit.
@@ -126,10 +126,7 @@ impl Limit {
     /// How many of what this limit counts one task of `job` has. Minutes are left out of it.
     pub fn amount_in(&self, job: &Job) -> u64 {
         if let Owner::License(name) = &self.owner {
-            let held = job
-                .licenses()
-                .and_then(LicenseRequest::parse_list)
-                .unwrap_or_default();
+            let held = job.license_counts();
             let of_pool = held.iter().find(|license| license.is_of_pool(name));
             return of_pool.map_or(0, |license| license.count.into());
         }

@@ -15,7 +15,7 @@ pub use breach::{Breach, LimitCheck, Relief, UseByUser};
 pub use charge::Charge;
 pub use limit::{Limit, Measure, Owner, Scope};
 pub use precedence::{default_time_limit, limits_of};
-pub use priority::{JobSize, priority};
+pub use priority::{JobSize, PartitionPlace, places_of, priority};
 pub use rank::Rank;
 pub use reason::LimitStage;
 pub use terms::Terms;

@@ -1,15 +1,26 @@
 //! A job's priority under `priority/multifactor`. This follows `set_priority_factors`.
 
+use std::cmp::Reverse;
+
 use super::terms::Terms;
 use crate::{
-    cluster::Cluster,
-    model::{Multifactor, Partition, TimeLimit, Tres},
+    cluster::{Cluster, PartitionIndex},
+    model::{Job, Multifactor, Partition, TimeLimit, Tres},
 };
 
 /// What a job asks for, as far as that bears on its priority.
 pub struct JobSize {
     pub tres: Tres,
     pub time: TimeLimit,
+}
+
+impl JobSize {
+    pub fn of_waiting_job(job: &Job) -> Self {
+        Self {
+            tres: Tres::parse(job.tres.as_deref().unwrap_or_default()),
+            time: job.time_limit.unwrap_or(TimeLimit::Unlimited),
+        }
+    }
 }
 
 /// The priority of a job that has not waited yet, before its `--nice`. `None` if the cluster does
@@ -46,6 +57,52 @@ pub fn priority(
         }
     }
     Some(sum)
+}
+
+/// Where a waiting job stands in one of the partitions that it lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartitionPlace {
+    pub partition: PartitionIndex,
+    pub tier: u32,
+    pub priority: u32,
+}
+
+/// The places of a waiting job in its partitions, in the order in which they are tried. Both
+/// schedulers give the job each partition's priority in turn, so squeue shows that of the last.
+pub fn places_of(cluster: &Cluster, job: &Job) -> Vec<PartitionPlace> {
+    let size = JobSize::of_waiting_job(job);
+    let mut places = Vec::new();
+    for index in cluster.partitions_of(job) {
+        let partition = cluster.partition(index);
+        places.push(PartitionPlace {
+            partition: index,
+            tier: partition.priority_tier,
+            priority: priority_from_partition(cluster, partition, &size).unwrap_or(0.0) as u32,
+        });
+    }
+    places.sort_by_key(|place| Reverse((place.tier, place.priority)));
+    let from_last = places.last().map_or(0, |last| last.priority);
+    for place in &mut places {
+        let with_own_part = job.priority.saturating_add(place.priority);
+        place.priority = with_own_part.saturating_sub(from_last);
+    }
+    places
+}
+
+/// The part of a job's priority that depends on its partition.
+fn priority_from_partition(
+    cluster: &Cluster,
+    partition: &Partition,
+    size: &JobSize,
+) -> Option<f64> {
+    let weights = cluster.snapshot.settings.as_ref()?.multifactor.as_ref()?;
+    let factors = Factors {
+        cluster,
+        weights,
+        terms: &Terms::default(),
+        partition,
+    };
+    Some(f64::from(weights.partition_weight) * factors.partition()? + factors.weighted_tres(size)?)
 }
 
 struct Factors<'a> {

@@ -58,7 +58,7 @@ pub fn check(
 }
 
 /// Follows `_part_access_check`.
-fn check_partition(
+pub fn check_partition(
     cluster: &Cluster,
     partition: &Partition,
     request: &Request,

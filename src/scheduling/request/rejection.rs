@@ -98,6 +98,29 @@ impl From<Contradiction> for Rejection {
 }
 
 impl Rejection {
+    /// Whether the fault is in the request alone, so that no other partition would take it either.
+    pub fn holds_in_every_partition(&self) -> bool {
+        match self {
+            Self::Contradiction(contradiction) => !matches!(
+                contradiction,
+                Contradiction::TasksBelowMinNodes
+                    | Contradiction::TasksAboveMaxNodes
+                    | Contradiction::FewerGpusThanNodes
+                    | Contradiction::SharesOfWholeNodes
+                    | Contradiction::OvercommitWithCpusPerTask
+            ),
+            Self::NoAccount
+            | Self::NoSuchQos(_)
+            | Self::NoSuchLicense(_)
+            | Self::MaxArraySize(_)
+            | Self::NoSuchReservation(_)
+            | Self::ReservationFloats(_)
+            | Self::NoSuchFeature(_)
+            | Self::NoSuchNode(_) => true,
+            _ => false,
+        }
+    }
+
     /// The reason with which the job waits for ever, where `EnforcePartLimits` lets it into the queue.
     pub fn reason_if_accepted(&self) -> Option<&'static str> {
         match self {

@@ -1,28 +1,53 @@
 //! The waiting jobs that the simulation has looked at, and which of them go before one job.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use crate::{
     cluster::{Cluster, JobIndex, PartitionIndex},
-    model::{Job, Name, SchedulerParameters},
+    model::{Job, Name, SchedulerParameters, Time},
+    scheduling::policy::PartitionPlace,
 };
 
 /// A place in the list of [`QueueEntry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct QueuePosition(pub(super) usize);
 
-/// What one row of the queue means for the jobs behind it, beyond its claims.
-#[derive(Clone, Copy, Debug)]
+/// What one row of the queue means for the jobs behind it, beyond its claims. A job that lists several
+/// partitions has an entry for each.
+#[derive(Clone, Debug)]
 pub struct QueueEntry {
     pub job: JobIndex,
-    /// Set on a further entry of the job, for its plan in this one of its partitions.
-    pub partition: Option<PartitionIndex>,
+    /// Set if the job lists several partitions: the one that this entry is for.
+    pub place: Option<PartitionPlace>,
     /// How many of its tasks backfill looks at. Each counts against `bf_max_job_user` and its kin.
     pub backfill_tests: u32,
     /// How many of its tasks start in the next cycle.
     pub tasks_starting: u32,
-    /// The main scheduler fails to start it, and then starts no job behind it on its nodes.
-    pub withholds_nodes: bool,
+    /// When each task runs that backfill has set nodes aside for.
+    pub binding_periods: Vec<Range<Time>>,
+    pub main_scheduler: MainScheduler,
+    /// Backfill starts no later job of this QOS, or in a partition that has it.
+    pub blocks_qos: Option<Name>,
+}
+
+impl QueueEntry {
+    /// The partition that the job waits in at this place in the queue.
+    pub fn partition(&self, cluster: &Cluster) -> Option<PartitionIndex> {
+        match self.place {
+            Some(place) => Some(place.partition),
+            None => cluster.partitions_of(cluster.job(self.job)).next(),
+        }
+    }
+}
+
+/// What the main scheduler does when it comes to a waiting job. This follows `_schedule`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MainScheduler {
+    GoesOn,
+    /// It fails to start the job, and then starts no other on the nodes of the job's partition.
+    WithholdsNodes,
+    /// It starts no other job anywhere, as for one that lacks licenses under `bf_licenses`.
+    Stops,
 }
 
 /// The waiting jobs that go before one job.

@@ -95,6 +95,21 @@ impl Search<'_> {
         None
     }
 
+    /// Each candidate that ever makes an offer, with the first moment at which it does.
+    pub fn first_room_by_node(&self) -> Vec<(NodeIndex, Time)> {
+        let mut first_room = Vec::new();
+        let mut changes = Vec::new();
+        let mut scratch = Scratch::default();
+        for (rank, candidate) in self.candidates.iter().enumerate() {
+            changes.clear();
+            self.list_changes(rank, &mut scratch, &mut changes);
+            if let Some(first) = changes.first() {
+                first_room.push((candidate.node, first.at));
+            }
+        }
+        first_room
+    }
+
     /// Adds each change in the offer of the candidate at `rank` to `changes`.
     fn list_changes(&self, rank: usize, scratch: &mut Scratch, changes: &mut Vec<OfferChange>) {
         let cluster = self.schedule.cluster;

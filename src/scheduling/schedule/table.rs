@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{
     claim::{Claim, Claimant},
-    queue::{QueueEntry, QueuePosition},
+    queue::{MainScheduler, QueueEntry, QueuePosition},
     timeline::{JobEnd, NodeTimeline},
 };
 use crate::{
@@ -86,10 +86,12 @@ impl Schedule {
     pub fn add_to_queue(&mut self, job: JobIndex) -> QueuePosition {
         self.queue.push(QueueEntry {
             job,
-            partition: None,
+            place: None,
             backfill_tests: 0,
             tasks_starting: 0,
-            withholds_nodes: false,
+            binding_periods: Vec::new(),
+            main_scheduler: MainScheduler::GoesOn,
+            blocks_qos: None,
         });
         QueuePosition(self.queue.len() - 1)
     }
@@ -118,6 +120,11 @@ impl Schedule {
 
     pub fn add_claim(&mut self, claim: Claim) {
         self.timelines[claim.node].add_claim(claim);
+    }
+
+    /// Adds a claim that backfill may have made, in place of one that the simulation makes.
+    pub fn add_possible_claim(&mut self, claim: Claim) {
+        self.timelines[claim.node].possible_claims.push(claim);
     }
 
     /// Adds a waiting job that starts on `node` in the next cycle, and holds its share until `end`.

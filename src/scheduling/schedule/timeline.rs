@@ -28,6 +28,8 @@ pub struct NodeTimeline {
     pub ends: Vec<JobEnd>,
     /// In order of their starts.
     pub claims: Vec<Claim>,
+    /// The claims that backfill may have made for the plans that it does not publish.
+    pub possible_claims: Vec<Claim>,
     /// The known jobs account for all that is allocated, so the node is empty after the last one.
     pub empties: bool,
 }
@@ -61,6 +63,7 @@ impl NodeTimeline {
             free: FreeResources::as_observed(cluster.node(node)),
             ends,
             claims: Vec::new(),
+            possible_claims: Vec::new(),
             empties: !has_hidden_jobs && !has_suspended_jobs,
         }
     }

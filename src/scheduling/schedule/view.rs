@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     claim::{Claim, Claimant},
-    queue::{Ahead, QueueEntry, QueuePosition},
+    queue::{Ahead, MainScheduler, QueueEntry, QueuePosition},
     table::Schedule,
     timeline::JobEnd,
 };
@@ -26,6 +26,8 @@ pub struct ScheduleView<'a> {
     pub ahead: &'a Ahead,
     pub reservation: Option<&'a Name>,
     pub preemptor: Option<&'a Preemptor<'a>>,
+    /// The job also keeps clear of the claims that backfill may have made without publishing them.
+    pub heeds_possible_claims: bool,
 }
 
 /// A running job that may be preempted.
@@ -64,19 +66,29 @@ impl<'a> ScheduleView<'a> {
     pub fn withheld_nodes(self) -> HashMap<NodeIndex, JobIndex> {
         let mut withheld = HashMap::new();
         let mut failed_partitions = HashSet::new();
-        for entry in self.entries_ahead().filter(|entry| entry.withholds_nodes) {
+        for entry in self.entries_ahead() {
+            if entry.main_scheduler == MainScheduler::GoesOn {
+                continue;
+            }
             let job = self.cluster.job(entry.job);
+            let Some(partition) = entry.partition(self.cluster) else {
+                continue;
+            };
+            let own_nodes = self.cluster.nodes_of(Some(partition));
+            let is_tried = || own_nodes.iter().any(|node| !withheld.contains_key(node));
+            if entry.main_scheduler == MainScheduler::Stops && is_tried() {
+                for (node, _) in self.cluster.nodes() {
+                    withheld.entry(node).or_insert(entry.job);
+                }
+                break;
+            }
             // A job with a reservation holds back only the other jobs in that reservation.
             if job.reservation.as_ref() != self.reservation {
                 continue;
             }
             let mut nodes = self.cluster.nodes_in(job.required_nodes.as_ref());
-            if nodes.len() < job.node_count.max(1) as usize {
-                for partition in self.cluster.partitions_of(job) {
-                    if failed_partitions.insert(partition) {
-                        nodes.extend(self.cluster.nodes_of(Some(partition)));
-                    }
-                }
+            if nodes.len() < job.node_count.max(1) as usize && failed_partitions.insert(partition) {
+                nodes.extend(own_nodes);
             }
             for node in nodes {
                 withheld.entry(node).or_insert(entry.job);
@@ -89,7 +101,8 @@ impl<'a> ScheduleView<'a> {
     pub fn is_passed_by(self, claim: &Claim) -> bool {
         claim.position.is_some_and(|position| {
             let entry = &self.schedule.queue()[position.0];
-            !entry.withholds_nodes && self.cluster.job(entry.job).required_nodes.is_none()
+            entry.main_scheduler == MainScheduler::GoesOn
+                && self.cluster.job(entry.job).required_nodes.is_none()
         })
     }
 
@@ -175,6 +188,18 @@ impl<'a> ScheduleView<'a> {
     /// Whether `node` is empty after the last of its [`Self::ends`].
     pub fn empties(self, node: NodeIndex) -> bool {
         self.schedule.timeline(node).empties
+    }
+
+    /// The claims that the jobs ahead may have on `node`, if the job heeds those.
+    pub fn possible_claims(self, node: NodeIndex) -> impl Iterator<Item = &'a Claim> {
+        let claims: &[Claim] = if self.heeds_possible_claims {
+            &self.schedule.timeline(node).possible_claims
+        } else {
+            &[]
+        };
+        claims
+            .iter()
+            .filter(move |claim| self.is_ahead(claim.position))
     }
 
     /// The claims on `node` that the job has to keep clear of, in order of time.

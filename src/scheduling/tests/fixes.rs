@@ -5,7 +5,7 @@ use super::{
     site::{Site, VIEWER, job},
 };
 use crate::{
-    model::{ArrayTasks, Job},
+    model::{ArrayTasks, Job, JobExtras, License},
     scheduling::{
         Verdict,
         fit::{self, Fix},
@@ -65,4 +65,50 @@ fn a_fix_moves_an_array_only_to_a_qos_with_room_for_all_its_tasks() {
         let moves = |fix: &Fix| fix.request.qos.as_deref() == Some("scavenger");
         assert_eq!(fixes.iter().any(moves), is_offered);
     }
+}
+
+#[test]
+fn a_fix_lowers_the_cpus_of_a_job_with_one_task_on_each_node() {
+    for (tasks, expected) in [(1, Some(14)), (2, None)] {
+        let mut site = Site::campus(1);
+        site.run(
+            "n1",
+            Job {
+                cpus: 50,
+                ..job(1, 600)
+            },
+        );
+        let id = site.queue(Job {
+            cpus: 32,
+            min_cpus_per_node: 32,
+            tasks,
+            ..waiting_for("Resources", 1)
+        });
+        let (_, fixes) = verdict_and_fixes(&site, id);
+        let cpus = fixes.first().and_then(|fix| fix.request.cpus_per_task);
+        assert_eq!(cpus, expected);
+    }
+}
+
+#[test]
+fn a_fix_asks_for_as_many_licenses_as_are_free() {
+    let mut site = Site::campus(1);
+    site.policy().licenses = Some(vec![License {
+        name: "matlab".into(),
+        total: 4,
+        used: 2,
+        free: 2,
+        ..License::default()
+    }]);
+    let extras = JobExtras {
+        licenses: Some("matlab:3".into()),
+        ..JobExtras::default()
+    };
+    let id = site.queue(Job {
+        extras: Some(extras.into()),
+        ..waiting_for("Licenses", 1)
+    });
+    let (_, fixes) = verdict_and_fixes(&site, id);
+    assert_eq!(fixes.len(), 1);
+    assert_eq!(fixes[0].request.licenses[0].count, 2);
 }

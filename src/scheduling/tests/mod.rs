@@ -1,6 +1,8 @@
 //! Tests of the scheduler model on small clusters that are built by hand.
 
+mod backfill;
 mod campus;
+mod choice;
 mod fit;
 mod fixes;
 mod forecast;

@@ -2,7 +2,7 @@
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{License, Name, Occurrence, Pseudonyms, Reservation, Snapshot, Time, Zone},
+    model::{LicenseRequest, Name, Occurrence, Pseudonyms, Reservation, Snapshot, Time, Zone},
     slurm::{
         Command, ParseError, Parsed, RecordError, SkippedRecords,
         fields::{self, Fields},
@@ -51,7 +51,7 @@ pub fn parse(text: &str, zone: &Zone, now: Time) -> Result<Parsed<Reservation>, 
 }
 
 fn reservation(fields: &Fields, zone: &Zone, now: Time) -> Result<Reservation, RecordError> {
-    let licenses = License::counts_in(fields.get("Licenses").unwrap_or_default());
+    let licenses = fields.get("Licenses").and_then(LicenseRequest::parse_list);
     let mut reservation = Reservation {
         name: fields.required("ReservationName")?.into(),
         start: values::time(fields.required("StartTime")?, zone),
@@ -67,7 +67,11 @@ fn reservation(fields: &Fields, zone: &Zone, now: Time) -> Result<Reservation, R
         groups: fields.list("Groups"),
         qos: fields.list("QOS"),
         allowed_partitions: fields.list("AllowedPartitions"),
-        licenses: licenses.map(|(name, count)| (name.into(), count)).collect(),
+        licenses: licenses
+            .into_iter()
+            .flatten()
+            .map(|license| (license.name, license.count.into()))
+            .collect(),
     };
     if reservation.is_of_cores() {
         reservation.gpus = fields.get("TRES").and_then(gres::tres_gpus).unwrap_or(0);

@@ -1,0 +1,82 @@
+//! Which of the nodes with room the job gets, where that changes what its limits count.
+
+use std::collections::HashSet;
+
+use super::job::Evaluation;
+use crate::{
+    cluster::{Cluster, NodeIndex},
+    model::{MemoryRequest, Node},
+    scheduling::{
+        nodes::{
+            best_fit::{self, Choice},
+            placement::{self, NodeOffer},
+        },
+        policy::Limit,
+    },
+};
+
+impl Evaluation<'_> {
+    /// Whether the job could be within its limits on some nodes, and over them on others.
+    pub(super) fn choice_of_nodes_matters(&self) -> bool {
+        let job = &self.resolved;
+        let takes_what_nodes_have = job.whole_nodes || job.memory == Some(MemoryRequest::WholeNode);
+        let size_varies = takes_what_nodes_have || job.min_nodes < job.max_nodes;
+        !self.limits.is_empty() && (size_varies || !self.nodes_counted.is_empty())
+    }
+
+    /// The nodes that Slurm picks from `offers`, which are in its order of preference.
+    pub(super) fn choose_as_slurm_does(
+        &self,
+        offers: &[NodeOffer],
+        idle_cpus: impl Fn(NodeIndex) -> u64,
+    ) -> Option<Vec<NodeIndex>> {
+        let any_that_do = placement::choose(&self.resolved, offers.iter().copied())?;
+        let mut counted_kinds: Vec<&Node> = Vec::new();
+        for &index in &self.nodes_counted {
+            let node = self.cluster.node(index);
+            if !counted_kinds.iter().any(|kind| are_alike(kind, node)) {
+                counted_kinds.push(node);
+            }
+        }
+        let mut choices = Vec::new();
+        for &offer in offers {
+            let node = self.cluster.node(offer.node);
+            // `_build_node_list` puts a node behind the counted ones only if they are configured alike.
+            let is_put_behind = !self.nodes_counted.contains(&offer.node)
+                && counted_kinds.iter().any(|kind| are_alike(kind, node));
+            choices.push(Choice {
+                offer,
+                idle_cpus: idle_cpus(offer.node),
+                weight: u64::from(node.weight) + u64::from(is_put_behind),
+            });
+        }
+        Some(best_fit::choose(&self.resolved, choices).unwrap_or(any_that_do))
+    }
+}
+
+/// Whether one `NodeName` line of slurm.conf could define both nodes.
+fn are_alike(one: &Node, other: &Node) -> bool {
+    one.cpus == other.cpus
+        && one.memory == other.memory
+        && one.cpus_specialized == other.cpus_specialized
+        && one.gpu_count() == other.gpu_count()
+        && one.features == other.features
+}
+
+/// The nodes that count already against any of the `limits` on nodes, if a job of `most_nodes` could
+/// reach one of those. This follows `_find_grp_node_bitmap`.
+pub(super) fn nodes_counted(
+    cluster: &Cluster,
+    limits: &[Limit],
+    most_nodes: u64,
+) -> HashSet<NodeIndex> {
+    let on_nodes = limits.iter().filter(|limit| limit.counts_nodes());
+    let is_near = |limit: &Limit| limit.left().is_some_and(|left| left < most_nodes);
+    let mut nodes = HashSet::new();
+    if on_nodes.clone().any(is_near) {
+        for limit in on_nodes {
+            nodes.extend(limit.nodes_held(cluster).into_keys());
+        }
+    }
+    nodes
+}

@@ -1,0 +1,139 @@
+//! Places a waiting job, or the tasks of an array, as far as Slurm has not published where they go.
+
+use super::state::{Simulation, WaitingJob};
+use crate::{
+    model::Job,
+    scheduling::{
+        evaluation::{Evaluation, StartBounds},
+        schedule::Start,
+        version::SlurmVersion,
+    },
+};
+
+impl<'a> Simulation<'a> {
+    /// Adds the tasks of the job that backfill plans. Slurm has published the plan `published`.
+    pub(super) fn place_tasks(&mut self, waiting: WaitingJob<'a>, published: Option<Start>) {
+        let job = waiting.job;
+        let mut tasks = self.tasks_to_plan(job);
+        if let Some(start) = &published
+            && tasks == 1
+        {
+            self.claim_as_published(waiting, start);
+            return;
+        }
+        let evaluations = if self.is_exhausted() {
+            Vec::new()
+        } else {
+            self.evaluations_to_plan(waiting)
+        };
+        let mut first_room = Vec::new();
+        if tasks > 1 && waiting.may_claim && self.options.trust_published_starts {
+            for evaluation in &evaluations {
+                self.spend_effort_on(evaluation);
+                first_room.extend(evaluation.first_room_by_node(&self.schedule));
+            }
+        }
+
+        let mut bounds = StartBounds {
+            not_before: self.cluster.now(),
+            nodes: None,
+        };
+        let mut nodes_of_last = None;
+        if let Some(start) = &published {
+            // Slurm shows the nodes of the last task that it has planned. From 23.02,
+            // `_attempt_backfill` puts the start of the first task with them.
+            if self.version() >= SlurmVersion::V23_02 && !self.is_exhausted() {
+                bounds.not_before = start.at;
+                nodes_of_last = Some(start.nodes.as_slice());
+            } else {
+                self.claim_as_published(waiting, start);
+                tasks -= 1;
+            }
+        }
+        for tasks_left in (0..tasks).rev() {
+            if tasks_left == 0 {
+                bounds.nodes = nodes_of_last;
+            }
+            if !self.place_one_task(waiting, &evaluations, bounds) {
+                break;
+            }
+        }
+        if let Some(start) = &published
+            && self.schedule.start_of(waiting.index).is_none()
+        {
+            self.claim_as_published(waiting, start);
+        }
+
+        let periods = &self.schedule.entry(waiting.position).binding_periods;
+        let starts = periods.iter().map(|period| period.start);
+        if let (Some(first), Some(last)) = (starts.clone().min(), starts.max()) {
+            self.add_possible_claims(waiting, &first_room, first..last);
+        }
+    }
+
+    fn version(&self) -> SlurmVersion {
+        SlurmVersion::of(&self.cluster.snapshot)
+    }
+
+    fn claim_as_published(&mut self, waiting: WaitingJob<'a>, start: &Start) {
+        self.count_test(waiting);
+        self.claim_nodes(waiting, start, waiting.job.time_limit, true);
+    }
+
+    /// How many more tasks of the job its array's throttle lets run.
+    fn left_of_throttle(&self, job: &Job) -> u32 {
+        let Some(array) = &job.array else {
+            return u32::MAX;
+        };
+        let running = *self.running_tasks.get(&array.job_id).unwrap_or(&0);
+        array
+            .throttle
+            .map_or(u32::MAX, |throttle| throttle.saturating_sub(running))
+            .max(1)
+    }
+
+    /// Backfill plans at most `bf_max_job_array_resv` tasks of an array. From 23.02,
+    /// `_attempt_backfill` also plans no more than the throttle lets run.
+    fn tasks_to_plan(&self, job: &Job) -> u64 {
+        let mut most = self.backfill.max_array_tasks;
+        if self.version() >= SlurmVersion::V23_02 {
+            most = most.min(self.left_of_throttle(job));
+        }
+        job.count().min(most.max(1).into())
+    }
+
+    /// Places a task in the partition where it starts first. Returns whether another may follow.
+    fn place_one_task(
+        &mut self,
+        waiting: WaitingJob<'a>,
+        evaluations: &[Evaluation],
+        bounds: StartBounds,
+    ) -> bool {
+        if self.is_exhausted() {
+            self.first_job_left_out.get_or_insert(waiting.index);
+            return false;
+        }
+        if !self.backfill_looks_at(waiting.job) {
+            return false;
+        }
+        self.count_test(waiting);
+        let mut plans = Vec::new();
+        for evaluation in evaluations {
+            self.spend_effort_on(evaluation);
+            if let Some(start) = evaluation.earliest_start_within(&self.schedule, bounds) {
+                plans.push((evaluation, start));
+            }
+        }
+        let Some((evaluation, start)) = plans.into_iter().min_by_key(|(_, start)| start.at) else {
+            return false;
+        };
+        if start.at > self.cluster.now() {
+            let is_binding = waiting.may_claim && self.partition_has_claims_left(waiting.job);
+            self.claim_nodes(waiting, &start, Some(evaluation.resolved.time), is_binding);
+            return true;
+        }
+        self.start_in_next_cycle(waiting, evaluation, &start.nodes);
+        let tasks_starting = self.schedule.entry(waiting.position).tasks_starting;
+        tasks_starting < self.left_of_throttle(waiting.job)
+    }
+}
