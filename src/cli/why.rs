@@ -96,8 +96,25 @@ fn not_in_queue(analysis: &Analysis, id: &str) -> Failure {
         ""
     };
     Failure::usage(format!(
-        "job {id} is not in the queue; it may have ended{or_hidden}"
+        "job {id} is not in the queue; it may have ended{or_hidden}{}",
+        own_waiting_jobs(analysis)
     ))
+}
+
+/// A sentence that names the first few of the viewer's waiting jobs. It is empty if none waits.
+fn own_waiting_jobs(analysis: &Analysis) -> String {
+    const MAX_NAMED: usize = 3;
+    let mut labels = Vec::new();
+    for &index in analysis.cluster.queue_order() {
+        let job = analysis.job(index);
+        if analysis.snapshot().is_mine(job) && labels.len() < MAX_NAMED {
+            labels.push(job.label());
+        }
+    }
+    if labels.is_empty() {
+        return String::new();
+    }
+    format!(". Try one of your waiting jobs: {}", labels.join(", "))
 }
 
 fn json(analysis: &Analysis, why: &Why) -> WhyJson {

@@ -159,6 +159,7 @@ fn too_scattered_in_brief(spread: &Spread, job: &Job) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::{GPU, GresRequest, Per};
 
     fn supply(usable: u64, needs: u64) -> Supply {
         Supply {
@@ -177,6 +178,23 @@ mod tests {
             counts_suffice: false,
         };
         Cause::Fragmentation(supply(100, needs_nodes * needs_per_node), spread)
+    }
+
+    #[test]
+    fn a_cause_in_brief_names_the_gpu_model() {
+        let job = Job {
+            gres: vec![GresRequest {
+                name: GPU.into(),
+                model: Some("h100".into()),
+                count: 8,
+                per: Per::Node,
+            }],
+            ..Job::default()
+        };
+        assert_eq!(
+            in_brief(&Snapshot::default(), &in_pieces(1, 8, 0), &job),
+            "no node has 8 usable h100 GPUs"
+        );
     }
 
     #[test]

@@ -185,7 +185,7 @@ fn all_fixes(analysis: &Analysis, why: &Why) -> Page {
     }
     let verdict = why.judgement.as_ref().map(Judgement::verdict);
     if why.fixes.is_empty() && verdict.is_some_and(|verdict| verdict != Verdict::Now) {
-        let none = "no update starts it sooner; fit tries other sizes";
+        let none = "none: no update of this job would start it sooner";
         return vec![labelled("Fixes", Line::of(none, Tone::Dim))];
     }
     let mut page = Page::new();

@@ -551,3 +551,20 @@ fn until_fits_gives_up_on_never_and_on_saved_output() {
     live.run_line("fit --until-fits --gres=gpu:9").exits(4);
     run("fit --until-fits --gres=gpu:6").exits(1);
 }
+
+#[test]
+fn an_unknown_reservation_is_answered_with_those_that_there_are() {
+    for (name, hint) in [
+        ("maint", "; did you mean `maintenance`?"),
+        ("xyz", ", only maintenance"),
+    ] {
+        let ran = Home::new().run_line(&format!("--demo fit --reservation {name}"));
+        assert_has(&ran.exits(4).stdout, &[hint]);
+    }
+}
+
+#[test]
+fn a_fault_of_the_request_alone_is_told_once() {
+    let page = run("fit --ntasks-per-gpu=2").exits(4).stdout;
+    assert_eq!(page.matches("--ntasks-per-gpu needs").count(), 1, "{page}");
+}

@@ -6,7 +6,7 @@ use crate::{
     cluster::{Cluster, node},
     fit::run,
     support::{
-        assert_has, assert_lacks,
+        Home, assert_has, assert_lacks,
         fake::{Fake, Query},
     },
 };
@@ -163,4 +163,30 @@ fn why_finds_no_room_for_a_job_that_is_pinned_to_a_full_node() {
     cluster
         .run(&["fit", "-w", "n1", "-c", "4", "--mem=1G"])
         .exits(1);
+}
+
+#[test]
+fn why_tells_the_owner_of_a_held_job_how_to_release_it() {
+    let held = why_12_after(&[("Priority", "JobHeldUser")]);
+    assert_has(&held, &["Fixes    scontrol release '12_[0-19]'"]);
+    let by_admin = why_12_after(&[("Priority", "JobHeldAdmin")]);
+    assert_lacks(&by_admin, &["scontrol release"]);
+}
+
+#[test]
+fn why_says_so_where_no_update_would_help() {
+    let cluster = Cluster::one("Gres=gpu:8 GresUsed=gpu:8 State=DOWN")
+        .with_jobs(&["State=PENDING|Reason=Resources|tres-per-node=gres:gpu:1"]);
+    assert_has(
+        &cluster.run("why 1").exits(0).stdout,
+        &["no update of this job would start it sooner"],
+    );
+}
+
+#[test]
+fn an_unknown_id_is_answered_with_the_viewers_waiting_jobs() {
+    assert_has(
+        &Home::new().run_line("--demo why 12").stderr,
+        &["job 12 is not in the queue", "Try one of your waiting jobs: "],
+    );
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::job::Evaluation;
 use crate::{
     cluster::{Cluster, NodeIndex},
-    model::{MemoryRequest, Node},
+    model::{MemoryRequest, Node, Tres},
     scheduling::{
         nodes::{
             best_fit::{self, Choice},
@@ -21,7 +21,23 @@ impl Evaluation<'_> {
         let job = &self.resolved;
         let takes_what_nodes_have = job.whole_nodes || job.memory == Some(MemoryRequest::WholeNode);
         let size_varies = takes_what_nodes_have || job.min_nodes < job.max_nodes;
-        !self.limits.is_empty() && (size_varies || !self.nodes_counted.is_empty())
+        !self.limits.is_empty()
+            && (size_varies || !self.nodes_counted.is_empty() || self.rounding_of_cpus_matters())
+    }
+
+    /// An odd number of CPUs is rounded up on a node with two threads to a core, and not on others.
+    fn rounding_of_cpus_matters(&self) -> bool {
+        let job = &self.resolved;
+        let cpus_on_a_node = job
+            .least_tasks_on_a_node()
+            .saturating_mul(job.cpus_per_task);
+        let grows_with_cpus = |limit: &Limit| {
+            matches!(
+                limit.resource.as_deref(),
+                Some(Tres::CPU | Tres::MEMORY | Tres::BILLING)
+            )
+        };
+        !cpus_on_a_node.is_multiple_of(2) && self.limits.iter().any(grows_with_cpus)
     }
 
     /// The nodes that Slurm picks from `offers`, which are in its order of preference.

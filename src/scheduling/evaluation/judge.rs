@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     cluster::{JobIndex, NodeIndex},
-    model::Time,
+    model::{EnforcePartLimits, Name, Time},
     scheduling::{
         judgement::{Doubts, Judgement},
         nodes::{
@@ -39,7 +39,9 @@ impl Evaluation<'_> {
             reservation: self.reservation_name().cloned(),
             time: self.resolved.time,
             node_counts: self.resolved.min_nodes..=self.resolved.max_nodes,
-            reason: outcome.slurm_reason(self.cluster, is_behind_a_waiting_job),
+            reason: self
+                .reason_for_too_many_nodes()
+                .or_else(|| outcome.slurm_reason(self.cluster, is_behind_a_waiting_job)),
             risk: self.risk(),
             doubts: Doubts {
                 limits: self.limits_are_in_doubt(idle_only),
@@ -49,6 +51,24 @@ impl Evaluation<'_> {
             },
             outcome,
         }
+    }
+
+    /// Without `EnforcePartLimits`, a job that asks for more nodes than its partition has is taken,
+    /// and `job_limits_check` keeps it waiting.
+    fn reason_for_too_many_nodes(&self) -> Option<Name> {
+        let partition = self.partition?;
+        let listed = self.cluster.nodes_of(Some(partition)).len() as u64;
+        let nodes_asked = u64::from(self.request.min_nodes?);
+        if nodes_asked <= listed + self.cluster.unlisted_nodes(partition) {
+            return None;
+        }
+        let enforced = self
+            .cluster
+            .snapshot
+            .settings
+            .as_ref()?
+            .enforce_part_limits?;
+        (enforced == EnforcePartLimits::No).then(|| "PartitionNodeLimit".into())
     }
 
     /// Whether the job could be preempted once it runs.

@@ -141,6 +141,12 @@ impl Evaluation<'_> {
         if let Err(over) = resolve(cluster, request, Some(partition), partition_limits) {
             return over.reason_if_accepted().map(Name::from);
         }
+        // Without `-t`, the job's limits may have given it a time.
+        let time = evaluation.resolved.time;
+        if time != TimeLimit::Unlimited && time > partition_limits.longest_time() {
+            let over = Rejection::MaxTime(partition_limits.max_time);
+            return over.reason_if_accepted().map(Name::from);
+        }
         let view = evaluation.view(schedule, &Ahead::Nobody);
         let charge = evaluation.charge_at(view, &evaluation.first_candidates(), Room::Later);
         let breaches =
@@ -162,12 +168,51 @@ impl Evaluation<'_> {
             return LimitVerdict::Within;
         }
         self.with_check(schedule, &self.charge_at(schedule, nodes, room), |check| {
-            self.limit_verdict(check)
+            let mut breaches = check.breaches(&self.limits);
+            if self.resolved.whole_nodes {
+                self.order_as_for_exclusive_job(check, nodes, room, &mut breaches);
+            }
+            self.limit_verdict(check, &breaches)
         })
     }
 
-    fn limit_verdict(&self, check: &LimitCheck) -> LimitVerdict {
-        let breaches = check.breaches(&self.limits);
+    /// Puts first the breach that Slurm names for an exclusive job that gets no nodes. `select_nodes`
+    /// counts one that lacks licenses with only what it asks for. `_attempt_backfill` counts one that
+    /// has to wait with all the CPUs of its nodes, but only the GRES that it asks for.
+    fn order_as_for_exclusive_job(
+        &self,
+        check: &LimitCheck,
+        nodes: &[NodeIndex],
+        room: Room,
+        breaches: &mut [Breach],
+    ) {
+        let is_of_licenses = |breach: &Breach| matches!(breach.limit.owner, Owner::License(_));
+        let mut job = self.resolved.clone();
+        job.whole_nodes = false;
+        if !breaches.iter().any(is_of_licenses) {
+            if room == Room::Now {
+                return;
+            }
+            let cpus = nodes
+                .iter()
+                .map(|&node| self.cluster.node(node).schedulable_cpus());
+            job.min_cpus_per_node = cpus.min().unwrap_or(0);
+        }
+        let licenses = &self.request.licenses;
+        let charge = Charge {
+            tres: Charge::on_nodes(self.cluster, &job, self.partition(), licenses, nodes).tres,
+            ..check.charge.clone()
+        };
+        let as_counted = LimitCheck {
+            charge: &charge,
+            ..*check
+        };
+        if let Some(named) = as_counted.breaches(&self.limits).first() {
+            breaches.sort_by_key(|breach| breach.limit != named.limit);
+        }
+    }
+
+    fn limit_verdict(&self, check: &LimitCheck, breaches: &[Breach]) -> LimitVerdict {
         let Some(first) = breaches.first() else {
             return LimitVerdict::Within;
         };

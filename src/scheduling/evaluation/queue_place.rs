@@ -219,6 +219,6 @@ impl<'a> Evaluation<'a> {
                 counts.add(job, entry.backfill_tests);
             }
         }
-        counts.has_room_for(self.candidacy())
+        counts.room_for(self.candidacy()) > 0
     }
 }

@@ -1,8 +1,10 @@
 //! Judges a request in one partition, or in a list of them.
 
+use std::cmp::Reverse;
+
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{EnforcePartLimits, Request},
+    model::{EnforcePartLimits, Name, Request},
     scheduling::{
         evaluation::{Applicant, Evaluation},
         judgement::Judgement,
@@ -42,10 +44,38 @@ pub(super) fn in_list(
     let min_nodes = |&index: &PartitionIndex| cluster.partition(index).min_nodes;
     let lowest_minimum = partitions.iter().map(min_nodes).min()?;
     let job_nodes = request.min_nodes.unwrap_or(1).max(lowest_minimum);
-    let judgements = partitions
+    let judgements: Vec<Judgement> = partitions
         .iter()
-        .map(|&partition| as_one_of_list(cluster, plan, &request, partition, job_nodes));
-    best_of_list(cluster, judgements)
+        .map(|&partition| as_one_of_list(cluster, plan, &request, partition, job_nodes))
+        .collect();
+    let lasting_reason = lasting_reason(cluster, &judgements);
+    let mut best = best_of_list(cluster, judgements.into_iter())?;
+    if best.verdict() != Verdict::Now && !spoils_the_list(cluster, &best) {
+        best.reason = lasting_reason.or(best.reason);
+    }
+    Some(best)
+}
+
+/// The rule that squeue names for a job that waits in several partitions, if it names one. Each
+/// partition that `_schedule` tries replaces the reason, but `Priority` replaces no rule.
+fn lasting_reason(cluster: &Cluster, judgements: &[Judgement]) -> Option<Name> {
+    let mut in_order: Vec<&Judgement> = judgements.iter().collect();
+    in_order.sort_by_key(|judgement| {
+        let partition = judgement.partition.map(|index| cluster.partition(index));
+        let rank = partition.map(|each| (each.priority_tier, each.priority_job_factor));
+        // `build_job_queue` checks the partitions' own limits before any partition is tried.
+        let is_tried = !matches!(judgement.outcome, Outcome::Rejected(_));
+        (is_tried, Reverse(rank))
+    });
+    let mut rule = None;
+    for judgement in in_order {
+        match judgement.reason.as_deref() {
+            None | Some("Priority") => {}
+            Some("Resources") => rule = None,
+            Some(_) => rule = judgement.reason.clone(),
+        }
+    }
+    rule
 }
 
 /// Follows `_check_for_part_assocs`.

@@ -67,13 +67,18 @@ impl LimitCheck<'_> {
             .iter()
             .filter_map(|limit| self.breach_of(limit))
             .collect();
-        // `get_node_cnts` checks the number of nodes before any other TRES.
+        // `get_node_cnts` checks the lowest limit on nodes before any other TRES.
         let first_tres = breaches
             .iter()
             .position(|breach| breach.limit.is_checked_after_selection());
         if let Some(first_tres) = first_tres {
-            breaches[first_tres..]
-                .sort_by_key(|breach| !(breach.limit.counts_nodes() && breach.is_permanent));
+            breaches[first_tres..].sort_by_key(|breach| {
+                if breach.limit.counts_nodes() && breach.is_permanent {
+                    breach.limit.max
+                } else {
+                    u64::MAX
+                }
+            });
         }
         breaches
     }

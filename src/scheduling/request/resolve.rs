@@ -32,9 +32,6 @@ pub fn resolve(
     let default_time = partition.and_then(|partition| partition.default_time);
     let time = request.time.or(default_time).unwrap_or(max_time);
     let min_time = request.min_time.unwrap_or(time).min(time);
-    if min_time > limits.longest_time() {
-        return Err(Rejection::MaxTime(max_time));
-    }
 
     let memory = memory_or_default(request, defaults, settings);
     let selects_with =
@@ -93,6 +90,10 @@ pub fn resolve(
         return Err(Contradiction::SharesOfWholeNodes.into());
     }
     node_count::apply(&mut resolved, request, limits)?;
+    // `_part_access_check` looks at the time after the nodes.
+    if min_time > limits.longest_time() {
+        return Err(Rejection::MaxTime(max_time));
+    }
     check_overcommit(&resolved, request)?;
     if let Some(limit) = defaults.max_memory {
         let first_node = nodes.first().map(|&node| cluster.node(node));

@@ -134,15 +134,14 @@ impl<'a> BackfillCounts<'a> {
         }
     }
 
-    /// Whether backfill would still look at `job`.
-    pub fn has_room_for(&self, job: Candidacy<'a>) -> bool {
-        self.quotas.iter().all(|&(quota, most)| {
-            *self
-                .counts
-                .get(&(quota, group_of(job, quota)))
-                .unwrap_or(&0)
-                < most
-        })
+    /// How many more jobs like `job` backfill would look at.
+    pub fn room_for(&self, job: Candidacy<'a>) -> u32 {
+        let mut room = u32::MAX;
+        for &(quota, most) in &self.quotas {
+            let count = self.counts.get(&(quota, group_of(job, quota)));
+            room = room.min(most.saturating_sub(*count.unwrap_or(&0)));
+        }
+        room
     }
 }
 

@@ -87,7 +87,7 @@ impl<'a> Simulation<'a> {
         );
         // An earlier start than the first plan's shows that something unseen keeps the job from it.
         if start.at >= first_plan.at {
-            let is_binding = self.partition_has_claims_left(job);
+            let is_binding = self.claims_allowed_for(job) > 0;
             self.claim_nodes(waiting, &start, Some(evaluation.resolved.time), is_binding);
         }
     }

@@ -104,11 +104,18 @@ impl<'a> Simulation<'a> {
     }
 
     pub(super) fn backfill_looks_at(&self, job: &'a Job) -> bool {
+        self.tests_allowed_for(job) > 0
+    }
+
+    /// How many more tasks of `job` backfill looks at under `bf_max_job_user` and its kin.
+    pub(super) fn tests_allowed_for(&self, job: &'a Job) -> u32 {
         let Some(counts) = &self.backfill_counts else {
-            return true;
+            return u32::MAX;
         };
-        let mut partitions = self.cluster.partitions_of(job);
-        partitions.any(|partition| counts.has_room_for(Candidacy::of_job(job, partition)))
+        let partitions = self.cluster.partitions_of(job);
+        let in_each =
+            partitions.map(|partition| counts.room_for(Candidacy::of_job(job, partition)));
+        in_each.max().unwrap_or(0)
     }
 
     pub(super) fn count_test(&mut self, waiting: WaitingJob<'a>) {
@@ -239,11 +246,12 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// Whether `bf_job_part_count_reserve` lets one more job claim nodes in the partition of `job`.
-    pub(super) fn partition_has_claims_left(&self, job: &Job) -> bool {
+    /// How many more jobs `bf_job_part_count_reserve` lets claim nodes in the partition of `job`.
+    pub(super) fn claims_allowed_for(&self, job: &Job) -> u32 {
         let claims = *self.claims_by_partition.get(&job.partition).unwrap_or(&0);
-        self.parameters
-            .bf_job_part_count_reserve
-            .is_none_or(|most| most == 0 || claims < most)
+        match self.parameters.bf_job_part_count_reserve {
+            Some(most @ 1..) => most.saturating_sub(claims),
+            _ => u32::MAX,
+        }
     }
 }

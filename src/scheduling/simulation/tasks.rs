@@ -38,11 +38,16 @@ impl<'a> Simulation<'a> {
             not_before: self.cluster.now(),
             nodes: None,
         };
+        let allowed = self
+            .tests_allowed_for(job)
+            .min(self.claims_allowed_for(job));
+        let tasks_with_claims = tasks.min(allowed.into());
         let mut nodes_of_last = None;
         if let Some(start) = &published {
             // Slurm shows the nodes of the last task that it has planned. From 23.02,
             // `_attempt_backfill` puts the start of the first task with them.
-            if self.version() >= SlurmVersion::V23_02 && !self.is_exhausted() {
+            let shows_two_tasks = self.version() >= SlurmVersion::V23_02 && tasks_with_claims > 1;
+            if shows_two_tasks && !self.is_exhausted() {
                 bounds.not_before = start.at;
                 nodes_of_last = Some(start.nodes.as_slice());
             } else {
@@ -50,10 +55,12 @@ impl<'a> Simulation<'a> {
                 tasks -= 1;
             }
         }
-        for tasks_left in (0..tasks).rev() {
-            if tasks_left == 0 {
-                bounds.nodes = nodes_of_last;
-            }
+        for task in 1..=tasks {
+            bounds.nodes = if task == tasks_with_claims {
+                nodes_of_last
+            } else {
+                None
+            };
             if !self.place_one_task(waiting, &evaluations, bounds) {
                 break;
             }
@@ -116,7 +123,13 @@ impl<'a> Simulation<'a> {
         if !self.backfill_looks_at(waiting.job) {
             return false;
         }
-        self.count_test(waiting);
+        // Backfill leaves an array at the first task that neither starts nor gets a claim. The tasks
+        // after that one are placed here only to forecast.
+        let entry = self.schedule.entry(waiting.position);
+        let tasks_served = entry.tasks_starting as usize + entry.binding_periods.len();
+        if tasks_served >= entry.backfill_tests as usize {
+            self.count_test(waiting);
+        }
         let mut plans = Vec::new();
         for evaluation in evaluations {
             self.spend_effort_on(evaluation);
@@ -128,7 +141,7 @@ impl<'a> Simulation<'a> {
             return false;
         };
         if start.at > self.cluster.now() {
-            let is_binding = waiting.may_claim && self.partition_has_claims_left(waiting.job);
+            let is_binding = waiting.may_claim && self.claims_allowed_for(waiting.job) > 0;
             self.claim_nodes(waiting, &start, Some(evaluation.resolved.time), is_binding);
             return true;
         }

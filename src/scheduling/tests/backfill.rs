@@ -243,3 +243,17 @@ fn no_suggestion_rests_on_a_narrow_lead_in_priority() {
         assert_eq!(first.request.time == asked.time, keeps_its_time);
     }
 }
+
+#[test]
+fn the_tasks_after_the_first_without_a_claim_do_not_count_against_bf_max_job_user() {
+    for (claims_allowed, expected) in [(1, Verdict::Now), (0, Verdict::BehindQueue)] {
+        let mut site = half_full_until(&[100, 110], "26.05.4");
+        site.parameters().bf_max_job_user = Some(3);
+        site.parameters().bf_job_part_count_reserve = Some(claims_allowed);
+        site.queue(Job {
+            user: VIEWER.into(),
+            ..as_array(8, None, job(8, 60))
+        });
+        assert_eq!(verdict(&site, &request(1, 5)), expected);
+    }
+}

@@ -32,3 +32,33 @@ fn a_node_of_another_kind_is_not_put_behind_those_that_count_against_a_limit() {
         assert_eq!(site.fit(&request(2, 60)).judgement.verdict(), verdict);
     }
 }
+
+#[test]
+fn an_odd_number_of_cpus_is_rounded_up_only_on_a_node_with_threads() {
+    let mut site = Site::campus(2);
+    site.snapshot.nodes[0].cpus_per_core = 2;
+    site.snapshot.nodes[1].cpus = 32;
+    site.own_association().per_job.tres = tres("cpu=1");
+    let one_cpu = Request {
+        cpus_per_task: Some(1),
+        ..request(1, 60)
+    };
+    assert_eq!(site.fit(&one_cpu).judgement.verdict(), Verdict::Now);
+}
+
+#[test]
+fn a_waiting_exclusive_job_gets_the_reason_of_a_limit_that_its_own_gpus_are_over() {
+    let mut site = Site::campus(1);
+    site.run_in_account("n1", owned("bob", "normal", job(8, 100)));
+    site.account("vision").group.tres = tres("gres/gpu=12");
+    site.account("science").group.tres = tres("gres/gpu=8");
+    let exclusive = Request {
+        exclusive: true,
+        ..request(1, 60)
+    };
+    let outcome = site.fit(&exclusive).judgement.outcome;
+    assert_eq!(
+        outcome.limit().unwrap().breach.limit.owner.name(),
+        "science"
+    );
+}

@@ -487,3 +487,34 @@ fn a_job_that_is_shut_out_of_its_partition_waits_with_the_reason_of_its_first_li
     site.own_association().per_job.tres = tres("gres/gpu=2");
     assert_eq!(judged(&site, &request(4, 60)), "Never AssocMaxGRESPerJob");
 }
+
+#[test]
+fn a_time_from_the_limits_that_is_over_max_time_is_named_before_a_denied_qos() {
+    let mut site = Site::campus(1);
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::No);
+    site.snapshot.partitions[0].qos_names = AccessList::Only(vec!["staff".into()]);
+    site.snapshot.partitions[0].max_time = Some(TimeLimit::Minutes(60));
+    let untimed = Request {
+        time: None,
+        ..request(1, 0)
+    };
+    assert_eq!(judged(&site, &untimed), "Never QOSNotAllowed");
+    site.own_association().per_job.wall_minutes = Some(600);
+    assert_eq!(judged(&site, &untimed), "Never PartitionTimeLimit");
+}
+
+#[test]
+fn too_many_nodes_are_named_before_too_long_a_time() {
+    let mut site = Site::campus(2);
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::No);
+    site.snapshot.partitions[0].max_time = Some(TimeLimit::Minutes(60));
+    let on_nodes = |count, minutes| Request {
+        min_nodes: Some(count),
+        max_nodes: Some(count),
+        ..request(1, minutes)
+    };
+    assert_eq!(judged(&site, &on_nodes(3, 60)), "Never PartitionNodeLimit");
+    assert_eq!(judged(&site, &on_nodes(2, 90)), "Never PartitionTimeLimit");
+    site.snapshot.partitions[0].max_nodes = Some(1);
+    assert_eq!(judged(&site, &on_nodes(2, 90)), "Never PartitionNodeLimit");
+}

@@ -1,6 +1,9 @@
 //! A job that lists several partitions.
 
-use super::site::{Site, job, request};
+use super::{
+    campus::tres,
+    site::{Site, job, request},
+};
 use crate::{
     model::{EnforcePartLimits, Job, Partition, Request, TimeLimit},
     scheduling::{Fate, Outcome, Rejection, Verdict},
@@ -105,4 +108,28 @@ fn a_waiting_job_claims_nodes_in_each_of_its_partitions() {
     );
     site.parameters().bf_one_resv_per_job = true;
     assert_eq!(site.fit(&long_job).judgement.verdict(), Verdict::Now);
+}
+
+#[test]
+fn a_job_waits_with_the_reason_of_the_last_partition_that_is_tried() {
+    for (tier, reason) in [(0, "QOSMaxGRESPerJob"), (9, "Resources")] {
+        let mut site = with_other_partition(|other| other.priority_tier = tier);
+        site.snapshot.partitions[0].priority_tier = 5;
+        site.qos("staff").per_job.tres = tres("gres/gpu=2");
+        site.run("n1", job(8, 60));
+        site.run("n2", job(8, 60));
+        let judgement = site.fit(&in_both(request(4, 60))).judgement;
+        assert_eq!(judgement.verdict(), Verdict::Later);
+        assert_eq!(judgement.reason.as_deref(), Some(reason));
+    }
+}
+
+#[test]
+fn a_job_that_one_partition_takes_has_its_reason_although_it_never_starts() {
+    let mut site = with_other_partition(|other| other.max_time = Some(TimeLimit::Minutes(5)));
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::Any);
+    site.qos("normal").per_job.tres = tres("gres/gpu=2");
+    let judgement = site.fit(&in_both(request(4, 60))).judgement;
+    assert_eq!(judgement.verdict(), Verdict::Never);
+    assert_eq!(judgement.reason.as_deref(), Some("QOSMaxGRESPerJob"));
 }
