@@ -24,7 +24,8 @@ impl SlurmVersion {
         Self::reported_by(snapshot).unwrap_or(Self::V23_02)
     }
 
-    fn reported_by(snapshot: &Snapshot) -> Option<Self> {
+    /// `None` if the release is unknown.
+    pub fn reported_by(snapshot: &Snapshot) -> Option<Self> {
         let version = snapshot.settings.as_ref()?.version.as_ref()?;
         let mut numbers = version.split('.');
         let year = numbers.next()?.parse().ok()?;

@@ -146,6 +146,7 @@ fn compare_lists(truth: &[Value], seen: &[Value], place: &str, wrong: &mut Vec<S
         "blocked_nodes",
         ".partitions",
         "suggestions",
+        "fixes",
     ]
     .iter()
     .any(|key| place.ends_with(key));

@@ -178,7 +178,7 @@ fn why_says_so_where_no_update_would_help() {
     let cluster = Cluster::one("Gres=gpu:8 GresUsed=gpu:8 State=DOWN")
         .with_jobs(&["State=PENDING|Reason=Resources|tres-per-node=gres:gpu:1"]);
     assert_has(
-        &cluster.run("why 1").exits(0).stdout,
+        &cluster.run(&["why", "1"]).exits(0).stdout,
         &["no update of this job would start it sooner"],
     );
 }
@@ -187,6 +187,9 @@ fn why_says_so_where_no_update_would_help() {
 fn an_unknown_id_is_answered_with_the_viewers_waiting_jobs() {
     assert_has(
         &Home::new().run_line("--demo why 12").stderr,
-        &["job 12 is not in the queue", "Try one of your waiting jobs: "],
+        &[
+            "job 12 is not in the queue",
+            "Try one of your waiting jobs: ",
+        ],
     );
 }

@@ -1,10 +1,8 @@
 //! Which of the nodes with room the job gets, where that changes what its limits count.
 
-use std::collections::HashSet;
-
 use super::job::Evaluation;
 use crate::{
-    cluster::{Cluster, NodeIndex},
+    cluster::NodeIndex,
     model::{MemoryRequest, Node, Tres},
     scheduling::{
         nodes::{
@@ -77,22 +75,4 @@ fn are_alike(one: &Node, other: &Node) -> bool {
         && one.cpus_specialized == other.cpus_specialized
         && one.gpu_count() == other.gpu_count()
         && one.features == other.features
-}
-
-/// The nodes that count already against any of the `limits` on nodes, if a job of `most_nodes` could
-/// reach one of those. This follows `_find_grp_node_bitmap`.
-pub(super) fn nodes_counted(
-    cluster: &Cluster,
-    limits: &[Limit],
-    most_nodes: u64,
-) -> HashSet<NodeIndex> {
-    let on_nodes = limits.iter().filter(|limit| limit.counts_nodes());
-    let is_near = |limit: &Limit| limit.left().is_some_and(|left| left < most_nodes);
-    let mut nodes = HashSet::new();
-    if on_nodes.clone().any(is_near) {
-        for limit in on_nodes {
-            nodes.extend(limit.nodes_held(cluster).into_keys());
-        }
-    }
-    nodes
 }

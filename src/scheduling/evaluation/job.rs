@@ -2,7 +2,6 @@
 
 use std::{collections::HashSet, rc::Rc};
 
-use super::choice;
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
     model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation, TimeLimit},
@@ -146,7 +145,13 @@ impl<'a> Evaluation<'a> {
         let user = cluster.snapshot.viewer.as_ref().map(|viewer| &viewer.user);
         let terms = Terms::of_request(cluster, request, user, Some(cluster.partition(partition)))?;
         let limits = PartitionLimits::NONE;
-        let job = resolve(cluster, request, Some(partition), limits)?;
+        let raised = PartitionLimits {
+            min_nodes: cluster.partition(partition).min_nodes.into(),
+            ..limits
+        };
+        // `_valid_job_part` raises a job to the partition's `MinNodes`, unless it asks for fewer.
+        let job = resolve(cluster, request, Some(partition), raised)
+            .or_else(|_| resolve(cluster, request, Some(partition), limits))?;
         let mut evaluation = Self::new(
             cluster,
             Applicant::Viewer,
@@ -191,7 +196,7 @@ impl<'a> Evaluation<'a> {
             });
         }
         Self {
-            nodes_counted: choice::nodes_counted(cluster, &limits, job.max_nodes),
+            nodes_counted: nodes_counted(cluster, &limits, job.max_nodes),
             license_victims: Vec::new(),
             lacks_time_limit: false,
             is_as_queued: false,
@@ -326,4 +331,18 @@ fn first_usable_reservation(cluster: &Cluster, request: &Request) -> Option<Name
         .find(is_active)
         .or(first)
         .map(Name::from)
+}
+
+/// The nodes that count already against any of the `limits` on nodes, if a job of `most_nodes` could
+/// reach one of those. This follows `_find_grp_node_bitmap`.
+fn nodes_counted(cluster: &Cluster, limits: &[Limit], most_nodes: u64) -> HashSet<NodeIndex> {
+    let on_nodes = limits.iter().filter(|limit| limit.counts_nodes());
+    let is_near = |limit: &Limit| limit.left().is_some_and(|left| left < most_nodes);
+    let mut nodes = HashSet::new();
+    if on_nodes.clone().any(is_near) {
+        for limit in on_nodes {
+            nodes.extend(limit.nodes_held(cluster).into_keys());
+        }
+    }
+    nodes
 }

@@ -32,6 +32,14 @@ impl Evaluation<'_> {
                 .all(|candidate| withheld.contains_key(&candidate.node))
         };
         let outcome = self.outcome(idle_only);
+        let mut reason = self
+            .reason_for_too_many_nodes()
+            .or_else(|| outcome.slurm_reason(self.cluster, is_behind_a_waiting_job));
+        if reason.as_deref() == Some("Resources") && !outcome.nodes().is_empty() {
+            reason = self
+                .reason_by_miscounted_gpus(idle_only, outcome.nodes())
+                .or(reason);
+        }
         Judgement {
             partition: self.partition,
             account: self.terms.account.clone(),
@@ -39,9 +47,7 @@ impl Evaluation<'_> {
             reservation: self.reservation_name().cloned(),
             time: self.resolved.time,
             node_counts: self.resolved.min_nodes..=self.resolved.max_nodes,
-            reason: self
-                .reason_for_too_many_nodes()
-                .or_else(|| outcome.slurm_reason(self.cluster, is_behind_a_waiting_job)),
+            reason,
             risk: self.risk(),
             doubts: Doubts {
                 limits: self.limits_are_in_doubt(idle_only),

@@ -3,13 +3,14 @@
 use super::job::{Applicant, Evaluation};
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
-    model::{Name, Request, Time, TimeLimit},
+    model::{Name, Per, Request, Time, TimeLimit, Tres},
     scheduling::{
         bisection::largest_that_passes,
         outcome::{AtLimit, Fate, Obstacle, Outcome},
         policy::{Breach, Charge, LimitCheck, Measure, Owner},
-        request::{PartitionLimits, Rejection, resolve},
+        request::{PartitionLimits, Rejection, ResolvedRequest, resolve},
         schedule::{Ahead, Schedule, ScheduleView},
+        version::SlurmVersion,
     },
 };
 
@@ -53,6 +54,7 @@ impl Evaluation<'_> {
             terms: &self.terms,
             charge,
             submits,
+            is_new: self.applicant == Applicant::Viewer,
             starting: &starting,
             licenses_kept: &self.licenses_kept_by_backfill(schedule, charge),
             likely_ends: &schedule.schedule.likely_ends,
@@ -86,6 +88,43 @@ impl Evaluation<'_> {
             || self.with_check(schedule, &self.charge_at(schedule, nodes, room), |check| {
                 check.breaches(&self.limits).is_empty()
             })
+    }
+
+    /// The limit that squeue names for a job with `--gpus` that finds no room, before 23.02. There
+    /// `gres_sched_add` leaves all the GPUs of the job's nodes in the count that `select_nodes` checks.
+    pub(super) fn reason_by_miscounted_gpus(
+        &self,
+        schedule: ScheduleView,
+        nodes: &[NodeIndex],
+    ) -> Option<Name> {
+        let job = &self.resolved;
+        if job.version >= SlurmVersion::V23_02 || job.job_gpus == 0 || self.limits.is_empty() {
+            return None;
+        }
+        let mut miscounted = job.clone();
+        miscounted.job_gpus = nodes
+            .iter()
+            .map(|&node| self.cluster.node(node).gpu_count())
+            .sum();
+        for gres in miscounted
+            .gres
+            .iter_mut()
+            .filter(|gres| gres.per == Per::Job)
+        {
+            gres.count = miscounted.job_gpus;
+        }
+        let charge = Charge {
+            tres: self.tres_on(&miscounted, nodes),
+            ..self.charge_at(schedule, nodes, Room::Later)
+        };
+        let breaches = self.with_check(schedule, &charge, |check| check.breaches(&self.limits));
+        Some(breaches.first()?.limit.reason().into())
+    }
+
+    /// What the job would count for on `nodes` if Slurm took it for `job`.
+    fn tres_on(&self, job: &ResolvedRequest, nodes: &[NodeIndex]) -> Tres {
+        let licenses = &self.request.licenses;
+        Charge::on_nodes(self.cluster, job, self.partition(), licenses, nodes).tres
     }
 
     /// The limit that Slurm would name if it tried to start the job on `nodes`.
@@ -198,9 +237,8 @@ impl Evaluation<'_> {
                 .map(|&node| self.cluster.node(node).schedulable_cpus());
             job.min_cpus_per_node = cpus.min().unwrap_or(0);
         }
-        let licenses = &self.request.licenses;
         let charge = Charge {
-            tres: Charge::on_nodes(self.cluster, &job, self.partition(), licenses, nodes).tres,
+            tres: self.tres_on(&job, nodes),
             ..check.charge.clone()
         };
         let as_counted = LimitCheck {

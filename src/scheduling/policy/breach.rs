@@ -52,6 +52,8 @@ pub struct LimitCheck<'a> {
     pub charge: &'a Charge,
     /// How many jobs the submission adds to the queue: one, or an array's tasks.
     pub submits: u64,
+    /// The job has yet to be submitted.
+    pub is_new: bool,
     /// The waiting jobs that start before this one in the next cycle, once for each task.
     pub starting: &'a [JobIndex],
     /// How many of each pool's free licenses backfill keeps for the jobs ahead.
@@ -84,7 +86,14 @@ impl LimitCheck<'_> {
     }
 
     fn breach_of(&self, limit: &Limit) -> Option<Breach> {
-        let needs = self.needs(limit);
+        let mut needs = self.needs(limit);
+        if self.is_new && self.terms.denies_on_limit() {
+            // `acct_policy_validate` refuses a job by its time limit as it is, whatever `UsageFactorSafe` says.
+            let as_submitted = self.needs_at(limit, 1.0);
+            if as_submitted > limit.max && limit.counts_time() {
+                needs = as_submitted;
+            }
+        }
         let committed = self.committed(limit);
         let breach = |used, is_permanent| {
             Some(Breach {
@@ -194,6 +203,22 @@ impl LimitCheck<'_> {
 
     /// What the job needs, in the unit of `limit`.
     fn needs(&self, limit: &Limit) -> u64 {
+        if self.terms.has_flag("UsageFactorSafe") {
+            self.needs_at(limit, self.terms.usage_factor())
+        } else {
+            self.needs_at(limit, 1.0)
+        }
+    }
+
+    /// What the job needs if each of its minutes counts for `usage_factor`.
+    fn needs_at(&self, limit: &Limit, usage_factor: f64) -> u64 {
+        let minutes = |time| {
+            let minutes = match time {
+                TimeLimit::Minutes(minutes) => minutes,
+                TimeLimit::Unlimited => u32::MAX,
+            };
+            (f64::from(minutes) * usage_factor) as u64
+        };
         let amount = self
             .charge
             .tres
@@ -201,25 +226,13 @@ impl LimitCheck<'_> {
         match limit.measure {
             Measure::RunningJobs => 1,
             Measure::SubmittedJobs => self.submits,
-            Measure::WallMinutes => self.minutes(self.charge.time),
+            Measure::WallMinutes => minutes(self.charge.time),
             Measure::Tres | Measure::MinTres => amount,
             Measure::TresPerNode => amount / self.charge.tres.amount(Tres::NODE).max(1),
             Measure::TresMinutes | Measure::TresRunMinutes => {
-                amount.saturating_mul(self.minutes(self.charge.time_in_budgets))
+                amount.saturating_mul(minutes(self.charge.time_in_budgets))
             }
         }
-    }
-
-    /// `time` as limits count it.
-    fn minutes(&self, time: TimeLimit) -> u64 {
-        let minutes = match time {
-            TimeLimit::Minutes(minutes) => minutes,
-            TimeLimit::Unlimited => u32::MAX,
-        };
-        if self.terms.has_flag("UsageFactorSafe") {
-            return (f64::from(minutes) * self.terms.usage_factor()) as u64;
-        }
-        minutes.into()
     }
 
     /// What counts against `limit` once the jobs ahead have started. Where Slurm hides the use,

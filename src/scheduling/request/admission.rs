@@ -1,5 +1,7 @@
 //! What Slurm checks when a job is submitted. A job that is in the queue has passed all of it.
 
+use std::borrow::Cow;
+
 use super::{
     cloud,
     rejection::{Contradiction, Rejection},
@@ -70,6 +72,7 @@ pub fn check_partition(
     ) {
         return Err(Rejection::PartitionClosed(partition.state));
     }
+    let partition = &*as_enforced(cluster, partition);
     if let Access::Denied(who_may) = partition.access(submitter.as_viewer(cluster)) {
         return Err(Rejection::NoAccess(who_may));
     }
@@ -91,6 +94,22 @@ pub fn check_partition(
         return Err(Rejection::NeedsReservation);
     }
     Ok(())
+}
+
+/// `partition` without a list of accounts that binds nobody. From 23.02, `part_policy_valid_acct`
+/// lets any account in unless `AccountingStorageEnforce` has `associations`.
+pub fn as_enforced<'p>(cluster: &Cluster, partition: &'p Partition) -> Cow<'p, Partition> {
+    let settings = cluster.snapshot.settings.as_ref();
+    let is_ignored = partition.accounts != AccessList::All
+        && SlurmVersion::reported_by(&cluster.snapshot) >= Some(SlurmVersion::V23_02)
+        && settings.is_some_and(|settings| !settings.enforces("associations"));
+    if !is_ignored {
+        return Cow::Borrowed(partition);
+    }
+    Cow::Owned(Partition {
+        accounts: AccessList::All,
+        ..partition.clone()
+    })
 }
 
 /// `account`, and the accounts above it. `None` where the tree of accounts is unknown.

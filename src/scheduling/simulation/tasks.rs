@@ -46,7 +46,8 @@ impl<'a> Simulation<'a> {
         if let Some(start) = &published {
             // Slurm shows the nodes of the last task that it has planned. From 23.02,
             // `_attempt_backfill` puts the start of the first task with them.
-            let shows_two_tasks = self.version() >= SlurmVersion::V23_02 && tasks_with_claims > 1;
+            let version = SlurmVersion::reported_by(&self.cluster.snapshot);
+            let shows_two_tasks = version >= Some(SlurmVersion::V23_02) && tasks_with_claims > 1;
             if shows_two_tasks && !self.is_exhausted() {
                 bounds.not_before = start.at;
                 nodes_of_last = Some(start.nodes.as_slice());
@@ -78,10 +79,6 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    fn version(&self) -> SlurmVersion {
-        SlurmVersion::of(&self.cluster.snapshot)
-    }
-
     fn claim_as_published(&mut self, waiting: WaitingJob<'a>, start: &Start) {
         self.count_test(waiting);
         self.claim_nodes(waiting, start, waiting.job.time_limit, true);
@@ -103,7 +100,7 @@ impl<'a> Simulation<'a> {
     /// `_attempt_backfill` also plans no more than the throttle lets run.
     fn tasks_to_plan(&self, job: &Job) -> u64 {
         let mut most = self.backfill.max_array_tasks;
-        if self.version() >= SlurmVersion::V23_02 {
+        if SlurmVersion::of(&self.cluster.snapshot) >= SlurmVersion::V23_02 {
             most = most.min(self.left_of_throttle(job));
         }
         job.count().min(most.max(1).into())

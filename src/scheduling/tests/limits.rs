@@ -7,7 +7,7 @@ use super::{
 use crate::{
     model::{
         AccessList, ArrayRequest, EnforcePartLimits, Gres, Job, JobExtras, License, LicenseRequest,
-        Request, TimeLimit,
+        Per, Request, TimeLimit,
     },
     scheduling::{ArrayBound, ArrayStart, Fate, Outcome, Rejection, Verdict, fit::Caveat},
 };
@@ -517,4 +517,62 @@ fn too_many_nodes_are_named_before_too_long_a_time() {
     assert_eq!(judged(&site, &on_nodes(2, 90)), "Never PartitionTimeLimit");
     site.snapshot.partitions[0].max_nodes = Some(1);
     assert_eq!(judged(&site, &on_nodes(2, 90)), "Never PartitionNodeLimit");
+}
+
+#[test]
+fn deny_on_limit_goes_by_the_time_limit_before_the_usage_factor() {
+    let mut site = Site::campus(1);
+    site.own_association().per_job.wall_minutes = Some(60);
+    site.qos_rules("normal").usage_factor = 0.5;
+    site.qos_rules("normal")
+        .flags
+        .push("UsageFactorSafe".into());
+    assert_eq!(judged(&site, &request(1, 100)), "Now");
+    site.qos_rules("normal").flags.push("DenyOnLimit".into());
+    assert_eq!(
+        judged(&site, &request(1, 100)),
+        "Never AssocMaxWallDurationPerJobLimit"
+    );
+    assert_eq!(judged(&site, &request(1, 60)), "Now");
+}
+
+#[test]
+fn before_23_02_a_job_with_gpus_and_no_room_is_checked_with_all_of_a_nodes_gpus() {
+    for (version, expected) in [
+        ("22.05.8", "Later AssocMaxGRESPerJob"),
+        ("26.05.4", "Later Resources"),
+    ] {
+        let mut site = Site::campus(1);
+        site.settings().version = Some(version.into());
+        site.own_association().per_job.tres = tres("gres/gpu=4");
+        site.run("n1", job(8, 60));
+        let mut two_gpus = request(2, 60);
+        two_gpus.gres[0].per = Per::Job;
+        assert_eq!(judged(&site, &two_gpus), expected);
+    }
+}
+
+#[test]
+fn a_job_that_is_shut_out_counts_with_the_partitions_min_nodes() {
+    let mut site = Site::campus(2);
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::No);
+    site.snapshot.partitions[0].accounts = AccessList::Only(vec!["nlp".into()]);
+    site.snapshot.partitions[0].min_nodes = 2;
+    site.own_association().per_job.tres = tres("gres/gpu=6");
+    assert_eq!(judged(&site, &request(4, 60)), "Never AssocMaxGRESPerJob");
+}
+
+#[test]
+fn from_23_02_a_partitions_accounts_bind_only_where_associations_are_enforced() {
+    for (version, expected) in [("22.05.8", Verdict::Never), ("26.05.4", Verdict::Now)] {
+        let mut site = Site::campus(1);
+        site.settings().version = Some(version.into());
+        site.snapshot.partitions[0].accounts = AccessList::Only(vec!["nlp".into()]);
+        assert_eq!(
+            site.fit(&request(1, 60)).judgement.verdict(),
+            Verdict::Never
+        );
+        site.settings().enforces.clear();
+        assert_eq!(site.fit(&request(1, 60)).judgement.verdict(), expected);
+    }
 }
