@@ -36,7 +36,8 @@ pub fn sparkline(values: &[Option<u64>], width: usize, tone: Tone) -> Line {
     let shown = &values[values.len().saturating_sub(width)..];
     let shown: Vec<Option<f64>> = shown.iter().map(|&value| Some(value? as f64)).collect();
     let top = shown.iter().flatten().copied().fold(0.0, f64::max);
-    columns(&shown, top, 1, tone).remove(0)
+    // The largest fills three quarters of the row, so that rows of sparklines do not touch.
+    columns(&shown, top * 4.0 / 3.0, 1, tone).remove(0)
 }
 
 /// Draws an upright bar for each tally, with the used class at the bottom.

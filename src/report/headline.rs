@@ -185,25 +185,37 @@ fn alternatives(jobs_by_size: Vec<(u64, String)>, among: Tally) -> Option<String
     Some(format!("{} or {last}", phrases.join(", ")))
 }
 
-/// `Fragmentation: 40% of idle GPUs are no use to the jobs that wait.` It needs jobs and idle
-/// capacity to be measured by.
-pub fn fragmentation(scope: &Scope) -> Option<Line> {
+/// `Fragmentation: 40% (60% of idle GPUs suit the average waiting job).`, after a longer form that
+/// sets this against "usable". It needs jobs and idle capacity to be measured by.
+pub fn fragmentation(scope: &Scope) -> Vec<Line> {
     if scope.queue.is_none() || scope.may_be_down() {
-        return Some(Line::from("Fragmentation: ").dim("?"));
+        return vec![Line::from("Fragmentation: ").dim("?")];
     }
-    let figure = scope.fragmentation?;
+    let Some(figure) = scope.fragmentation else {
+        return Vec::new();
+    };
     let tone = if figure.value >= HIGH_FRAGMENTATION {
         Tone::Stranded
     } else {
         Tone::Plain
     };
-    let jobs = match figure.basis {
-        Basis::Waiting => "the jobs that wait",
-        Basis::Running => "jobs like those running",
+    let state = match figure.basis {
+        Basis::Waiting => "waiting",
+        Basis::Running => "running",
     };
     let unit = words::unit(scope.main_resource());
-    let line = Line::from("Fragmentation: ").with(format!("{:.0}%", figure.value * 100.0), tone);
-    Some(line.plain(format!(" of idle {unit}s are no use to {jobs}.")))
+    let percent = (figure.value * 100.0).round();
+    let start = Line::from("Fragmentation: ").with(format!("{percent}%"), tone);
+    let suit = format!(
+        "{}% of idle {unit}s suit the average {state} job",
+        100.0 - percent
+    );
+    vec![
+        start
+            .clone()
+            .plain(format!(" (any usable {unit} suits a small job; {suit}).")),
+        start.plain(format!(" ({suit}).")),
+    ]
 }
 
 /// The next maintenance of some of the nodes of `scope`, the longest form first, if one comes

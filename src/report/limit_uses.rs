@@ -25,6 +25,7 @@ pub struct LimitUse {
     /// The partitions in which the limit binds.
     pub partitions: Vec<PartitionIndex>,
     pub is_license: bool,
+    pub owner: Owner,
 }
 
 impl LimitUse {
@@ -41,6 +42,7 @@ impl LimitUse {
             figures: Line::of(used, Tone::Strong).dim(format!(" of {}", figure(limit, limit.max))),
             partitions: applied.partitions.clone(),
             is_license: matches!(limit.owner, Owner::License(_)),
+            owner: limit.owner.clone(),
         }
     }
 

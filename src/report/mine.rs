@@ -11,10 +11,7 @@ use crate::{
         why::{Cause, Why},
     },
     model::{Job, JobOutcome, Query, Snapshot},
-    scheduling::{
-        allowance::{Allowance, Filter},
-        why::Planner,
-    },
+    scheduling::allowance::{Allowance, Filter},
 };
 
 /// `12`, `12+1`, or for a whole array `12_*`.
@@ -230,8 +227,8 @@ fn wait_in_brief(analysis: &Analysis, why: &Why) -> String {
     let Some(start) = why.start else {
         return reason;
     };
-    let start = words::start(snapshot, start.at, start.by != Planner::Slurm);
-    format!("{reason}; starts {start}")
+    let start = words::planned_start(snapshot, start.at);
+    format!("{reason}; {start}")
 }
 
 fn table(analysis: &Analysis, jobs: &[Explained]) -> Page {

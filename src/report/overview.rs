@@ -52,7 +52,7 @@ fn headlines(analysis: &Analysis, scope: &Scope) -> Page {
     let largest = headline::largest(analysis, scope.largest.as_ref(), scope.gpu, true);
     page.push(format!("Largest job now: {largest}").into());
     page.extend(headline::room(scope).map(Line::from));
-    page.extend(headline::fragmentation(scope));
+    page.extend(headline::fragmentation(scope).into_iter().next());
     page.extend(headline::maintenance(analysis, scope).into_iter().next());
     page
 }

@@ -5,7 +5,6 @@ use crate::{
     analysis::{Analysis, why::planned_start},
     cluster::JobIndex,
     model::{Job, reason},
-    scheduling::why::Planner,
 };
 
 const PLAIN: [(&str, &str); 33] = [
@@ -160,6 +159,7 @@ pub fn in_line(job: &Job) -> String {
     match job.reason_code() {
         "Resources" => "next in line".into(),
         "Priority" => "behind other jobs".into(),
+        "JobArrayTaskLimit" => "the array is throttled".into(),
         _ => plain(job),
     }
 }
@@ -174,11 +174,8 @@ pub fn with_forecast(analysis: &Analysis, index: JobIndex) -> String {
     let Some(start) = planned_start(analysis, index) else {
         return reason;
     };
-    let is_estimate = start.by != Planner::Slurm;
-    format!(
-        "{reason}; starts {}",
-        words::start(analysis.snapshot(), start.at, is_estimate)
-    )
+    let start = words::planned_start(analysis.snapshot(), start.at);
+    format!("{reason}; {start}")
 }
 
 #[cfg(test)]

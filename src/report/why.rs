@@ -321,7 +321,7 @@ fn start(analysis: &Analysis, why: &Why) -> Page {
         }
         Planner::Simulation => {
             let task = if is_array { "first task " } else { "" };
-            format!("{task}estimated {when}, if running jobs use their whole limits")
+            format!("{task}planned {when} by slurmfrag, if running jobs use their whole limits")
         }
     };
     let mut page = vec![labelled("Start", start)];

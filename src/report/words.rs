@@ -358,12 +358,18 @@ pub fn model_in_plural(name: Option<&Name>) -> String {
     }
 }
 
-/// `in 4h`, or `in ≈4h` if that is slurmfrag's estimate and not Slurm's plan.
-pub fn start(snapshot: &Snapshot, time: Time, is_estimate: bool) -> String {
+/// `in 4h`, or `soon` for a start that is due.
+pub fn start(snapshot: &Snapshot, time: Time) -> String {
     match time.since(snapshot.taken) {
         ..=0 => "soon".into(),
-        seconds => format!("in {}", marked(duration(seconds), is_estimate)),
+        seconds => format!("in {}", duration(seconds)),
     }
+}
+
+/// `planned in 4h`. A start is "planned" if it rests on jobs using their whole time limits, whether
+/// Slurm or slurmfrag has worked it out, and "likely" if it is forecast from past jobs.
+pub fn planned_start(snapshot: &Snapshot, time: Time) -> String {
+    format!("planned {}", start(snapshot, time))
 }
 
 /// `phrase` with a capital and a full stop.
@@ -382,7 +388,7 @@ pub fn owner(snapshot: &Snapshot, job: &Job) -> Line {
     }
 }
 
-/// `figure`, after a `≈` if it is an estimate.
+/// `figure`, after a `≈` if it is an amount that Slurm does not report. No time gets this mark.
 pub fn marked(figure: impl std::fmt::Display, estimated: bool) -> String {
     format!("{}{figure}", if estimated { "≈" } else { "" })
 }

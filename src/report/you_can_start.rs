@@ -11,27 +11,44 @@ use crate::{
     scheduling::{Obstacle, Outcome, fit::LargestStart},
 };
 
-/// `you can start 3 GPUs now`: first with what that holds for, and then without.
-pub fn amount(scope: &Scope, largest: &LargestStart) -> Vec<Line> {
+fn count(scope: &Scope, largest: &LargestStart) -> Line {
     let unit = words::unit(scope.main_resource());
-    let amount = match largest.count {
+    match largest.count {
         0 => Line::of(format!("no {unit}"), Tone::Warn),
         count => Line::of(words::count(count, unit), Tone::Good),
-    };
-    let mut line = Line::from("you can start ").then(amount).plain(" now");
+    }
+}
+
+/// ` by preempting` and ` if no limit binds`, as far as they apply.
+fn conditions(largest: &LargestStart) -> Line {
+    let mut line = Line::default();
     if largest.preempts {
         line = line.with(" by preempting", Tone::Preemptible);
     }
     if largest.one_more.doubts.limits {
         line = line.with(" if no limit binds", Tone::Warn);
     }
+    line
+}
+
+/// `3 GPUs`, or `8 GPUs by preempting`, for a column that has a heading.
+pub fn amount_in_brief(scope: &Scope, largest: &LargestStart) -> Line {
+    count(scope, largest).then(conditions(largest))
+}
+
+/// `you can start 3 GPUs now`: first with what that holds for, and then without.
+pub fn amount(scope: &Scope, largest: &LargestStart) -> Vec<Line> {
+    let line = Line::from("you can start ")
+        .then(count(scope, largest))
+        .plain(" now")
+        .then(conditions(largest));
     if largest.count == 0 {
         return vec![line];
     }
     let minutes = words::duration(i64::from(LargestStart::MINUTES) * 60);
     vec![
         line.clone().dim(format!(" (a {minutes} job on one node)")),
-        line.clone().dim(" on one node"),
+        line.clone().dim(" (on one node)"),
         line,
     ]
 }
@@ -53,10 +70,8 @@ pub fn bound(analysis: &Analysis, largest: &LargestStart) -> Vec<Line> {
         reasons.push(format!("kept for {claimant}"));
     } else if outcome.obstacle() == Some(&Obstacle::NoRoom) {
         if let Some(start) = outcome.expected_start() {
-            let start = words::start(snapshot, start, true);
-            reasons.push(format!(
-                "no node has room now; such a job would start {start}"
-            ));
+            let start = words::planned_start(snapshot, start);
+            reasons.push(format!("no node has room now; such a job would be {start}"));
         }
         reasons.push("no node has room now".into());
     }

@@ -10,6 +10,7 @@ use super::{
     place::{Pane, Tab},
     replay::Replay,
     session::Session,
+    stranders,
     views::Views,
     widgets::canvas::Target,
 };
@@ -134,6 +135,7 @@ impl App {
     pub(super) fn refresh(&mut self) {
         if let Some(scene) = self.session.scene() {
             self.views.shown_mut().refresh(scene);
+            self.session.stranders = stranders::rank(scene.analysis, scene.scope);
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::{
     cluster::JobIndex,
     model::{Job, Name, Time},
     report::{Line, Page, limit_uses::LimitUse},
-    scheduling::forecast,
+    scheduling::{forecast, policy::Owner},
 };
 
 /// A topic names partitions and jobs as Slurm does, so it can be asked of the next snapshot too.
@@ -46,6 +46,8 @@ pub enum Finding {
 pub struct Outlook {
     /// `you can start 3 GPUs now`, the longest form first. It is empty where that is unknown.
     pub can_start: Vec<Line>,
+    /// The same as `3 GPUs`.
+    pub can_start_in_brief: Option<Line>,
     /// What keeps that from being more, the longest form first.
     pub start_bound: Vec<Line>,
     pub mine: u64,
@@ -62,10 +64,19 @@ pub struct Outlook {
 pub struct Standing {
     /// The tightest first.
     pub limits: Vec<LimitUse>,
+    /// The accounts that the viewer may submit under.
+    pub accounts: Vec<Name>,
     /// Fair share, or why there are no limits to show.
     pub remarks: Page,
     /// The viewer's running jobs that another job could preempt.
     pub at_risk: HashSet<JobIndex>,
+}
+
+impl Standing {
+    /// Whether `limit` is that of an account above one of the viewer's.
+    pub fn is_of_parent(&self, limit: &LimitUse) -> bool {
+        matches!(&limit.owner, Owner::Account(account) if !self.accounts.contains(account))
+    }
 }
 
 /// Why a job waits, for a row of a list.
@@ -73,10 +84,9 @@ pub struct Standing {
 pub struct Wait {
     /// The longest form first.
     pub reason: Vec<Line>,
+    /// The planned start, which holds if every job uses its whole time limit.
     pub start: Option<Time>,
-    /// Whether the start is slurmfrag's forecast, and not Slurm's.
-    pub is_estimate: bool,
-    /// What is likely, as `start` is if every job uses its whole limit.
+    /// The forecast from past jobs.
     pub likely: forecast::Forecast,
 }
 

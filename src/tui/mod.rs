@@ -24,6 +24,7 @@ mod replay;
 pub mod run;
 mod scene;
 mod session;
+mod stranders;
 mod update;
 mod view;
 mod views;

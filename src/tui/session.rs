@@ -9,6 +9,7 @@ use super::{
     fit_panel::FitPanel,
     place::{Pane, Size, Subject},
     scene::{LogState, Scene},
+    stranders::Strander,
     widgets::text::Scroll,
 };
 use crate::{
@@ -45,6 +46,8 @@ pub struct Session {
     pub feed: Feed,
     pub findings: Findings,
     pub my_jobs: Vec<MyJob>,
+    /// Of the partition on show.
+    pub stranders: Vec<Strander>,
     /// What makes the figures on show less than whole.
     pub warnings: Vec<String>,
     pub log: Log,
@@ -77,6 +80,7 @@ impl Session {
             feed: &self.feed,
             findings: &self.findings,
             my_jobs: &self.my_jobs,
+            stranders: &self.stranders,
             log,
             landing: self.fit.landing(self.mode == Mode::Fitting),
             filters: &self.filters,

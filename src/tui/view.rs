@@ -32,7 +32,13 @@ pub enum Selected {
 
 pub trait View {
     /// The panes that can have the focus, in the order that `tab` visits them.
-    fn panes(&self, size: Size) -> &'static [Pane];
+    fn panes(&self, size: Size) -> &'static [Pane] {
+        if self.has_partition() && size.is_wide() {
+            &[Pane::Partitions, Pane::Main]
+        } else {
+            &[Pane::Main]
+        }
+    }
 
     /// Works out the rows again, after the snapshot, the partition or a filter has changed. Work
     /// that grows with the cluster belongs here, and not in [`Self::draw`].

@@ -157,7 +157,7 @@ fn only_slurms_own_plan_is_called_planned() {
     );
     assert_has(
         &run("fit --gres=gpu:1").stdout,
-        &["but a task of job 12 (sweep) is estimated to take h200-01"],
+        &["but a task of job 12 (sweep) is planned by slurmfrag on h200-01"],
     );
 }
 

@@ -77,7 +77,7 @@ fn why_says_plainly_that_fewer_are_usable_than_needed() {
 #[test]
 fn why_tells_an_arrays_first_start_from_the_one_that_slurm_shows() {
     let phrases = [
-        "first task estimated in 11h58m",
+        "first task planned in 11h58m",
         "Slurm shows a start in 1d12h (Sat 26 Dec 17:45) for a later task",
     ];
     assert_has(&run("why 12").stdout, &phrases);

@@ -121,3 +121,39 @@ fn a_short_list_of_jobs_is_summed_by_account() {
     let screen = Rig::new(campus()).resize(160, 45).press("3").screen();
     assert_has(&screen, &["These jobs by account", "│ vision ", "│ nlp "]);
 }
+
+#[test]
+fn a_tall_mine_view_tells_the_fix_and_what_can_start_without_a_key() {
+    let screen = Rig::new(with_my_job_at_a_limit())
+        .resize(200, 50)
+        .press("7")
+        .screen();
+    assert_has(
+        &screen,
+        &[
+            "scontrol update JobId=10 TresPerNode=gres:gpu:3",
+            "GPUs of account science (parent of yours)",
+            "you can start 3 GPUs now",
+        ],
+    );
+    assert_lacks(&screen, &["vision (parent", "nlp-owned"]);
+}
+
+#[test]
+fn a_short_list_of_jobs_fills_a_tall_screen() {
+    let screen = Rig::new(campus()).resize(200, 50).press("3").screen();
+    assert_has(
+        &screen,
+        &["When they run", "These jobs by user", "Job 2 · dataloader"],
+    );
+    assert!(screen.lines().nth(48).unwrap().ends_with('╯'), "{screen}");
+}
+
+#[test]
+fn mine_tells_the_fix_at_80x24_while_the_cursor_is_on_a_running_job() {
+    let screen = Rig::new(with_my_job_at_a_limit())
+        .resize(80, 24)
+        .press("7")
+        .screen();
+    assert_has(&screen, &["▸2 ", "scontrol update JobId=10 "]);
+}

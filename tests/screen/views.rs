@@ -1,6 +1,9 @@
 //! What each view has to say about the small cluster.
 
-use slurmfrag::model::{Mebibytes, Snapshot};
+use slurmfrag::{
+    model::{Mebibytes, Snapshot},
+    tui::Event,
+};
 
 use crate::{
     rig::{BUSY, Rig, demo, small_cluster},
@@ -119,4 +122,84 @@ fn a_floating_reservation_is_neither_announced_nor_drawn() {
     assert_lacks(&rig.resize(160, 40).screen(), &["Maintenance"]);
     let screen = rig.press("6---").screen();
     assert_lacks(&row(&screen, "│ h200-01"), &["×"]);
+}
+
+#[test]
+fn a_job_that_is_next_on_many_nodes_is_told_of_once() {
+    let screen = Rig::new(demo(BUSY)).resize(200, 50).screen();
+    assert_has(
+        &screen,
+        &["(ddp-scaling) is planned in ", " of these nodes"],
+    );
+    let id = row(&screen, "╰ Job ");
+    let id = id.split(' ').next().unwrap();
+    assert_lacks(
+        &screen,
+        &[&format!("job {id} planned"), &format!("job {id} next")],
+    );
+}
+
+#[test]
+fn a_start_is_called_planned_and_no_time_is_marked_as_an_estimate() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(
+        &rig.resize(160, 45).screen(),
+        &["PLANNED ", "planned: if jobs use their whole time limits"],
+    );
+    for keys in ["1", "3G↑↑", "6", "7↓↓"] {
+        assert_lacks(&rig.press(keys).screen(), &["in ≈", "estimated"]);
+    }
+}
+
+#[test]
+fn mine_keeps_a_start_at_every_width_and_under_the_fit_panel() {
+    let mut rig = Rig::new(small_cluster());
+    for keys in ["7", "f"] {
+        rig.press(keys);
+        for width in (60..=200).step_by(10) {
+            assert_has(&rig.resize(width, 24).screen(), &["planned in 11h58m"]);
+        }
+    }
+}
+
+#[test]
+fn those_who_strand_are_ranked_by_all_their_jobs() {
+    let mut snapshot = small_cluster();
+    let screen = Rig::new(snapshot.clone()).resize(80, 24).screen();
+    assert!(place_of(&screen, "│ games ").1 < place_of(&screen, "│ bin ").1);
+    let mut jobs = snapshot.jobs.iter_mut().flatten();
+    jobs.find(|job| job.id == 3).unwrap().user = "bin".into();
+    let screen = Rig::new(snapshot).resize(80, 24).screen();
+    assert_eq!(row(&screen, "│ bin "), "11 GPUs");
+}
+
+#[test]
+fn the_sidebar_lists_all_of_the_viewers_jobs_where_it_has_room() {
+    let mut snapshot = demo(BUSY);
+    let viewer = snapshot.viewer.clone().unwrap().user;
+    for job in snapshot.jobs.iter_mut().flatten().take(12) {
+        job.user = viewer.clone();
+    }
+    let mut rig = Rig::new(snapshot);
+    assert_has(&rig.resize(120, 36).screen(), &["7 shows all"]);
+    assert_lacks(&rig.resize(200, 70).screen(), &["7 shows all"]);
+}
+
+#[test]
+fn trends_says_why_its_charts_are_nearly_empty() {
+    let mut rig = Rig::new(small_cluster());
+    assert_has(
+        &rig.press("5").screen(),
+        &["Reading the last 7 days", "short of CPUs or memory"],
+    );
+    assert_has(
+        &rig.send(Event::LogRead(None)).screen(),
+        &["with a value every 15s"],
+    );
+}
+
+#[test]
+fn a_small_map_of_dots_has_its_legend() {
+    let screen = Rig::new(demo(BUSY)).resize(60, 15).press("2").screen();
+    assert_has(&screen, &["partly usable"]);
 }

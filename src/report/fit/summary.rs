@@ -200,7 +200,7 @@ fn who_takes_them(analysis: &Analysis, deadline: Deadline) -> String {
     }
     let verb = match deadline.by {
         Claimant::Reservation(_) => "takes",
-        Claimant::Job(_) if deadline.is_estimate => "is estimated to take",
+        Claimant::Job(_) if deadline.is_estimate => "is planned by slurmfrag on",
         Claimant::Job(_) => "is planned on",
     };
     let node = &analysis.node(deadline.node).name;

@@ -4,5 +4,7 @@ mod job;
 mod node;
 mod pane;
 
-pub use node::remark as node_remark;
-pub use pane::{Detail, copyable, draw, find, height, need, of, subject};
+pub use node::{NextJob, remark as node_remark, remark_without as node_remark_without};
+pub use pane::{
+    Detail, copyable, draw, draw_all, draw_nodes, find, height_of_all, need, of, subject,
+};

@@ -2,7 +2,7 @@
 
 use crate::{
     capacity::Capacity,
-    cluster::{Demand, NodeIndex},
+    cluster::{Demand, JobIndex, NodeIndex},
     model::{Job, Node, Query, Resource, Time},
     report::{Line, Page, Tone, bar, fit, words},
     scheduling::{Claim, Claimant},
@@ -46,16 +46,44 @@ fn claims(scene: Scene<'_>, node: NodeIndex) -> &[Claim] {
     plan.map_or(&[], |plan| plan.claims(node))
 }
 
-/// The waiting job that is next on `node`.
-fn next_claim<'a>(scene: Scene<'a>, node: NodeIndex) -> Option<(&'a Job, Time)> {
-    claims(scene, node).iter().find_map(|claim| match claim.by {
-        Claimant::Job(job) => Some((scene.analysis.job(job), claim.start)),
-        Claimant::Reservation(_) => None,
-    })
+/// The first waiting job that is planned on a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NextJob {
+    pub job: JobIndex,
+    pub start: Time,
+}
+
+impl NextJob {
+    /// `None` also for a node that has nothing usable, since no new job could get in its way.
+    pub fn on(scene: Scene, index: NodeIndex) -> Option<Self> {
+        let node = scene.analysis.node(index);
+        let capacity = scene.analysis.capacity(scene.scope, index);
+        if capacity
+            .tally(main_resource(node), node, &scene.snapshot().rules)
+            .usable
+            == 0
+        {
+            return None;
+        }
+        claims(scene, index)
+            .iter()
+            .find_map(|claim| match claim.by {
+                Claimant::Job(job) => Some(Self {
+                    job,
+                    start: claim.start,
+                }),
+                Claimant::Reservation(_) => None,
+            })
+    }
 }
 
 /// The one thing most worth knowing about a node, the longest form first.
 pub fn remark(scene: Scene, index: NodeIndex) -> Vec<Line> {
+    remark_without(scene, index, None)
+}
+
+/// The same, but silent on `told`, which the caller tells of once for many nodes.
+pub fn remark_without(scene: Scene, index: NodeIndex, told: Option<NextJob>) -> Vec<Line> {
     let node = scene.analysis.node(index);
     let capacity = scene.analysis.capacity(scene.scope, index);
     let in_tone = |tone: Tone, forms: &[&str]| forms.iter().map(|it| Line::of(it, tone)).collect();
@@ -90,16 +118,14 @@ pub fn remark(scene: Scene, index: NodeIndex) -> Vec<Line> {
         let forms = [&format!("you can preempt {preemptible}"), "preemptible"];
         return in_tone(Tone::Preemptible, &forms);
     }
-    let has_room = capacity
-        .tally(main_resource(node), node, &scene.snapshot().rules)
-        .usable
-        > 0;
-    if has_room && let Some((job, start)) = next_claim(scene, index) {
-        let next = format!("job {} next", job.label());
-        let when = words::within(scene.snapshot(), start);
+    if let Some(next) = NextJob::on(scene, index)
+        && Some(next) != told
+    {
+        let job = format!("job {}", scene.analysis.job(next.job).label());
+        let start = words::planned_start(scene.snapshot(), next.start);
         return in_tone(
             Tone::Dim,
-            &[&format!("{next}, {when}"), &format!("taken {when}"), ""],
+            &[&format!("{job} {start}"), &format!("{job} next"), ""],
         );
     }
     in_tone(Tone::Dim, words::node_mark(node).as_deref().as_slice())
@@ -340,11 +366,13 @@ fn planned(scene: Scene, index: NodeIndex) -> Page {
     let runs = claims(scene, index).chunk_by(|one, next| one.by == next.by);
     for run in runs.take(PLANNED_SHOWN) {
         if page.is_empty() {
-            page.push(Line::of("PLANNED HERE", Tone::Dim));
+            page.push(Line::of(
+                "PLANNED HERE, if jobs use their whole time limits",
+                Tone::Dim,
+            ));
         }
         let claim = &run[0];
-        let is_estimate = claim.is_estimate(&scene.analysis.cluster);
-        let start = words::start(scene.snapshot(), claim.start, is_estimate);
+        let start = words::start(scene.snapshot(), claim.start);
         let mut line = format!("{} {start}", fit::claimant(scene.analysis, claim.by));
         if claim.end < Time::NEVER {
             line += &format!(", for {}", words::duration(claim.end.since(claim.start)));

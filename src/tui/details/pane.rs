@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use super::{job, node};
 use crate::{
+    cluster::NodeIndex,
     model::Job,
     report::{Line, Page, Tone},
     tui::{
@@ -13,11 +14,16 @@ use crate::{
         view::Selected,
         widgets::{
             canvas::{Canvas, Frame, Target},
-            layout::Need,
+            layout::{Need, take_top},
             text,
         },
     },
 };
+
+/// A detail under the first one is drawn only with so many rows of text.
+const LEAST_FURTHER_ROWS: usize = 3;
+/// The most nodes that are shown in detail at once.
+const MOST_NODES: usize = 4;
 
 /// A title and blocks of text. A pane that is short of room shows only the first blocks.
 pub struct Detail {
@@ -102,17 +108,89 @@ pub fn need(canvas: &Canvas, height: usize) -> Need {
 }
 
 /// The rows that a pane as wide as `area` takes to show all about `selected`.
-pub fn height(canvas: &Canvas, area: Rect, scene: Scene, selected: Selected) -> usize {
+fn height(canvas: &Canvas, area: Rect, scene: Scene, selected: Selected) -> usize {
     let width = canvas.inner_width(area);
-    let stacked = text::stack(&of(scene, selected, width).blocks);
-    text::wrap(&stacked, width).len() + canvas.frame_height()
+    text::in_columns(&of(scene, selected, width).blocks, width).len() + canvas.frame_height()
+}
+
+/// The rows that [`draw_all`] takes to show all about each of `subjects`.
+pub fn height_of_all(canvas: &Canvas, area: Rect, scene: Scene, subjects: &[Selected]) -> usize {
+    subjects
+        .iter()
+        .map(|&selected| height(canvas, area, scene, selected))
+        .sum()
+}
+
+/// The rows that a pane as wide as `area` takes to show the most telling block about `selected`.
+fn least_height(canvas: &Canvas, area: Rect, scene: Scene, selected: Selected) -> usize {
+    let width = canvas.inner_width(area);
+    let blocks = of(scene, selected, width).blocks;
+    let lines = blocks
+        .first()
+        .map_or(0, |block| text::wrap(block, width).len());
+    lines + canvas.frame_height()
+}
+
+fn is_my_waiting_job(scene: Scene, selected: Selected) -> bool {
+    matches!(selected, Selected::Mine(entry) if scene.my_jobs[entry].only_waits())
+}
+
+/// The rows of `area` for the pane of `this`, or `None` if it takes them all and leaves `next` out.
+/// A further detail must fit whole, but one that tells why a job waits is worth cutting both for.
+fn rows_above(
+    canvas: &Canvas,
+    area: Rect,
+    scene: Scene,
+    this: Selected,
+    next: Selected,
+) -> Option<usize> {
+    let room = usize::from(area.height);
+    let least_for_next = canvas.frame_height() + LEAST_FURTHER_ROWS;
+    if room < 2 * least_for_next {
+        return None;
+    }
+    let whole = height(canvas, area, scene, this);
+    if whole + height(canvas, area, scene, next) <= room {
+        return Some(whole);
+    }
+    if is_my_waiting_job(scene, this) || !is_my_waiting_job(scene, next) {
+        return None;
+    }
+    let left_by_next = room.saturating_sub(least_height(canvas, area, scene, next));
+    let rows = left_by_next
+        .min(whole)
+        .max(least_height(canvas, area, scene, this));
+    (rows + least_for_next <= room).then_some(rows)
+}
+
+/// Fills `area` with the detail of the first of `subjects`, which has the cursor, and with that of
+/// the others for as long as there is room.
+pub fn draw_all(canvas: &mut Canvas, mut area: Rect, scene: Scene, subjects: &[Selected]) {
+    for (number, &this) in subjects.iter().enumerate() {
+        let next = subjects.get(number + 1);
+        let Some(rows) = next.and_then(|&next| rows_above(canvas, area, scene, this, next)) else {
+            return draw_pane(canvas, area, scene, this, number == 0);
+        };
+        draw_pane(canvas, take_top(&mut area, rows), scene, this, number == 0);
+    }
+}
+
+/// Fills `area` with the detail of the first of `nodes`, and that of the next few if there is room.
+pub fn draw_nodes(canvas: &mut Canvas, area: Rect, scene: Scene, nodes: &[NodeIndex]) {
+    let nodes = nodes.iter().take(MOST_NODES).copied();
+    let subjects: Vec<Selected> = nodes.map(Selected::Node).collect();
+    draw_all(canvas, area, scene, &subjects);
 }
 
 /// Draws as much of the detail of `selected` as fits in `area`.
 pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Option<Selected>) {
-    let Some(selected) = selected else {
-        return;
-    };
+    if let Some(selected) = selected {
+        draw_pane(canvas, area, scene, selected, true);
+    }
+}
+
+/// Enter and a click open only the subject that `has_cursor`.
+fn draw_pane(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Selected, has_cursor: bool) {
     if area.is_empty() {
         return;
     }
@@ -123,7 +201,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Option<Sele
     let stacked = text::wrap(&text::stack(&detail.blocks), width);
     let mut frame = Frame {
         title: detail.title,
-        target: Some(Target::Action(Action::Open)),
+        target: has_cursor.then_some(Target::Action(Action::Open)),
         ..Frame::default()
     };
     let mut lines = stacked;
@@ -133,7 +211,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, selected: Option<Sele
     if lines.len() > height {
         let filled = text::fill(&detail.blocks, width, height);
         if !filled.is_whole {
-            frame.foot = Line::of("enter", Tone::Accent).dim(" shows all");
+            let hint = if has_cursor {
+                " shows all"
+            } else {
+                " on its row shows all"
+            };
+            frame.foot = Line::of("enter", Tone::Accent).dim(hint);
         }
         lines = filled.page;
     }

@@ -89,10 +89,19 @@ fn marks(session: &Session) -> Table {
         landing.into(),
         "where the job in the fit panel would run".into(),
     ]);
-    table.push([
-        "≈ estimate".into(),
-        "slurmfrag's own figure, where Slurm gives none".into(),
-    ]);
+    for (word, meaning) in [
+        ("≈ estimate", "an amount that Slurm does not report"),
+        (
+            "planned",
+            "the start if every job uses its whole time limit",
+        ),
+        (
+            "likely",
+            "the start to expect from past jobs, sooner or later",
+        ),
+    ] {
+        table.push([word.into(), meaning.into()]);
+    }
     table
 }
 

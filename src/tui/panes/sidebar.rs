@@ -9,8 +9,9 @@ use crate::{
     analysis::mine::MyJob,
     capacity::{Scope, Tally},
     model::{Access, Query, Resource},
-    report::{Line, Page, Tone, bar, headline, mine, words},
+    report::{Line, Page, Tone, bar, headline, limit_uses::LimitUse, mine, words},
     tui::{
+        findings::Standing,
         keys::Action,
         place::{Pane, Tab},
         scene::Scene,
@@ -24,10 +25,14 @@ use crate::{
     },
 };
 
-const LIMITS_SHOWN: usize = 2;
 /// In a list narrower than this, figures and words take their short forms.
 const NARROW: usize = 22;
-const JOBS_SHOWN: usize = 8;
+/// A model's total is left out where its name would have fewer cells than this.
+const LEAST_MODEL_WIDTH: usize = 4;
+/// The rows that the viewer's pane and the stranders' get before the other panes have all theirs.
+const FIRST_ROWS: usize = 8;
+/// The viewer's limits leave so many rows to their jobs.
+const ROWS_FOR_JOBS: usize = 3;
 
 fn name(scope: &Scope) -> &str {
     scope.name.as_deref().unwrap_or("(all)")
@@ -194,6 +199,15 @@ fn jobs_to_show(jobs: &[MyJob], most: usize) -> Vec<&MyJob> {
     chosen.into_iter().map(|position| &jobs[position]).collect()
 }
 
+/// `10h left` for a single running job that has that and some minutes.
+fn whole_hours_left(scene: Scene, my_job: &MyJob) -> Option<Line> {
+    if my_job.tasks.is_some() || !my_job.job.is_running() {
+        return None;
+    }
+    let hours = my_job.job.end()?.since(scene.snapshot().taken) / 3600;
+    (hours > 0).then(|| format!("{} left", words::duration(hours * 3600)).into())
+}
+
 /// A line for each of `jobs`. Their ids are left out if they would cut a name short.
 fn job_lines(scene: Scene, jobs: &[&MyJob], width: usize) -> Page {
     let state = |job: &MyJob| mine::state_in_brief(scene.snapshot(), job);
@@ -214,7 +228,13 @@ fn job_lines(scene: Scene, jobs: &[&MyJob], width: usize) -> Page {
             };
             label = Line::of(job.id().to_string(), tone).left(id_width);
         }
-        page.push(spread(label.then(name(job)), state(job), width));
+        let label = label.then(name(job));
+        let forms = [Some(state(job)), whole_hours_left(scene, job)];
+        let state = first_fitting(
+            forms.into_iter().flatten(),
+            width.saturating_sub(label.width() + 1),
+        );
+        page.push(spread(label, state, width));
     }
     page
 }
@@ -226,27 +246,48 @@ struct You {
     hidden_jobs: usize,
 }
 
-/// The viewer's fullest limits in this partition, and their first jobs, in `height` lines.
+/// Whether `limit` binds in this partition and is in use. A limit that takes two rows of a pane
+/// `width` cells wide must also be nearly full. The Mine view has them all.
+fn is_worth_a_row(scene: Scene, standing: &Standing, limit: &LimitUse, width: usize) -> bool {
+    let partition = scene.scope.partition;
+    let binds =
+        !limit.is_license && partition.is_none_or(|index| limit.partitions.contains(&index));
+    let takes_one_row = limits::lines(scene, standing, &[limit], width).len() == 1;
+    binds && limit.used != Some(0) && (takes_one_row || limits::is_nearly_full(limit))
+}
+
+/// The viewer's fullest limits in this partition, and their first jobs, in `height` lines. The
+/// fullest limit comes before most jobs, and the other limits after all of them.
 fn you(scene: Scene, width: usize, height: usize) -> You {
     let jobs = scene.my_jobs;
     let mut lines = Page::new();
     if let Some(standing) = scene.findings.standing() {
-        let room = height.saturating_sub(jobs.len().min(3)).min(LIMITS_SHOWN);
-        let binding = standing.limits.iter().filter(|limit| {
-            let partition = scene.scope.partition;
-            !limit.is_license && partition.is_none_or(|index| limit.partitions.contains(&index))
-        });
-        let shown: Vec<_> = binding.take(room).collect();
-        lines = limits::lines(scene, &shown, width);
+        let mut binding: Vec<_> = standing.limits.iter().collect();
+        binding.retain(|limit| is_worth_a_row(scene, standing, limit, width));
+        for count in 1..=binding.len() {
+            let more = limits::lines(scene, standing, &binding[..count], width);
+            let for_jobs = if count == 1 {
+                jobs.len().min(ROWS_FOR_JOBS)
+            } else {
+                jobs.len()
+            };
+            if more.len() + for_jobs.max(1) > height {
+                break;
+            }
+            lines = more;
+        }
     }
-    let shown = jobs_to_show(jobs, height.saturating_sub(lines.len()).min(JOBS_SHOWN));
+    let shown = jobs_to_show(jobs, height.saturating_sub(lines.len()));
     lines.extend(job_lines(scene, &shown, width));
     if jobs.is_empty() {
         let remark = match scene.snapshot().jobs {
-            Some(_) => "You have no jobs.",
-            None => "Jobs are unknown.",
+            Some(_) => ["You have no jobs.", "No jobs."],
+            None => ["Jobs are unknown.", "Jobs unknown."],
         };
-        lines.push(Line::of(remark, Tone::Dim));
+        lines.push(first_fitting(
+            remark.map(|form| Line::of(form, Tone::Dim)),
+            width,
+        ));
     }
     You {
         lines,
@@ -257,7 +298,11 @@ fn you(scene: Scene, width: usize, height: usize) -> You {
 fn models(scene: Scene, width: usize) -> Page {
     let mut page = Page::new();
     for model in &scene.scope.models {
-        let figures = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));
+        let with_total = usable(model.gpu).dim(format!(" of {}", model.gpu.total()));
+        let figures = first_fitting(
+            [with_total, usable(model.gpu)],
+            width.saturating_sub(LEAST_MODEL_WIDTH + 1),
+        );
         let room = width.saturating_sub(figures.width() + 1);
         let forms = [
             words::model_in_plural(model.model.as_ref()),
@@ -283,22 +328,36 @@ fn room(scope: &Scope) -> Page {
     page
 }
 
-fn culprits(scene: Scene, width: usize, height: usize) -> Page {
+/// A line for each of the `most` users who strand most, with their jobs where there is room.
+fn stranders(scene: Scene, width: usize, most: usize) -> Page {
     let mut table = Table::new([
-        Column::text("USER", ESSENTIAL),
-        Column::text("JOB", 2),
-        Column::text("NAME", 1),
-        Column::number("GPUS", ESSENTIAL),
+        Column::text("", ESSENTIAL),
+        Column::flexible("", 8, 1),
+        Column::number("", ESSENTIAL),
     ])
     .filling_width();
-    for culprit in scene.scope.culprits.iter().take(height) {
-        let job = scene.analysis.job(culprit.job);
-        let gpus = words::stranded_gpus(culprit.gpus, culprit.estimated);
+    for strander in scene.stranders.iter().take(most) {
+        let job = scene.analysis.job(strander.worst_job);
+        let jobs = match strander.jobs {
+            1 => [
+                format!("job {} {}", job.label(), job.name),
+                format!("job {}", job.label()),
+            ],
+            count => [
+                format!("{count} jobs, worst {}", job.label()),
+                format!("{count} jobs"),
+            ],
+        };
+        let gpus = words::stranded_gpus(strander.gpus, strander.is_estimate);
+        let unit = if strander.gpus == 1.0 {
+            " GPU "
+        } else {
+            " GPUs"
+        };
         table.push([
             words::owner(scene.snapshot(), job).cut(12).into(),
-            job.label().into(),
-            Cell::OneLine(vec![Line::of(&job.name, Tone::Dim)]),
-            Line::of(gpus, Tone::Stranded).into(),
+            Cell::OneLine(jobs.map(|form| Line::of(form, Tone::Dim)).into()),
+            Line::of(gpus, Tone::Stranded).dim(unit).into(),
         ]);
     }
     table.lines(width)
@@ -311,67 +370,95 @@ fn more(hidden: usize) -> Line {
     }
 }
 
+fn draw_you(canvas: &mut Canvas, area: Rect, scene: Scene) {
+    let width = canvas.inner_width(area);
+    let mut frame = Frame::titled("You");
+    frame.target = Some(Target::Action(Action::Show(Tab::Mine)));
+    let you = you(scene, width, canvas.inside(area).height.into());
+    if you.hidden_jobs > 0 {
+        let key = Line::of("7", Tone::Accent).dim(" shows all");
+        let with_count = more(you.hidden_jobs).dim("; ").then(key.clone());
+        frame.foot = first_fitting([with_count, key], width);
+    }
+    let inside = canvas.pane(area, frame);
+    canvas.lines(inside, you.lines);
+}
+
+fn draw_stranders(canvas: &mut Canvas, area: Rect, scene: Scene) {
+    let rows = usize::from(canvas.inside(area).height);
+    let mut frame = Frame::titled("Who strands GPUs");
+    frame.target = Some(Target::Action(Action::Show(Tab::Jobs)));
+    frame.foot = more(scene.stranders.len().saturating_sub(rows));
+    let inside = canvas.pane(area, frame);
+    canvas.lines(inside, stranders(scene, inside.width.into(), rows));
+}
+
+/// Draws the panes one under another. None hides a row while the column has one to spare.
 pub fn draw(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
     let scope = scene.scope;
     let width = canvas.inner_width(area);
     let height = usize::from(area.height);
+    let frame = canvas.frame_height();
     let mut model_lines = models(scene, width);
     let model_count = model_lines.len();
     model_lines.extend(room(scope));
-    let has_viewer = scene.snapshot().viewer.is_some();
-    let your_lines = if has_viewer {
-        you(scene, width, height).lines.len()
-    } else {
-        0
+    let your_lines = match scene.snapshot().viewer {
+        Some(_) => you(scene, width, height).lines.len(),
+        None => 0,
     };
+    let strander_lines = scene.stranders.len();
 
     let need = |lines: usize, fair: usize| match lines {
         0 => Need::default(),
-        _ => Need::new(4, fair + 2, lines + 2),
+        _ => Need::new(frame + 2, frame + fair, frame + lines),
     };
-    let culprit_lines = scope.culprits.len() + usize::from(!scope.culprits.is_empty());
-    let [partitions, yours, stranding, usable] = share_rows(
+    let [mut partitions, mut yours, mut stranding, mut usable] = share_rows(
         height,
         [
             need(scene.analysis.scopes().count() + 1, height / 2),
-            need(your_lines, 4),
-            need(culprit_lines.min(11), 4),
+            need(your_lines.min(FIRST_ROWS), 4),
+            need(strander_lines.min(FIRST_ROWS), 3),
             Need::new(
-                model_count.clamp(2, 4) + 2,
-                model_count + 2,
+                frame + model_count.clamp(2, 4),
+                frame + model_count,
                 need(model_lines.len(), 0).all,
             ),
         ],
     );
+    // The heading "room for" is no use without a row under it.
+    if model_count > 0 && usable == frame + model_count + 1 {
+        usable -= 1;
+    }
+    let mut spare = height - partitions - yours - stranding - usable;
+    for (rows, lines) in [(&mut yours, your_lines), (&mut stranding, strander_lines)] {
+        if *rows > 0 {
+            let more = (frame + lines - *rows).min(spare);
+            *rows += more;
+            spare -= more;
+        }
+    }
+    // A gap of a few rows would look like a slip, so the last pane takes them.
+    if spare <= frame + 1 {
+        let mut panes = [&mut stranding, &mut usable, &mut yours, &mut partitions].into_iter();
+        if let Some(last) = panes.find(|rows| **rows > 0) {
+            *last += spare;
+        }
+    }
+
     draw_partitions(canvas, take_top(&mut area, partitions), scene);
     if yours > 0 {
-        let mut frame = Frame::titled("You");
-        frame.target = Some(Target::Action(Action::Show(Tab::Mine)));
-        let you = you(scene, width, yours - 2);
-        if you.hidden_jobs > 0 {
-            let key = Line::of("7", Tone::Accent).dim(" shows all");
-            let with_count = more(you.hidden_jobs).dim("; ").then(key.clone());
-            frame.foot = first_fitting([with_count, key], width);
-        }
-        let inside = canvas.pane(take_top(&mut area, yours), frame);
-        canvas.lines(inside, you.lines);
+        draw_you(canvas, take_top(&mut area, yours), scene);
     }
     if usable > 0 {
-        let mut frame = Frame::titled(&format!("Usable {}s", words::unit(scope.main_resource())));
-        frame.foot = more(model_count.saturating_sub(usable - 2));
-        if usable - 2 <= model_count + 1 && model_count > 0 {
+        let mut outline = Frame::titled(&format!("Usable {}s", words::unit(scope.main_resource())));
+        outline.foot = more(model_count.saturating_sub(usable - frame));
+        if model_count > 0 && usable <= frame + model_count + 1 {
             model_lines.truncate(model_count);
         }
-        let inside = canvas.pane(
-            take_top(&mut area, usable.min(model_lines.len() + 2)),
-            frame,
-        );
+        let inside = canvas.pane(take_top(&mut area, usable), outline);
         canvas.lines(inside, model_lines);
     }
     if stranding > 0 {
-        let mut frame = Frame::titled("Who strands GPUs");
-        frame.foot = more(scope.culprits.len().saturating_sub(stranding - 3));
-        let inside = canvas.pane(take_top(&mut area, stranding), frame);
-        canvas.lines(inside, culprits(scene, width, stranding - 3));
+        draw_stranders(canvas, take_top(&mut area, stranding), scene);
     }
 }

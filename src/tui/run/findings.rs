@@ -16,7 +16,6 @@ use crate::{
         fit::{self, LargestStart},
         forecast::Forecaster,
         policy::preemption::Risk,
-        why::Planner,
     },
     tui::{
         event::Event,
@@ -91,6 +90,7 @@ fn outlook(analysis: &Analysis, scope: &Scope) -> Outlook {
     };
     if let Some(largest) = largest_start(analysis, scope) {
         outlook.can_start = you_can_start::amount(scope, &largest);
+        outlook.can_start_in_brief = Some(you_can_start::amount_in_brief(scope, &largest));
         outlook.start_bound = you_can_start::bound(analysis, &largest);
     }
     for partition in partitions_of(analysis, scope) {
@@ -118,6 +118,11 @@ fn standing(analysis: &Analysis) -> Standing {
     let allowance = Allowance::of_viewer(cluster, Filter::default()).unwrap_or_default();
     let mut standing = Standing {
         limits: limit_uses::fullest_first(&allowance),
+        accounts: allowance
+            .accounts
+            .iter()
+            .map(|own| own.account.clone())
+            .collect(),
         remarks: limit_uses::remarks(cluster, &allowance),
         ..Standing::default()
     };
@@ -144,7 +149,6 @@ fn wait(analysis: &Analysis, forecaster: Option<&Forecaster>, index: JobIndex) -
     Wait {
         reason: reason.into_iter().map(Line::from).collect(),
         start: start.map(|start| start.at),
-        is_estimate: start.is_some_and(|start| start.by != Planner::Slurm),
         likely: forecaster
             .map(|forecaster| forecaster.of_job(index))
             .unwrap_or_default(),

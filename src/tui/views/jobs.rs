@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use ratatui::layout::Rect;
 
-use super::job_cells;
+use super::{job_cells, job_chart};
 use crate::{
     capacity::usage::{GroupBy, Usage},
     cluster::JobIndex,
@@ -14,7 +14,7 @@ use crate::{
         details,
         filter::Among,
         keys::{Action, Hint},
-        place::{Pane, Size},
+        place::Pane,
         scene::Scene,
         view::{Response, Selected, View},
         widgets::{
@@ -27,8 +27,8 @@ use crate::{
     },
 };
 
-/// The sums under a short list are drawn only if they leave so many rows for the detail.
-const ROOM_FOR_DETAIL: usize = 14;
+/// The chart and the sums under a short list are drawn only if they leave so many rows for the detail.
+const ROOM_FOR_DETAIL: usize = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Order {
@@ -112,14 +112,6 @@ fn noun(by: GroupBy) -> &'static str {
 }
 
 impl View for JobsView {
-    fn panes(&self, size: Size) -> &'static [Pane] {
-        if size.is_wide() {
-            &[Pane::Partitions, Pane::Main]
-        } else {
-            &[Pane::Main]
-        }
-    }
-
     fn refresh(&mut self, scene: Scene) {
         let analysis = scene.analysis;
         let all = scene.scope.queue.iter().flat_map(|queue| queue.jobs());
@@ -231,12 +223,10 @@ impl View for JobsView {
         };
         let [_, detail] = share_rows(height, [list, detail]);
         self.draw_jobs(canvas, take_top(&mut area, height - detail), scene);
-        self.draw_summary(canvas, &mut area, scene);
-        let Some(selected) = self.selected(scene) else {
-            return;
-        };
-        let rows = details::height(canvas, area, scene, selected);
-        details::draw(canvas, take_top(&mut area, rows), scene, Some(selected));
+        self.draw_chart(canvas, &mut area, scene);
+        self.draw_sums(canvas, &mut area, scene, GroupBy::Account);
+        self.draw_sums(canvas, &mut area, scene, GroupBy::User);
+        details::draw(canvas, area, scene, self.selected(scene));
     }
 }
 
@@ -269,7 +259,14 @@ impl JobsView {
         let mut frame = scene.frame(Pane::Main, self.title(scene, inside.width.into()));
         let order = self.sort.describe(self.sort.among(&Order::ALL).name());
         let status = [self.jobs.position(), order].map(|part| Line::of(part, Tone::Dim));
-        frame.foot = join_fitting(status, " · ", inside.width.into());
+        let width = usize::from(inside.width);
+        let status = join_fitting(status, " · ", width);
+        let jobs = self.jobs.rows()[shown.clone()]
+            .iter()
+            .map(|&job| scene.analysis.job(job));
+        let legend =
+            job_cells::starts_legend(scene, jobs, width.saturating_sub(status.width() + 3));
+        frame.foot = join_fitting([status, legend], " · ", width);
         canvas.pane(area, frame);
         if self.jobs.rows().is_empty() {
             return canvas.line(inside, why_no_jobs(scene));
@@ -278,23 +275,30 @@ impl JobsView {
         job_table(scene, &self.jobs.rows()[shown]).draw(canvas, inside, cursor);
     }
 
-    /// Where a short list leaves room, sums it by account, or by user if there are no accounts.
-    fn draw_summary(&self, canvas: &mut Canvas, area: &mut Rect, scene: Scene) {
+    /// Where a short list leaves room, shows its jobs against time.
+    fn draw_chart(&self, canvas: &mut Canvas, area: &mut Rect, scene: Scene) {
+        let jobs = self.jobs.rows();
+        let height = job_chart::height(canvas, jobs.len());
+        if height + ROOM_FOR_DETAIL > area.height.into() {
+            return;
+        }
+        let row = |&job: &JobIndex| job_chart::Row::of_job(scene, scene.analysis.job(job));
+        let rows: Vec<_> = jobs.iter().map(row).collect();
+        job_chart::draw(canvas, take_top(area, height), scene, &rows);
+    }
+
+    /// Where a short list leaves room, sums it by user or by account.
+    fn draw_sums(&self, canvas: &mut Canvas, area: &mut Rect, scene: Scene, by: GroupBy) {
         let jobs = self.jobs.rows();
         let room = usize::from(area.height).saturating_sub(ROOM_FOR_DETAIL);
         if room == 0 || jobs.len() > scene.size.height.into() {
             return;
         }
-        let has_accounts = jobs
-            .iter()
-            .any(|&job| scene.analysis.job(job).account.is_some());
-        let by = if has_accounts {
-            GroupBy::Account
-        } else {
-            GroupBy::User
-        };
-        let lines =
-            group_table(scene, &sum_up(scene, jobs, by), by).lines(canvas.inner_width(*area));
+        let groups = sum_up(scene, jobs, by);
+        if groups.iter().all(|group| group.name.is_none()) {
+            return;
+        }
+        let lines = group_table(scene, &groups, by).lines(canvas.inner_width(*area));
         let rows = lines.len() + canvas.frame_height();
         if rows <= room {
             let frame = Frame::titled(&format!("These jobs by {}", noun(by)));
@@ -352,23 +356,20 @@ fn sum_up(scene: Scene, jobs: &[JobIndex], by: GroupBy) -> Vec<Usage> {
     groups
 }
 
-/// `11h left` for a running job, and else its state. The longest form is first.
-fn state(scene: Scene, job: &Job) -> Vec<Line> {
+/// `11h left` for a running job, the start of a waiting one, and else its state.
+fn state(scene: Scene, job: &Job) -> Line {
     let now = scene.snapshot().taken;
     if job.is_pending() {
         return match job_cells::start(scene, job) {
-            Some(start) => vec![
-                Line::of(format!("starts {start}"), Tone::Planned),
-                Line::of(start, Tone::Planned),
-            ],
-            None => vec![Line::of("pending", Tone::Planned)],
+            Some(start) => Line::of(start, Tone::Planned),
+            None => Line::of("pending", Tone::Planned),
         };
     }
     let state = match job.end() {
         Some(end) if job.is_running() => format!("{} left", words::duration(end.since(now))),
         _ => job.state.0.to_lowercase(),
     };
-    vec![state.into()]
+    state.into()
 }
 
 /// What a job strands, why it waits, or where it runs.
@@ -384,7 +385,10 @@ fn note(scene: Scene, index: JobIndex) -> Vec<Line> {
     let gpus = words::stranded_gpus(culprit.gpus, culprit.estimated);
     let plural = if gpus == "1" { "" } else { "s" };
     let strands = Line::of(format!("strands {gpus} GPU{plural}"), Tone::Stranded);
-    let advice = format!("; should ask for {}", words::proportional(culprit));
+    let mut advice = format!("; should ask for {}", words::proportional(culprit));
+    if job.node_count > 1 && culprit.proportional.is_some() {
+        advice += " per node";
+    }
     vec![strands.clone().plain(advice), strands]
 }
 
@@ -400,12 +404,8 @@ fn job_table(scene: Scene, jobs: &[JobIndex]) -> Table {
         Column::number("CPUS", if scene.scope.has_gpus() { 4 } else { 9 }),
         Column::number("MEMORY", 3),
         Column::number("LIMIT", 1),
-        Column::flexible(
-            "STATE",
-            if scene.size.width >= 100 { 18 } else { 11 },
-            ESSENTIAL,
-        ),
-        Column::flexible("NOTE", 18, ESSENTIAL),
+        Column::text("STATE", ESSENTIAL),
+        Column::flexible("NOTE", 17, ESSENTIAL),
     ]);
     for &index in jobs {
         let job = scene.analysis.job(index);
@@ -434,7 +434,7 @@ fn job_table(scene: Scene, jobs: &[JobIndex]) -> Table {
             size.cpus.to_string().into(),
             memory.into(),
             words::limit(job.time_limit).into(),
-            Cell::OneLine(state(scene, job)),
+            state(scene, job).into(),
             Cell::Forms(note(scene, index)),
         ]);
     }

@@ -220,13 +220,16 @@ impl View for MapView {
         let width = usize::from(inside.width);
         let (form, bands) = self.arrange(width, room);
         let spare = room.saturating_sub(self.height_of(form, &bands)) + 1;
-        let has_detail = !scene.is_zoomed && spare >= canvas.frame_height() + 2;
+        // Without a box, the legend that dots need takes a row, and comes before the detail.
+        let needs_legend_row = !scene.size.is_roomy() && matches!(form, Form::Dot(_));
+        let has_detail =
+            !scene.is_zoomed && !needs_legend_row && spare >= canvas.frame_height() + 2;
         if has_detail {
-            details::draw(
+            details::draw_nodes(
                 canvas,
                 take_bottom(&mut area, spare),
                 scene,
-                self.selected(scene),
+                self.nodes.selected_and_after(),
             );
             inside = canvas.inside(area);
         }
@@ -245,12 +248,7 @@ impl View for MapView {
             frame.corner = Line::of(position, Tone::Dim);
         }
         canvas.pane(area, frame);
-        if !scene.size.is_roomy()
-            && matches!(form, Form::Dot(_))
-            && inside.height >= 8
-            && !has_detail
-        {
-            // Without a box there is no foot.
+        if needs_legend_row && inside.height >= 8 {
             canvas.line(take_bottom(&mut inside, 1), legend);
         }
         let Some(&selected) = self.nodes.selected() else {

@@ -2,21 +2,22 @@
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::{job_cells, mine_chart};
+use super::{can_start, job_cells, job_chart};
 use crate::{
     analysis::mine::MyJob,
+    model::Job,
     report::{Line, Page, Tone, mine, words},
     tui::{
         details,
         filter::Among,
         keys::{Action, Hint},
         panes::limits,
-        place::{Pane, Size},
+        place::Pane,
         scene::Scene,
         view::{Response, Selected, View},
         widgets::{
             canvas::{Canvas, Frame},
-            layout::{Need, join_fitting, share_rows, take_top},
+            layout::{Need, join_fitting, share_rows, take_bottom, take_top},
             list::List,
             marks::Glyphs,
             table::{Cell, Column, ESSENTIAL, Table},
@@ -43,10 +44,6 @@ fn key(scene: Scene) -> impl Fn(&usize) -> u32 {
 }
 
 impl View for MineView {
-    fn panes(&self, _size: Size) -> &'static [Pane] {
-        &[Pane::Main]
-    }
-
     fn refresh(&mut self, scene: Scene) {
         let passes = scene.filters.job_test(scene.snapshot());
         let entries = (0..scene.my_jobs.len()).filter(|&entry| passes(&scene.my_jobs[entry].job));
@@ -111,9 +108,10 @@ impl View for MineView {
         }
         let height = usize::from(area.height);
         let frame = canvas.frame_height();
+        let width = canvas.inner_width(area);
         let lines = match self.jobs.rows() {
             [] => 1,
-            rows if rows.len() < height => table(scene, rows).lines(canvas.inner_width(area)).len(),
+            rows if rows.len() < height => table(scene, rows, width).lines(width).len(),
             rows => rows.len(),
         };
         if !scene.size.is_roomy() && lines + frame > height * 2 / 3 {
@@ -129,18 +127,35 @@ impl View for MineView {
             .take_while(|job| !job.has_ended())
             .take(height)
             .collect();
-        let chart = mine_chart::height(canvas, unfinished.len());
+        let chart = job_chart::height(canvas, unfinished.len());
         if !unfinished.is_empty() && chart + ROOM_FOR_DETAIL <= area.height.into() {
-            mine_chart::draw(canvas, take_top(&mut area, chart), scene, &unfinished);
+            let row = |job: &&MyJob| job_chart::Row::of_mine(scene, job);
+            let rows: Vec<_> = unfinished.iter().map(row).collect();
+            job_chart::draw(canvas, take_top(&mut area, chart), scene, &rows);
         }
-        match self.selected(scene) {
-            Some(selected) => draw_detail_and_limits(canvas, area, scene, selected),
-            None => draw_limits(canvas, area, scene),
-        }
+        draw_under_list(canvas, area, scene, &self.jobs_in_detail(scene));
     }
 }
 
 impl MineView {
+    /// The selected job, and for any room that it leaves the first that waits and the last that ended.
+    fn jobs_in_detail(&self, scene: Scene) -> Vec<Selected> {
+        let rows = self.jobs.rows();
+        let job = |entry: &usize| &scene.my_jobs[*entry];
+        let first_waiting =
+            rows.partition_point(|it| !job(it).only_waits() && !job(it).has_ended());
+        let last_ended = rows.partition_point(|it| !job(it).has_ended());
+        let mut chosen = Vec::new();
+        for row in [self.jobs.at(), first_waiting, last_ended] {
+            if let Some(selected) = rows.get(row).copied().map(Selected::Mine)
+                && !chosen.contains(&selected)
+            {
+                chosen.push(selected);
+            }
+        }
+        chosen
+    }
+
     fn draw_jobs(&mut self, canvas: &mut Canvas, area: Rect, scene: Scene) {
         let inside = canvas.inside(area);
         let shown = self
@@ -158,6 +173,11 @@ impl MineView {
         if shown.end < self.jobs.rows().len() {
             frame.foot = last_to_end(scene.my_jobs).unwrap_or_default();
         }
+        if frame.foot.width() == 0 {
+            let entries = self.jobs.rows()[shown.clone()].iter();
+            let jobs = entries.map(|&entry| &scene.my_jobs[entry].job);
+            frame.foot = job_cells::starts_legend(scene, jobs, width);
+        }
         canvas.pane(area, frame);
         if self.jobs.rows().is_empty() {
             let remark = if scene.my_jobs.is_empty() {
@@ -168,7 +188,7 @@ impl MineView {
             return canvas.line(inside, Line::of(remark, Tone::Dim));
         }
         let cursor = scene.cursor(Pane::Main, shown.start, self.jobs.at());
-        table(scene, &self.jobs.rows()[shown]).draw(canvas, inside, cursor);
+        table(scene, &self.jobs.rows()[shown], width).draw(canvas, inside, cursor);
     }
 }
 
@@ -200,25 +220,48 @@ fn last_to_end(jobs: &[MyJob]) -> Option<Line> {
     )
 }
 
-/// Side by side on a wide screen. On a narrow one, the limits get the rows that the detail leaves.
-fn draw_detail_and_limits(canvas: &mut Canvas, mut area: Rect, scene: Scene, selected: Selected) {
+/// The detail of `jobs`, the limits and what can be started. On a wide screen the limits stand
+/// beside the detail. On a narrow one they get the rows that it leaves.
+fn draw_under_list(canvas: &mut Canvas, mut area: Rect, scene: Scene, jobs: &[Selected]) {
+    let frame = canvas.frame_height();
+    let limits_height = |area: Rect| match limit_lines(scene, canvas.inner_width(area)).len() {
+        0 => 0,
+        lines => lines + frame,
+    };
+    let height = usize::from(area.height);
+    if jobs.is_empty() {
+        let limits = limits_height(area);
+        draw_limits(canvas, take_top(&mut area, limits), scene);
+        let next = can_start::height(canvas, scene, area.height.into());
+        return can_start::draw(canvas, take_top(&mut area, next), scene);
+    }
     if area.width < SIDE_BY_SIDE {
-        let detail = details::height(canvas, area, scene, selected);
-        let spare = usize::from(area.height).saturating_sub(detail);
-        let has_limits = spare >= canvas.frame_height() + 2;
-        let rows = if has_limits {
-            detail
+        let mut spare = height.saturating_sub(details::height_of_all(canvas, area, scene, jobs));
+        let limits = if spare >= frame + 2 {
+            limits_height(area).min(spare)
         } else {
-            area.height.into()
+            0
         };
-        details::draw(canvas, take_top(&mut area, rows), scene, Some(selected));
-        return draw_limits(canvas, area, scene);
+        spare -= limits;
+        let next = can_start::height(canvas, scene, spare);
+        can_start::draw(canvas, take_bottom(&mut area, next), scene);
+        draw_limits(canvas, take_bottom(&mut area, limits), scene);
+        return details::draw_all(canvas, area, scene, jobs);
     }
     let columns = Layout::horizontal([Constraint::Fill(1), Constraint::Length(limits_width(area))]);
-    let [mut left, right] = columns.areas(area);
-    let limits = limit_lines(scene, canvas.inner_width(right)).len() + canvas.frame_height();
-    let rows = details::height(canvas, left, scene, selected).max(limits);
-    details::draw(canvas, take_top(&mut left, rows), scene, Some(selected));
+    let [left, right] = columns.areas(area);
+    let limits = limits_height(right);
+    let needed = details::height_of_all(canvas, left, scene, jobs).max(limits);
+    let next = can_start::height(canvas, scene, height.saturating_sub(needed));
+    can_start::draw(canvas, take_bottom(&mut area, next), scene);
+    let [left, mut right] = columns.areas(area);
+    details::draw_all(canvas, left, scene, jobs);
+    if next == 0 {
+        let spare = usize::from(right.height).saturating_sub(limits);
+        if can_start::height(canvas, scene, spare) > 0 {
+            can_start::draw(canvas, take_bottom(&mut right, spare), scene);
+        }
+    }
     draw_limits(canvas, right, scene);
 }
 
@@ -231,17 +274,16 @@ fn limit_lines(scene: Scene, width: usize) -> Page {
         return Page::new();
     };
     let all: Vec<_> = standing.limits.iter().collect();
-    let mut lines = limits::lines(scene, &all, width);
+    let mut lines = limits::lines(scene, standing, &all, width);
     lines.extend(text::wrap(&standing.remarks, width));
     lines
 }
 
-fn draw_limits(canvas: &mut Canvas, mut area: Rect, scene: Scene) {
+fn draw_limits(canvas: &mut Canvas, area: Rect, scene: Scene) {
     let lines = limit_lines(scene, canvas.inner_width(area));
     if lines.is_empty() || area.is_empty() {
         return;
     }
-    let area = take_top(&mut area, lines.len() + canvas.frame_height());
     let mut frame = Frame::titled("Your limits");
     if lines.len() > canvas.inside(area).height.into() {
         frame.foot = Line::of("`slurmfrag limits` lists all", Tone::Dim);
@@ -282,68 +324,71 @@ fn progress(scene: Scene, my_job: &MyJob) -> Cell {
     Cell::Meter(glyphs.meter(used, end.since(start).max(0) as u64, tone))
 }
 
-/// The longest form first. With `tells_fix`, it says whether a waiting job has a fix.
-fn state(scene: Scene, my_job: &MyJob, tells_fix: bool) -> Vec<Line> {
-    let snapshot = scene.snapshot();
+/// When a waiting job starts, why it waits, and with `tells_fix` whether it has a fix. The longest
+/// form is first. Every form has the start ahead of the reason, so a narrow pane never cuts it.
+fn waiting_state(scene: Scene, my_job: &MyJob, tells_fix: bool) -> Vec<Line> {
     let job = &my_job.job;
-    let state = mine::state(snapshot, my_job);
+    let state = mine::state(scene.snapshot(), my_job);
+    let start = job_cells::start(scene, job).map(|start| Line::of(start, Tone::Planned));
+    let lead = match &start {
+        Some(start) => state.clone().plain(", ").then(start.clone()),
+        None => state.clone(),
+    };
+    let mut fix = Line::default();
+    if tells_fix && has_fix(scene, job) {
+        fix = fix.plain("; ").with("has a fix", Tone::Good);
+    }
+    let form = |lead: &Line, reason: &Line| {
+        lead.clone()
+            .plain(": ")
+            .then(reason.clone())
+            .then(fix.clone())
+    };
+
+    let reasons = job_cells::reason(scene, job);
     let mut forms = Vec::new();
-    if job.is_pending() {
-        let start = job_cells::start(scene, job).map(|start| format!("; starts {start}"));
-        let reasons = job_cells::reason(scene, job);
-        let with_reason = |reason: &Line| state.clone().plain(": ").then(reason.clone());
-        if let Some(forecast) = job_cells::forecast(scene, job) {
-            forms.extend(
-                reasons
-                    .iter()
-                    .map(|reason| with_reason(reason).plain(format!("; {forecast}"))),
-            );
-        }
-        for reason in &reasons {
-            forms.push(with_reason(reason).plain(start.as_deref().unwrap_or_default()));
-        }
-        if tells_fix
-            && scene
-                .findings
-                .explanation(job)
-                .is_some_and(|found| !found.fixes.is_empty())
-        {
-            let with_fix = |form: &Line| form.clone().plain("; ").with("has a fix", Tone::Good);
-            let mut with_fixes: Vec<Line> = forms.iter().map(with_fix).collect();
-            with_fixes.extend(reasons.last().map(with_reason).as_ref().map(with_fix));
-            forms = with_fixes;
-        }
-        forms.extend(reasons.last().map(with_reason));
-        if my_job.tasks.is_none() {
-            return forms;
-        }
-    } else if is_at_risk(scene, my_job) {
-        for state in [state.clone(), mine::state_in_brief(snapshot, my_job)] {
-            forms.push(
-                state
-                    .plain("; ")
-                    .with("can be preempted", Tone::Preemptible),
-            );
-        }
+    if let Some(forecast) = job_cells::forecast(scene, job) {
+        let lead = state.plain(", ").with(forecast, Tone::Planned);
+        forms.extend(reasons.iter().map(|reason| form(&lead, reason)));
     }
-    forms.push(state);
-    if my_job.has_ended() && my_job.tasks.is_none() {
-        forms.push(mine::outcome(job));
+    forms.extend(reasons.iter().map(|reason| form(&lead, reason)));
+    if let (Some(start), Some(reason), None) = (&start, reasons.last(), &my_job.tasks) {
+        forms.push(form(start, reason));
     }
-    forms.push(mine::state_in_brief(snapshot, my_job));
     forms
 }
 
-fn table(scene: Scene, entries: &[usize]) -> Table {
+fn has_fix(scene: Scene, job: &Job) -> bool {
+    let explanation = scene.findings.explanation(job);
+    explanation.is_some_and(|explanation| !explanation.fixes.is_empty())
+}
+
+/// The state of a job that runs or has ended, the longest form first.
+fn started_state(scene: Scene, my_job: &MyJob) -> Vec<Line> {
+    let snapshot = scene.snapshot();
+    let mut forms = vec![mine::state(snapshot, my_job)];
+    if my_job.has_ended() && my_job.tasks.is_none() {
+        forms.push(mine::outcome(&my_job.job));
+    }
+    forms.push(mine::state_in_brief(snapshot, my_job));
+    if is_at_risk(scene, my_job) {
+        let with_risk = |form: Line| form.plain("; ").with("can be preempted", Tone::Preemptible);
+        return forms.into_iter().map(with_risk).collect();
+    }
+    forms
+}
+
+/// In a pane `width` cells wide. The state has its room before any column that may be left out.
+fn table(scene: Scene, entries: &[usize], width: usize) -> Table {
     let mut table = Table::new([
         Column::text("JOB", ESSENTIAL),
-        Column::flexible("NAME", 10, 7),
+        Column::flexible("NAME", 10, ESSENTIAL),
         Column::text("PARTITION", 3),
         Column::text("ACCOUNT", 1),
         Column::text("QOS", 2),
         Column::text("SIZE", 5),
         Column::meter("PROGRESS", 8, 20, 6),
-        Column::flexible("STATE", 30, ESSENTIAL),
+        Column::flexible("STATE", (width / 2).min(40), ESSENTIAL),
     ]);
     let mut waiting_rows = 0;
     for &entry in entries {
@@ -362,6 +407,11 @@ fn table(scene: Scene, entries: &[usize]) -> Table {
             Tone::Mine
         };
         let each = if my_job.tasks.is_some() { " each" } else { "" };
+        let state = if job.is_pending() {
+            waiting_state(scene, my_job, waiting_rows <= ROWS_WITH_FIXES)
+        } else {
+            started_state(scene, my_job)
+        };
         table.push([
             Line::of(mine::label(my_job), id_tone).into(),
             text(Some(&job.name)),
@@ -370,7 +420,7 @@ fn table(scene: Scene, entries: &[usize]) -> Table {
             text(job.qos.as_deref()),
             text(Some(&format!("{}{each}", words::job_size(job)))),
             progress(scene, my_job),
-            Cell::Forms(state(scene, my_job, waiting_rows <= ROWS_WITH_FIXES)),
+            Cell::Forms(state),
         ]);
     }
     table

@@ -8,7 +8,7 @@ use crate::{
     report::{Line, Page, Tone, chart, scheduler, words},
     tui::{
         keys::{Action, Hint},
-        place::{Pane, Size},
+        place::Pane,
         scene::Scene,
         view::{Response, View},
         widgets::{
@@ -21,7 +21,8 @@ use crate::{
     },
 };
 
-const RPCS_SHOWN: usize = 10;
+/// A tall screen lists more RPCs than this.
+const LEAST_RPCS_SHOWN: usize = 10;
 /// The blocks of figures are narrower than this, and the tables of RPCs wider.
 const NARROW_BLOCK: usize = 48;
 /// With fewer rows than this for the figures, the gauges scroll with them.
@@ -34,10 +35,6 @@ pub struct SchedulerView {
 }
 
 impl View for SchedulerView {
-    fn panes(&self, _size: Size) -> &'static [Pane] {
-        &[Pane::Main]
-    }
-
     fn on_action(&mut self, action: Action, _scene: Scene) -> Response {
         let Action::Move(motion) = action else {
             return Response::Ignored;
@@ -102,7 +99,8 @@ fn health(scene: Scene, stats: &SchedulerStats, width: usize) -> Page {
 
 fn figures(scene: Scene, stats: &SchedulerStats, width: usize) -> Page {
     let recent = &scene.feed.scheduler;
-    let blocks = scheduler::blocks(stats, recent, &scene.snapshot().zone, RPCS_SHOWN, 0);
+    let rpcs = LEAST_RPCS_SHOWN.max(usize::from(scene.size.height) / 3);
+    let blocks = scheduler::blocks(stats, recent, &scene.snapshot().zone, rpcs, 0);
     let is_narrow = |block: &Page| text::widest(block) < NARROW_BLOCK;
     let (figures, tables): (Vec<Page>, Vec<Page>) = blocks.into_iter().partition(is_narrow);
     text::stack(&[

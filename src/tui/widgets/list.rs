@@ -41,6 +41,10 @@ impl<Row, Key: PartialEq> List<Row, Key> {
         self.rows.get(self.at)
     }
 
+    pub fn selected_and_after(&self) -> &[Row] {
+        self.rows.get(self.at..).unwrap_or_default()
+    }
+
     /// Takes new rows. Where the followed one is gone, the cursor keeps its place.
     pub fn fill(&mut self, rows: Vec<Row>, key: impl Fn(&Row) -> Key) {
         self.rows = rows;

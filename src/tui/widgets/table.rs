@@ -1,5 +1,9 @@
 //! A table that suits its width: the least useful columns go first, and spare rows take the text
-//! that would be cut. ratatui's `Table` does neither, and cannot give its rows as text.
+//! that would be cut.
+//!
+//! ratatui's `Table` is not used. It needs its columns, their widths and each row's height to be
+//! settled beforehand, which is most of this file. It also draws only into a buffer, and the detail
+//! panes need a table's rows as text to set them in columns.
 
 use std::collections::BTreeSet;
 

@@ -72,8 +72,11 @@ fn remarks(scene: Scene) -> Vec<Vec<Line>> {
         let with_label = |label| Line::of(label, Tone::Dim).then(causes.clone()).plain(".");
         remarks.push(["Why they are idle: ", "Why idle: "].map(with_label).into());
     }
-    remarks.extend(
-        headline::fragmentation(scene.scope).map(|line| vec![Line::of(line.text(), Tone::Dim)]),
+    let fragmentation = headline::fragmentation(scene.scope).into_iter();
+    remarks.push(
+        fragmentation
+            .map(|line| Line::of(line.text(), Tone::Dim))
+            .collect(),
     );
     remarks.retain(|forms| !forms.is_empty());
     remarks

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 
 use crate::{
     cluster::JobIndex,
+    model::Job,
     report::{Line, Tone, headline, words},
     tui::{
         filter::Among,
@@ -31,14 +32,23 @@ pub fn title(scene: Scene, width: usize) -> Line {
 }
 
 fn table(scene: Scene, jobs: &[JobIndex]) -> Table {
+    let kinds =
+        job_cells::StartKinds::among(scene, jobs.iter().map(|&job| scene.analysis.job(job)));
+    // Where all starts are of one kind, the heading names it and the cells are shorter.
+    let (heading, start): (_, fn(Scene, &Job) -> Option<String>) =
+        match (kinds.has_likely, kinds.has_planned) {
+            (true, true) => ("STARTS", job_cells::start),
+            (true, false) => ("LIKELY", job_cells::likely_start),
+            (false, _) => ("PLANNED", job_cells::planned_start),
+        };
     let mut table = Table::new([
         Column::text("JOB", ESSENTIAL),
         Column::flexible("NAME", 10, 3),
         Column::text("USER", 7),
         Column::flexible("ASKS FOR", 9, 5),
-        Column::text("TIME", 2),
-        Column::text("STARTS", 6),
-        Column::flexible("WHY IT WAITS", 20, ESSENTIAL),
+        Column::text("LIMIT", 2),
+        Column::text(heading, 6),
+        Column::flexible("WHY IT WAITS", 17, ESSENTIAL),
     ]);
     for &index in jobs {
         let job = scene.analysis.job(index);
@@ -48,8 +58,8 @@ fn table(scene: Scene, jobs: &[JobIndex]) -> Table {
             words::owner(scene.snapshot(), job).into(),
             job_cells::size(job),
             words::limit(job.time_limit).into(),
-            job_cells::start(scene, job).unwrap_or_default().into(),
-            Cell::Forms(job_cells::reason_and_forecast(scene, job)),
+            start(scene, job).unwrap_or_default().into(),
+            Cell::Forms(job_cells::reason(scene, job)),
         ]);
     }
     table
@@ -71,11 +81,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect, scene: Scene, queue: &mut Queue) {
     let inside = canvas.inside(area);
     let shown = queue.window(usize::from(inside.height).saturating_sub(1));
     let mut frame = scene.frame(Pane::Queue, title(scene, inside.width.into()));
-    frame.foot = match queue.rows().len() - shown.len() {
+    let position = match queue.rows().len() - shown.len() {
         0 => Line::default(),
         _ if scene.focus == Pane::Queue => Line::of(queue.position(), Tone::Dim),
         hidden => Line::of(format!("{hidden} more"), Tone::Dim),
     };
+    let jobs = queue.rows()[shown.clone()]
+        .iter()
+        .map(|&job| scene.analysis.job(job));
+    let room = usize::from(inside.width).saturating_sub(position.width() + 3);
+    let legend = job_cells::starts_legend(scene, jobs, room);
+    frame.foot = join_fitting([position, legend], " · ", inside.width.into());
     canvas.pane(area, frame);
     if queue.rows().is_empty() {
         let remark = if scene.scope.queue.is_none() {

@@ -7,7 +7,7 @@ use crate::{
     model::Resource,
     report::{Line, Tone, bar, words},
     tui::{
-        details,
+        details::{self, NextJob},
         node_facts::Emptying,
         scene::Scene,
         widgets::{
@@ -19,6 +19,43 @@ use crate::{
 
 /// From this width on, the table has room for gaps between the marks of eight GPUs.
 const SPACED_FROM: usize = 50;
+
+/// A job that is next on so many of the rows on show is told of once, under the table.
+const TOLD_ONCE_FROM: usize = 3;
+
+/// The waiting job that is next on many of `nodes`, if there is one.
+fn common_next_job(scene: Scene, nodes: &[NodeIndex]) -> Option<NextJob> {
+    let next: Vec<NextJob> = nodes
+        .iter()
+        .filter_map(|&node| NextJob::on(scene, node))
+        .collect();
+    let rows = |job: &NextJob| next.iter().filter(|other| *other == job).count();
+    let commonest = next.iter().copied().max_by_key(rows)?;
+    (rows(&commonest) >= TOLD_ONCE_FROM).then_some(commonest)
+}
+
+/// What the rows for `nodes` would all say, and leave out. The longest form is first.
+pub fn common_note(scene: Scene, nodes: &[NodeIndex]) -> Vec<Line> {
+    let Some(next) = common_next_job(scene, nodes) else {
+        return Vec::new();
+    };
+    let is_on = |node: &&NodeIndex| NextJob::on(scene, **node) == Some(next);
+    let count = nodes.iter().filter(is_on).count();
+    let job = scene.analysis.job(next.job);
+    let id = job.label();
+    let start = words::planned_start(scene.snapshot(), next.start);
+    let in_full = format!(
+        "Job {id} ({}) is {start} on {count} of these nodes with room",
+        job.name
+    );
+    let forms = [
+        format!("{in_full}; a job that ends before then can go first."),
+        format!("{in_full}."),
+        format!("job {id} is {start} on {count} of these"),
+        String::new(),
+    ];
+    forms.map(|form| Line::of(form, Tone::Dim)).into()
+}
 
 /// The table with a row for each of `nodes`, for a pane `width` cells wide.
 pub fn table(scene: Scene, nodes: &[NodeIndex], order: Order, width: usize) -> Table {
@@ -34,10 +71,11 @@ pub fn table(scene: Scene, nodes: &[NodeIndex], order: Order, width: usize) -> T
     ));
     columns.push(Column::flexible("NOTE", 11, 4));
 
+    let told = common_next_job(scene, nodes);
     let mut table = Table::new(columns);
     for &index in nodes {
         let capacity = scene.analysis.capacity(scene.scope, index);
-        let remark = details::node_remark(scene, index);
+        let remark = details::node_remark_without(scene, index, told);
         let mut row = vec![scene.node_name(index).abridged(width / 3).into()];
         for &resource in &resources {
             row.extend(resource_cells(scene, index, &capacity, resource));

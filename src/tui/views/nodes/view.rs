@@ -194,6 +194,9 @@ impl NodesView {
             && scene.has_focus(Pane::Main)
         {
             frame.foot = first_fitting(details::node_remark(scene, node), width);
+        } else {
+            let note = rows::common_note(scene, &self.nodes.rows()[shown.clone()]);
+            frame.foot = first_fitting(note, width);
         }
         canvas.pane(area, frame);
         if self.nodes.rows().is_empty() {

@@ -15,7 +15,7 @@ use crate::{
         hardware,
         keys::{Action, Hint},
         node_facts::{self, Emptying},
-        place::{Pane, Size},
+        place::Pane,
         projection::Projection,
         scene::Scene,
         view::{Response, Selected, View},
@@ -73,14 +73,6 @@ impl Default for TimelineView {
 }
 
 impl View for TimelineView {
-    fn panes(&self, size: Size) -> &'static [Pane] {
-        if size.is_wide() {
-            &[Pane::Partitions, Pane::Main]
-        } else {
-            &[Pane::Main]
-        }
-    }
-
     fn refresh(&mut self, scene: Scene) {
         let analysis = scene.analysis;
         let mut nodes = scene.filters.nodes(analysis, scene.scope);
@@ -175,7 +167,7 @@ impl View for TimelineView {
         if scene.is_zoomed {
             return self.draw_chart(canvas, area, scene);
         }
-        if let Some(line) = job_cells::next_start(scene) {
+        if let Some(line) = job_cells::next_start(scene, area.width.into()) {
             canvas.line(take_bottom(&mut area, 1), line);
         }
         let height = usize::from(area.height);
@@ -198,11 +190,11 @@ impl View for TimelineView {
         }
         let [_, sizes, detail] = share_rows(height, [chart, sizes_need, detail]);
 
-        details::draw(
+        details::draw_nodes(
             canvas,
             take_bottom(&mut area, detail),
             scene,
-            self.selected(scene),
+            self.nodes.selected_and_after(),
         );
         if let Some(projection) = projection
             && sizes > 0
@@ -333,7 +325,7 @@ impl TimelineView {
         match projection {
             _ if !is_grouped => self.draw_nodes(canvas, inside, scene, &ruler),
             Some(projection) => self.draw_groups(canvas, inside, scene, &ruler, projection),
-            None => {}
+            None => canvas.line(inside, Line::of("Working out the plan…", Tone::Dim)),
         }
     }
 

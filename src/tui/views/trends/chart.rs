@@ -64,6 +64,17 @@ impl Chart<'_> {
         join_fitting(parts, " · ", SCALE_WIDTH + plot.columns.len())
     }
 
+    /// What the figure counts, in the middle row of a chart that has yet to fill from the right.
+    fn caption(&self, row: usize) -> Line {
+        let caption = Line::of(format!(" {}", self.plot.figure.meaning()), Tone::Dim);
+        let columns = self.plot.columns.iter();
+        let empty = columns.take_while(|value| value.is_none()).count();
+        if row == self.height / 2 && self.cursor.is_none() && caption.width() <= empty {
+            return caption;
+        }
+        Line::default()
+    }
+
     /// Row `row` of the columns, counted from the bottom.
     fn row(&self, row: usize, top: f64) -> Line {
         let level = row + 1;
@@ -75,7 +86,10 @@ impl Chart<'_> {
         } else {
             Line::of("│", Tone::Faint).right(SCALE_WIDTH)
         };
-        for (column, value) in self.plot.columns.iter().enumerate() {
+        let caption = self.caption(row);
+        let covered = caption.width();
+        line = line.then(caption);
+        for (column, value) in self.plot.columns.iter().enumerate().skip(covered) {
             let eighths = value.map_or(0, |value| {
                 (value / top * (self.height * 8) as f64).ceil() as usize
             });

@@ -39,6 +39,18 @@ impl Figure {
         }
     }
 
+    /// What the figure counts, for a chart that has room for it.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Usable => "idle and fit for a job",
+            Self::Stranded => "short of CPUs or memory",
+            Self::Use => "the share that jobs hold",
+            Self::Demand => "what the queue asks for",
+            Self::WaitingJobs => "each array task counts",
+            Self::Fragmentation => "in pieces too small",
+        }
+    }
+
     pub fn tone(self) -> Tone {
         match self {
             Self::Usable => Tone::Usable,

@@ -12,7 +12,7 @@ use crate::{
     report::{Line, Page, Tone, trends, words},
     tui::{
         keys::{Action, Hint},
-        place::{Pane, Size},
+        place::Pane,
         scene::{LogState, Scene},
         view::{Response, View},
         widgets::{
@@ -62,14 +62,6 @@ pub struct TrendsView {
 }
 
 impl View for TrendsView {
-    fn panes(&self, size: Size) -> &'static [Pane] {
-        if size.is_wide() {
-            &[Pane::Partitions, Pane::Main]
-        } else {
-            &[Pane::Main]
-        }
-    }
-
     fn refresh(&mut self, _scene: Scene) {
         self.plotted = None;
     }
@@ -153,12 +145,12 @@ impl View for TrendsView {
 
         let sums = text::in_columns(&plotted.sums, width);
         let down = Figure::ALL.len() / across;
-        let room = usize::from(inside.height);
+        let mut page = text::wrap(notice(scene, &source).as_slice(), width);
+        let room = usize::from(inside.height).saturating_sub(page.len());
         let each = (room.saturating_sub(sums.len()) / down).max(7);
         // An even height has a row at half the scale.
         let height = if room < 20 { 3 } else { (each - 3) / 2 * 2 };
         let ticks = plotted.axis.ticks(source.zone);
-        let mut page = Page::new();
         for plots in plotted.plots.chunks(across) {
             let mut band = Page::new();
             for (number, plot) in plots.iter().enumerate() {
@@ -189,6 +181,29 @@ impl View for TrendsView {
     }
 }
 
+/// Why the charts have next to nothing in them, if that is so.
+fn notice(scene: Scene, source: &Source) -> Option<Line> {
+    if source.series.is_some() {
+        return None;
+    }
+    if matches!(scene.log, LogState::Reading) {
+        let notice = "Reading the last 7 days from the log or from accounting.";
+        return Some(
+            Line::of(notice, Tone::Warn).dim(" Until then the charts have only this session."),
+        );
+    }
+    let Some(polling) = scene.feed.polling else {
+        return Some(Line::of(
+            "A saved snapshot has no past: each chart has one value.",
+            Tone::Warn,
+        ));
+    };
+    let recorded = source.points.last()?.at.since(source.points.first()?.at);
+    let interval = words::duration(polling.interval.as_secs() as i64);
+    let notice = format!("The charts fill from the right, with a value every {interval}.");
+    (recorded < SHORTEST_SPAN).then(|| Line::of(notice, Tone::Warn))
+}
+
 impl TrendsView {
     fn source<'a>(&self, scene: Scene<'a>) -> Source<'a> {
         if let LogState::Read(logged) = scene.log
@@ -206,10 +221,7 @@ impl TrendsView {
             points: scene.feed.trends.of(scene.scope),
             series: None,
             zone: &scene.snapshot().zone,
-            place: match scene.log {
-                LogState::Reading => "reading the log…",
-                _ => "since the dashboard opened",
-            },
+            place: "since the dashboard opened",
         }
     }
 
