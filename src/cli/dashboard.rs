@@ -169,20 +169,35 @@ pub async fn replay(context: Context, range: Range) -> Outcome {
         let skipped = words::count(archive.damaged.len() as u64, "damaged file");
         notices.push(format!("skipped {skipped}; {file}: {cause}"));
     }
+    let zone = archive.zone.clone();
+    let names = archive.partitions().into_iter();
+    let all_scopes: HashSet<_> = names.map(|name| Some(name.into())).chain([None]).collect();
+    let (post, messages) = mpsc::channel(1);
     let times: Vec<_> = points.iter().map(|point| point.at).collect();
     let app = App::new(context.config.theme.clone(), partition, now())
         .replaying(points, logged(archive, partition, WHOLE_LOG));
     let log = past.clone();
     let read_log = move |wanted: WantedLog| {
         let partition = wanted.partition.as_deref();
-        let archive = log.of_partition(partition).read(|_, _| {});
-        Some(logged(archive.unwrap_or_default(), partition, WHOLE_LOG))
+        match log.of_partition(partition).read(|_, _| {}) {
+            Ok(archive) => Some(logged(archive, partition, WHOLE_LOG)),
+            Err(error) => {
+                let _ = post.try_send(error.to_string());
+                // Every other partition may still be read.
+                let mut left_out = all_scopes.clone();
+                left_out.remove(&wanted.partition);
+                Some(Logged {
+                    zone: zone.clone(),
+                    left_out,
+                    ..Logged::default()
+                })
+            }
+        }
     };
     let source = DataSource::Replay {
         first: files.len() - 1,
         load: Arc::new(move |at| Ok(past.snapshot(times[at], &files[at])?)),
         read_log: Arc::new(read_log),
     };
-    let (_, no_messages) = mpsc::channel(1);
-    show(app, notices, source, no_messages).await
+    show(app, notices, source, messages).await
 }

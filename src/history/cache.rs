@@ -8,7 +8,7 @@ use std::{
     collections::{BTreeSet, HashMap, HashSet},
     fs, io,
     os::unix::fs::DirBuilderExt,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use jiff::civil::Date;
@@ -31,6 +31,9 @@ pub struct CachedDay {
     pub left_out: BTreeSet<Name>,
     /// By file name.
     entries: HashMap<String, Entry>,
+    /// `None` for a user who has no cache folder.
+    #[serde(skip)]
+    path: Option<PathBuf>,
     /// It differs from the file that it was loaded from.
     #[serde(skip)]
     has_changed: bool,
@@ -45,27 +48,29 @@ struct Entry {
 }
 
 impl CachedDay {
-    /// The cache at `path` of the day that has `files`. It is empty if it cannot be read, or if it
+    /// The cache in `folder` of the day that has `files`. It is empty if it cannot be read, or if it
     /// tells of a document that has been deleted.
-    pub fn load(path: Option<&Path>, files: &[LogFile]) -> Self {
-        let json = path.and_then(|path| fs::read(path).ok());
-        let day: Self = json
+    pub fn load(folder: Option<&Path>, files: &[LogFile]) -> Self {
+        let date = files.first().and_then(|file| file.date);
+        let path = folder.map(|folder| folder.join(file_name(date)));
+        let json = path.as_ref().and_then(|path| fs::read(path).ok());
+        let mut day: Self = json
             .and_then(|json| serde_json::from_slice(&json).ok())
             .unwrap_or_default();
         if day.has_others_than(files) {
-            return Self {
+            day = Self {
                 has_changed: true,
                 ..Self::default()
             };
         }
-        day
+        Self { path, ..day }
     }
 
     /// The cache holds job and user names, so only its owner may enter its folder.
-    pub fn save_if_changed(&self, path: &Path) -> io::Result<()> {
-        if !self.has_changed {
+    pub fn save_if_changed(&self) -> io::Result<()> {
+        let (Some(path), true) = (&self.path, self.has_changed) else {
             return Ok(());
-        }
+        };
         if let Some(dir) = path.parent() {
             fs::DirBuilder::new()
                 .recursive(true)
@@ -111,7 +116,7 @@ impl CachedDay {
 }
 
 /// The name of the cache file for the documents of `date`.
-pub fn file_name(date: Option<Date>) -> String {
+fn file_name(date: Option<Date>) -> String {
     match date {
         Some(date) => format!("{date}.json"),
         None => "undated.json".into(),
@@ -119,22 +124,33 @@ pub fn file_name(date: Option<Date>) -> String {
 }
 
 /// Deletes `dates` from every cache in `cache_dir`. A log has one for each set of thresholds, each release
-/// and each partition that was read by itself, and their names do not tell which log they are of.
+/// and each partition that was read by itself, and the folders of release 1.0.0 do not tell which log they are of.
 pub fn delete_days(cache_dir: &Path, dates: &BTreeSet<Option<Date>>) {
-    for folder in fs::read_dir(cache_dir).into_iter().flatten().flatten() {
+    for folder in entries_of(cache_dir) {
         for &date in dates {
             let _ = fs::remove_file(folder.path().join(file_name(date)));
         }
     }
 }
 
-/// Deletes from one log's cache `folder` the days that are not among `dates`.
-pub fn keep_only_days(folder: &Path, dates: &BTreeSet<Option<Date>>) {
+/// Deletes the days that are not among `dates` from the caches of one log, which are the folders in
+/// `cache_dir` whose names start with `prefix`.
+pub fn keep_only_days(cache_dir: &Path, prefix: &str, dates: &BTreeSet<Option<Date>>) {
     let kept: HashSet<String> = dates.iter().map(|date| file_name(*date)).collect();
-    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = file.file_name().to_string_lossy().into_owned();
-        if name.ends_with(".json") && !kept.contains(&name) {
-            let _ = fs::remove_file(file.path());
+    for folder in entries_of(cache_dir) {
+        if !folder.file_name().to_string_lossy().starts_with(prefix) {
+            continue;
+        }
+        for file in entries_of(&folder.path()) {
+            let name = file.file_name().to_string_lossy().into_owned();
+            if name.ends_with(".json") && !kept.contains(&name) {
+                let _ = fs::remove_file(file.path());
+            }
         }
     }
+}
+
+/// What can be listed of `folder`.
+fn entries_of(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }

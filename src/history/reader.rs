@@ -42,7 +42,7 @@ enum CacheKind<'a> {
 
 /// What has been gathered from the days read so far.
 #[derive(Default)]
-struct Findings {
+struct Gathered {
     collector: Collector,
     damaged: Vec<(String, String)>,
     clusters: BTreeSet<Name>,
@@ -66,34 +66,33 @@ impl LogReader<'_> {
             done += 1;
             progress(done, files.len() as u64);
         };
-        let kinds = [CacheKind::Shared, CacheKind::Only(self.partition)];
-        let cache_folders = kinds.map(|kind| self.cache_folder(kind));
+        let shared_folder = self.cache_folder(CacheKind::Shared);
+        let own_folder = self.cache_folder(CacheKind::Only(self.partition));
         // Someone else's logger, or a person, may have deleted documents.
-        for folder in cache_folders.iter().flatten() {
-            cache::keep_only_days(folder, &all_dates);
+        if let (Some(cache_dir), Some(prefix)) = (&self.cache_dir, self.cache_prefix()) {
+            cache::keep_only_days(cache_dir, &prefix, &all_dates);
         }
-        let mut findings = Findings::default();
+        let mut gathered = Gathered::default();
         for same_day in files.chunk_by(|a, b| a.date == b.date) {
-            let name = cache::file_name(same_day[0].date);
-            let paths = cache_folders
-                .each_ref()
-                .map(|folder| Some(folder.as_ref()?.join(&name)));
-            let mut caches = paths
-                .each_ref()
-                .map(|path| CachedDay::load(path.as_deref(), same_day));
-            self.digest_day(same_day, &mut caches, &mut findings, &mut on_file_done);
-            for (day, path) in caches.into_iter().zip(paths) {
-                if let Some(path) = path {
-                    // Failing to cache costs only time.
-                    let _ = day.save_if_changed(&path);
-                }
-                self.collect_day(same_day, day, &mut findings);
+            let mut shared = CachedDay::load(shared_folder.as_deref(), same_day);
+            let mut own = CachedDay::load(own_folder.as_deref(), same_day);
+            self.digest_day(
+                same_day,
+                &mut shared,
+                &mut own,
+                &mut gathered,
+                &mut on_file_done,
+            );
+            for day in [shared, own] {
+                // Failing to cache costs only time.
+                let _ = day.save_if_changed();
+                self.collect_day(same_day, day, &mut gathered);
             }
         }
         Ok(Archive {
-            damaged: findings.damaged,
-            clusters: findings.clusters.into_iter().collect(),
-            ..findings.collector.finish()
+            damaged: gathered.damaged,
+            clusters: gathered.clusters.into_iter().collect(),
+            ..gathered.collector.finish()
         })
     }
 
@@ -105,13 +104,14 @@ impl LogReader<'_> {
     fn digest_day(
         &self,
         files: &[LogFile],
-        [shared, only]: &mut [CachedDay; 2],
-        findings: &mut Findings,
+        shared: &mut CachedDay,
+        own: &mut CachedDay,
+        gathered: &mut Gathered,
         on_file_done: &mut impl FnMut(),
     ) {
         let mut unread = Vec::new();
         for file in files {
-            if shared.is_up_to_date(file) || only.is_up_to_date(file) {
+            if shared.is_up_to_date(file) || own.is_up_to_date(file) {
                 on_file_done();
             } else {
                 unread.push(file);
@@ -125,8 +125,8 @@ impl LogReader<'_> {
         digester.digest_all(&unread, |file, outcome| {
             match outcome {
                 Ok(digested) if digested.left_out.is_empty() => shared.insert(file, digested),
-                Ok(digested) => only.insert(file, digested),
-                Err(cause) => findings
+                Ok(digested) => own.insert(file, digested),
+                Err(cause) => gathered
                     .damaged
                     .push((file.name.clone(), cause.to_string())),
             }
@@ -134,11 +134,10 @@ impl LogReader<'_> {
         });
     }
 
-    /// Adds to `findings` those of one day's `files` that are of the wanted time and cluster.
-    fn collect_day(&self, files: &[LogFile], mut day: CachedDay, findings: &mut Findings) {
-        let collector = &mut findings.collector;
+    /// Adds to `gathered` those of one day's `files` that are of the wanted time and cluster.
+    fn collect_day(&self, files: &[LogFile], mut day: CachedDay, gathered: &mut Gathered) {
+        let collector = &mut gathered.collector;
         let job_numbers = collector.adopt_jobs(std::mem::take(&mut day.table));
-        collector.left_out.append(&mut day.left_out);
         let span = self.span();
         for file in files {
             let Some(mut digest) = day.take(file) else {
@@ -148,22 +147,29 @@ impl LogReader<'_> {
                 continue;
             }
             if let Some(cluster) = &digest.cluster {
-                findings.clusters.insert(cluster.clone());
+                gathered.clusters.insert(cluster.clone());
                 if self.cluster.is_some_and(|wanted| wanted != cluster) {
                     continue;
                 }
             }
             digest.renumber_jobs(&job_numbers);
             collector.add_digest(digest, &file.name);
+            collector.left_out.append(&mut day.left_out);
         }
     }
 
-    /// The folder of this log's cache of that `kind`. Its name is a hash of everything but the document that a
+    /// How the name of each cache folder of this log begins.
+    fn cache_prefix(&self) -> Option<String> {
+        let mut hasher = DefaultHasher::new();
+        self.dir.canonicalize().ok()?.hash(&mut hasher);
+        Some(format!("{:016x}-", hasher.finish()))
+    }
+
+    /// The folder of this log's cache of that `kind`. Its name ends in a hash of everything but the document that a
     /// digest depends on: the thresholds, this program's release and the local time zone.
     fn cache_folder(&self, kind: CacheKind) -> Option<PathBuf> {
         let cache_dir = self.cache_dir.as_ref()?;
         let mut hasher = DefaultHasher::new();
-        self.dir.canonicalize().ok()?.hash(&mut hasher);
         kind.hash(&mut hasher);
         // A threshold that is set comes out the same from both bases, and one that is not does not.
         let zeros = Thresholds {
@@ -183,6 +189,7 @@ impl LogReader<'_> {
         let zone = Zone::local();
         zone.name().hash(&mut hasher);
         zone.offset_seconds(Time::default()).hash(&mut hasher);
-        Some(cache_dir.join(format!("{:016x}", hasher.finish())))
+        let prefix = self.cache_prefix()?;
+        Some(cache_dir.join(format!("{prefix}{:016x}", hasher.finish())))
     }
 }

@@ -254,7 +254,7 @@ impl App {
         if self.views.tab != Tab::Trends || session.log.is_being_read {
             return None;
         }
-        let age = session.log.read_at.map(|at| session.now.since(at));
+        let age = session.log.read_at.map(|at| session.now.since(at).abs());
         let is_outdated = self.replay.is_none() && age.is_none_or(|age| age >= LOG_SECONDS);
         if !is_outdated && !session.log_lacks_partition() {
             return None;

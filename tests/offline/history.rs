@@ -362,3 +362,31 @@ fn a_log_of_many_partitions_is_read_for_one_at_a_time_with_the_same_sums() {
     many.run_line("history -p lab")
         .refuses(2, &["no partition `lab`", "gpu-short", "lab19"]);
 }
+
+#[test]
+fn a_period_without_a_snapshot_is_not_taken_for_an_unknown_partition() {
+    let home = logged_at(&[1, 2]);
+    add_many_partitions(&home, &[1, 2]);
+    home.run_line("history -p lab7 --since '2026-06-01 12:00'")
+        .refuses(2, &["no snapshot of that time"]);
+}
+
+#[test]
+fn a_deleted_day_leaves_the_cache_of_every_partition() {
+    let home = logged_at(&[1, 2]);
+    add_many_partitions(&home, &[1, 2]);
+    history(&home, "-p lab7");
+    let mut folders = fs::read_dir(home.path().join(".cache/slurmfrag")).unwrap();
+    let cached_day = folders
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+        .join("2026-06-01.json");
+    assert!(cached_day.exists());
+    for hour in [1, 2] {
+        fs::remove_file(home.path().join(log_file(hour))).unwrap();
+    }
+    home.run_line("history -p gpu").exits(2);
+    assert!(!cached_day.exists());
+}
