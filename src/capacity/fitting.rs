@@ -6,31 +6,31 @@ use super::need::{IdleResources, PerNodeNeed};
 use crate::model::Mebibytes;
 
 /// What is idle on one node.
-pub(super) struct Piece<'a> {
+pub(super) struct IdleNode<'a> {
     pub idle: IdleResources<'a>,
     /// The idle GPUs, or the idle CPUs where those are what is measured.
     pub amount: u64,
 }
 
-/// For each of `needs`, the amount in all the `pieces` that it fits on, added up.
-pub(super) fn total(mut needs: Vec<PerNodeNeed>, mut pieces: Vec<Piece>) -> u128 {
-    needs.sort_unstable_by_key(|need| (kind(need), Reverse(need.memory)));
-    pieces.sort_unstable_by_key(|piece| Reverse(piece.idle.memory()));
+/// For each of `needs`, the amount in all the `idle_nodes` that it fits on, added up.
+pub(super) fn total(mut needs: Vec<PerNodeNeed>, mut idle_nodes: Vec<IdleNode>) -> u128 {
+    needs.sort_unstable_by_key(|need| (gpu_need(need), Reverse(need.memory)));
+    idle_nodes.sort_unstable_by_key(|node| Reverse(node.idle.memory()));
     needs
-        .chunk_by(|one, next| kind(one) == kind(next))
-        .map(|alike| total_for_one_kind(alike, &pieces))
+        .chunk_by(|one, next| gpu_need(one) == gpu_need(next))
+        .map(|alike| total_for_one_kind(alike, &idle_nodes))
         .sum()
 }
 
 /// All of `need` but its CPUs and memory.
-fn kind<'a>(need: &PerNodeNeed<'a>) -> impl Ord + use<'a> {
+fn gpu_need<'a>(need: &PerNodeNeed<'a>) -> impl Ord + use<'a> {
     (need.gpus, need.model, need.exclusive)
 }
 
 /// The [`total`] for `needs` that differ only in CPUs and memory. Both lists are in order of falling
-/// memory, so one pass over the pieces serves every need.
-fn total_for_one_kind(needs: &[PerNodeNeed], pieces: &[Piece]) -> u128 {
-    let mut unseen = pieces.iter().peekable();
+/// memory, so one pass over the nodes serves every need.
+fn total_for_one_kind(needs: &[PerNodeNeed], idle_nodes: &[IdleNode]) -> u128 {
+    let mut unseen = idle_nodes.iter().peekable();
     let mut amount_by_idle_cpus: BTreeMap<u64, u64> = BTreeMap::new();
     let mut total = 0;
     for equal_needs in needs.chunk_by(PerNodeNeed::eq) {
@@ -40,9 +40,9 @@ fn total_for_one_kind(needs: &[PerNodeNeed], pieces: &[Piece]) -> u128 {
             memory: Mebibytes::ZERO,
             ..*need
         };
-        while let Some(piece) = unseen.next_if(|piece| piece.idle.has_memory(need.memory)) {
-            if gpus_alone.fits(&piece.idle) {
-                *amount_by_idle_cpus.entry(piece.idle.cpus()).or_default() += piece.amount;
+        while let Some(node) = unseen.next_if(|node| node.idle.has_memory(need.memory)) {
+            if gpus_alone.fits(&node.idle) {
+                *amount_by_idle_cpus.entry(node.idle.cpus()).or_default() += node.amount;
             }
         }
         let with_enough_cpus = amount_by_idle_cpus.range(need.cpus..);
@@ -82,11 +82,11 @@ mod tests {
         let models = MODELS;
         for schedules_memory in [true, false] {
             let nodes: Vec<Node> = (0..200).map(|_| random_node(&mut random)).collect();
-            let mut pieces = Vec::new();
+            let mut idle_nodes = Vec::new();
             for node in &nodes {
                 let idle = IdleResources::of(node, schedules_memory);
                 let amount = random.u64(1..5);
-                pieces.push(Piece { idle, amount });
+                idle_nodes.push(IdleNode { idle, amount });
             }
             let mut needs = Vec::new();
             let mut expected = 0;
@@ -98,12 +98,12 @@ mod tests {
                     memory: Mebibytes(random.u64(..8)),
                     exclusive: random.bool(),
                 };
-                let fitting = pieces.iter().filter(|piece| need.fits(&piece.idle));
-                expected += u128::from(fitting.map(|piece| piece.amount).sum::<u64>());
+                let fitting = idle_nodes.iter().filter(|node| need.fits(&node.idle));
+                expected += u128::from(fitting.map(|node| node.amount).sum::<u64>());
                 needs.push(need);
             }
             assert!(expected > 0);
-            assert_eq!(total(needs, pieces), expected);
+            assert_eq!(total(needs, idle_nodes), expected);
         }
     }
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    fitting::{self, Piece},
+    fitting::{self, IdleNode},
     job_kinds::{JobKind, JobKinds},
     need::{IdleResources, PerNodeNeed},
     nodes::NodeCapacities,
@@ -50,14 +50,14 @@ impl Fragmentation {
             needs = needs_of(running, most_gpus_on_a_node);
             basis = Basis::Running;
         }
-        let pieces = idle_pieces(cluster, capacities, partition, most_gpus_on_a_node > 0);
+        let idle_nodes = idle_nodes(cluster, capacities, partition, most_gpus_on_a_node > 0);
 
-        let all_idle: u64 = pieces.iter().map(|piece| piece.amount).sum();
+        let all_idle: u64 = idle_nodes.iter().map(|node| node.amount).sum();
         let if_all_fit = u128::from(all_idle) * needs.len() as u128;
         if if_all_fit == 0 {
             return None;
         }
-        let lost = if_all_fit - fitting::total(needs, pieces);
+        let lost = if_all_fit - fitting::total(needs, idle_nodes);
         Some(Self {
             value: lost as f64 / if_all_fit as f64,
             basis,
@@ -90,14 +90,14 @@ fn needs_of<'a>(
 }
 
 /// The open nodes that have idle GPUs, or idle CPUs unless it `counts_gpus`.
-fn idle_pieces<'a>(
+fn idle_nodes<'a>(
     cluster: &'a Cluster,
     capacities: &NodeCapacities,
     partition: Option<PartitionIndex>,
     counts_gpus: bool,
-) -> Vec<Piece<'a>> {
+) -> Vec<IdleNode<'a>> {
     let schedules_memory = cluster.snapshot.schedules_memory();
-    let mut pieces = Vec::new();
+    let mut idle_nodes = Vec::new();
     for &node in cluster.nodes_of(partition) {
         let capacity = capacities.get(cluster, partition, node);
         let tally = if counts_gpus {
@@ -106,11 +106,11 @@ fn idle_pieces<'a>(
             capacity.cpu
         };
         if tally.open() > 0 {
-            pieces.push(Piece {
+            idle_nodes.push(IdleNode {
                 idle: IdleResources::of(cluster.node(node), schedules_memory),
                 amount: tally.open(),
             });
         }
     }
-    pieces
+    idle_nodes
 }

@@ -162,8 +162,7 @@ impl<'a> UsableGpus<'a> {
 
     /// Places as many tasks of `job` as fit and may run at once, and returns the GPUs they take.
     fn give_to(&mut self, job: &'a Job) -> u64 {
-        let throttle = job.array.as_ref().and_then(|array| array.throttle);
-        let mut tasks_left = job.count().min(throttle.map_or(u64::MAX, u64::from));
+        let mut tasks_left = job.count().min(self.cluster.left_of_throttle(job).into());
         let mut taken = 0;
         for partition in self.partitions_of(job) {
             while tasks_left > 0

@@ -10,8 +10,8 @@ use crate::{
     model::{Job, Name},
 };
 
-/// A job is compared with at most so many earlier kinds.
-const MOST_COMPARED: usize = 1000;
+/// A job shares its kind with an equal one only among so many of the latest kinds.
+const MOST_REMEMBERED: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct JobKind {
@@ -84,7 +84,7 @@ impl JobKinds {
             });
             positions.push(*position);
             // Where most jobs differ, this table would otherwise be as large as the list of kinds.
-            if known.len() == MOST_COMPARED {
+            if known.len() == MOST_REMEMBERED {
                 known.clear();
             }
         }

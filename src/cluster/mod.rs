@@ -38,6 +38,8 @@ pub struct Cluster {
     holdings: OnceLock<PerNode<Vec<Holding>>>,
     started_jobs: OnceLock<JobsByPartition>,
     pending_jobs: OnceLock<JobsByPartition>,
+    /// By the id of their array.
+    running_tasks: OnceLock<HashMap<u32, u32>>,
 }
 
 /// The user named a partition that the snapshot does not have.
@@ -89,6 +91,7 @@ impl Cluster {
             holdings: OnceLock::new(),
             started_jobs: OnceLock::new(),
             pending_jobs: OnceLock::new(),
+            running_tasks: OnceLock::new(),
         }
     }
 
@@ -280,6 +283,28 @@ impl Cluster {
             self.divide_by_partition(started.map(|(index, _)| index).collect())
         });
         started_jobs.get(partition)
+    }
+
+    /// How many more tasks the throttle of the array of `job` lets run.
+    pub fn left_of_throttle(&self, job: &Job) -> u32 {
+        let Some(array) = &job.array else {
+            return u32::MAX;
+        };
+        let running_tasks = self.running_tasks.get_or_init(|| {
+            let mut counts = HashMap::new();
+            for (_, task) in self.jobs() {
+                if let Some(array) = &task.array
+                    && task.holds_resources()
+                {
+                    *counts.entry(array.job_id).or_default() += 1;
+                }
+            }
+            counts
+        });
+        let running = *running_tasks.get(&array.job_id).unwrap_or(&0);
+        array
+            .throttle
+            .map_or(u32::MAX, |throttle| throttle.saturating_sub(running))
     }
 
     fn divide_by_partition(&self, jobs: Vec<JobIndex>) -> JobsByPartition {

@@ -93,6 +93,13 @@ fn a_job_over_a_limit_takes_only_gpus_that_it_could_run_on() {
 }
 
 #[test]
+fn the_running_tasks_of_an_array_count_against_its_throttle() {
+    let waiting = format!("{AT_LIMIT}|tres-per-node=gres:gpu:1|ArrayJobID=50|ArrayTaskID=2-100%3");
+    let running = "State=RUNNING|Reason=None|ArrayJobID=50|ArrayTaskID=1";
+    assert_eq!(causes_with(&[&waiting, running]), causes(2, 0, 6));
+}
+
+#[test]
 fn a_job_counts_only_for_the_nodes_of_its_own_partitions() {
     let elsewhere = format!("{FOUR_IDLE} Partitions=other");
     let cluster = Cluster::of(&[node("n1", FOUR_IDLE), node("n2", &elsewhere)])

@@ -45,8 +45,6 @@ pub(super) struct Simulation<'a> {
     pub skipped_kinds: HashSet<(&'a Name, Option<&'a Name>)>,
     /// When the newest job that Slurm has planned was submitted. `None` if it has planned none.
     pub newest_planned: Option<Time>,
-    /// How many tasks of each array run.
-    pub running_tasks: HashMap<u32, u32>,
     /// The last claim of the job that is being added.
     pub latest_plan: Option<Start>,
 }
@@ -66,14 +64,6 @@ impl<'a> Simulation<'a> {
             .filter(|(_, job)| job.is_pending() && job.planned_nodes.is_some())
             .map(|(_, job)| job.submitted.unwrap_or_default())
             .max();
-        let mut running_tasks = HashMap::new();
-        for (_, job) in cluster.jobs() {
-            if let Some(array) = &job.array
-                && job.holds_resources()
-            {
-                *running_tasks.entry(array.job_id).or_default() += 1;
-            }
-        }
         Self {
             cluster,
             options,
@@ -90,7 +80,6 @@ impl<'a> Simulation<'a> {
             skipped_kinds: HashSet::new(),
             latest_plan: None,
             newest_planned,
-            running_tasks,
         }
     }
 

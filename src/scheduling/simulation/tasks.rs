@@ -53,7 +53,7 @@ impl<'a> Simulation<'a> {
                 nodes_of_last = Some(start.nodes.as_slice());
             } else {
                 self.claim_as_published(waiting, start);
-                tasks -= 1;
+                tasks = tasks.saturating_sub(1);
             }
         }
         for task in 1..=tasks {
@@ -84,16 +84,9 @@ impl<'a> Simulation<'a> {
         self.claim_nodes(waiting, start, waiting.job.time_limit, true);
     }
 
-    /// How many more tasks of the job its array's throttle lets run.
+    /// How many more tasks of the job its array's throttle lets run, but at least one.
     fn left_of_throttle(&self, job: &Job) -> u32 {
-        let Some(array) = &job.array else {
-            return u32::MAX;
-        };
-        let running = *self.running_tasks.get(&array.job_id).unwrap_or(&0);
-        array
-            .throttle
-            .map_or(u32::MAX, |throttle| throttle.saturating_sub(running))
-            .max(1)
+        self.cluster.left_of_throttle(job).max(1)
     }
 
     /// Backfill plans at most `bf_max_job_array_resv` tasks of an array. From 23.02,
