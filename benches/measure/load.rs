@@ -3,7 +3,10 @@
 use std::{thread, time::Duration};
 
 use crate::{
-    support::lab::{Guest, Lab},
+    support::{
+        Ran,
+        lab::{Guest, Lab},
+    },
     user::User,
 };
 
@@ -20,7 +23,8 @@ pub struct Campus {
 
 impl Campus {
     pub fn up() -> Self {
-        let lab = Lab::up(&["campus"]);
+        // The large lab has the first ports.
+        let lab = Lab::beside(1, &["campus"]);
         lab.add_10_000_accounts();
         Self {
             guest: lab.guest(),
@@ -31,12 +35,9 @@ impl Campus {
 
     /// Prints the RPCs of a dashboard that is looked at and of one that is not, over `time`.
     pub fn measure(&self, time: Duration) {
-        let tmux = |command: &str| {
-            let line = format!("SHELL=/bin/sh tmux -S tmux.socket {command} </dev/null >/dev/null");
-            self.away.paste(&line).exits(0);
-        };
         let program = self.lab.path().join("slurmfrag");
-        tmux(&format!("new-session -d {}", program.display()));
+        self.tmux(&format!("new-session -d {}", program.display()))
+            .exits(0);
         let watched = self.guest.open(&[]);
         watched.wait_for("Queue");
         thread::sleep(FIRST_POLL);
@@ -49,6 +50,16 @@ impl Campus {
             let rate = f64::from(self.lab.rpcs(user) - before) * 60.0 / time.as_secs_f64();
             println!("campus lab, {place}: {rate:.1} RPCs a minute");
         }
-        tmux("kill-server");
+    }
+
+    fn tmux(&self, command: &str) -> Ran {
+        let line = format!("SHELL=/bin/sh tmux -S tmux.socket {command} </dev/null >/dev/null");
+        self.away.paste(&line)
+    }
+}
+
+impl Drop for Campus {
+    fn drop(&mut self) {
+        self.tmux("kill-server");
     }
 }

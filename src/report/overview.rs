@@ -50,7 +50,7 @@ fn headlines(analysis: &Analysis, scope: &Scope) -> Page {
         page.push(Line::of(restriction, Tone::Warn));
     }
     let largest = headline::largest(analysis, scope.largest.as_ref(), scope.gpu, true);
-    page.push(format!("Largest job now: {largest}").into());
+    page.push(format!("Most on one node: {largest}").into());
     page.extend(headline::room(scope).map(Line::from));
     page.extend(headline::fragmentation(scope).into_iter().next());
     page.extend(headline::maintenance(analysis, scope).into_iter().next());

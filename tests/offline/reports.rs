@@ -225,7 +225,7 @@ fn jobs_names_the_partition_and_the_user_that_it_is_narrowed_to() {
 #[test]
 fn where_no_gpus_use_is_known_the_largest_job_and_the_ladder_are_unknown() {
     let ran = Cluster::one(EIGHT_GPUS).run(&["--once"]).exits(0);
-    assert_has(&ran.stdout, &["Largest job now: ?\n", "?/8 used"]);
+    assert_has(&ran.stdout, &["Most on one node: ?\n", "?/8 used"]);
     assert_lacks(&ran.stdout, &["Room for"]);
     assert_has(
         &ran.stderr,
@@ -239,7 +239,7 @@ fn gpus_whose_use_is_unknown_make_the_largest_job_and_the_ladder_lower_bounds() 
     assert_has(
         &cluster.run(&["--once"]).stdout,
         &[
-            "now: at least 2 GPUs",
+            "one node: at least 2 GPUs",
             "at least 2 jobs of 1 GPU or 1 of 2 GPUs",
             "at least 0/10 used",
         ],

@@ -230,7 +230,7 @@ fn trends_read_the_log_again_only_for_a_partition_that_was_left_out() {
         &rig.press("→").effects[..],
         [Effect::ReadLog(wanted)] if wanted.partition == third
     ));
-    assert_has(&rig.screen(), &["reading the log"]);
+    assert_has(&rig.screen(), &["Reading the last 7 days"]);
 }
 
 #[test]

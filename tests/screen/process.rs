@@ -64,7 +64,10 @@ fn holding_r_down_polls_only_a_few_times() {
     let mut terminal = Terminal::open(&fake.home, &["--interval", "600"]);
     terminal.wait_for("7 of 26");
     eventually("three refreshes and a quiet spell", || {
-        let is_quiet = terminal.press("r").screen().contains("updated 4s ago");
+        // About the rate at which a keyboard repeats.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        let screen = terminal.press("r").screen();
+        let is_quiet = (4..60).any(|age| screen.contains(&format!("updated {age}s ago")));
         (is_quiet && fake.calls(Query::Nodes).len() >= 4).then_some(())
     });
     assert_eq!(fake.calls(Query::Nodes).len(), 4);

@@ -175,7 +175,7 @@ impl MineView {
         }
         if frame.foot.width() == 0 {
             let entries = self.jobs.rows()[shown.clone()].iter();
-            let jobs = entries.map(|&entry| &scene.my_jobs[entry].job);
+            let jobs = entries.map(|&entry| &*scene.my_jobs[entry].job);
             frame.foot = job_cells::starts_legend(scene, jobs, width);
         }
         canvas.pane(area, frame);
