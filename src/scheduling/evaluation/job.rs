@@ -10,6 +10,7 @@ use crate::{
         nodes::{CandidateNodes, Tenant},
         policy::{self, Charge, Limit, Measure, Terms},
         request::{PartitionLimits, Rejection, ResolvedRequest, admission, implied_nodes, resolve},
+        version::SlurmVersion,
     },
 };
 
@@ -66,7 +67,16 @@ impl<'a> Evaluation<'a> {
             qos: terms.qos_name.as_ref(),
         };
         admission::check(cluster, request, record, submitter)?;
-        let partition_limits = terms.lift(PartitionLimits::of(record));
+        let mut partition_limits = terms.lift(PartitionLimits::of(record));
+        if let Some(record) = record
+            && SlurmVersion::of(&cluster.snapshot) < SlurmVersion::V26_05
+            && request
+                .max_nodes
+                .is_none_or(|most| most >= record.min_nodes)
+        {
+            // Before 26.05, `_valid_job_part` raises a job to `MinNodes` whatever its QOS lifts.
+            partition_limits.min_nodes = record.min_nodes.into();
+        }
         implied_nodes::check(cluster, request, partition_limits)?;
         let job = resolve(cluster, request, partition, partition_limits)?;
         let mut evaluation = Self::new(
@@ -236,6 +246,11 @@ impl<'a> Evaluation<'a> {
         self.resolved.time = time;
         self.resolved.min_time = self.request.min_time.unwrap_or(time).min(time);
         Ok(())
+    }
+
+    /// The time limit that the job has from its submission on, if it has one.
+    pub fn time_at_submission(&self) -> Option<TimeLimit> {
+        (!self.lacks_time_limit).then_some(self.resolved.time)
     }
 
     pub fn partition(&self) -> Option<&'a Partition> {

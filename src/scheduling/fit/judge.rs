@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{EnforcePartLimits, Name, Request},
+    model::{EnforcePartLimits, Name, Request, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
         judgement::Judgement,
@@ -38,7 +38,7 @@ pub(super) fn in_list(
         ));
     }
     let request = Request {
-        time: request.time.or(cluster.partition(first).default_time),
+        time: time_for_list(cluster, request, first),
         ..request.clone()
     };
     let min_nodes = |&index: &PartitionIndex| cluster.partition(index).min_nodes;
@@ -54,6 +54,19 @@ pub(super) fn in_list(
         best.reason = lasting_reason.or(best.reason);
     }
     Some(best)
+}
+
+/// The time limit that a job gets in all its partitions, from the `first` of them or from its limits
+/// there. This follows `_valid_job_part` and `acct_policy_validate`.
+fn time_for_list(cluster: &Cluster, request: &Request, first: PartitionIndex) -> Option<TimeLimit> {
+    if let Some(time) = request.time.or(cluster.partition(first).default_time) {
+        return Some(time);
+    }
+    match Evaluation::of_request(cluster, Applicant::Viewer, request, Some(first), None) {
+        Ok(evaluation) => evaluation.time_at_submission(),
+        Err(Rejection::DefaultTimeOverMaxTime { time, .. }) => Some(time),
+        Err(_) => None,
+    }
 }
 
 /// The rule that squeue names for a job that waits in several partitions, if it names one. Each

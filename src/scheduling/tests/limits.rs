@@ -576,3 +576,23 @@ fn from_23_02_a_partitions_accounts_bind_only_where_associations_are_enforced() 
         assert_eq!(site.fit(&request(1, 60)).judgement.verdict(), expected);
     }
 }
+
+#[test]
+fn before_26_05_a_qos_lifts_min_nodes_only_for_a_job_that_asks_for_fewer() {
+    for (version, nodes_by_default) in [("22.05.8", 2), ("26.05.4", 1)] {
+        let mut site = Site::campus(2);
+        site.settings().version = Some(version.into());
+        site.snapshot.partitions[0].min_nodes = 2;
+        site.qos_rules("normal")
+            .flags
+            .push("PartitionMinNodes".into());
+        let node_count = |request| site.fit(&request).judgement.outcome.nodes().len();
+        assert_eq!(node_count(request(1, 60)), nodes_by_default);
+        let on_one_node = Request {
+            min_nodes: Some(1),
+            max_nodes: Some(1),
+            ..request(1, 60)
+        };
+        assert_eq!(node_count(on_one_node), 1);
+    }
+}

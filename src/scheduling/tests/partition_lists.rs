@@ -5,7 +5,7 @@ use super::{
     site::{Site, job, request},
 };
 use crate::{
-    model::{EnforcePartLimits, Job, Partition, Request, TimeLimit},
+    model::{EnforcePartLimits, Job, Partition, PartitionState, Request, TimeLimit},
     scheduling::{Fate, Outcome, Rejection, Verdict},
 };
 
@@ -132,4 +132,18 @@ fn a_job_that_one_partition_takes_has_its_reason_although_it_never_starts() {
     let judgement = site.fit(&in_both(request(4, 60))).judgement;
     assert_eq!(judgement.verdict(), Verdict::Never);
     assert_eq!(judgement.reason.as_deref(), Some("QOSMaxGRESPerJob"));
+}
+
+#[test]
+fn the_time_that_the_limits_give_in_the_first_partition_holds_in_the_others() {
+    let mut site = with_other_partition(|other| other.state = PartitionState::Down);
+    site.snapshot.partitions[0].default_time = Some(TimeLimit::Minutes(30));
+    site.qos("normal").per_job.wall_minutes = Some(600);
+    let untimed = Request {
+        time: None,
+        ..request(1, 0)
+    };
+    let judgement = site.fit(&in_both(untimed)).judgement;
+    assert_eq!(judgement.verdict(), Verdict::Now);
+    assert_eq!(judgement.time, TimeLimit::Minutes(600));
 }
