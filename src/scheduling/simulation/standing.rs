@@ -2,7 +2,7 @@
 
 use super::state::{Simulation, WaitingJob};
 use crate::{
-    model::Job,
+    model::{Job, reason},
     scheduling::{
         policy::{LimitStage, Terms},
         schedule::MainScheduler,
@@ -73,6 +73,10 @@ impl<'a> Simulation<'a> {
         let tasks_starting = self.schedule.entry(waiting.position).tasks_starting;
         if u64::from(tasks_starting) >= waiting.job.count() {
             return MainScheduler::GoesOn;
+        }
+        // A job for which too few nodes are left fails its partition, whatever its age and priority.
+        if code == reason::NODES_NOT_AVAILABLE {
+            return MainScheduler::WithholdsNodes;
         }
         let fails = match LimitStage::of_reason(code) {
             // A job that may not use the partition, or whose nodes are down or reserved, is passed by.

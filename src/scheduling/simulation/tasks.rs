@@ -10,6 +10,9 @@ use crate::{
     },
 };
 
+/// Under `assoc_limit_stop`, `_attempt_backfill` plans a task that has room but is at a limit this far ahead.
+const SECONDS_PUT_OFF_AT_LIMIT: i64 = 500;
+
 impl<'a> Simulation<'a> {
     /// Adds the tasks of the job that backfill plans. Slurm has published the plan `published`.
     pub(super) fn place_tasks(&mut self, waiting: WaitingJob<'a>, published: Option<Start>) {
@@ -38,6 +41,9 @@ impl<'a> Simulation<'a> {
             not_before: self.cluster.now(),
             nodes: None,
         };
+        if self.parameters.assoc_limit_stop && job.waits_for_limit() {
+            bounds.not_before = bounds.not_before.plus(SECONDS_PUT_OFF_AT_LIMIT);
+        }
         let allowed = self
             .tests_allowed_for(job)
             .min(self.claims_allowed_for(job));

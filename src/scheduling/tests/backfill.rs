@@ -257,3 +257,32 @@ fn the_tasks_after_the_first_without_a_claim_do_not_count_against_bf_max_job_use
         assert_eq!(verdict(&site, &request(1, 5)), expected);
     }
 }
+
+#[test]
+fn under_assoc_limit_stop_the_tasks_of_an_array_at_a_limit_claim_nodes_and_do_not_start() {
+    let mut site = Site::campus(1);
+    site.settings().version = Some("22.05.8".into());
+    site.parameters().assoc_limit_stop = true;
+    let tasks = as_array(3, None, planned("n1", 200, job(4, 60)));
+    site.queue(waiting_for("AssocMaxJobsLimit", tasks));
+    assert_eq!(verdict(&site, &request(8, 600)), Verdict::Now);
+    site.queue(job(8, 600));
+    assert_eq!(verdict(&site, &request(1, 60)), Verdict::BehindQueue);
+}
+
+#[test]
+fn a_job_for_which_too_few_nodes_are_left_withholds_its_partition_however_low_it_is() {
+    for (reason, expected) in [
+        ("Resources", Verdict::Now),
+        ("Nodes required for job are DOWN", Verdict::BehindQueue),
+    ] {
+        let mut site = half_full_until(&[100], "22.05.8");
+        site.parameters().bf_min_prio_reserve = Some(2);
+        site.parameters().bf_max_job_user = Some(1);
+        site.queue(Job {
+            user: VIEWER.into(),
+            ..waiting_for(reason, job(8, 60))
+        });
+        assert_eq!(verdict(&site, &request(1, 5)), expected, "{reason}");
+    }
+}
