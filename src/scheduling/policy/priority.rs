@@ -6,6 +6,7 @@ use super::terms::Terms;
 use crate::{
     cluster::{Cluster, PartitionIndex},
     model::{Job, Multifactor, Partition, TimeLimit, Tres},
+    scheduling::version::SlurmVersion,
 };
 
 /// What a job asks for, as far as that bears on its priority.
@@ -178,6 +179,13 @@ impl Factors<'_> {
 
     /// The sum over `PriorityWeightTRES`, in which each TRES counts as its share of the partition's.
     fn weighted_tres(&self, size: &JobSize) -> Option<f64> {
+        // Before 26.05, `priority_flags_string` prints NO_NORMAL_ALL for any one of its four parts.
+        // Whether a TRES counts as its share or as its amount is then unknown.
+        let is_ambiguous = self.weights.has_flag("NO_NORMAL_ALL")
+            && SlurmVersion::of(&self.cluster.snapshot) < SlurmVersion::V26_05;
+        if is_ambiguous && !self.weights.tres_weights.is_empty() {
+            return None;
+        }
         let mut sum = 0.0;
         for (name, weight) in self.weights.tres_weights.iter() {
             let total = self

@@ -301,3 +301,19 @@ fn without_backfill_no_job_is_planned_before_the_one_ahead() {
     site.settings().backfill = None;
     assert!(site.simulate().start_of(short) >= Some(minute(60)));
 }
+
+#[test]
+fn before_26_05_no_normal_all_leaves_a_priority_with_tres_weights_unknown() {
+    for (version, verdict) in [("22.05.8", Verdict::BehindQueue), ("26.05.4", Verdict::Now)] {
+        let mut site = with_job_waiting(|job| Job {
+            priority: 6000,
+            ..job
+        });
+        site.settings().version = Some(version.into());
+        site.prioritize_by_fair_share();
+        let multifactor = site.settings().multifactor.as_mut().unwrap();
+        multifactor.flags.push("NO_NORMAL_ALL".into());
+        multifactor.tres_weights = serde_json::from_str(r#"{"cpu": 1000.0}"#).unwrap();
+        assert_eq!(verdict_on_long_job(&site), verdict, "{version}");
+    }
+}
