@@ -439,7 +439,7 @@ pub fn remedy(culprit: &Culprit) -> Line {
     }
     Line::from("With ")
         .with(proportional(culprit), Tone::Strong)
-        .plain(" it would hold only its GPUs' share of the node.")
+        .plain(" per node it would hold only its GPUs' share.")
 }
 
 #[cfg(test)]

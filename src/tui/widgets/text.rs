@@ -120,8 +120,22 @@ pub fn fill(blocks: &[Page], width: usize, height: usize) -> Filled {
     }
     set_beside(&mut page, column, indent);
     is_whole &= page.len() <= height;
-    page.truncate(height);
+    cut_short(&mut page, width, height);
     Filled { page, is_whole }
+}
+
+/// Keeps the first `height` lines. Where that cuts a wrapped line in two, a mark says so.
+fn cut_short(page: &mut Page, width: usize, height: usize) {
+    const MARK: &str = " …";
+    let first_left_out = page.get(height).map(Line::text).unwrap_or_default();
+    page.truncate(height);
+    let is_continuation = first_left_out.starts_with("  ");
+    if let Some(last) = page.last_mut()
+        && is_continuation
+        && last.width() + MARK.chars().count() <= width
+    {
+        *last = std::mem::take(last).dim(MARK);
+    }
 }
 
 /// Writes `block` to the right of what `page` has, from column `indent`.

@@ -109,12 +109,14 @@ pub fn plots(points: &[Point], resource: Resource, axis: TimeAxis) -> Vec<Plot> 
     let plot = |figure: Figure| {
         let value = |point: &Point| figure.at(point, resource);
         let mean_of = |column: &Vec<&Point>| trend::mean(column.iter().copied(), value);
+        let most = points.iter().filter_map(value).fold(0.0, f64::max);
         Plot {
             figure,
             columns: by_column.iter().map(mean_of).collect(),
             latest: points.last().and_then(value),
-            mean: trend::mean(points, value),
-            most: points.iter().filter_map(value).fold(0.0, f64::max),
+            // The mean of equal values can come out a hair above them, and then be rounded up.
+            mean: trend::mean(points, value).map(|mean| mean.min(most)),
+            most,
         }
     };
     Figure::ALL.map(plot).into()
