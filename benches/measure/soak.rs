@@ -81,11 +81,15 @@ fn measure(process: Process, polls: usize) -> Footprint {
     footprint
 }
 
-/// Checks that the process did not grow in the second half of the run.
+/// Checks that the process ends no larger than it was in the first half of the run. Memory moves up
+/// and down with the size of the screen, so it is compared with the most that it was.
 fn assert_no_growth(footprints: &[Footprint]) {
+    let first_half = &footprints[..footprints.len() / 2];
+    let memory = first_half.iter().map(|footprint| footprint.memory_mb);
+    let most_memory = memory.fold(0.0, f64::max);
     let halfway = footprints[footprints.len() / 2];
     let last = footprints[footprints.len() - 1];
-    assert!(last.memory_mb < halfway.memory_mb * 1.1, "memory grew");
+    assert!(last.memory_mb < most_memory * 1.1, "memory grew");
     assert!(last.descriptors <= halfway.descriptors, "descriptors grew");
     // Idle threads of the blocking pool come and go.
     assert!(last.threads <= halfway.threads + 2, "threads grew");
