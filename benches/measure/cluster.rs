@@ -197,11 +197,11 @@ fn time_slowest_key(rig: &mut Rig, keys: &str) -> Duration {
     best_times.into_iter().max().unwrap()
 }
 
-/// Leaves the dashboard of `program` open, and prints what that costs.
-fn measure_idle_dashboard(home: &Home, name: &str, program: &str) {
-    let mut terminal = Terminal::running(home, program, &["-p", "gpu"]);
+/// Leaves the dashboard open, and prints what that costs.
+fn measure_idle_dashboard(home: &Home) {
+    let mut terminal = Terminal::open(home, &[]);
     terminal.resize(200, 50);
-    terminal.wait_for("g0");
+    terminal.wait_for("Queue");
     thread::sleep(Duration::from_secs(2));
 
     let process = Process(terminal.pid());
@@ -214,7 +214,7 @@ fn measure_idle_dashboard(home: &Home, name: &str, program: &str) {
     }
     let seconds = WATCH_TIME.as_secs_f64();
     println!(
-        "{name} left open: {:.2}% of a core; {} MB, at most {:.0}; sends {:.0} bytes a second",
+        "left open: {:.2}% of a core; {} MB, at most {:.0}; sends {:.0} bytes a second",
         (process.cpu_seconds() - cpu_before) / seconds * 100.0,
         memory.join(" "),
         process.peak_mb(),
@@ -226,10 +226,7 @@ fn measure_idle_dashboard(home: &Home, name: &str, program: &str) {
 fn leave_dashboards_open(home: &Home) {
     let campus = Campus::up();
     thread::scope(|scope| {
-        scope.spawn(|| measure_idle_dashboard(home, "slurmfrag", BINARY));
-        if let Ok(python) = env::var(PYTHON) {
-            scope.spawn(move || measure_idle_dashboard(home, "Python slurmfrag", &python));
-        }
+        scope.spawn(|| measure_idle_dashboard(home));
         campus.measure(WATCH_TIME);
     });
 }
