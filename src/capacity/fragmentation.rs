@@ -38,8 +38,8 @@ impl Fragmentation {
         capacities: &NodeCapacities,
         jobs: &JobKinds,
         partition: Option<PartitionIndex>,
+        most_gpus_on_a_node: u64,
     ) -> Option<Self> {
-        let most_gpus_on_a_node = capacities.most_gpus_on_one_of(cluster.nodes_of(partition));
         let pending = jobs.of_each(cluster.pending_in(partition));
         let waiting = pending.filter(|job| job.waits_for_resources);
         let mut needs = needs_of(waiting, most_gpus_on_a_node);

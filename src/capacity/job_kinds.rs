@@ -4,18 +4,18 @@
 
 use foldhash::HashMap;
 
-use super::need::{JobSize, PerNodeNeed};
+use super::need::{PerNodeNeed, TaskSize};
 use crate::{
     cluster::{Cluster, Demand, JobIndex},
     model::{Job, Name},
 };
 
-/// A job shares its kind with an equal one only among so many of the latest kinds.
+/// The table that finds equal jobs is emptied when it has so many kinds.
 const MOST_REMEMBERED: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct JobKind {
-    size: JobSize,
+    size: TaskSize,
     gpu_model: Option<Name>,
     /// Of the whole row, with every array task.
     pub demand: Demand,
@@ -35,7 +35,7 @@ pub(super) enum Hindrance {
 
 impl JobKind {
     fn of(job: &Job) -> Self {
-        let size = JobSize::of(job);
+        let size = TaskSize::of(job);
         // A job with a reservation waits for the reserved GPUs, which are not usable ones.
         let kept_from_gpus_by = if size.gpus == 0 || job.reservation.is_some() {
             None

@@ -4,7 +4,7 @@ use crate::model::{Job, Mebibytes, Name, Node, Per};
 
 /// What one task of a job asks for over all its nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct JobSize {
+pub(super) struct TaskSize {
     pub gpus: u64,
     cpus: u32,
     memory: Mebibytes,
@@ -14,7 +14,7 @@ pub(super) struct JobSize {
     exclusive: bool,
 }
 
-impl JobSize {
+impl TaskSize {
     pub fn of(job: &Job) -> Self {
         let mut gpu_requests = job.gres.iter().filter(|request| request.is_gpu());
         Self {
@@ -58,7 +58,7 @@ pub struct PerNodeNeed<'a> {
 impl<'a> PerNodeNeed<'a> {
     /// The need of `job` in a partition whose largest node has `most_gpus_on_a_node`.
     pub fn of(job: &'a Job, most_gpus_on_a_node: u64) -> Self {
-        JobSize::of(job).per_node(job.gpu_model(), most_gpus_on_a_node)
+        TaskSize::of(job).per_node(job.gpu_model(), most_gpus_on_a_node)
     }
 
     pub fn fits(&self, idle: &IdleResources) -> bool {

@@ -89,7 +89,13 @@ impl Scope {
             most_gpus_on_a_node,
             queue: Queue::new(cluster, jobs, partition),
             idle_causes: IdleCauses::new(cluster, capacities, jobs, partition),
-            fragmentation: Fragmentation::new(cluster, capacities, jobs, partition),
+            fragmentation: Fragmentation::new(
+                cluster,
+                capacities,
+                jobs,
+                partition,
+                most_gpus_on_a_node,
+            ),
             ..Self::default()
         };
         let mut models = BTreeMap::new();

@@ -120,7 +120,8 @@ impl SearchPath {
 
     /// The files to apply, in order. The search ends at the first file that is the user's own.
     /// Another user's file in the current folder is applied on top of the user's own, so its keys win
-    /// and the user's other keys still hold. A file in the current folder that cannot be read is passed over, with a notice.
+    /// and the user's other keys still hold. A file in the current folder that cannot be read is passed
+    /// over, with a notice.
     fn find_files(&self, notices: &mut Vec<String>) -> Vec<Location> {
         let mut own = None;
         let mut another_users = None;

@@ -32,13 +32,8 @@ pub fn priority(
     partition: &Partition,
     size: &JobSize,
 ) -> Option<f64> {
-    let weights = cluster.snapshot.settings.as_ref()?.multifactor.as_ref()?;
-    let factors = Factors {
-        cluster,
-        weights,
-        terms,
-        partition,
-    };
+    let factors = Factors::new(cluster, terms, partition)?;
+    let weights = factors.weights;
     let weighted = [
         (
             weights.fair_share_weight,
@@ -96,14 +91,10 @@ fn priority_from_partition(
     partition: &Partition,
     size: &JobSize,
 ) -> Option<f64> {
-    let weights = cluster.snapshot.settings.as_ref()?.multifactor.as_ref()?;
-    let factors = Factors {
-        cluster,
-        weights,
-        terms: &Terms::default(),
-        partition,
-    };
-    Some(f64::from(weights.partition_weight) * factors.partition()? + factors.weighted_tres(size)?)
+    let terms = Terms::default();
+    let factors = Factors::new(cluster, &terms, partition)?;
+    let weight = f64::from(factors.weights.partition_weight);
+    Some(weight * factors.partition()? + factors.weighted_tres(size)?)
 }
 
 struct Factors<'a> {
@@ -113,7 +104,18 @@ struct Factors<'a> {
     partition: &'a Partition,
 }
 
-impl Factors<'_> {
+impl<'a> Factors<'a> {
+    /// `None` if the cluster does not use multifactor priority.
+    fn new(cluster: &'a Cluster, terms: &'a Terms<'a>, partition: &'a Partition) -> Option<Self> {
+        let weights = cluster.snapshot.settings.as_ref()?.multifactor.as_ref()?;
+        Some(Self {
+            cluster,
+            weights,
+            terms,
+            partition,
+        })
+    }
+
     /// `value` as a share of `largest`, unless `flag` tells Slurm to take it as it is.
     fn normalized(&self, value: f64, largest: Option<f64>, flag: &str) -> Option<f64> {
         if value == 0.0 || self.weights.has_flag(flag) || self.weights.has_flag("NO_NORMAL_ALL") {
