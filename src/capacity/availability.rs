@@ -137,10 +137,10 @@ fn exhausted_on(capacity: &Capacity) -> Vec<Exhausted> {
 
 /// The partitions that are not up, or that the viewer surely may not submit to.
 fn forbidden_partitions(cluster: &Cluster) -> HashSet<&Name> {
-    let viewer = cluster.snapshot.viewer.as_ref();
     let mut forbidden = HashSet::new();
     for (_, partition) in cluster.partitions() {
-        if !partition.state.is_open() || partition.access(viewer).is_open() == Some(false) {
+        let access = cluster.snapshot.access_to(partition);
+        if !partition.state.is_open() || access.is_open() == Some(false) {
             forbidden.insert(&partition.name);
         }
     }

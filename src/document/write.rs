@@ -279,7 +279,7 @@ impl<'a> PartitionJson<'a> {
         let observed = analysis.partition_of(scope)?;
         Some(Self {
             observed,
-            may_submit: observed.access(snapshot.viewer.as_ref()).is_open(),
+            may_submit: snapshot.access_to(observed).is_open(),
             queue: QueueJson::new(snapshot, scope),
             summary: Summary::new(analysis, scope),
         })

@@ -1,6 +1,8 @@
 //! Whether the viewer may submit to a partition.
 
-use super::{AccessList, Name, Partition, Viewer, hostlist};
+use std::borrow::Cow;
+
+use super::{AccessList, Name, Partition, SlurmVersion, Snapshot, Viewer, hostlist};
 
 /// Whether the viewer may submit to a partition. The text says who may, as in "only for group
 /// genomics".
@@ -20,6 +22,29 @@ impl Access {
             Self::Denied(_) => Some(false),
             Self::Unsure(_) => None,
         }
+    }
+}
+
+impl Snapshot {
+    /// Whether the viewer may submit to `partition`, by the lists that this cluster enforces.
+    pub fn access_to(&self, partition: &Partition) -> Access {
+        self.as_enforced(partition).access(self.viewer.as_ref())
+    }
+
+    /// `partition` without a list of accounts that binds nobody. From 23.02, `part_policy_valid_acct`
+    /// lets any account in unless `AccountingStorageEnforce` has `associations`.
+    pub fn as_enforced<'p>(&self, partition: &'p Partition) -> Cow<'p, Partition> {
+        let settings = self.settings.as_ref();
+        let is_ignored = partition.accounts != AccessList::All
+            && SlurmVersion::reported_by(self) >= Some(SlurmVersion::V23_02)
+            && settings.is_some_and(|settings| !settings.enforces("associations"));
+        if !is_ignored {
+            return Cow::Borrowed(partition);
+        }
+        Cow::Owned(Partition {
+            accounts: AccessList::All,
+            ..partition.clone()
+        })
     }
 }
 

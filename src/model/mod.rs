@@ -31,6 +31,7 @@ mod state;
 pub mod text;
 mod time;
 mod tres;
+mod version;
 mod viewer;
 
 pub use access::Access;
@@ -63,6 +64,7 @@ pub use snapshot::{LoggedQueue, Origin, Snapshot};
 pub use state::{BaseState, NodeFlag, NodeState};
 pub use time::{Time, TimeLimit, Zone};
 pub use tres::{Tres, TresWeights};
+pub use version::SlurmVersion;
 pub use viewer::Viewer;
 
 use serde_support::is_default;

@@ -6,8 +6,8 @@ use super::fit::{
 };
 use crate::{
     analysis::{Analysis, why::Why},
-    model::{GresRequest, Job, MemoryRequest, Name, Per, Request, Snapshot},
-    scheduling::{SlurmVersion, fit::Fix},
+    model::{GresRequest, Job, MemoryRequest, Name, Per, Request, SlurmVersion, Snapshot},
+    scheduling::fit::Fix,
 };
 
 /// The command that turns `job` into that of `fix`, in the spelling of the cluster's release.

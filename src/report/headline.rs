@@ -265,7 +265,7 @@ pub fn restriction(analysis: &Analysis, scope: &Scope) -> Option<String> {
     if !partition.state.is_open() {
         return Some(format!("the partition is {}", partition.state.word()));
     }
-    match partition.access(analysis.snapshot().viewer.as_ref()) {
+    match analysis.snapshot().access_to(partition) {
         Access::Denied(who) => Some(format!("you may not submit here: {who}")),
         Access::Unsure(who) => Some(who.to_string()),
         Access::Open if partition.needs_reservation => Some("only with a reservation".into()),

@@ -177,7 +177,7 @@ fn likely(analysis: &Analysis, why: &Why) -> Page {
     page
 }
 
-/// What would start the job sooner, or that nothing would.
+/// What would start the job sooner, or that nothing was found.
 fn all_fixes(analysis: &Analysis, why: &Why) -> Page {
     if let Some(command) = fixes::release_command(analysis.job(why.job)) {
         let line = Line::of(command, Tone::Good).dim("  # lifts the hold");
@@ -185,7 +185,7 @@ fn all_fixes(analysis: &Analysis, why: &Why) -> Page {
     }
     let verdict = why.judgement.as_ref().map(Judgement::verdict);
     if why.fixes.is_empty() && verdict.is_some_and(|verdict| verdict != Verdict::Now) {
-        let none = "none: no update of this job would start it sooner";
+        let none = "none found: no update that was tried starts this job sooner";
         return vec![labelled("Fixes", Line::of(none, Tone::Dim))];
     }
     let mut page = Page::new();

@@ -27,7 +27,6 @@ mod schedule;
 mod simulation;
 #[cfg(test)]
 mod tests;
-mod version;
 pub mod why;
 
 pub use judgement::Judgement;
@@ -38,4 +37,3 @@ pub use outcome::{
 pub use plan::{Plan, RunTimes, SimulationOptions};
 pub use request::{Contradiction, Rejection};
 pub use schedule::{Claim, Claimant, JobEnd, Start};
-pub use version::SlurmVersion;

@@ -179,7 +179,7 @@ fn why_says_so_where_no_update_would_help() {
         .with_jobs(&["State=PENDING|Reason=Resources|tres-per-node=gres:gpu:1"]);
     assert_has(
         &cluster.run(&["why", "1"]).exits(0).stdout,
-        &["no update of this job would start it sooner"],
+        &["no update that was tried starts this job sooner"],
     );
 }
 

@@ -129,15 +129,13 @@ impl<'a> FreeJson<'a> {
 impl<'a> PartitionJson<'a> {
     fn new(analysis: &Analysis, scope: &'a Scope) -> Self {
         let partition = analysis.partition_of(scope);
-        let viewer = analysis.snapshot().viewer.as_ref();
+        let snapshot = analysis.snapshot();
         Self {
             name: scope.name.as_ref(),
             state: partition.map(|partition| partition.state),
             may_submit: match partition {
-                Some(partition)
-                    if analysis.snapshot().gap(Query::Partitions) != Some(Gap::Failed) =>
-                {
-                    partition.access(viewer).is_open()
+                Some(partition) if snapshot.gap(Query::Partitions) != Some(Gap::Failed) => {
+                    snapshot.access_to(partition).is_open()
                 }
                 _ => None,
             },

@@ -4,13 +4,15 @@ use std::{collections::HashSet, rc::Rc};
 
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::{LicenseRequest, Name, Partition, PartitionState, Request, Reservation, TimeLimit},
+    model::{
+        LicenseRequest, Name, Partition, PartitionState, Request, Reservation, SlurmVersion,
+        TimeLimit,
+    },
     scheduling::{
         judgement::Judgement,
         nodes::{CandidateNodes, Tenant},
         policy::{self, Charge, Limit, Measure, Terms},
         request::{PartitionLimits, Rejection, ResolvedRequest, admission, implied_nodes, resolve},
-        version::SlurmVersion,
     },
 };
 

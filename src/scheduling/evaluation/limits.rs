@@ -3,14 +3,13 @@
 use super::job::{Applicant, Evaluation};
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
-    model::{Name, Per, Request, Time, TimeLimit, Tres},
+    model::{Name, Per, Request, SlurmVersion, Time, TimeLimit, Tres},
     scheduling::{
         bisection::largest_that_passes,
         outcome::{AtLimit, Fate, Obstacle, Outcome},
         policy::{Breach, Charge, LimitCheck, Measure, Owner},
         request::{PartitionLimits, Rejection, ResolvedRequest, resolve},
         schedule::{Ahead, Schedule, ScheduleView},
-        version::SlurmVersion,
     },
 };
 

@@ -10,7 +10,7 @@ use crate::{
     scheduling::{
         judgement::Judgement,
         outcome::{Outcome, Verdict},
-        request::{Rejection, admission, cloud},
+        request::{Rejection, cloud},
     },
 };
 
@@ -330,8 +330,7 @@ impl CaveatList<'_> {
     fn add_for_access(&mut self) {
         if let Some(partition) = self.partition
             && self.judgement.verdict() != Verdict::Never
-            && let Access::Unsure(who_may) = admission::as_enforced(self.cluster, partition)
-                .access(self.cluster.snapshot.viewer.as_ref())
+            && let Access::Unsure(who_may) = self.cluster.snapshot.access_to(partition)
         {
             self.caveats.push(Caveat::AccessUnknown(who_may));
         }

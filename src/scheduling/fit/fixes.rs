@@ -7,14 +7,13 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::{Job, Per, Request, Time, TimeLimit},
+    model::{Job, Per, Request, SlurmVersion, Time, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
         judgement::Judgement,
         outcome::Verdict,
         plan::Plan,
         policy::preemption::Risk,
-        version::SlurmVersion,
         why,
     },
 };

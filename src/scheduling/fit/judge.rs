@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{EnforcePartLimits, Name, Request, TimeLimit},
+    model::{EnforcePartLimits, Name, Request, SlurmVersion, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
         judgement::Judgement,
@@ -12,7 +12,6 @@ use crate::{
         plan::Plan,
         policy::{Rank, Terms},
         request::{Rejection, cloud},
-        version::SlurmVersion,
     },
 };
 

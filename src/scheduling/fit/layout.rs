@@ -2,8 +2,7 @@
 
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{GresBinding, MemoryRequest, Per, Request, Settings},
-    scheduling::version::SlurmVersion,
+    model::{GresBinding, MemoryRequest, Per, Request, Settings, SlurmVersion},
 };
 
 /// Whether Slurm may refuse `request` although there is room for it, or the reverse.

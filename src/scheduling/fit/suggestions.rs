@@ -6,13 +6,12 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Name, Per, Request},
+    model::{Name, Per, Request, SlurmVersion},
     scheduling::{
         evaluation::Applicant,
         judgement::Judgement,
         outcome::{Outcome, Verdict},
         plan::Plan,
-        version::SlurmVersion,
     },
 };
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     cluster::{Cluster, PartitionIndex},
     model::{Access, Name, Request},
-    scheduling::{judgement::Judgement, request::admission},
+    scheduling::judgement::Judgement,
 };
 
 /// No more pairs of an account and a QOS than this are tried.
@@ -16,9 +16,8 @@ pub(super) fn other_partitions(
     cluster: &Cluster,
     asked: &[PartitionIndex],
 ) -> impl Iterator<Item = PartitionIndex> {
-    let viewer = cluster.snapshot.viewer.as_ref();
     cluster.partitions().filter_map(move |(index, partition)| {
-        let access = admission::as_enforced(cluster, partition).access(viewer);
+        let access = cluster.snapshot.access_to(partition);
         let is_open = partition.state.is_open() && access == Access::Open;
         let is_special = partition.hidden || partition.needs_reservation;
         (is_open && !is_special && !asked.contains(&index)).then_some(index)

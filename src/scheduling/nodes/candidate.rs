@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex, ReservationIndex, UnavailableReason},
-    model::{Node, Reservation, Time},
-    scheduling::{request::ResolvedRequest, version::SlurmVersion},
+    model::{Node, Reservation, SlurmVersion, Time},
+    scheduling::request::ResolvedRequest,
 };
 
 /// Why a job can start on a node only once the node is empty.

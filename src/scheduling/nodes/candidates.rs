@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex, ReservationIndex, UnavailableReason},
-    model::{Name, Node, NodeFlag, Partition, Settings},
-    scheduling::{request::ResolvedRequest, version::SlurmVersion},
+    model::{Name, Node, NodeFlag, Partition, Settings, SlurmVersion},
+    scheduling::request::ResolvedRequest,
 };
 
 /// A partition's nodes, sorted by whether one job could use them.

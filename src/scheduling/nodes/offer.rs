@@ -7,8 +7,8 @@ use super::{
 };
 use crate::scheduling::bisection::largest_that_passes;
 use crate::{
-    model::{GresRequest, Mebibytes, MemoryRequest, Name, Node, Per},
-    scheduling::{request::ResolvedRequest, version::SlurmVersion},
+    model::{GresRequest, Mebibytes, MemoryRequest, Name, Node, Per, SlurmVersion},
+    scheduling::request::ResolvedRequest,
 };
 
 /// The part of a job that one node runs.

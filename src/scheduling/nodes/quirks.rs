@@ -2,8 +2,8 @@
 
 use super::{free::FreeResources, shortfall::Shortfall};
 use crate::{
-    model::{MemoryRequest, Node},
-    scheduling::{request::ResolvedRequest, version::SlurmVersion},
+    model::{MemoryRequest, Node, SlurmVersion},
+    scheduling::request::ResolvedRequest,
 };
 
 /// Checks that none of these keeps `job` off `node` while it has `free`.

@@ -6,8 +6,7 @@
 use super::free::FreeResources;
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
-    model::{Job, Partition, Settings, Time},
-    scheduling::version::SlurmVersion,
+    model::{Job, Partition, Settings, SlurmVersion, Time},
 };
 
 /// No more rows than this are looked at.

@@ -10,10 +10,9 @@ use super::{
 use crate::{
     cluster::Cluster,
     model::{
-        Association, GroupLimits, JobLimits, LicenseRequest, Name, Policy, Qos, TimeLimit, Tres,
-        Usage,
+        Association, GroupLimits, JobLimits, LicenseRequest, Name, Policy, Qos, SlurmVersion,
+        TimeLimit, Tres, Usage,
     },
-    scheduling::version::SlurmVersion,
 };
 
 /// `acct_policy_validate` checks these when a job is submitted.

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use super::terms::Terms;
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Job, Multifactor, Partition, TimeLimit, Tres},
-    scheduling::version::SlurmVersion,
+    model::{Job, Multifactor, Partition, SlurmVersion, TimeLimit, Tres},
 };
 
 /// What a job asks for, as far as that bears on its priority.

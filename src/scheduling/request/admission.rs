@@ -1,7 +1,5 @@
 //! What Slurm checks when a job is submitted. A job that is in the queue has passed all of it.
 
-use std::borrow::Cow;
-
 use super::{
     cloud,
     rejection::{Contradiction, Rejection},
@@ -10,9 +8,8 @@ use crate::{
     cluster::Cluster,
     model::{
         Access, AccessList, GresRequest, MemoryRequest, Name, Partition, PartitionState, Per,
-        Request, Reservation, Viewer, constraint::Constraint, hostlist,
+        Request, Reservation, SlurmVersion, Viewer, constraint::Constraint, hostlist,
     },
-    scheduling::version::SlurmVersion,
 };
 
 /// Who submits a job, with the account and the QOS that it would run under. `None` is unknown.
@@ -72,7 +69,7 @@ pub fn check_partition(
     ) {
         return Err(Rejection::PartitionClosed(partition.state));
     }
-    let partition = &*as_enforced(cluster, partition);
+    let partition = &*cluster.snapshot.as_enforced(partition);
     if let Access::Denied(who_may) = partition.access(submitter.as_viewer(cluster)) {
         return Err(Rejection::NoAccess(who_may));
     }
@@ -94,22 +91,6 @@ pub fn check_partition(
         return Err(Rejection::NeedsReservation);
     }
     Ok(())
-}
-
-/// `partition` without a list of accounts that binds nobody. From 23.02, `part_policy_valid_acct`
-/// lets any account in unless `AccountingStorageEnforce` has `associations`.
-pub fn as_enforced<'p>(cluster: &Cluster, partition: &'p Partition) -> Cow<'p, Partition> {
-    let settings = cluster.snapshot.settings.as_ref();
-    let is_ignored = partition.accounts != AccessList::All
-        && SlurmVersion::reported_by(&cluster.snapshot) >= Some(SlurmVersion::V23_02)
-        && settings.is_some_and(|settings| !settings.enforces("associations"));
-    if !is_ignored {
-        return Cow::Borrowed(partition);
-    }
-    Cow::Owned(Partition {
-        accounts: AccessList::All,
-        ..partition.clone()
-    })
 }
 
 /// `account`, and the accounts above it. `None` where the tree of accounts is unknown.

@@ -5,8 +5,7 @@
 
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Name, Request, Tres, hostlist},
-    scheduling::version::SlurmVersion,
+    model::{Name, Request, SlurmVersion, Tres, hostlist},
 };
 
 /// How many of the partition's nodes may be hidden because they are powered down.

@@ -6,8 +6,7 @@ use super::{
 };
 use crate::{
     cluster::Cluster,
-    model::{EnforcePartLimits, Request},
-    scheduling::version::SlurmVersion,
+    model::{EnforcePartLimits, Request, SlurmVersion},
 };
 
 /// Follows `_valid_job_part`.

@@ -3,8 +3,7 @@
 use super::{rejection::Rejection, resolved::ResolvedRequest};
 use crate::{
     cluster::{Cluster, NodeIndex},
-    model::{Mebibytes, MemoryRequest, Node, Request},
-    scheduling::version::SlurmVersion,
+    model::{Mebibytes, MemoryRequest, Node, Request, SlurmVersion},
 };
 
 /// Holds `job` to `limit`. Slurm measures a request for a whole node by the partition's `first_node`.

@@ -5,10 +5,7 @@ use super::{
     rejection::{Contradiction, Rejection},
     resolved::ResolvedRequest,
 };
-use crate::{
-    model::{GPU, GresRequest, Per, Request},
-    scheduling::version::SlurmVersion,
-};
+use crate::model::{GPU, GresRequest, Per, Request, SlurmVersion};
 
 /// The fewest and the most nodes that a job may have.
 #[derive(Clone, Copy)]

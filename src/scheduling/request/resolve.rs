@@ -10,9 +10,8 @@ use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
     model::{
         GresBinding, GresRequest, JobDefaults, Mebibytes, MemoryRequest, Name, Partition, Per,
-        Request, Settings, constraint::Constraint, hostlist,
+        Request, Settings, SlurmVersion, constraint::Constraint, hostlist,
     },
-    scheduling::version::SlurmVersion,
 };
 
 /// `request` as Slurm would complete it in `partition`. `None` stands for a partition of all

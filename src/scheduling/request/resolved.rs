@@ -3,9 +3,9 @@
 use crate::{
     cluster::NodeIndex,
     model::{
-        GresRequest, Mebibytes, MemoryRequest, Node, Per, Time, TimeLimit, constraint::Constraint,
+        GresRequest, Mebibytes, MemoryRequest, Node, Per, SlurmVersion, Time, TimeLimit,
+        constraint::Constraint,
     },
-    scheduling::version::SlurmVersion,
 };
 
 /// A request as Slurm would complete it in one partition.

@@ -19,10 +19,10 @@ impl<'a> Simulation<'a> {
             return;
         }
         let first_plan = self.latest_plan.take();
-        let has_first_plan = |place: &PartitionPlace| {
-            let nodes = self.cluster.nodes_of(Some(place.partition));
-            let mut planned = first_plan.iter().flat_map(|plan| &plan.nodes);
-            planned.all(|node| nodes.binary_search(node).is_ok())
+        let has_first_plan = |place: &PartitionPlace| match (&first_plan, self.starts_in) {
+            (Some(plan), _) => self.is_within(plan, place.partition),
+            (None, Some(partition)) => place.partition == partition,
+            (None, None) => true,
         };
         let evaluations = if self.is_exhausted() {
             Vec::new()
@@ -87,8 +87,7 @@ impl<'a> Simulation<'a> {
         );
         // An earlier start than the first plan's shows that something unseen keeps the job from it.
         if start.at >= first_plan.at {
-            let is_binding = self.claims_allowed_for(job) > 0;
-            self.claim_nodes(waiting, &start, Some(evaluation.resolved.time), is_binding);
+            self.claim_as_simulated(waiting, evaluation, &start);
         }
     }
 }

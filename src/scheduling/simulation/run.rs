@@ -51,6 +51,7 @@ impl Simulation<'_> {
             }
         }
         self.latest_plan = None;
+        self.starts_in = None;
         let waiting = WaitingJob {
             index,
             job,

@@ -6,12 +6,12 @@ use std::{
 };
 
 use crate::{
-    cluster::{Cluster, JobIndex, NodeIndex},
+    cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
     model::{Backfill, Job, Name, SchedulerParameters, Time, TimeLimit},
     scheduling::{
         evaluation::Evaluation,
         plan::SimulationOptions,
-        policy::{Owner, Scope},
+        policy::{self, Owner, Scope},
         schedule::{
             BackfillCounts, Candidacy, Claim, Claimant, JobEnd, QueuePosition, Schedule, Start,
         },
@@ -39,14 +39,17 @@ pub(super) struct Simulation<'a> {
     /// What is left of `bf_max_job_test`.
     tests_left: u64,
     pub backfill_counts: Option<BackfillCounts<'a>>,
-    /// How many tasks have a claim, by the partitions that they wait in.
-    claims_by_partition: HashMap<&'a Name, u32>,
+    /// How many tasks have a claim, by the partition that it is in. This is kept only under
+    /// `bf_job_part_count_reserve`.
+    claims_by_partition: HashMap<PartitionIndex, u32>,
     /// The partitions and QOS of the jobs that backfill skips and that are in the schedule's queue.
     pub skipped_kinds: HashSet<(&'a Name, Option<&'a Name>)>,
     /// When the newest job that Slurm has planned was submitted. `None` if it has planned none.
     pub newest_planned: Option<Time>,
     /// The last claim of the job that is being added.
     pub latest_plan: Option<Start>,
+    /// The partition in which the job that is being added starts in the next cycle, if it does.
+    pub starts_in: Option<PartitionIndex>,
 }
 
 impl<'a> Simulation<'a> {
@@ -79,6 +82,7 @@ impl<'a> Simulation<'a> {
             claims_by_partition: HashMap::new(),
             skipped_kinds: HashSet::new(),
             latest_plan: None,
+            starts_in: None,
             newest_planned,
         }
     }
@@ -117,11 +121,28 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    /// The partitions of `job`, in the order in which the schedulers try them.
+    pub(super) fn partitions_in_order(&self, job: &Job) -> Vec<PartitionIndex> {
+        if job.partitions().count() < 2 {
+            return self.cluster.partitions_of(job).collect();
+        }
+        let places = policy::places_of(self.cluster, job);
+        places.iter().map(|place| place.partition).collect()
+    }
+
+    /// Whether `partition` has every node of `plan`.
+    pub(super) fn is_within(&self, plan: &Start, partition: PartitionIndex) -> bool {
+        let nodes = self.cluster.nodes_of(Some(partition));
+        plan.nodes
+            .iter()
+            .all(|node| nodes.binary_search(node).is_ok())
+    }
+
     /// One evaluation for each partition that could start the job.
     pub(super) fn evaluations_of(&self, waiting: WaitingJob) -> Vec<Evaluation<'a>> {
         let lists_several = waiting.job.partitions().count() > 1;
         let mut evaluations = Vec::new();
-        for partition in self.cluster.partitions_of(waiting.job) {
+        for partition in self.partitions_in_order(waiting.job) {
             if let Ok(mut evaluation) =
                 Evaluation::of_waiting_job(self.cluster, waiting.index, partition)
                 && evaluation.partition_starts_jobs()
@@ -166,6 +187,7 @@ impl<'a> Simulation<'a> {
             .run_times
             .end(waiting.index, now, Some(evaluation.resolved.time));
         self.schedule.note_start(waiting.index, now);
+        self.starts_in = self.starts_in.or(evaluation.partition);
         self.schedule.entry(waiting.position).tasks_starting += 1;
         for (node, frees) in evaluation.amounts_on(nodes) {
             let end = JobEnd {
@@ -178,20 +200,24 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    /// `partition` is `None` for a plan that Slurm has published, which does not name it.
     pub(super) fn claim_nodes(
         &mut self,
         waiting: WaitingJob<'a>,
         start: &Start,
+        partition: Option<PartitionIndex>,
         limit: Option<TimeLimit>,
         is_binding: bool,
     ) {
         self.schedule.note_start(waiting.index, start.at);
         self.latest_plan = Some(start.clone());
         let is_binding = is_binding && start.at < self.schedule.horizon;
-        *self
-            .claims_by_partition
-            .entry(&waiting.job.partition)
-            .or_default() += u32::from(is_binding);
+        if is_binding
+            && self.most_claims_in_a_partition().is_some()
+            && let Some(partition) = partition.or_else(|| self.partition_of(waiting.job, start))
+        {
+            *self.claims_by_partition.entry(partition).or_default() += 1;
+        }
         let end = self.options.run_times.end(waiting.index, start.at, limit);
         if is_binding {
             let entry = self.schedule.entry(waiting.position);
@@ -235,12 +261,30 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    /// How many more jobs `bf_job_part_count_reserve` lets claim nodes in the partition of `job`.
+    /// The first partition of `job` that has the nodes of `plan`.
+    fn partition_of(&self, job: &Job, plan: &Start) -> Option<PartitionIndex> {
+        let mut partitions = self.partitions_in_order(job).into_iter();
+        partitions.find(|&partition| self.is_within(plan, partition))
+    }
+
+    fn most_claims_in_a_partition(&self) -> Option<u32> {
+        let most = self.parameters.bf_job_part_count_reserve;
+        most.filter(|&most| most > 0)
+    }
+
+    /// How many more jobs `bf_job_part_count_reserve` lets claim nodes in `partition`.
+    pub(super) fn claims_allowed_in(&self, partition: Option<PartitionIndex>) -> u32 {
+        let Some(most) = self.most_claims_in_a_partition() else {
+            return u32::MAX;
+        };
+        let claims = partition.and_then(|partition| self.claims_by_partition.get(&partition));
+        most.saturating_sub(*claims.unwrap_or(&0))
+    }
+
+    /// Like [`Self::claims_allowed_in`], for the partition of `job` that allows most.
     pub(super) fn claims_allowed_for(&self, job: &Job) -> u32 {
-        let claims = *self.claims_by_partition.get(&job.partition).unwrap_or(&0);
-        match self.parameters.bf_job_part_count_reserve {
-            Some(most @ 1..) => most.saturating_sub(claims),
-            _ => u32::MAX,
-        }
+        let partitions = self.cluster.partitions_of(job);
+        let in_each = partitions.map(|partition| self.claims_allowed_in(Some(partition)));
+        in_each.max().unwrap_or(0)
     }
 }

@@ -2,11 +2,10 @@
 
 use super::state::{Simulation, WaitingJob};
 use crate::{
-    model::Job,
+    model::{Job, SlurmVersion},
     scheduling::{
         evaluation::{Evaluation, StartBounds},
         schedule::Start,
-        version::SlurmVersion,
     },
 };
 
@@ -87,7 +86,19 @@ impl<'a> Simulation<'a> {
 
     fn claim_as_published(&mut self, waiting: WaitingJob<'a>, start: &Start) {
         self.count_test(waiting);
-        self.claim_nodes(waiting, start, waiting.job.time_limit, true);
+        self.claim_nodes(waiting, start, None, waiting.job.time_limit, true);
+    }
+
+    pub(super) fn claim_as_simulated(
+        &mut self,
+        waiting: WaitingJob<'a>,
+        evaluation: &Evaluation,
+        start: &Start,
+    ) {
+        let partition = evaluation.partition;
+        let is_binding = waiting.may_claim && self.claims_allowed_in(partition) > 0;
+        let limit = Some(evaluation.resolved.time);
+        self.claim_nodes(waiting, start, partition, limit, is_binding);
     }
 
     /// How many more tasks of the job its array's throttle lets run, but at least one.
@@ -137,8 +148,7 @@ impl<'a> Simulation<'a> {
             return false;
         };
         if start.at > self.cluster.now() {
-            let is_binding = waiting.may_claim && self.claims_allowed_for(waiting.job) > 0;
-            self.claim_nodes(waiting, &start, Some(evaluation.resolved.time), is_binding);
+            self.claim_as_simulated(waiting, evaluation, &start);
             return true;
         }
         self.start_in_next_cycle(waiting, evaluation, &start.nodes);

@@ -574,6 +574,9 @@ fn from_23_02_a_partitions_accounts_bind_only_where_associations_are_enforced() 
         );
         site.settings().enforces.clear();
         assert_eq!(site.fit(&request(1, 60)).judgement.verdict(), expected);
+        site.snapshot.viewer.as_mut().unwrap().accounts = Some(vec!["vision".into()]);
+        let access = site.snapshot.access_to(&site.snapshot.partitions[0]);
+        assert_eq!(access.is_open(), Some(expected == Verdict::Now));
     }
 }
 

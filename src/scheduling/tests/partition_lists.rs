@@ -2,7 +2,7 @@
 
 use super::{
     campus::tres,
-    site::{Site, job, request},
+    site::{Simulated, Site, job, request},
 };
 use crate::{
     model::{EnforcePartLimits, Job, Partition, PartitionState, Request, TimeLimit},
@@ -146,4 +146,43 @@ fn the_time_that_the_limits_give_in_the_first_partition_holds_in_the_others() {
     let judgement = site.fit(&in_both(untimed)).judgement;
     assert_eq!(judgement.verdict(), Verdict::Now);
     assert_eq!(judgement.time, TimeLimit::Minutes(600));
+}
+
+#[test]
+fn the_claims_of_a_job_count_in_each_of_its_partitions() {
+    for (most_claims, expected) in [(1, Verdict::Now), (2, Verdict::BehindQueue)] {
+        let mut site = with_other_partition(|_| {});
+        site.snapshot.nodes[1].partitions = vec!["main".into()];
+        site.parameters().bf_job_part_count_reserve = Some(most_claims);
+        site.parameters().bf_one_resv_per_job = true;
+        site.run("n1", job(8, 60));
+        site.run("n2", job(4, 90));
+        site.queue(Job {
+            partition: "main,other".into(),
+            ..job(8, 600)
+        });
+        site.queue(job(8, 600));
+        assert_eq!(site.fit(&request(4, 600)).judgement.verdict(), expected);
+    }
+}
+
+#[test]
+fn a_waiting_job_starts_in_its_partition_of_the_highest_tier_that_has_room() {
+    for (gpus_used_in_other, starts_on, tier) in [(0, "n2", 9), (8, "n1", 1)] {
+        let mut site = with_other_partition(|other| other.priority_tier = 9);
+        site.snapshot.partitions[0].priority_tier = 1;
+        site.snapshot.nodes[0].partitions = vec!["main".into()];
+        site.snapshot.nodes[1].partitions = vec!["other".into()];
+        site.run("n2", job(gpus_used_in_other, 60));
+        let id = site.queue(Job {
+            partition: "main,other".into(),
+            ..job(8, 60)
+        });
+        let Simulated { cluster, plan } = site.simulate();
+        let mut ends = plan.ends(cluster.node_named(starts_on).unwrap()).iter();
+        assert!(ends.any(|end| cluster.job(end.job).id == id));
+        let mut entries = plan.schedule.queue().iter();
+        let starting = entries.find(|entry| entry.tasks_starting > 0);
+        assert_eq!(starting.unwrap().place.unwrap().tier, tier);
+    }
 }

@@ -6,7 +6,9 @@ use smol_str::StrExt;
 
 use super::definition::{Context, Definition, Period, Service, USUAL_MAX_BYTES};
 use crate::{
-    model::{GroupLimits, JobLimits, Pseudonyms, Qos, QosRules, Query, Snapshot, Tres},
+    model::{
+        GroupLimits, JobLimits, Pseudonyms, Qos, QosRules, Query, SlurmVersion, Snapshot, Tres,
+    },
     slurm::{
         Command, ParseError, RecordError, SkippedRecords,
         table::{Holds, Row, Table},
@@ -67,15 +69,11 @@ fn command(context: &Context, known: &Snapshot) -> Option<Command> {
     context.audience.users(known)?;
     // sacctmgr fails on a column that it does not know. LimitFactor came with 21.08, and the
     // limits on running minutes per user and per account bind from 24.05.
-    let version = known
-        .settings
-        .as_ref()?
-        .version
-        .as_deref()
-        .unwrap_or_default();
-    let count = if version >= "24.05" {
+    known.settings.as_ref()?;
+    let version = SlurmVersion::reported_by(known);
+    let count = if version >= Some(SlurmVersion::V24_05) {
         TABLE.columns.len()
-    } else if version >= "21.08" {
+    } else if version >= Some(SlurmVersion::V21_08) {
         TABLE.required + 1
     } else {
         TABLE.required

@@ -6,6 +6,7 @@ use super::{
     error::{Error, Fault},
     setting::{Place, Setting},
 };
+use crate::model::SlurmVersion;
 
 const MEMORY_OPTIONS: [&str; 3] = ["mem", "mem-per-cpu", "mem-per-gpu"];
 
@@ -13,17 +14,16 @@ const MEMORY_OPTIONS: [&str; 3] = ["mem", "mem-per-cpu", "mem-per-gpu"];
 #[derive(Clone, Debug)]
 pub struct Effective(pub Vec<Setting>);
 
-/// Slurm's release, such as `22.05.8`. An unknown one is given the benefit of every doubt.
+/// Slurm's release. An unknown one is given the benefit of every doubt.
 #[derive(Clone, Copy)]
-pub struct Release<'a>(pub Option<&'a str>);
+pub struct Release(pub Option<SlurmVersion>);
 
-impl Release<'_> {
-    /// Releases are named by two digits of the year and two of the month, so they sort as text.
-    fn is_at_least(self, release: &str) -> bool {
+impl Release {
+    fn is_at_least(self, release: SlurmVersion) -> bool {
         self.0.is_some_and(|own| own >= release)
     }
 
-    fn is_before(self, release: &str) -> bool {
+    fn is_before(self, release: SlurmVersion) -> bool {
         self.0.is_some_and(|own| own < release)
     }
 }
@@ -83,7 +83,7 @@ impl Effective {
         {
             rivals.push("cpu-bind");
         }
-        if release.is_at_least("25.11") {
+        if release.is_at_least(SlurmVersion::V25_11) {
             rivals.extend(["cores-per-socket", "sockets-per-node"]);
         }
         if self.is_written("hint") && !rivals.iter().any(|rival| self.is_written(rival)) {
@@ -97,7 +97,7 @@ impl Effective {
     /// From 23.11, either of `--cpus-per-task` and `--cpus-per-gpu` puts the other's variable aside
     /// (`_validate_cpus_per_tres`).
     fn settle_cpus(&mut self, release: Release) {
-        if release.is_before("23.11") {
+        if release.is_before(SlurmVersion::V23_11) {
             return;
         }
         match (
@@ -129,7 +129,7 @@ impl Effective {
             }
         }
         // `_validate_share_options`. Before 23.02, the later of the two wins.
-        if release.is_at_least("23.02")
+        if release.is_at_least(SlurmVersion::V23_02)
             && self.is_written("exclusive")
             && self.is_written("oversubscribe")
         {
@@ -144,7 +144,7 @@ impl Effective {
             }
         }
         // `_validate_gres_vs_gpus_per_node`. Before 26.05, `--gres` wins.
-        if release.is_at_least("26.05")
+        if release.is_at_least(SlurmVersion::V26_05)
             && self.get("gpus-per-node").is_some()
             && mentions("gres", "gpu")
         {
@@ -152,7 +152,7 @@ impl Effective {
         }
         // `_opt_verify`
         let count = |name| self.get(name)?.text().parse::<u32>().ok();
-        if release.is_at_least("23.02")
+        if release.is_at_least(SlurmVersion::V23_02)
             && let (Some(tasks), Some(threads)) =
                 (count("ntasks-per-core"), count("threads-per-core"))
             && tasks > threads

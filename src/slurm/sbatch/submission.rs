@@ -13,7 +13,7 @@ use super::{
     variables,
 };
 use crate::{
-    model::{Name, Request, Snapshot, text::excerpt},
+    model::{Name, Request, SlurmVersion, Snapshot, text::excerpt},
     slurm::values,
 };
 
@@ -94,7 +94,8 @@ impl Submission {
             .settings
             .as_ref()
             .and_then(|settings| settings.version.as_deref());
-        let mut request = self.request(Release(version))?;
+        let release = Release(version.and_then(SlurmVersion::parse));
+        let mut request = self.request(release)?;
         let clusters = self.clusters();
         let Some(setting) = last(&self.settings, "clusters") else {
             return Ok(request);

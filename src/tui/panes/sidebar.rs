@@ -70,7 +70,7 @@ fn offer(scene: Scene, scope: &Scope, width: usize) -> Line {
     if !partition.state.is_open() {
         return Line::of(partition.state.word(), Tone::Dim);
     }
-    match partition.access(scene.snapshot().viewer.as_ref()) {
+    match scene.snapshot().access_to(partition) {
         Access::Denied(_) if width < NARROW => Line::of("denied", Tone::Dim),
         Access::Denied(_) => Line::of("no access", Tone::Dim),
         Access::Unsure(_) | Access::Open => figure,

@@ -107,6 +107,8 @@ pub fn fill(blocks: &[Page], width: usize, height: usize) -> Filled {
         if column.is_empty() || (is_narrow_enough && lines.len() < rows_left) {
             column = stack(&[column, lines]);
         } else if next_indent + widest(block) <= width {
+            is_whole &= column.len() <= height;
+            cut_short(&mut column, next_indent - COLUMN_GAP - indent, height);
             set_beside(&mut page, std::mem::replace(&mut column, lines), indent);
             indent = next_indent;
         } else if is_narrow_enough && (lines.len() == rows_left || may_be_cut) {
@@ -118,9 +120,9 @@ pub fn fill(blocks: &[Page], width: usize, height: usize) -> Filled {
             is_whole = false;
         }
     }
+    is_whole &= column.len() <= height;
+    cut_short(&mut column, width - indent, height);
     set_beside(&mut page, column, indent);
-    is_whole &= page.len() <= height;
-    cut_short(&mut page, width, height);
     Filled { page, is_whole }
 }
 
