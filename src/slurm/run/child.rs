@@ -11,8 +11,9 @@ use tokio::{
 use super::error::{RunError, last_complaint};
 
 const STDERR_KEPT: u64 = 16 << 10;
-/// Slurm prints 4 KiB at a time. After a read below this the pipe is left to fill, to spare wake-ups.
-const SMALL_READ: usize = 32 << 10;
+/// The most that is read at once, since keys wait while it is consumed. Slurm prints 4 KiB at a time,
+/// so after a shorter read the pipe is left to fill, to spare wake-ups.
+const FULL_READ: usize = 32 << 10;
 /// glibc maps a block above 32 MiB by itself and gives it back when freed; a smaller one would stay in
 /// the heap between polls. Only the pages written to take memory.
 pub const MAPPED_BYTES: usize = 33 << 20;
@@ -161,11 +162,12 @@ async fn read_bounded(
     let _ = bytes.try_reserve(if may_be_large {
         MAPPED_BYTES
     } else {
-        SMALL_READ
+        FULL_READ
     });
     let mut total = 0;
     loop {
-        let read = stream.read_buf(&mut bytes).await;
+        let mut piece = (&mut stream).take(FULL_READ as u64);
+        let read = piece.read_buf(&mut bytes).await;
         let length = read.map_err(|error| bounds.failure(&error))?;
         total += length;
         if total >= bounds.max_bytes {
@@ -178,7 +180,7 @@ async fn read_bounded(
         if total < MAPPED_BYTES {
             consume(&mut bytes);
         }
-        if length < SMALL_READ && (SMALL_READ..MAPPED_BYTES).contains(&total) {
+        if length < FULL_READ && (FULL_READ..MAPPED_BYTES).contains(&total) {
             tokio::time::sleep(Duration::from_micros(500)).await;
         } else {
             tokio::task::yield_now().await;
