@@ -17,7 +17,7 @@ pub fn command(snapshot: &Snapshot, job: &Job, fix: &Fix) -> String {
         "update".into(),
         format!("JobId={}", quoted(&job_id(job))),
     ];
-    for (field, value) in changed_fields(snapshot, &job.request(), &fix.request) {
+    for (field, value) in changed_fields(snapshot, &job.request(), fix) {
         let value = if value.is_empty() {
             value
         } else {
@@ -59,11 +59,8 @@ fn job_id(job: &Job) -> String {
     }
 }
 
-fn changed_fields(
-    snapshot: &Snapshot,
-    old: &Request,
-    new: &Request,
-) -> Vec<(&'static str, String)> {
+fn changed_fields(snapshot: &Snapshot, old: &Request, fix: &Fix) -> Vec<(&'static str, String)> {
+    let new = &fix.request;
     let mut fields = Vec::new();
     if new.partitions != old.partitions {
         fields.push(("Partition", new.partitions.join(",")));
@@ -105,7 +102,7 @@ fn changed_fields(
         _ => {}
     }
     if let Some(time) = new.time
-        && new.time != old.time
+        && (new.time != old.time || fix.restates_time)
     {
         fields.push(("TimeLimit", time.to_string()));
     }

@@ -23,6 +23,28 @@ impl Evaluation<'_> {
             && (size_varies || !self.nodes_counted.is_empty() || self.rounding_of_cpus_matters())
     }
 
+    /// Lowers the most nodes that the job may have to the tightest of its limits on nodes, as
+    /// `acct_policy_get_max_nodes` does. A job that needs more is left as it is, so that the limit is named.
+    pub(super) fn spread_no_further_than_limits(&mut self) {
+        let on_nodes = self.limits.iter().filter(|limit| limit.counts_nodes());
+        let Some(most) = on_nodes.map(|limit| limit.max).min() else {
+            return;
+        };
+        if !(self.resolved.min_nodes..self.resolved.max_nodes).contains(&most) {
+            return;
+        }
+        let mut job = self.resolved.clone();
+        job.max_nodes = most;
+        let offers = self.candidates.all_suitable().filter_map(|candidate| {
+            let node = candidate.node;
+            let offer = candidate.offer_when_empty(self.cluster, &job).ok()?;
+            Some(NodeOffer { node, offer })
+        });
+        if placement::choose(&job, offers).is_some() {
+            self.resolved = job;
+        }
+    }
+
     /// An odd number of CPUs is rounded up on a node with two threads to a core, and not on others.
     fn rounding_of_cpus_matters(&self) -> bool {
         let job = &self.resolved;

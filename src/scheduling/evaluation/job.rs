@@ -207,7 +207,7 @@ impl<'a> Evaluation<'a> {
                 limit.measure != Measure::SubmittedJobs || !limit.covers(cluster, queued)
             });
         }
-        Self {
+        let mut evaluation = Self {
             nodes_counted: nodes_counted(cluster, &limits, job.max_nodes),
             license_victims: Vec::new(),
             lacks_time_limit: false,
@@ -220,7 +220,9 @@ impl<'a> Evaluation<'a> {
             candidates,
             terms,
             limits,
-        }
+        };
+        evaluation.spread_no_further_than_limits();
+        evaluation
     }
 
     /// Without `-t` and a `DefaultTime`, a job gets the longest time that its limits allow.
@@ -234,8 +236,7 @@ impl<'a> Evaluation<'a> {
         if self.request.time.is_some() || has_default {
             return Ok(());
         }
-        let size = self.charge_on(&self.first_candidates()).tres;
-        let Some(time) = policy::default_time_limit(&self.limits, &self.terms, &size) else {
+        let Some(time) = self.time_from_limits() else {
             self.lacks_time_limit = true;
             return Ok(());
         };
@@ -248,6 +249,12 @@ impl<'a> Evaluation<'a> {
         self.resolved.time = time;
         self.resolved.min_time = self.request.min_time.unwrap_or(time).min(time);
         Ok(())
+    }
+
+    /// The time limit that `acct_policy_validate` gives a submission or an update that names none.
+    pub fn time_from_limits(&self) -> Option<TimeLimit> {
+        let size = self.charge_on(&self.first_candidates()).tres;
+        policy::default_time_limit(&self.limits, &self.terms, &size)
     }
 
     /// The time limit that the job has from its submission on, if it has one.

@@ -14,7 +14,7 @@ use crate::{
             Candidate, Shortfall, ShortfallGroup, ShortfallGroups,
             placement::{self, NodeOffer},
         },
-        outcome::{Deadline, Immediate, Obstacle, Outcome},
+        outcome::{Deadline, Fate, Immediate, Obstacle, Outcome},
         policy::preemption::{self, Risk},
         schedule::{Ahead, Claim, Claimant, Lookahead, Schedule, ScheduleView, Search, Start},
     },
@@ -142,6 +142,13 @@ impl Evaluation<'_> {
             },
         };
         let (obstacle, not_before) = match self.check_limits(view, &nodes, room) {
+            LimitVerdict::Never(Outcome::OverLimit {
+                limit,
+                fate: Fate::WaitsForEver,
+                ..
+            }) if room == Room::Now && self.is_within_limits_on_other_whole_nodes(view) => {
+                (Obstacle::Limit(limit), None)
+            }
             LimitVerdict::Never(outcome) => return outcome,
             _ if !self.partition_starts_jobs() => (Obstacle::PartitionDown, None),
             _ if self.is_below_usage_threshold() => (Obstacle::UsageThreshold, None),
@@ -392,18 +399,51 @@ impl Evaluation<'_> {
         let Some(nodes) = chosen else {
             return Err(groups.into_sorted());
         };
-        let is_over_for_good = || {
-            matches!(
-                self.check_limits(view, &nodes, Room::Later),
-                LimitVerdict::Never(_)
-            )
-        };
-        if self.resolved.whole_nodes && is_over_for_good() {
-            // An exclusive job counts with all that its nodes have, so smaller ones may yet do.
-            offers.sort_by_key(|offer| self.cluster.node(offer.node).schedulable_cpus());
-            return Ok(placement::choose(&self.resolved, offers).unwrap_or(nodes));
+        if self.resolved.whole_nodes && self.is_over_for_good(view, &nodes) {
+            return Ok(self
+                .whole_nodes_within_limits(view, offers)
+                .unwrap_or(nodes));
         }
         Ok(nodes)
+    }
+
+    /// Whether the job is exclusive, and some of the nodes that could hold it are within its limits.
+    fn is_within_limits_on_other_whole_nodes(&self, view: ScheduleView) -> bool {
+        self.resolved.whole_nodes
+            && self
+                .nodes_when_empty(view)
+                .is_ok_and(|nodes| !self.is_over_for_good(view, &nodes))
+    }
+
+    fn is_over_for_good(&self, view: ScheduleView, nodes: &[NodeIndex]) -> bool {
+        let verdict = self.check_limits(view, nodes, Room::Later);
+        matches!(verdict, LimitVerdict::Never(_))
+    }
+
+    /// An exclusive job counts with all that its nodes have, so smaller nodes or another GPU model may
+    /// yet do. If none do, this gives the smallest nodes.
+    fn whole_nodes_within_limits(
+        &self,
+        view: ScheduleView,
+        mut offers: Vec<NodeOffer>,
+    ) -> Option<Vec<NodeIndex>> {
+        let hardware_of = |offer: &NodeOffer| {
+            let node = self.cluster.node(offer.node);
+            let gres = node.gres.iter().map(|gres| (&gres.model, gres.total));
+            (node.schedulable_cpus(), gres.collect::<Vec<_>>())
+        };
+        offers.sort_by_cached_key(hardware_of);
+        let mut others = offers.as_slice();
+        while let Some(first) = others.first() {
+            if let Some(nodes) = placement::choose(&self.resolved, others.iter().copied())
+                && !self.is_over_for_good(view, &nodes)
+            {
+                return Some(nodes);
+            }
+            let tried = hardware_of(first);
+            others = &others[others.partition_point(|offer| hardware_of(offer) == tried)..];
+        }
+        placement::choose(&self.resolved, offers)
     }
 
     fn shortfalls_now(&self, schedule: ScheduleView) -> Vec<ShortfallGroup> {

@@ -34,6 +34,8 @@ pub struct Fix {
     pub preempts: Vec<JobIndex>,
     /// Whether the job could be preempted once it runs.
     pub risk: Option<Risk>,
+    /// The update must name the time limit even if that stays as it is.
+    pub restates_time: bool,
 }
 
 impl From<Suggestion> for Fix {
@@ -51,6 +53,7 @@ impl From<Suggestion> for Fix {
             nodes: start.nodes,
             preempts: start.preempts,
             risk,
+            restates_time: false,
         }
     }
 }
@@ -75,6 +78,9 @@ pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgem
         fixes = search.starting_sooner();
     }
     fixes.truncate(MAX_FIXES);
+    for fix in &mut fixes {
+        fix.restates_time = search.is_refused_without_time(&fix.request);
+    }
     fixes
 }
 
@@ -189,6 +195,27 @@ impl FixSearch<'_> {
                 || Dial::Memory.can_be_updated_in(&self.request))
     }
 
+    /// Whether an update to `changed` can fail for naming no time limit. For a new partition, account or
+    /// QOS, `_update_job` then holds the time that the limits allow against the partition's `MaxTime`.
+    fn is_refused_without_time(&self, changed: &Request) -> bool {
+        let own = &self.request;
+        if (&changed.partitions, &changed.account, &changed.qos)
+            == (&own.partitions, &own.account, &own.qos)
+        {
+            return false;
+        }
+        let cluster = self.cluster;
+        let names = changed.partitions.iter();
+        let mut partitions = names.filter_map(|name| cluster.partition_named(name));
+        partitions.any(|partition| {
+            let applicant = Applicant::Queued(self.index);
+            let job = Evaluation::of_request(cluster, applicant, changed, Some(partition), None);
+            let time = job.ok().and_then(|job| job.time_from_limits());
+            let max_time = cluster.partition(partition).max_time;
+            time.zip(max_time).is_some_and(|(time, most)| time > most)
+        })
+    }
+
     /// Where nothing starts now: the other accounts, QOS and partitions in which the job starts sooner.
     fn starting_sooner(&self) -> Vec<Fix> {
         let own_partition = self.judgement.partition;
@@ -237,6 +264,7 @@ impl FixSearch<'_> {
             nodes: judgement.outcome.nodes().to_vec(),
             preempts: Vec::new(),
             risk: judgement.risk,
+            restates_time: false,
         })
     }
 }

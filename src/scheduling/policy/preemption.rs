@@ -198,6 +198,12 @@ impl<'a> Preemptor<'a> {
 
     /// What would become of the running job `victim`, if this job may preempt it now.
     pub fn may_preempt(&self, victim: &Job) -> Option<Exposure> {
+        let exposure = self.may_preempt_after_exempt_time(victim)?;
+        (exposure.safe_until(victim.start?) <= self.cluster.now()).then_some(exposure)
+    }
+
+    /// Like [`Self::may_preempt`], whether or not `victim` is still within its `PreemptExemptTime`.
+    pub fn may_preempt_after_exempt_time(&self, victim: &Job) -> Option<Exposure> {
         let cluster = self.cluster;
         let partition = cluster.partition(cluster.partitions_of(victim).next()?);
         if !victim.is_running() || !self.outranks(victim, partition) {
@@ -223,7 +229,7 @@ impl<'a> Preemptor<'a> {
         {
             return None;
         }
-        (exposure.safe_until(victim.start?) <= cluster.now()).then_some(exposure)
+        Some(exposure)
     }
 
     fn outranks(&self, victim: &Job, victims_partition: &Partition) -> bool {

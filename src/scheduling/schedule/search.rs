@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{claim::Claimant, view::ScheduleView};
+use super::{claim::Claimant, timeline::JobEnd, view::ScheduleView};
 use crate::{
     cluster::{Cluster, NodeIndex},
     model::{Reservation, Time},
@@ -60,6 +60,7 @@ struct ClosedPeriod {
 #[derive(Default)]
 struct Scratch {
     closed: Vec<ClosedPeriod>,
+    ends: Vec<JobEnd>,
     moments: Vec<Time>,
 }
 
@@ -116,10 +117,11 @@ impl Search<'_> {
         let candidate = &self.candidates[rank];
         let node = cluster.node(candidate.node);
         self.list_closed_periods(candidate.node, &mut scratch.closed);
+        self.schedule.list_ends(candidate.node, &mut scratch.ends);
         self.list_moments(candidate, scratch);
 
         let mut free = self.schedule.free(candidate.node);
-        let mut ends = self.schedule.ends(candidate.node).peekable();
+        let mut ends = scratch.ends.iter().peekable();
         let mut last_offer = None;
         for &at in &scratch.moments {
             while let Some(end) = ends.next_if(|end| end.at <= at) {
@@ -183,7 +185,7 @@ impl Search<'_> {
     fn list_moments(&self, candidate: &Candidate, scratch: &mut Scratch) {
         let moments = &mut scratch.moments;
         moments.clear();
-        moments.extend(self.schedule.ends(candidate.node).map(|end| end.at));
+        moments.extend(scratch.ends.iter().map(|end| end.at));
         moments.extend(candidate.changes_by_reservations(self.schedule.cluster, self.job));
         for period in &scratch.closed {
             moments.push(period.last_start.plus(1));

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
-    model::Name,
+    model::{Name, Time},
     scheduling::{
         nodes::{Amounts, FreeResources},
         policy::preemption::{Exposure, Mode, Preemptor},
@@ -144,7 +144,14 @@ impl<'a> ScheduleView<'a> {
     }
 
     fn victim(self, end: &JobEnd) -> Option<Victim> {
-        let exposure = self.preemptor?.may_preempt(self.cluster.job(end.job))?;
+        let (victim, safe_until) = self.victim_after_exempt_time(end)?;
+        (safe_until <= self.cluster.now()).then_some(victim)
+    }
+
+    /// The job of `end` as a victim, and the time from which it may be preempted.
+    fn victim_after_exempt_time(self, end: &JobEnd) -> Option<(Victim, Time)> {
+        let job = self.cluster.job(end.job);
+        let exposure = self.preemptor?.may_preempt_after_exempt_time(job)?;
         let frees = match exposure.mode {
             Mode::Cancel | Mode::Requeue => end.frees,
             Mode::Suspend => Amounts {
@@ -152,11 +159,12 @@ impl<'a> ScheduleView<'a> {
                 ..Amounts::default()
             },
         };
-        Some(Victim {
+        let victim = Victim {
             job: end.job,
             exposure,
             frees,
-        })
+        };
+        Some((victim, exposure.safe_until(job.start?)))
     }
 
     /// The waiting jobs ahead that start on `node` in the next cycle.
@@ -165,27 +173,40 @@ impl<'a> ScheduleView<'a> {
         ends.filter(move |end| end.position.is_some() && self.is_ahead(end.position))
     }
 
-    /// The ends of the jobs on `node` in order of time, each with what it frees beyond [`Self::free`].
-    pub fn ends(self, node: NodeIndex) -> impl Iterator<Item = JobEnd> {
-        let ends = self
-            .schedule
-            .ends(node)
-            .iter()
-            .filter(move |end| self.is_ahead(end.position));
-        ends.filter_map(move |end| match self.victim(end) {
-            None => Some(*end),
-            Some(victim) if victim.exposure.mode == Mode::Suspend => Some(JobEnd {
-                frees: Amounts {
+    /// Fills `ends` with those of the jobs on `node` in order of time, each with what it frees beyond
+    /// [`Self::free`].
+    pub fn list_ends(self, node: NodeIndex, ends: &mut Vec<JobEnd>) {
+        ends.clear();
+        for end in self.schedule.ends(node) {
+            if !self.is_ahead(end.position) {
+                continue;
+            }
+            let Some((victim, safe_until)) = self.victim_after_exempt_time(end) else {
+                ends.push(*end);
+                continue;
+            };
+            if safe_until > self.cluster.now() {
+                let preempted_at = safe_until.plus(victim.exposure.grace_seconds.into());
+                ends.push(JobEnd {
+                    at: preempted_at.min(end.at),
+                    frees: victim.frees,
+                    ..*end
+                });
+            }
+            if victim.exposure.mode == Mode::Suspend {
+                let frees = Amounts {
                     cpus: 0,
                     ..end.frees
-                },
-                ..*end
-            }),
-            Some(_) => None,
-        })
+                };
+                ends.push(JobEnd { frees, ..*end });
+            }
+        }
+        if self.preemptor.is_some() {
+            ends.sort_by_key(|end| end.at);
+        }
     }
 
-    /// Whether `node` is empty after the last of its [`Self::ends`].
+    /// Whether `node` is empty after the last of its [`Self::list_ends`].
     pub fn empties(self, node: NodeIndex) -> bool {
         self.schedule.timeline(node).empties
     }

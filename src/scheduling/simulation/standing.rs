@@ -112,6 +112,6 @@ impl<'a> Simulation<'a> {
 
 /// Whether the reason may mean that the partition is not for the job's account. Later releases say
 /// `PartitionConfig`.
-fn is_wrong_account(code: &str) -> bool {
+pub(super) fn is_wrong_account(code: &str) -> bool {
     matches!(code, "AccountNotAllowed" | "PartitionConfig")
 }

@@ -1,6 +1,9 @@
 //! Places a waiting job, or the tasks of an array, as far as Slurm has not published where they go.
 
-use super::state::{Simulation, WaitingJob};
+use super::{
+    standing::is_wrong_account,
+    state::{Simulation, WaitingJob},
+};
 use crate::{
     model::{Job, SlurmVersion},
     scheduling::{
@@ -42,6 +45,9 @@ impl<'a> Simulation<'a> {
         };
         if self.parameters.assoc_limit_stop && job.waits_for_limit() {
             bounds.not_before = bounds.not_before.plus(SECONDS_PUT_OFF_AT_LIMIT);
+        } else if job.partitions().count() == 1 && is_wrong_account(job.reason_code()) {
+            // Backfill fails to start such a task, and then keeps the nodes for it.
+            bounds.not_before = bounds.not_before.plus(1);
         }
         let allowed = self
             .tests_allowed_for(job)

@@ -286,3 +286,12 @@ fn a_job_for_which_too_few_nodes_are_left_withholds_its_partition_however_low_it
         assert_eq!(verdict(&site, &request(1, 5)), expected, "{reason}");
     }
 }
+
+#[test]
+fn the_tasks_of_an_array_in_the_wrong_account_count_against_no_limit() {
+    let mut site = Site::campus(4);
+    site.account("vision").group.tres = tres("gres/gpu=8");
+    let array = as_array(2, None, owned("bob", "normal", job(8, 60)));
+    site.queue(planned("n1", 0, waiting_for("PartitionConfig", array)));
+    assert_eq!(verdict(&site, &request(4, 60)), Verdict::Now);
+}

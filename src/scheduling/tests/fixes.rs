@@ -5,7 +5,7 @@ use super::{
     site::{Site, VIEWER, job},
 };
 use crate::{
-    model::{ArrayTasks, Job, JobExtras, License},
+    model::{ArrayTasks, Job, JobExtras, License, TimeLimit},
     scheduling::{
         Verdict,
         fit::{self, Fix},
@@ -111,4 +111,20 @@ fn a_fix_asks_for_as_many_licenses_as_are_free() {
     let (_, fixes) = verdict_and_fixes(&site, id);
     assert_eq!(fixes.len(), 1);
     assert_eq!(fixes[0].request.licenses[0].count, 2);
+}
+
+#[test]
+fn a_fix_names_the_time_limit_where_the_new_qos_allows_more_than_the_partition() {
+    for (wall_minutes, restates_time) in [(600, false), (601, true)] {
+        let mut site = Site::campus(1);
+        site.snapshot.partitions[0].max_time = Some(TimeLimit::Minutes(600));
+        site.qos("normal").per_job.tres = tres("gres/gpu=2");
+        site.qos("scavenger").per_job.wall_minutes = Some(wall_minutes);
+        site.qos_rules("scavenger").flags = vec!["PartitionTimeLimit".into()];
+        let id = site.queue(waiting_for("QOSMaxGRESPerJob", 4));
+        let (_, fixes) = verdict_and_fixes(&site, id);
+        let is_moved = |fix: &&Fix| fix.request.qos.as_deref() == Some("scavenger");
+        let moved = fixes.iter().find(is_moved).unwrap();
+        assert_eq!(moved.restates_time, restates_time);
+    }
 }

@@ -599,3 +599,46 @@ fn before_26_05_a_qos_lifts_min_nodes_only_for_a_job_that_asks_for_fewer() {
         assert_eq!(node_count(on_one_node), 1);
     }
 }
+
+#[test]
+fn an_exclusive_job_waits_for_a_node_whose_gpu_model_has_no_limit() {
+    let mut site = Site::campus(2);
+    site.snapshot.nodes[0].gres[0].model = Some("h200".into());
+    site.snapshot.nodes[0].cpus = 32;
+    site.snapshot.nodes[1].gres[0].model = Some("a100".into());
+    site.run("n1", job(8, 60));
+    site.run("n2", job(8, 90));
+    let exclusive = Request {
+        exclusive: true,
+        ..request(8, 60)
+    };
+    for (limit, expected) in [
+        ("gres/gpu:h200=5", Verdict::Later),
+        ("gres/gpu:h200=5,gres/gpu:a100=5", Verdict::Never),
+    ] {
+        site.qos("normal").per_job.tres = tres(limit);
+        assert_eq!(site.fit(&exclusive).judgement.verdict(), expected);
+    }
+
+    let mut site = Site::campus(2);
+    site.snapshot.nodes[0].gres[0].model = Some("h200".into());
+    site.qos("normal").per_job.tres = tres("gres/gpu:h200=5");
+    site.run("n2", job(8, 90));
+    assert_eq!(judged(&site, &exclusive), "Later QOSMaxGRESPerJob");
+}
+
+#[test]
+fn a_job_that_may_spread_waits_for_as_few_nodes_as_its_limits_allow() {
+    let mut site = Site::campus(2);
+    site.qos("normal").per_job.tres = tres("node=1");
+    site.run("n1", job(5, 60));
+    site.run("n2", job(5, 90));
+    let anywhere = |count| {
+        let mut request = request(count, 60);
+        request.gres[0].per = Per::Job;
+        request
+    };
+    let outcome = site.fit(&anywhere(4)).judgement.outcome;
+    assert_eq!(outcome.expected_start(), Some(minute(60)));
+    assert_eq!(judged(&site, &anywhere(12)), "Never QOSMaxNodePerJobLimit");
+}

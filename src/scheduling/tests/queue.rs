@@ -109,7 +109,7 @@ fn a_job_preempts_only_where_nothing_is_idle() {
 }
 
 #[test]
-fn a_job_in_its_exempt_time_is_not_preempted() {
+fn a_job_is_preempted_only_after_its_exempt_time() {
     let mut site = Site::campus(1);
     site.preempt_by_qos("CANCEL");
     site.run(
@@ -126,6 +126,12 @@ fn a_job_in_its_exempt_time_is_not_preempted() {
     for (exempt_seconds, verdict) in [(600, Verdict::Now), (601, Verdict::Later)] {
         site.qos_rules("scavenger").exempt_seconds = Some(exempt_seconds);
         assert_eq!(site.fit(&request(1, 60)).judgement.verdict(), verdict);
+    }
+    site.qos_rules("scavenger").grace_seconds = 120;
+    for (exempt_minutes, start) in [(30, 22), (900, 590)] {
+        site.qos_rules("scavenger").exempt_seconds = Some(exempt_minutes * 60);
+        let outcome = site.fit(&request(1, 60)).judgement.outcome;
+        assert_eq!(outcome.expected_start(), Some(minute(start)));
     }
 }
 
