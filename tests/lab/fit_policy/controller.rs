@@ -4,12 +4,13 @@ use std::{
     collections::HashMap,
     fs::{self, File},
     io::{BufRead, BufReader},
+    ops::RangeInclusive,
     path::Path,
     thread,
     time::{Duration, Instant},
 };
 
-use super::policy::Policy;
+use super::policy::{BRIEF_EXEMPT_TIME, Policy};
 use crate::support::{eventually, lab::Lab};
 
 /// What every policy's slurm.conf has. The log tells when each scheduler has been through the queue.
@@ -25,6 +26,9 @@ PartitionName=closed Nodes=cpu-[04-05] State=DOWN
 /// A job that has preempted others may not do so again for KillWait plus MessageTimeout.
 const PREEMPTION_PAUSE: Duration = Duration::from_secs(13);
 
+/// A job that has run for this many seconds may lose a brief exempt time between a question and its trial.
+const NEAR_END_OF_EXEMPT_TIME: RangeInclusive<i64> = 15..=20;
+
 /// A row of squeue.
 #[derive(Clone)]
 pub struct Row {
@@ -35,6 +39,7 @@ pub struct Row {
     pub reason: String,
     /// It has been preempted, and runs on for its grace time.
     in_grace: bool,
+    start: Option<i64>,
 }
 
 impl Row {
@@ -51,11 +56,18 @@ impl Row {
             state: fields[2].into(),
             reason: fields[3].into(),
             in_grace: fields[2] == "RUNNING" && ends_soon,
+            start: seconds(6),
         }
     }
 
     pub fn is_pending(&self) -> bool {
         self.state == "PENDING"
+    }
+
+    fn nears_end_of_exempt_time(&self) -> bool {
+        let now = jiff::Timestamp::now().as_second();
+        let is_near = |start| NEAR_END_OF_EXEMPT_TIME.contains(&(now - start));
+        self.state == "RUNNING" && self.start.is_some_and(is_near)
     }
 
     fn is_leaving(&self) -> bool {
@@ -78,6 +90,7 @@ pub struct Controller<'a> {
     preemptors: HashMap<String, Instant>,
     /// The queue, as long as nothing has been changed since it settled.
     settled: Option<Vec<Row>>,
+    has_brief_exempt_time: bool,
 }
 
 impl<'a> Controller<'a> {
@@ -113,6 +126,7 @@ impl<'a> Controller<'a> {
             recent: String::new(),
             preemptors: HashMap::new(),
             settled: None,
+            has_brief_exempt_time: false,
         }
     }
 
@@ -139,6 +153,8 @@ impl<'a> Controller<'a> {
             assert_eq!(ran.code, Some(0), "{command}: {ran:?}");
         }
         self.removal = policy.removal();
+        let mut settings = policy.conf.iter().chain(&policy.sacctmgr);
+        self.has_brief_exempt_time = settings.any(|line| line.contains(BRIEF_EXEMPT_TIME));
         for usage in ["assoc_usage", "qos_usage"] {
             for file in [usage.to_owned(), format!("{usage}.old")] {
                 let _ = fs::remove_file(folder.join("state").join(file));
@@ -198,6 +214,18 @@ impl<'a> Controller<'a> {
         match &self.settled {
             Some(queue) => queue.clone(),
             None => self.watch(|_| false),
+        }
+    }
+
+    /// Like [`Self::settle`], and also waits out any exempt time that is about to end.
+    pub fn settle_for_a_question(&mut self) -> Vec<Row> {
+        loop {
+            let queue = self.settle();
+            if !self.has_brief_exempt_time || !queue.iter().any(Row::nears_end_of_exempt_time) {
+                return queue;
+            }
+            thread::sleep(Duration::from_secs(1));
+            self.unsettle();
         }
     }
 
@@ -292,7 +320,8 @@ impl<'a> Controller<'a> {
     }
 
     fn queue(&self) -> Vec<Row> {
-        let fields = "ArrayJobID:|,JobArrayID:|,State:|,Reason:|,PreemptTime:|,EndTime:|";
+        let fields =
+            "ArrayJobID:|,JobArrayID:|,State:|,Reason:|,PreemptTime:|,EndTime:|,StartTime:|";
         let text = self.lab.slurm(&[
             "env",
             "SLURM_TIME_FORMAT=%s",

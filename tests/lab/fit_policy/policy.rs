@@ -416,12 +416,12 @@ fn own_qos() -> impl Iterator<Item = &'static str> {
     all.filter(|name| *name != "normal")
 }
 
+pub const BRIEF_EXEMPT_TIME: &str = "PreemptExemptTime=00:00:20";
+
 /// Either it outlasts the trial, or the older jobs outlive it.
 fn exempt_time(dice: &mut Dice) -> String {
-    format!(
-        "PreemptExemptTime={}",
-        dice.one_of(&["00:00:20", "00:30:00"])
-    )
+    let times = [BRIEF_EXEMPT_TIME, "PreemptExemptTime=00:30:00"];
+    dice.one_of(&times).to_string()
 }
 
 /// Each word with its chance in percent.

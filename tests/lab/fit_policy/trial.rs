@@ -166,7 +166,7 @@ impl<'a, 'lab> Trial<'a, 'lab> {
 
     /// Puts the question to the live cluster once it has settled, and keeps a capture of that moment.
     fn ask(&mut self, claim: Claim, number: u64, user: &'static str, question: String) -> Case {
-        let queue = self.controller.settle();
+        let queue = self.controller.settle_for_a_question();
         self.controller.take_log();
         let kind = json!(claim);
         let name = format!("{}-{number}-{}", self.name, kind.as_str().unwrap());
