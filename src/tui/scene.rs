@@ -5,7 +5,7 @@ use super::{
     filter::Filters,
     findings::Findings,
     place::{Pane, Size},
-    stranders::Strander,
+    stranders::StrandingUser,
     widgets::{
         canvas::{Frame, Target},
         marks::{Counts, Glyphs, LANDING},
@@ -37,7 +37,7 @@ pub struct Scene<'a> {
     pub feed: &'a Feed,
     pub findings: &'a Findings,
     pub my_jobs: &'a [MyJob],
-    pub stranders: &'a [Strander],
+    pub stranders: &'a [StrandingUser],
     pub log: LogState<'a>,
     /// Of the request that is being typed, or else of the pinned one.
     pub landing: Option<&'a Landing>,

@@ -9,7 +9,7 @@ use super::{
     fit_panel::FitPanel,
     place::{Pane, Size, Subject},
     scene::{LogState, Scene},
-    stranders::Strander,
+    stranders::StrandingUser,
     widgets::text::Scroll,
 };
 use crate::{
@@ -47,7 +47,7 @@ pub struct Session {
     pub findings: Findings,
     pub my_jobs: Vec<MyJob>,
     /// Of the partition on show.
-    pub stranders: Vec<Strander>,
+    pub stranders: Vec<StrandingUser>,
     /// What makes the figures on show less than whole.
     pub warnings: Vec<String>,
     pub log: Log,

@@ -6,7 +6,7 @@ use crate::{analysis::Analysis, capacity::Scope, cluster::JobIndex};
 
 /// All that one user's jobs strand.
 #[derive(Clone, Copy, Debug)]
-pub struct Strander {
+pub struct StrandingUser {
     /// The user's job that strands most.
     pub worst_job: JobIndex,
     pub jobs: u64,
@@ -15,7 +15,7 @@ pub struct Strander {
 }
 
 /// The user who strands most comes first. This visits every culprit, so no frame may call it.
-pub fn rank(analysis: &Analysis, scope: &Scope) -> Vec<Strander> {
+pub fn rank(analysis: &Analysis, scope: &Scope) -> Vec<StrandingUser> {
     let mut stranders = Vec::new();
     let mut positions: HashMap<&str, usize> = HashMap::new();
     // The culprits come worst first, so a user's first is their worst.
@@ -23,7 +23,7 @@ pub fn rank(analysis: &Analysis, scope: &Scope) -> Vec<Strander> {
         let user = analysis.job(culprit.job).user.as_str();
         let position = *positions.entry(user).or_insert(stranders.len());
         if position == stranders.len() {
-            stranders.push(Strander {
+            stranders.push(StrandingUser {
                 worst_job: culprit.job,
                 jobs: 0,
                 gpus: 0.0,

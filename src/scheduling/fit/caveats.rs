@@ -10,6 +10,7 @@ use crate::{
     scheduling::{
         judgement::Judgement,
         outcome::{Outcome, Verdict},
+        policy::preemption,
         request::{Rejection, cloud},
     },
 };
@@ -234,7 +235,21 @@ impl CaveatList<'_> {
             partition.oversubscribes
                 || (partition.lets_share(self.request.oversubscribe) && !is_for_preemption)
         });
-        shares && self.nodes_in_question().any(|node| node.cpus_allocated > 0)
+        (shares && self.nodes_in_question().any(|node| node.cpus_allocated > 0))
+            || self.starts_beside_other_partitions_under_gang()
+    }
+
+    /// Under gang scheduling, Slurm may put the job on the CPUs of another partition's job.
+    fn starts_beside_other_partitions_under_gang(&self) -> bool {
+        let cluster = self.cluster;
+        let Some(partition) = self.partition else {
+            return false;
+        };
+        let nodes = self.judgement.outcome.nodes().iter();
+        let mut holdings = nodes.flat_map(|&node| cluster.holdings_with_suspended(node));
+        self.judgement.verdict() == Verdict::Now
+            && preemption::has_gang_scheduling(cluster)
+            && holdings.any(|holding| !cluster.job(holding.job).is_in(&partition.name))
     }
 
     /// Whether it matters which of a node's cores are idle, or near its idle GPUs.

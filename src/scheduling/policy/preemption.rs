@@ -4,7 +4,7 @@
 use super::terms::{Terms, qos_of_job};
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Job, Name, Partition, PreemptType, Preemption, Qos, Time},
+    model::{Job, Name, Partition, PreemptType, Preemption, Qos, SlurmVersion, Time},
 };
 
 /// What becomes of a preempted job.
@@ -36,6 +36,11 @@ fn has_word(mode: Option<&str>, word: &str) -> bool {
 
 fn cluster_mode(cluster: &Cluster) -> Option<&str> {
     cluster.snapshot.settings.as_ref()?.preempt_mode.as_deref()
+}
+
+/// Whether Slurm suspends and resumes jobs that it has given the same CPUs.
+pub fn has_gang_scheduling(cluster: &Cluster) -> bool {
+    has_word(cluster_mode(cluster), "GANG")
 }
 
 /// The cluster's rules of preemption, if it is switched on and they are known.
@@ -130,8 +135,11 @@ pub struct Preemptor<'a> {
     cluster: &'a Cluster,
     rules: &'a Preemption,
     qos: Option<&'a Qos>,
+    partition: PartitionIndex,
     tier: u32,
     priority: u32,
+    /// Gang scheduling is on, and the queue shows every job that has CPUs.
+    pub may_share_cpus: bool,
     /// Under `preempt/qos`, what would become of the job that Slurm would preempt first.
     first_mode: Option<Mode>,
 }
@@ -156,22 +164,24 @@ impl<'a> Preemptor<'a> {
             cluster,
             rules,
             qos: terms.qos,
+            partition,
             tier: cluster.partition(partition).priority_tier,
             priority,
+            may_share_cpus: has_gang_scheduling(cluster) && !cluster.snapshot.queue_is_partial,
             first_mode: None,
         };
         // Only a cluster with gang scheduling suspends jobs, so elsewhere the modes cannot mix.
-        if rules.kind == PreemptType::Qos && has_word(cluster_mode(cluster), "GANG") {
-            preemptor.first_mode = preemptor.mode_of_first_victim(partition);
+        if rules.kind == PreemptType::Qos && has_gang_scheduling(cluster) {
+            preemptor.first_mode = preemptor.mode_of_first_victim();
         }
         Some(preemptor)
     }
 
     /// Follows the order of `slurm_find_preemptable_jobs`.
-    fn mode_of_first_victim(&self, partition: PartitionIndex) -> Option<Mode> {
+    fn mode_of_first_victim(&self) -> Option<Mode> {
         let cluster = self.cluster;
         let policy = cluster.snapshot.policy.as_ref()?;
-        let nodes = cluster.nodes_of(Some(partition)).iter();
+        let nodes = cluster.nodes_of(Some(self.partition)).iter();
         let holdings = nodes.flat_map(|&node| cluster.holdings(node));
         let victims = holdings.filter_map(|holding| {
             let job = cluster.job(holding.job);
@@ -194,6 +204,34 @@ impl<'a> Preemptor<'a> {
             && self
                 .may_preempt(holder)
                 .is_some_and(|exposure| exposure.mode != Mode::Suspend)
+    }
+
+    /// Whether the job may run on the CPUs of `other`. Under gang scheduling, `_job_test` overlooks the
+    /// jobs of other partitions. A job of a higher tier does not count here, as it would suspend this one.
+    pub fn may_share_cpus_of(&self, other: &Job) -> bool {
+        if !self.may_share_cpus {
+            return false;
+        }
+        let cluster = self.cluster;
+        let Some(index) = cluster.partitions_of(other).next() else {
+            return false;
+        };
+        let partition = cluster.partition(index);
+        let is_never_preempted = self.rules.kind == PreemptType::PartitionPriority
+            && partition
+                .preempt_mode
+                .as_deref()
+                .and_then(Mode::parse)
+                .is_none();
+        let exempt_until = other
+            .start
+            .map(|start| start.plus(self.rules.exempt_seconds.into()));
+        let is_exempt = SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V26_05
+            && exempt_until > Some(cluster.now());
+        index != self.partition
+            && partition.priority_tier <= self.tier
+            && !is_never_preempted
+            && !is_exempt
     }
 
     /// What would become of the running job `victim`, if this job may preempt it now.

@@ -116,7 +116,7 @@ impl<'a> ScheduleView<'a> {
     pub fn free(self, index: NodeIndex) -> FreeResources {
         let node = self.cluster.node(index);
         let mut free = *self.free_as_observed(index);
-        if self.preemptor.is_some() {
+        if let Some(preemptor) = self.preemptor {
             let mut jobs_gone = 0;
             for victim in self.victims(index) {
                 free.give_back(node, victim.frees);
@@ -128,11 +128,29 @@ impl<'a> ScheduleView<'a> {
             {
                 free = FreeResources::when_empty(node);
             }
+            if preemptor.may_share_cpus {
+                free.cpus = free.cpus.max(self.cpus_with_sharing(preemptor, index));
+            }
         }
         for starting in self.starting_jobs(index) {
             free.take(node, starting.frees);
         }
         free
+    }
+
+    /// The CPUs of `node` that are idle, or held by a job that `preemptor` may preempt or share them with.
+    fn cpus_with_sharing(self, preemptor: &Preemptor, node: NodeIndex) -> u64 {
+        let mut cpus = self.cluster.node(node).schedulable_cpus();
+        for holding in self.cluster.holdings_with_suspended(node) {
+            let job = self.cluster.job(holding.job);
+            if preemptor.may_share_cpus_of(job) || preemptor.may_preempt(job).is_some() {
+                continue;
+            }
+            // Under gang scheduling a suspended job keeps its CPUs, which its holding does not count.
+            let even_share = job.cpus / job.node_count.max(1);
+            cpus = cpus.saturating_sub(holding.cpus.max(even_share.into()));
+        }
+        cpus
     }
 
     /// The running jobs on `node` that the job may preempt.
@@ -181,6 +199,7 @@ impl<'a> ScheduleView<'a> {
             if !self.is_ahead(end.position) {
                 continue;
             }
+            let end = &self.without_shared_cpus(end);
             let Some((victim, safe_until)) = self.victim_after_exempt_time(end) else {
                 ends.push(*end);
                 continue;
@@ -204,6 +223,16 @@ impl<'a> ScheduleView<'a> {
         if self.preemptor.is_some() {
             ends.sort_by_key(|end| end.at);
         }
+    }
+
+    /// `end` without the CPUs that the job may share already.
+    fn without_shared_cpus(self, end: &JobEnd) -> JobEnd {
+        let mut end = *end;
+        let shares = |preemptor: &Preemptor| preemptor.may_share_cpus_of(self.cluster.job(end.job));
+        if end.position.is_none() && self.preemptor.is_some_and(shares) {
+            end.frees.cpus = 0;
+        }
+        end
     }
 
     /// Whether `node` is empty after the last of its [`Self::list_ends`].

@@ -265,6 +265,33 @@ fn no_job_is_ended_where_the_first_victim_would_be_suspended() {
 }
 
 #[test]
+fn under_gang_scheduling_a_job_shares_the_cpus_of_a_partition_that_is_no_higher() {
+    for (mode, tier_of_holder, verdict) in [
+        ("GANG,SUSPEND", 1, Verdict::Now),
+        ("GANG,SUSPEND", 2, Verdict::Later),
+        ("REQUEUE", 1, Verdict::Later),
+    ] {
+        let mut site = Site::campus(1);
+        add_partition_of_higher_tier(&mut site);
+        site.preempt_by_qos(mode);
+        site.snapshot.partitions[0].priority_tier = tier_of_holder;
+        site.snapshot.partitions[1].priority_tier = 1;
+        let all_cpus = Job {
+            cpus: 64,
+            ..job(0, 600)
+        };
+        site.run("n1", owned("bob", "normal", all_cpus));
+        let beside = Request {
+            partitions: vec!["owned".into()],
+            ..request(1, 60)
+        };
+        assert_eq!(site.fit(&beside).judgement.verdict(), verdict);
+        let in_same_partition = site.fit(&request(1, 60));
+        assert_eq!(in_same_partition.judgement.verdict(), Verdict::Later);
+    }
+}
+
+#[test]
 fn a_job_preempts_for_licenses_only_under_reclaim_licenses() {
     let mut site = Site::campus(1);
     site.preempt_by_qos("REQUEUE");
