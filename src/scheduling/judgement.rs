@@ -45,6 +45,8 @@ pub struct Doubts {
     pub queue_depth: bool,
     /// The job starts now, unless backfill keeps its nodes in a plan that it does not publish.
     pub unpublished_plan: bool,
+    /// The job starts now by preempting, unless a job ahead takes the room that this frees.
+    pub freed_room: bool,
 }
 
 impl Judgement {

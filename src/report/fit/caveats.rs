@@ -20,6 +20,7 @@ pub fn caveat(caveat: &Caveat) -> String {
         Caveat::Preemption => {
             "the job may start sooner by preempting others, but the rules for that are unknown"
         }
+        Caveat::FreedRoom => "a job that waits ahead may take the room that this one frees by preempting",
         Caveat::Priority => {
             "the verdict depends on the job's priority, which is unknown or close to that of a waiting job"
         }

@@ -12,6 +12,7 @@ mod limits;
 mod openings;
 mod planning;
 mod queue_place;
+mod rivals;
 
 pub use job::{Applicant, Evaluation};
 pub use planning::StartBounds;

@@ -27,6 +27,8 @@ pub enum Caveat {
     LicensesUnknown,
     /// The job waits, and whom it may preempt is unknown.
     Preemption,
+    /// The job preempts, and a job ahead may take the room that this frees.
+    FreedRoom,
     /// The verdict hinges on a priority that is unknown, or close to that of a waiting job.
     Priority,
     OptionsNotModelled(Vec<Name>),
@@ -65,6 +67,7 @@ impl Caveat {
             Self::QosLimits => "qos_limits",
             Self::LicensesUnknown => "licenses_unknown",
             Self::Preemption => "preemption",
+            Self::FreedRoom => "freed_room",
             Self::Priority => "priority",
             Self::OptionsNotModelled(_) => "option_not_modelled",
             Self::ScriptRefused(_) => "script_refused",
@@ -173,6 +176,7 @@ impl CaveatList<'_> {
             Caveat::LicensesUnknown,
         );
         self.add_if(doubts.preemption && !is_at_known_limit, Caveat::Preemption);
+        self.add_if(doubts.freed_room, Caveat::FreedRoom);
         self.add_if(doubts.priority, Caveat::Priority);
     }
 

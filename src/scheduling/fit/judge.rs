@@ -310,7 +310,8 @@ fn judge_with_doubts(evaluation: &Evaluation, plan: &Plan) -> Judgement {
     let ahead = evaluation.jobs_ahead(&plan.schedule);
     let mut judgement = evaluation.judge(&plan.schedule, &ahead);
     let verdict = judgement.verdict();
-    if verdict == Verdict::Now {
+    if let Outcome::Starts { start, .. } = &judgement.outcome {
+        judgement.doubts.freed_room = evaluation.may_lose_freed_room(&plan.schedule, &ahead, start);
         let sure_start = evaluation.starts_despite_unpublished_plans(&plan.schedule, &ahead);
         judgement.doubts.unpublished_plan = sure_start.is_none();
     }

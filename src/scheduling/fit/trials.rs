@@ -213,7 +213,11 @@ impl<'a> Trials<'a> {
         let schedule = &self.plan.schedule;
         let start = if self.is_cautious {
             let ahead = evaluation.jobs_possibly_ahead(schedule);
-            evaluation.starts_despite_unpublished_plans(schedule, &ahead)?
+            let start = evaluation.starts_despite_unpublished_plans(schedule, &ahead)?;
+            if evaluation.may_lose_freed_room(schedule, &ahead, &start) {
+                return None;
+            }
+            start
         } else {
             evaluation.starts_now(schedule, &evaluation.jobs_ahead(schedule))?
         };

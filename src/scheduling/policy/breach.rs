@@ -228,6 +228,9 @@ impl LimitCheck<'_> {
             Measure::SubmittedJobs => self.submits,
             Measure::WallMinutes => minutes(self.charge.time),
             Measure::Tres | Measure::MinTres => amount,
+            Measure::TresPerNode if self.is_new && self.terms.denies_on_limit() => {
+                amount / self.charge.min_nodes.max(1)
+            }
             Measure::TresPerNode => amount / self.charge.tres.amount(Tres::NODE).max(1),
             Measure::TresMinutes | Measure::TresRunMinutes => {
                 amount.saturating_mul(minutes(self.charge.time_in_budgets))

@@ -18,6 +18,8 @@ pub struct Charge {
     pub time_in_budgets: TimeLimit,
     /// The nodes that the job gets now. It is empty for a job that has to wait for nodes.
     pub nodes: Vec<NodeIndex>,
+    /// The fewest nodes that the job asks for. Slurm knows no other count when it is submitted.
+    pub min_nodes: u64,
 }
 
 impl Charge {
@@ -64,6 +66,7 @@ impl Charge {
             time: job.time,
             time_in_budgets: job.time,
             nodes: nodes.to_vec(),
+            min_nodes: job.min_nodes,
         }
     }
 }

@@ -642,3 +642,20 @@ fn a_job_that_may_spread_waits_for_as_few_nodes_as_its_limits_allow() {
     assert_eq!(outcome.expected_start(), Some(minute(60)));
     assert_eq!(judged(&site, &anywhere(12)), "Never QOSMaxNodePerJobLimit");
 }
+
+#[test]
+fn under_deny_on_limit_a_limit_per_node_counts_the_fewest_nodes_asked_for() {
+    for (flags, expected) in [
+        (vec![], Verdict::Now),
+        (vec!["DenyOnLimit".into()], Verdict::Never),
+    ] {
+        let mut site = Site::campus(2);
+        site.qos("normal").per_job.tres_per_node = tres("gres/gpu=5");
+        site.qos_rules("normal").flags = flags;
+        site.run("n1", job(4, 60));
+        site.run("n2", job(4, 60));
+        let mut anywhere = request(7, 60);
+        anywhere.gres[0].per = Per::Job;
+        assert_eq!(site.fit(&anywhere).judgement.verdict(), expected);
+    }
+}

@@ -292,6 +292,25 @@ fn under_gang_scheduling_a_job_shares_the_cpus_of_a_partition_that_is_no_higher(
 }
 
 #[test]
+fn the_room_that_a_job_frees_is_in_doubt_if_a_job_ahead_fits_into_it() {
+    for (gpus_of_rival, is_in_doubt) in [(4, true), (8, false)] {
+        let mut site = Site::campus(1);
+        add_partition_of_higher_tier(&mut site);
+        site.preempt_by_qos("REQUEUE");
+        site.run("n1", owned("bob", "scavenger", job(4, 600)));
+        site.run("n1", owned("bob", "staff", job(4, 600)));
+        let rival = Job {
+            partition: "owned".into(),
+            ..job(gpus_of_rival, 60)
+        };
+        site.queue(owned("bob", "staff", rival));
+        let judgement = site.fit(&request(4, 60)).judgement;
+        assert_eq!(judgement.verdict(), Verdict::Now);
+        assert_eq!(judgement.doubts.freed_room, is_in_doubt);
+    }
+}
+
+#[test]
 fn a_job_preempts_for_licenses_only_under_reclaim_licenses() {
     let mut site = Site::campus(1);
     site.preempt_by_qos("REQUEUE");
