@@ -120,7 +120,7 @@ pub struct MyJob {
     /// When it, or the last of the tasks that run now, reaches its time limit. `None` if none runs.
     pub runs_until: Option<Time>,
     /// Only with a history, for a job or an array that has ended.
-    pub efficiency: Option<Efficiency>,
+    pub efficiency: Option<Box<Efficiency>>,
 }
 
 /// The order in which the jobs are listed.
@@ -206,7 +206,7 @@ fn my_job(
     };
     if let (None, Some(history)) = (row, history) {
         let jobs: Vec<&Job> = members.iter().map(|member| member.job).collect();
-        my_job.efficiency = Efficiency::of(&jobs, history);
+        my_job.efficiency = Efficiency::of(&jobs, history).map(Box::new);
     }
     if job.array.is_some() {
         let jobs = members.iter().map(|member| member.job);

@@ -1,5 +1,6 @@
 //! What a parser gives: the records that it could read, and why it could not read the others.
 
+use super::run::MAPPED_BYTES;
 use crate::model::{MAX_ARRAY_TASKS, Skipped, hostlist, text::excerpt};
 
 const SKIPPED_EXAMPLES: usize = 5;
@@ -137,8 +138,10 @@ impl<T> Default for Parsed<T> {
 }
 
 impl<T> Parsed<T> {
-    /// Reserves room for `count` records, since a list is in memory twice while it grows.
-    pub fn with_capacity(count: usize) -> Self {
+    /// For a list that can be long. It reserves [`MAPPED_BYTES`], so that the list is not copied as it
+    /// grows, and its memory is given back when it is dropped.
+    pub fn in_own_mapping() -> Self {
+        let count = MAPPED_BYTES / size_of::<T>();
         let mut parsed = Self::default();
         // Without the reservation the list still grows as needed.
         let _ = parsed.records.try_reserve_exact(count);

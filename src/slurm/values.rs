@@ -12,12 +12,11 @@ pub fn present(value: &str) -> Option<&str> {
 
 /// The items of a comma-separated list.
 pub fn list(value: &str) -> Vec<Name> {
-    value
-        .split(',')
-        .map(str::trim)
-        .filter(|item| !item.is_empty())
-        .map(Name::from)
-        .collect()
+    // A list that grows by itself takes room for four, and most of a node's lists are shorter.
+    let mut names = Vec::with_capacity(value.bytes().filter(|&byte| byte == b',').count() + 1);
+    let items = value.split(',').map(str::trim);
+    names.extend(items.filter(|item| !item.is_empty()).map(Name::from));
+    names
 }
 
 /// Epoch seconds, or Slurm's default `2026-01-02T03:04:05` in `zone`. The relative formats

@@ -1,6 +1,6 @@
 //! Notices what happens to the viewer's jobs from one snapshot to the next.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::{
     model::{Job, JobOutcome, Snapshot, Time},
@@ -96,7 +96,7 @@ impl Notifications {
         let unfinished = mine.iter().filter(|job| job.outcome().is_none());
         let unfinished: HashSet<u32> = unfinished.map(|job| job.family_id()).collect();
 
-        let mut phases = HashMap::new();
+        let mut phases = HashMap::with_capacity(mine.len());
         let mut notices = Vec::new();
         for &job in &mine {
             let earlier = before.get(&job.id).copied();

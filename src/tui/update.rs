@@ -196,6 +196,8 @@ impl App {
             self.ended_jobs = mine::EndedJobs::default();
         }
         self.ended_jobs.record(analysis.snapshot());
+        // The old list goes first, so that the new one can have its memory.
+        self.session.my_jobs = Vec::new();
         self.session.my_jobs = mine::jobs(&analysis, &self.ended_jobs);
         self.session.warnings = headline::warnings(analysis.snapshot());
         self.refresh();

@@ -146,7 +146,7 @@ impl MyJobJson {
             exit_code: ending.exit_code,
             signal: ending.signal,
             log: ending.log,
-            used: my_job.efficiency.as_ref().map(UsedJson::new),
+            used: my_job.efficiency.as_deref().map(UsedJson::new),
             tasks: my_job.tasks.map(|tasks| TasksJson {
                 done: tasks.done,
                 failed: tasks.failed,

@@ -1,6 +1,8 @@
 //! `scontrol show node`, in either layout.
 
-use std::{collections::HashSet, ops::Range};
+use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::definition::{Context, Definition, Period, Service};
 use crate::{
@@ -67,9 +69,9 @@ pub struct NodeList {
 
 /// Reads the nodes. Times that name no zone are taken to be in `zone`.
 pub fn parse(text: &str, patterns: &GresPatterns, zone: &Zone) -> Result<NodeList, ParseError> {
-    let mut parsed = Parsed::with_capacity(occurrences(FIRST_KEY, text));
+    let mut parsed = Parsed::in_own_mapping();
     let mut aliases = Aliases::new();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let mut after_comment = false;
     let mut texts = fields::records(text, FIRST_KEY).peekable();
     let first = Record::split(texts.peek().copied().unwrap_or_default());

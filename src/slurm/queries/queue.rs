@@ -1,6 +1,6 @@
 //! `squeue -O`: the jobs that run and wait, and those that have just ended.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::definition::{Context, Definition, Period, Service};
 use crate::{
@@ -13,7 +13,6 @@ use crate::{
         fields::checked_hostlist,
         gres,
         queue_format::{CLUSTER_HEADING, Column},
-        run::MAPPED_BYTES,
         values,
     },
 };
@@ -149,7 +148,7 @@ impl Reader {
             zone: zone.clone(),
             row_end: format.row_end(),
             positions: positions.collect(),
-            parsed: Parsed::with_capacity(MAPPED_BYTES / size_of::<Job>()),
+            parsed: Parsed::in_own_mapping(),
             tres_texts: SharedTexts::default(),
         }
     }

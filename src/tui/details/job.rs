@@ -72,7 +72,12 @@ pub fn blocks_of_mine(scene: Scene, my_job: &MyJob) -> Vec<Page> {
             mine::facts(scene.analysis, &my_job.job),
         ],
     };
-    blocks[0].extend(my_job.efficiency.iter().flat_map(efficiency::lines));
+    blocks[0].extend(
+        my_job
+            .efficiency
+            .iter()
+            .flat_map(|used| efficiency::lines(used)),
+    );
     if let Some(tasks) = &my_job.tasks {
         blocks[0].insert(
             0,

@@ -1,6 +1,8 @@
 //! Works out the findings that the screen asks for. This runs the scheduler model, on a worker.
 
-use std::{cell::LazyCell, collections::HashMap};
+use std::cell::LazyCell;
+
+use foldhash::HashMap;
 
 use crate::{
     analysis::{
@@ -27,8 +29,10 @@ use crate::{
 /// Answers each topic of the inquiry.
 pub fn inquire(Inquiry { analysis, topics }: Inquiry) -> Event {
     let plan = analysis.plan();
-    let jobs = analysis.cluster.jobs();
-    let jobs: HashMap<u32, JobIndex> = jobs.map(|(index, job)| (job.id, index)).collect();
+    let jobs: LazyCell<HashMap<u32, JobIndex>, _> = LazyCell::new(|| {
+        let jobs = analysis.cluster.jobs();
+        jobs.map(|(index, job)| (job.id, index)).collect()
+    });
     let scope = |name: &Option<Name>| analysis.scope(name.as_deref()).ok();
     let forecaster = LazyCell::new(|| analysis.forecaster());
     let mut findings = Vec::new();
@@ -52,7 +56,7 @@ pub fn inquire(Inquiry { analysis, topics }: Inquiry) -> Event {
         };
         findings.push((topic, finding.unwrap_or(Finding::Unknown)));
     }
-    drop(forecaster);
+    drop((jobs, forecaster));
     Event::Found(analysis, findings)
 }
 
