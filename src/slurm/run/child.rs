@@ -5,7 +5,8 @@ use std::{io, process::Stdio, time::Duration};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    process::{Child, Command},
+    net::unix::pipe,
+    process::{Child, ChildStdout, Command},
 };
 
 use super::error::{RunError, last_complaint};
@@ -150,13 +151,17 @@ pub async fn drain(mut stream: impl AsyncRead + Unpin) -> Vec<u8> {
     kept
 }
 
-/// Reads `stream` to its end, and returns what `consume` has left of it.
+/// Reads `stdout` to its end, and returns what `consume` has left of it.
 async fn read_bounded(
-    stream: impl AsyncRead + Unpin,
+    stdout: ChildStdout,
     bounds: Bounds,
     consume: Consumer<'_>,
 ) -> Result<Vec<u8>, RunError> {
-    let mut stream = stream.take(bounds.max_bytes as u64);
+    let failure = |error| bounds.failure(&error);
+    let stream = stdout
+        .into_owned_fd()
+        .and_then(pipe::Receiver::from_owned_fd);
+    let mut stream = stream.map_err(failure)?;
     let mut bytes = Vec::new();
     let may_be_large = bounds.max_bytes > MAPPED_BYTES;
     let _ = bytes.try_reserve(if may_be_large {
@@ -167,8 +172,7 @@ async fn read_bounded(
     let mut total = 0;
     loop {
         let mut piece = (&mut stream).take(FULL_READ as u64);
-        let read = piece.read_buf(&mut bytes).await;
-        let length = read.map_err(|error| bounds.failure(&error))?;
+        let length = piece.read_buf(&mut bytes).await.map_err(failure)?;
         total += length;
         if total >= bounds.max_bytes {
             return Err(RunError::Flooded(bounds.program, bounds.max_bytes >> 20));
@@ -181,9 +185,17 @@ async fn read_bounded(
             consume(&mut bytes);
         }
         if length < FULL_READ && (FULL_READ..MAPPED_BYTES).contains(&total) {
-            tokio::time::sleep(Duration::from_micros(500)).await;
+            stream = let_fill(stream).await.map_err(failure)?;
         } else {
             tokio::task::yield_now().await;
         }
     }
+}
+
+/// Waits a moment for more output. Meanwhile the runtime does not watch the pipe, since every write
+/// to it would wake the runtime.
+async fn let_fill(stream: pipe::Receiver) -> io::Result<pipe::Receiver> {
+    let unwatched = stream.into_nonblocking_fd()?;
+    tokio::time::sleep(Duration::from_micros(500)).await;
+    pipe::Receiver::from_owned_fd(unwatched)
 }
