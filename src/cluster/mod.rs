@@ -175,6 +175,10 @@ impl Cluster {
         Err(NoSuchPartition::Unknown { name, hint, known })
     }
 
+    pub fn is_in_partition(&self, node: NodeIndex, partition: PartitionIndex) -> bool {
+        self.nodes_of(Some(partition)).binary_search(&node).is_ok()
+    }
+
     /// The nodes of a partition, or of the whole cluster for `None`, in ascending order.
     pub fn nodes_of(&self, partition: Option<PartitionIndex>) -> &[NodeIndex] {
         match partition {

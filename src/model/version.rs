@@ -32,7 +32,7 @@ impl SlurmVersion {
     }
 
     /// Reads a version such as `22.05.8`.
-    pub fn parse(version: &str) -> Option<Self> {
+    fn parse(version: &str) -> Option<Self> {
         let mut numbers = version.split('.');
         let year = numbers.next()?.parse().ok()?;
         let month = numbers.next()?.parse().ok()?;

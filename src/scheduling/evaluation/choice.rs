@@ -23,9 +23,9 @@ impl Evaluation<'_> {
             && (size_varies || !self.nodes_counted.is_empty() || self.rounding_of_cpus_matters())
     }
 
-    /// Lowers the most nodes that the job may have to the tightest of its limits on nodes, as
-    /// `acct_policy_get_max_nodes` does. A job that needs more is left as it is, so that the limit is named.
-    pub(super) fn spread_no_further_than_limits(&mut self) {
+    /// Caps `max_nodes` at the tightest limit on nodes, as `acct_policy_get_max_nodes` does. A job that
+    /// would then fit nowhere is not capped, so that the verdict blames the limit and not the job's size.
+    pub(super) fn cap_nodes_at_limits(&mut self) {
         let on_nodes = self.limits.iter().filter(|limit| limit.counts_nodes());
         let Some(most) = on_nodes.map(|limit| limit.max).min() else {
             return;

@@ -221,7 +221,7 @@ impl<'a> Evaluation<'a> {
             terms,
             limits,
         };
-        evaluation.spread_no_further_than_limits();
+        evaluation.cap_nodes_at_limits();
         evaluation
     }
 

@@ -142,6 +142,7 @@ impl Evaluation<'_> {
             },
         };
         let (obstacle, not_before) = match self.check_limits(view, &nodes, room) {
+            // The empty nodes put an exclusive job over a limit. Some busy ones would not, so it waits.
             LimitVerdict::Never(Outcome::OverLimit {
                 limit,
                 fate: Fate::WaitsForEver,
@@ -399,7 +400,7 @@ impl Evaluation<'_> {
         let Some(nodes) = chosen else {
             return Err(groups.into_sorted());
         };
-        if self.resolved.whole_nodes && self.is_over_for_good(view, &nodes) {
+        if self.resolved.whole_nodes && self.always_exceeds_a_limit(view, &nodes) {
             return Ok(self
                 .whole_nodes_within_limits(view, offers)
                 .unwrap_or(nodes));
@@ -412,10 +413,10 @@ impl Evaluation<'_> {
         self.resolved.whole_nodes
             && self
                 .nodes_when_empty(view)
-                .is_ok_and(|nodes| !self.is_over_for_good(view, &nodes))
+                .is_ok_and(|nodes| !self.always_exceeds_a_limit(view, &nodes))
     }
 
-    fn is_over_for_good(&self, view: ScheduleView, nodes: &[NodeIndex]) -> bool {
+    fn always_exceeds_a_limit(&self, view: ScheduleView, nodes: &[NodeIndex]) -> bool {
         let verdict = self.check_limits(view, nodes, Room::Later);
         matches!(verdict, LimitVerdict::Never(_))
     }
@@ -430,13 +431,17 @@ impl Evaluation<'_> {
         let hardware_of = |offer: &NodeOffer| {
             let node = self.cluster.node(offer.node);
             let gres = node.gres.iter().map(|gres| (&gres.model, gres.total));
-            (node.schedulable_cpus(), gres.collect::<Vec<_>>())
+            (
+                node.schedulable_cpus(),
+                gres.collect::<Vec<_>>(),
+                node.memory,
+            )
         };
         offers.sort_by_cached_key(hardware_of);
         let mut others = offers.as_slice();
         while let Some(first) = others.first() {
             if let Some(nodes) = placement::choose(&self.resolved, others.iter().copied())
-                && !self.is_over_for_good(view, &nodes)
+                && !self.always_exceeds_a_limit(view, &nodes)
             {
                 return Some(nodes);
             }

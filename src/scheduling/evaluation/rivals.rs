@@ -7,7 +7,7 @@ use crate::{
     cluster::NodeIndex,
     scheduling::{
         outcome::Immediate,
-        schedule::{Ahead, Schedule, ScheduleView},
+        schedule::{Ahead, QueueEntry, Schedule, ScheduleView},
     },
 };
 
@@ -25,21 +25,10 @@ impl Evaluation<'_> {
         if start.preempts.is_empty() {
             return false;
         }
-        let cluster = self.cluster;
         let preemptor = self.preemptor();
-        let mut rivals = self
-            .view(schedule, ahead)
-            .entries_ahead()
-            .filter_map(|entry| {
-                let partition = entry.partition(cluster)?;
-                let has_node = |node| cluster.nodes_of(Some(partition)).contains(node);
-                let competes = entry.tasks_starting == 0
-                    && cluster.job(entry.job).waits_for_resources()
-                    && start.nodes.iter().any(has_node);
-                competes.then(|| Evaluation::of_waiting_job(cluster, entry.job, partition).ok())?
-            })
-            .take(MOST_RIVALS);
-        rivals.any(|rival| {
+        let entries = self.view(schedule, ahead).entries_ahead();
+        let rivals = entries.filter_map(|entry| self.rival_for(&start.nodes, entry));
+        rivals.take(MOST_RIVALS).any(|rival| {
             let as_it_is = rival.view(schedule, &Ahead::Nobody);
             let without_victims = ScheduleView {
                 preemptor: preemptor.as_ref(),
@@ -48,6 +37,18 @@ impl Evaluation<'_> {
             !rival.fits_on_one_of(as_it_is, &start.nodes)
                 && rival.fits_on_one_of(without_victims, &start.nodes)
         })
+    }
+
+    /// The job of `entry`, if it waits for resources in a partition that has one of `nodes`.
+    fn rival_for(&self, nodes: &[NodeIndex], entry: &QueueEntry) -> Option<Self> {
+        let cluster = self.cluster;
+        let partition = entry.partition(cluster)?;
+        let waits = entry.tasks_starting == 0 && cluster.job(entry.job).waits_for_resources();
+        let is_within_reach = |&node: &NodeIndex| cluster.is_in_partition(node, partition);
+        if !waits || !nodes.iter().any(is_within_reach) {
+            return None;
+        }
+        Evaluation::of_waiting_job(cluster, entry.job, partition).ok()
     }
 
     /// Whether the job has room in `view`, and a part of that room is on one of `nodes`.

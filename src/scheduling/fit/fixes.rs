@@ -196,7 +196,7 @@ impl FixSearch<'_> {
     }
 
     /// Whether an update to `changed` can fail for naming no time limit. For a new partition, account or
-    /// QOS, `_update_job` then holds the time that the limits allow against the partition's `MaxTime`.
+    /// QOS, `_update_job` then takes the longest time that the limits allow, and refuses one over `MaxTime`.
     fn is_refused_without_time(&self, changed: &Request) -> bool {
         let own = &self.request;
         if (&changed.partitions, &changed.account, &changed.qos)

@@ -219,22 +219,30 @@ impl LimitCheck<'_> {
             };
             (f64::from(minutes) * usage_factor) as u64
         };
-        let amount = self
-            .charge
-            .tres
-            .amount(limit.resource.as_deref().unwrap_or_default());
+        let resource = limit.resource.as_deref().unwrap_or_default();
+        let amount = self.charge.tres.amount(resource);
         match limit.measure {
             Measure::RunningJobs => 1,
             Measure::SubmittedJobs => self.submits,
             Measure::WallMinutes => minutes(self.charge.time),
             Measure::Tres | Measure::MinTres => amount,
-            Measure::TresPerNode if self.is_new && self.terms.denies_on_limit() => {
-                amount / self.charge.min_nodes.max(1)
-            }
-            Measure::TresPerNode => amount / self.charge.tres.amount(Tres::NODE).max(1),
+            Measure::TresPerNode => self.amount_per_node(resource),
             Measure::TresMinutes | Measure::TresRunMinutes => {
                 amount.saturating_mul(minutes(self.charge.time_in_budgets))
             }
+        }
+    }
+
+    /// The job's average of `resource` on a node. Where a limit refuses a job, sbatch checks it before
+    /// any nodes are chosen.
+    fn amount_per_node(&self, resource: &str) -> u64 {
+        let per_node = |tres: &Tres| tres.amount(resource) / tres.amount(Tres::NODE).max(1);
+        let on_its_nodes = per_node(&self.charge.tres);
+        match &self.charge.on_fewest_nodes {
+            Some(tres) if self.is_new && self.terms.denies_on_limit() => {
+                on_its_nodes.max(per_node(tres))
+            }
+            _ => on_its_nodes,
         }
     }
 

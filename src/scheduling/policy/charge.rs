@@ -18,8 +18,8 @@ pub struct Charge {
     pub time_in_budgets: TimeLimit,
     /// The nodes that the job gets now. It is empty for a job that has to wait for nodes.
     pub nodes: Vec<NodeIndex>,
-    /// The fewest nodes that the job asks for. Slurm knows no other count when it is submitted.
-    pub min_nodes: u64,
+    /// The job on the fewest nodes that it asks for, as sbatch counts it. `None` if it gets no more.
+    pub on_fewest_nodes: Option<Tres>,
 }
 
 impl Charge {
@@ -61,12 +61,15 @@ impl Charge {
             tres.add(&license_tres(cluster, license), license.count.into());
         }
         tres.add(Tres::BILLING, billing(cluster, partition, &tres));
+        let fewest = job.min_nodes.max(1) as usize;
+        let on_fewest_nodes = (nodes.len() > fewest)
+            .then(|| Self::on_nodes(cluster, job, partition, licenses, &nodes[..fewest]).tres);
         Self {
             tres,
             time: job.time,
             time_in_budgets: job.time,
             nodes: nodes.to_vec(),
-            min_nodes: job.min_nodes,
+            on_fewest_nodes,
         }
     }
 }

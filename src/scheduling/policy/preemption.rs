@@ -139,7 +139,7 @@ pub struct Preemptor<'a> {
     tier: u32,
     priority: u32,
     /// Gang scheduling is on, and the queue shows every job that has CPUs.
-    pub may_share_cpus: bool,
+    pub has_gang_sharing: bool,
     /// Under `preempt/qos`, what would become of the job that Slurm would preempt first.
     first_mode: Option<Mode>,
 }
@@ -167,7 +167,7 @@ impl<'a> Preemptor<'a> {
             partition,
             tier: cluster.partition(partition).priority_tier,
             priority,
-            may_share_cpus: has_gang_scheduling(cluster) && !cluster.snapshot.queue_is_partial,
+            has_gang_sharing: has_gang_scheduling(cluster) && !cluster.snapshot.queue_is_partial,
             first_mode: None,
         };
         // Only a cluster with gang scheduling suspends jobs, so elsewhere the modes cannot mix.
@@ -209,7 +209,7 @@ impl<'a> Preemptor<'a> {
     /// Whether the job may run on the CPUs of `other`. Under gang scheduling, `_job_test` overlooks the
     /// jobs of other partitions. A job of a higher tier does not count here, as it would suspend this one.
     pub fn may_share_cpus_of(&self, other: &Job) -> bool {
-        if !self.may_share_cpus {
+        if !self.has_gang_sharing {
             return false;
         }
         let cluster = self.cluster;
@@ -223,15 +223,27 @@ impl<'a> Preemptor<'a> {
                 .as_deref()
                 .and_then(Mode::parse)
                 .is_none();
-        let exempt_until = other
-            .start
-            .map(|start| start.plus(self.rules.exempt_seconds.into()));
-        let is_exempt = SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V26_05
-            && exempt_until > Some(cluster.now());
         index != self.partition
             && partition.priority_tier <= self.tier
             && !is_never_preempted
-            && !is_exempt
+            && !self.keeps_cpus_while_exempt(other, partition)
+    }
+
+    /// From 26.05, `_add_exempt_cores` keeps the CPUs of a job that may not be suspended yet, if the
+    /// cluster has a `PreemptExemptTime` of its own.
+    fn keeps_cpus_while_exempt(&self, other: &Job, partition: &Partition) -> bool {
+        let cluster = self.cluster;
+        if SlurmVersion::of(&cluster.snapshot) < SlurmVersion::V26_05
+            || self.rules.exempt_seconds == 0
+            || !other.is_running()
+        {
+            return false;
+        }
+        let terms = Terms::of_job(cluster, other, Some(partition));
+        let exposure = Exposure::of(cluster, &terms, partition);
+        exposure.zip(other.start).is_some_and(|(exposure, start)| {
+            exposure.mode == Mode::Suspend && exposure.safe_until(start) > cluster.now()
+        })
     }
 
     /// What would become of the running job `victim`, if this job may preempt it now.

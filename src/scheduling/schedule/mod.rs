@@ -8,7 +8,7 @@ mod timeline;
 mod view;
 
 pub use claim::{Claim, Claimant};
-pub use queue::{Ahead, BackfillCounts, Candidacy, MainScheduler, QueuePosition};
+pub use queue::{Ahead, BackfillCounts, Candidacy, MainScheduler, QueueEntry, QueuePosition};
 pub use search::{Lookahead, Search, Start};
 pub use table::Schedule;
 pub use timeline::JobEnd;

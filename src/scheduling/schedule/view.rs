@@ -128,7 +128,7 @@ impl<'a> ScheduleView<'a> {
             {
                 free = FreeResources::when_empty(node);
             }
-            if preemptor.may_share_cpus {
+            if preemptor.has_gang_sharing {
                 free.cpus = free.cpus.max(self.cpus_with_sharing(preemptor, index));
             }
         }
@@ -191,8 +191,8 @@ impl<'a> ScheduleView<'a> {
         ends.filter(move |end| end.position.is_some() && self.is_ahead(end.position))
     }
 
-    /// Fills `ends` with those of the jobs on `node` in order of time, each with what it frees beyond
-    /// [`Self::free`].
+    /// Fills `ends` with the times at which the jobs on `node` end or can be preempted, in order. Each
+    /// has what it frees beyond [`Self::free`].
     pub fn list_ends(self, node: NodeIndex, ends: &mut Vec<JobEnd>) {
         ends.clear();
         for end in self.schedule.ends(node) {

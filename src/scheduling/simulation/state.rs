@@ -132,10 +132,8 @@ impl<'a> Simulation<'a> {
 
     /// Whether `partition` has every node of `plan`.
     pub(super) fn is_within(&self, plan: &Start, partition: PartitionIndex) -> bool {
-        let nodes = self.cluster.nodes_of(Some(partition));
-        plan.nodes
-            .iter()
-            .all(|node| nodes.binary_search(node).is_ok())
+        let mut nodes = plan.nodes.iter();
+        nodes.all(|&node| self.cluster.is_in_partition(node, partition))
     }
 
     /// One evaluation for each partition that could start the job.
@@ -214,7 +212,8 @@ impl<'a> Simulation<'a> {
         let is_binding = is_binding && start.at < self.schedule.horizon;
         if is_binding
             && self.most_claims_in_a_partition().is_some()
-            && let Some(partition) = partition.or_else(|| self.partition_of(waiting.job, start))
+            && let Some(partition) =
+                partition.or_else(|| self.likely_partition_of_plan(waiting.job, start))
         {
             *self.claims_by_partition.entry(partition).or_default() += 1;
         }
@@ -262,7 +261,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// The first partition of `job` that has the nodes of `plan`.
-    fn partition_of(&self, job: &Job, plan: &Start) -> Option<PartitionIndex> {
+    fn likely_partition_of_plan(&self, job: &Job, plan: &Start) -> Option<PartitionIndex> {
         let mut partitions = self.partitions_in_order(job).into_iter();
         partitions.find(|&partition| self.is_within(plan, partition))
     }

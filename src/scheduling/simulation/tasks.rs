@@ -46,7 +46,8 @@ impl<'a> Simulation<'a> {
         if self.parameters.assoc_limit_stop && job.waits_for_limit() {
             bounds.not_before = bounds.not_before.plus(SECONDS_PUT_OFF_AT_LIMIT);
         } else if job.partitions().count() == 1 && is_wrong_account(job.reason_code()) {
-            // Backfill fails to start such a task, and then keeps the nodes for it.
+            // Backfill cannot start such a task, but keeps nodes for it. Planned a second ahead, it
+            // is a claim, which counts against no limit.
             bounds.not_before = bounds.not_before.plus(1);
         }
         let allowed = self

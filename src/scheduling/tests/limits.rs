@@ -7,7 +7,7 @@ use super::{
 use crate::{
     model::{
         AccessList, ArrayRequest, EnforcePartLimits, Gres, Job, JobExtras, License, LicenseRequest,
-        Per, Request, TimeLimit,
+        MemoryRequest, Per, Request, TimeLimit,
     },
     scheduling::{ArrayBound, ArrayStart, Fate, Outcome, Rejection, Verdict, fit::Caveat},
 };
@@ -658,4 +658,17 @@ fn under_deny_on_limit_a_limit_per_node_counts_the_fewest_nodes_asked_for() {
         anywhere.gres[0].per = Per::Job;
         assert_eq!(site.fit(&anywhere).judgement.verdict(), expected);
     }
+}
+
+#[test]
+fn what_a_job_asks_of_each_node_is_not_added_up_against_a_limit_per_node() {
+    let mut site = Site::campus(2);
+    site.qos("normal").per_job.tres_per_node = tres("mem=150G");
+    site.qos_rules("normal").flags = vec!["DenyOnLimit".into()];
+    site.run("n1", job(4, 60));
+    site.run("n2", job(4, 60));
+    let mut anywhere = request(7, 60);
+    anywhere.gres[0].per = Per::Job;
+    anywhere.memory = Some(MemoryRequest::Node("100G".parse().unwrap()));
+    assert_eq!(site.fit(&anywhere).judgement.verdict(), Verdict::Now);
 }

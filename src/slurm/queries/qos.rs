@@ -67,9 +67,10 @@ const TABLE: Table = Table {
 
 fn command(context: &Context, known: &Snapshot) -> Option<Command> {
     context.audience.users(known)?;
+    // The query waits for the settings, which name the release.
+    known.settings.as_ref()?;
     // sacctmgr fails on a column that it does not know. LimitFactor came with 21.08, and the
     // limits on running minutes per user and per account bind from 24.05.
-    known.settings.as_ref()?;
     let version = SlurmVersion::reported_by(known);
     let count = if version >= Some(SlurmVersion::V24_05) {
         TABLE.columns.len()

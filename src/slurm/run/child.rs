@@ -12,9 +12,9 @@ use tokio::{
 use super::error::{RunError, last_complaint};
 
 const STDERR_KEPT: u64 = 16 << 10;
-/// The most that is read at once, since keys wait while it is consumed. Slurm prints 4 KiB at a time,
-/// so after a shorter read the pipe is left to fill, to spare wake-ups.
-const FULL_READ: usize = 32 << 10;
+/// The most that is read at once. It is parsed on the event loop, which handles no key press meanwhile.
+/// Slurm prints 4 KiB at a time, so after a shorter read the pipe is left to fill.
+const MAX_READ_BYTES: usize = 32 << 10;
 /// glibc maps a block above 32 MiB by itself and gives it back when freed; a smaller one would stay in
 /// the heap between polls. Only the pages written to take memory.
 pub const MAPPED_BYTES: usize = 33 << 20;
@@ -167,11 +167,11 @@ async fn read_bounded(
     let _ = bytes.try_reserve(if may_be_large {
         MAPPED_BYTES
     } else {
-        FULL_READ
+        MAX_READ_BYTES
     });
     let mut total = 0;
     loop {
-        let mut piece = (&mut stream).take(FULL_READ as u64);
+        let mut piece = (&mut stream).take(MAX_READ_BYTES as u64);
         let length = piece.read_buf(&mut bytes).await.map_err(failure)?;
         total += length;
         if total >= bounds.max_bytes {
@@ -184,7 +184,7 @@ async fn read_bounded(
         if total < MAPPED_BYTES {
             consume(&mut bytes);
         }
-        if length < FULL_READ && (FULL_READ..MAPPED_BYTES).contains(&total) {
+        if length < MAX_READ_BYTES && (MAX_READ_BYTES..MAPPED_BYTES).contains(&total) {
             stream = let_fill(stream).await.map_err(failure)?;
         } else {
             tokio::task::yield_now().await;

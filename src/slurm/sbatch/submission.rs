@@ -90,11 +90,7 @@ impl Submission {
     /// The request as the cluster of `snapshot` would get it. Fails if that cluster's release would
     /// refuse the options, or if the job would go to another cluster.
     pub fn request_on(&self, snapshot: &Snapshot) -> Result<Request, Error> {
-        let version = snapshot
-            .settings
-            .as_ref()
-            .and_then(|settings| settings.version.as_deref());
-        let release = Release(version.and_then(SlurmVersion::parse));
+        let release = Release(SlurmVersion::reported_by(snapshot));
         let mut request = self.request(release)?;
         let clusters = self.clusters();
         let Some(setting) = last(&self.settings, "clusters") else {
