@@ -203,7 +203,11 @@ pub fn suggestion_costs(
         preempts: &suggestion.start.preempts,
         risk: suggestion.risk.as_ref(),
     };
-    costs::of(analysis, judgement, change)
+    let mut costs = costs::of(analysis, judgement, change);
+    if suggestion.request.time.is_none() && suggestion.time < judgement.time {
+        costs.push(format!("gets a time limit of {}", suggestion.time));
+    }
+    costs
 }
 
 fn what_the_nodes_lack(analysis: &Analysis, judgement: &Judgement) -> Page {

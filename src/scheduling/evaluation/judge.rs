@@ -197,7 +197,8 @@ impl Evaluation<'_> {
             }
         }
         Outcome::Starts {
-            has_choice: usable.len() > nodes.len(),
+            // A job that spreads may be packed onto fewer nodes.
+            has_choice: usable.len() > nodes.len() || nodes.len() as u64 > self.resolved.min_nodes,
             deadline: self
                 .longest_stay(openings)
                 .and_then(|opening| self.deadline_of(opening)),

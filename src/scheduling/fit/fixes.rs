@@ -44,6 +44,7 @@ impl From<Suggestion> for Fix {
             request,
             start,
             risk,
+            ..
         }: Suggestion,
     ) -> Self {
         Self {
@@ -74,6 +75,9 @@ pub fn fixes(cluster: &Cluster, plan: &Plan, index: JobIndex, judgement: &Judgem
         judgement,
     };
     let mut fixes = search.starting_now();
+    let is_own_task = |victim: &JobIndex| cluster.job(*victim).family_id() == job.family_id();
+    // An array gains nothing if one of its tasks preempts another.
+    fixes.retain(|fix| !fix.preempts.iter().any(is_own_task));
     if fixes.is_empty() {
         fixes = search.starting_sooner();
     }

@@ -77,6 +77,7 @@ fn moved_to(
     Some(Suggestion {
         request: moved,
         start: start.clone(),
+        time: other.time,
         risk: other.risk.clone(),
     })
 }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 use super::{dials::Dial, variants};
 use crate::{
     cluster::{Cluster, PartitionIndex},
-    model::{Name, Request},
+    model::{Name, Request, TimeLimit},
     scheduling::{
         bisection::largest_that_passes,
         evaluation::{Applicant, Evaluation},
@@ -54,6 +54,8 @@ const LONGEST_JOB: [Dial; 7] = [
 pub struct Suggestion {
     pub request: Request,
     pub start: Immediate,
+    /// The time limit that the job gets, whether or not `request` names one.
+    pub time: TimeLimit,
     /// Whether the job could be preempted once it runs.
     pub risk: Option<Risk>,
 }
@@ -224,6 +226,7 @@ impl<'a> Trials<'a> {
         Some(Suggestion {
             request,
             start,
+            time: evaluation.resolved.time,
             risk: evaluation.risk(),
         })
     }

@@ -301,13 +301,20 @@ impl<'a> Forecaster<'a> {
             .experience
             .run_times
             .guess(&job.user, &job.name, job.time_limit);
-        let task_seconds = guess.total_after(0)?;
         let mut seconds_left = Vec::new();
+        let mut longest_run = 0;
         for &index in self.cluster.started_in(None) {
-            if self.cluster.job(index).family_id() == array.job_id {
+            let task = self.cluster.job(index);
+            if task.family_id() == array.job_id {
                 seconds_left.push(self.queue.seconds_left(index)?);
+                let elapsed = task
+                    .start
+                    .map_or(0, |start| self.cluster.now().since(start));
+                longest_run = longest_run.max(elapsed);
             }
         }
+        // Tasks are alike, so those that run rule out any shorter run time.
+        let task_seconds = guess.total_after(longest_run)?;
         if let Some(&longest) = seconds_left.iter().max() {
             let at_once = seconds_left.len() as u64;
             return Some(ArrayFinish::new(

@@ -2,12 +2,11 @@
 
 use super::{
     campus::{owned, tres},
-    site::{Site, VIEWER, job, minute, request},
+    site::{Site, VIEWER, as_array, job, minute, request},
 };
 use crate::{
     model::{
-        ArrayTasks, Job, JobExtras, License, LicenseRequest, Multifactor, Name, Partition, Request,
-        TimeLimit,
+        Job, JobExtras, License, LicenseRequest, Multifactor, Name, Partition, Request, TimeLimit,
     },
     scheduling::{Verdict, fit::Caveat},
 };
@@ -27,19 +26,6 @@ fn planned(node: &str, at_minute: i64, job: Job) -> Job {
 fn waiting_for(reason: &str, job: Job) -> Job {
     Job {
         reason: Some(reason.into()),
-        ..job
-    }
-}
-
-fn as_array(count: u32, throttle: Option<u32>, job: Job) -> Job {
-    let array = ArrayTasks {
-        job_id: 100,
-        indexes: format!("1-{count}").into(),
-        count,
-        throttle,
-    };
-    Job {
-        array: Some(array.into()),
         ..job
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     campus::{owned, tres},
-    site::{Site, VIEWER, job},
+    site::{Site, VIEWER, as_array, job},
 };
 use crate::{
     model::{ArrayTasks, Job, JobExtras, License, TimeLimit},
@@ -126,5 +126,25 @@ fn a_fix_names_the_time_limit_where_the_new_qos_allows_more_than_the_partition()
         let is_moved = |fix: &&Fix| fix.request.qos.as_deref() == Some("scavenger");
         let moved = fixes.iter().find(is_moved).unwrap();
         assert_eq!(moved.restates_time, restates_time);
+    }
+}
+
+#[test]
+fn no_fix_preempts_a_task_of_the_same_array() {
+    for is_same_array in [false, true] {
+        let mut site = Site::campus(1);
+        site.preempt_by_qos("REQUEUE");
+        let task = || as_array(1, None, owned(VIEWER, "scavenger", job(8, 60)));
+        let mut running = task();
+        if !is_same_array {
+            running.array = None;
+        }
+        site.run("n1", running);
+        let id = site.queue(task());
+        let (_, fixes) = verdict_and_fixes(&site, id);
+        assert_eq!(
+            fixes.iter().any(|fix| fix.preempts.len() == 1),
+            !is_same_array
+        );
     }
 }

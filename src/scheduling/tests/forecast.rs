@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::site::{Simulated, Site, VIEWER, job, minute, request};
+use super::site::{Simulated, Site, VIEWER, as_array, job, minute, request};
 use crate::{
     model::{
         ArrayRequest, Coverage, Job, JobHistory, JobId, PastJob, Request, SharedNames, TimeLimit,
@@ -191,6 +191,23 @@ fn an_array_finishes_in_rounds_of_the_tasks_that_fit() {
         .finish
         .unwrap();
     assert_eq!((finish.at, finish.at_once), (minute(180), 4));
+}
+
+#[test]
+fn the_waiting_tasks_of_an_array_run_no_shorter_than_one_that_runs_has() {
+    let mut site = Site::with_nodes(1);
+    let running = Job {
+        start: Some(minute(-200)),
+        ..job(8, 600)
+    };
+    site.run("n1", as_array(1, None, running));
+    let id = site.queue(as_array(2, None, job(8, 600)));
+    let site = site.simulate();
+    let experience = experience(&site, hourly_jobs("bob", 0), Whose::Everyones);
+    let forecast =
+        Forecaster::new(&site.cluster, &site.plan, &experience).of_job(site.index_of(id));
+    // Each task is taken to run halfway from 200 minutes to its limit.
+    assert_eq!(forecast.finish.unwrap().at, minute(200 + 2 * 400));
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex},
     model::{
-        Backfill, GPU, Gres, GresRequest, Job, JobState, Mebibytes, MemoryRequest, Name, Node,
-        Partition, PartitionState, Per, Query, Request, Reservation, Settings, Snapshot,
-        SourceStatus, Time, TimeLimit, Viewer, hostlist,
+        ArrayTasks, Backfill, GPU, Gres, GresRequest, Job, JobState, Mebibytes, MemoryRequest,
+        Name, Node, Partition, PartitionState, Per, Query, Request, Reservation, Settings,
+        Snapshot, SourceStatus, Time, TimeLimit, Viewer, hostlist,
     },
     scheduling::{
         Plan, SimulationOptions,
@@ -57,6 +57,20 @@ pub fn job(gpu_count: u64, minutes: u32) -> Job {
         memory_request: Some(MemoryRequest::Node(Mebibytes::from_gib(16))),
         time_limit: Some(TimeLimit::Minutes(minutes)),
         ..Job::default()
+    }
+}
+
+/// `job` as `count` tasks of array 100.
+pub fn as_array(count: u32, throttle: Option<u32>, job: Job) -> Job {
+    let array = ArrayTasks {
+        job_id: 100,
+        indexes: format!("1-{count}").into(),
+        count,
+        throttle,
+    };
+    Job {
+        array: Some(array.into()),
+        ..job
     }
 }
 
