@@ -170,6 +170,11 @@ impl Settings {
         self.select_type.as_deref() == Some("select/linear")
     }
 
+    /// Whether jobs go first come, first served, with no fair share.
+    pub fn has_basic_priority(&self) -> bool {
+        self.priority_type.as_deref() == Some("priority/basic")
+    }
+
     /// Whether `AccountingStorageEnforce` has `what`. Slurm prints the values that others imply too.
     pub fn enforces(&self, what: &str) -> bool {
         self.enforces.iter().any(|enforced| enforced == what)

@@ -217,6 +217,30 @@ fn a_suggestion_names_the_option_that_it_drops() {
 }
 
 #[test]
+fn a_suggestion_says_when_it_gets_a_shorter_default_time() {
+    let campus = "tests/fixtures/campus-22.05";
+    let answer = on_capture(&Home::new(), campus, "fit --qos=debug --gpus=2");
+    let lines = [
+        "  --gpus=2 -t 0:30:00 --qos=debug  # on a100-03\n",
+        "  -p gpu-short --gpus=2 --qos=debug  # on a100-03; gets a time limit of 0:30:00\n",
+    ];
+    assert_has(&answer.stdout, &lines);
+}
+
+#[test]
+fn the_nodes_of_a_job_that_spreads_are_an_example() {
+    for (options, summary) in [
+        ("--gpus=7", "it would start, for example on h200-[01-02]"),
+        ("-N 2 --gres=gpu:3", "it would start on h200-[01-02]"),
+    ] {
+        assert_eq!(
+            fit(&format!("{options} --mem=1G -t 10"))["summary"],
+            summary
+        );
+    }
+}
+
+#[test]
 fn a_model_that_does_not_exist_is_replaced_by_one_that_starts() {
     assert_eq!(
         suggestions(&fit("--gres=gpu:h100:1")),

@@ -276,6 +276,7 @@ pub fn rejection(rule: &Rejection) -> String {
         Rejection::ReservationFloats(name) => {
             format!("reservation {name} floats (TIME_FLOAT), so no job can run in it")
         }
+        Rejection::UsageThreshold => "your fair share is below its QOS's UsageThreshold".into(),
         Rejection::MaxTime(most) => {
             format!("the time limit is over the partition's MaxTime of {most}")
         }

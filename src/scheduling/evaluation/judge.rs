@@ -16,6 +16,7 @@ use crate::{
         },
         outcome::{Deadline, Fate, Immediate, Obstacle, Outcome},
         policy::preemption::{self, Risk},
+        request::Rejection,
         schedule::{Ahead, Claim, Claimant, Lookahead, Schedule, ScheduleView, Search, Start},
     },
 };
@@ -151,6 +152,9 @@ impl Evaluation<'_> {
                 (Obstacle::Limit(limit), None)
             }
             LimitVerdict::Never(outcome) => return outcome,
+            _ if self.is_ruled_out_by_usage_threshold() => {
+                return Outcome::Rejected(Rejection::UsageThreshold);
+            }
             _ if !self.partition_starts_jobs() => (Obstacle::PartitionDown, None),
             _ if self.is_below_usage_threshold() => (Obstacle::UsageThreshold, None),
             LimitVerdict::Waits { obstacle, clears } => (obstacle, clears),

@@ -3,7 +3,7 @@
 use super::job::{Applicant, Evaluation};
 use crate::{
     cluster::{Cluster, NodeIndex, PartitionIndex},
-    model::{Name, Per, Request, SlurmVersion, Time, TimeLimit, Tres},
+    model::{EnforcePartLimits, Name, Per, Request, SlurmVersion, Time, TimeLimit, Tres},
     scheduling::{
         bisection::largest_that_passes,
         outcome::{AtLimit, Fate, Obstacle, Outcome},
@@ -139,6 +139,17 @@ impl Evaluation<'_> {
 
     pub(super) fn is_below_usage_threshold(&self) -> bool {
         self.terms.is_below_usage_threshold(self.cluster) == Some(true)
+    }
+
+    /// Whether the job is below its usage threshold, and cannot wait that out: no fair share ever
+    /// rises, or `EnforcePartLimits` makes sbatch refuse the job.
+    pub(super) fn is_ruled_out_by_usage_threshold(&self) -> bool {
+        let settings = self.cluster.snapshot.settings.as_ref();
+        let enforced = settings.and_then(|settings| settings.enforce_part_limits);
+        let is_refused = self.applicant == Applicant::Viewer
+            && enforced.is_some_and(|enforced| enforced != EnforcePartLimits::No);
+        let never_rises = settings.is_some_and(|settings| settings.has_basic_priority());
+        self.is_below_usage_threshold() && (is_refused || never_rises)
     }
 
     /// The limit for which sbatch would refuse the viewer's `request` in `partition`, whether or not

@@ -121,7 +121,7 @@ impl<'a> Evaluation<'a> {
 
     fn has_basic_priority(&self) -> bool {
         let settings = self.cluster.snapshot.settings.as_ref();
-        settings.and_then(|settings| settings.priority_type.as_deref()) == Some("priority/basic")
+        settings.is_some_and(|settings| settings.has_basic_priority())
     }
 
     /// Under `priority/basic`, `set_job_prio` gives each job less than the one before, and then

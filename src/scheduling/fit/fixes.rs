@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, JobIndex, NodeIndex, PartitionIndex},
-    model::{Job, Per, Request, SlurmVersion, Time, TimeLimit},
+    model::{EnforcePartLimits, Job, Name, Per, Request, SlurmVersion, Time, TimeLimit},
     scheduling::{
         evaluation::{Applicant, Evaluation},
         judgement::Judgement,
@@ -193,10 +193,24 @@ impl FixSearch<'_> {
         let mut pairs = changed.gres.iter().zip(&self.request.gres);
         let keeps_model = pairs.all(|(new, old)| new.model == old.model);
         changed.exclusive == self.request.exclusive
+            && self.is_taken_by_enough_partitions(changed)
             && (keeps_model || replaces_gres)
             && (changed.gres == self.request.gres || gpus_can_change)
             && (changed.memory == self.request.memory
                 || Dial::Memory.can_be_updated_in(&self.request))
+    }
+
+    /// Under `EnforcePartLimits=ALL`, an update fails unless each partition that the job lists takes it.
+    fn is_taken_by_enough_partitions(&self, changed: &Request) -> bool {
+        let cluster = self.cluster;
+        let settings = cluster.snapshot.settings.as_ref();
+        let enforced = settings.and_then(|settings| settings.enforce_part_limits);
+        let takes_it = |name: &Name| {
+            let applicant = Applicant::Queued(self.index);
+            let partition = cluster.partition_named(name);
+            Evaluation::of_request(cluster, applicant, changed, partition, None).is_ok()
+        };
+        enforced != Some(EnforcePartLimits::All) || changed.partitions.iter().all(takes_it)
     }
 
     /// Whether an update to `changed` can fail for naming no time limit. For a new partition, account or
@@ -216,7 +230,9 @@ impl FixSearch<'_> {
             let job = Evaluation::of_request(cluster, applicant, changed, Some(partition), None);
             let time = job.ok().and_then(|job| job.time_from_limits());
             let max_time = cluster.partition(partition).max_time;
-            time.zip(max_time).is_some_and(|(time, most)| time > most)
+            // Slurm counts an exclusive job with less than its nodes here, and so allows it more time.
+            time.zip(max_time)
+                .is_some_and(|(time, most)| time > most || changed.exclusive)
         })
     }
 

@@ -223,8 +223,11 @@ impl<'a> Preemptor<'a> {
                 .as_deref()
                 .and_then(Mode::parse)
                 .is_none();
-        index != self.partition
-            && partition.priority_tier <= self.tier
+        if index == self.partition {
+            // A job that is suspended already has yielded its CPUs to those that may preempt it.
+            return other.is_suspended() && self.outranks(other, partition);
+        }
+        partition.priority_tier <= self.tier
             && !is_never_preempted
             && !self.keeps_cpus_while_exempt(other, partition)
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     cluster::Cluster,
-    model::{Association, Job, Name, Partition, Policy, Qos, Request, Settings},
+    model::{Association, Job, Name, Partition, Policy, Qos, Request, Settings, SlurmVersion},
     scheduling::request::{PartitionLimits, Rejection},
 };
 
@@ -169,7 +169,14 @@ impl<'a> Terms<'a> {
         if !self.has_flag("EnforceUsageThreshold") {
             return Some(false);
         }
-        let multifactor = cluster.snapshot.settings.as_ref()?.multifactor.as_ref()?;
+        let settings = cluster.snapshot.settings.as_ref()?;
+        if settings.has_basic_priority()
+            && SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V25_11
+        {
+            // From that release on it reads a fair share that only `priority/multifactor` raises above 0.
+            return Some(threshold > 0.0);
+        }
+        let multifactor = settings.multifactor.as_ref()?;
         let fair_share = self.association?.fair_share?;
         Some(fair_share * f64::from(multifactor.fair_share_weight) < threshold)
     }

@@ -26,6 +26,8 @@ pub enum Rejection {
         allowed: Vec<Name>,
     },
     QosNeedsReservation(Name),
+    /// The owner's fair share is below the `UsageThreshold` of the job's QOS.
+    UsageThreshold,
     NoSuchLicense(Name),
     /// An index of the array is not below this `MaxArraySize`.
     MaxArraySize(u32),
@@ -128,6 +130,7 @@ impl Rejection {
             Self::MaxNodes(_)
             | Self::MinNodes(_)
             | Self::Contradiction(Contradiction::TasksAboveMaxNodes) => Some("PartitionNodeLimit"),
+            Self::UsageThreshold => Some("QOSUsageThreshold"),
             Self::MaxMemory(_) => Some("MaxMemPerLimit"),
             Self::QosNotAllowed(_) => Some("QOSNotAllowed"),
             Self::AccountNotAllowed(_) => Some("AccountNotAllowed"),

@@ -5,7 +5,7 @@ use super::{
     site::{Site, VIEWER, as_array, job},
 };
 use crate::{
-    model::{ArrayTasks, Job, JobExtras, License, TimeLimit},
+    model::{AccessList, ArrayTasks, EnforcePartLimits, Job, JobExtras, License, TimeLimit},
     scheduling::{
         Verdict,
         fit::{self, Fix},
@@ -146,5 +146,32 @@ fn no_fix_preempts_a_task_of_the_same_array() {
             fixes.iter().any(|fix| fix.preempts.len() == 1),
             !is_same_array
         );
+    }
+}
+
+#[test]
+fn under_enforce_part_limits_a_fix_suits_every_partition_that_the_job_lists() {
+    for (enforced, is_offered) in [
+        (EnforcePartLimits::No, true),
+        (EnforcePartLimits::All, false),
+    ] {
+        let mut site = Site::campus(1);
+        site.settings().enforce_part_limits = Some(enforced);
+        let mut strict = site.snapshot.partitions[0].clone();
+        strict.name = "strict".into();
+        strict.default = false;
+        strict.qos_names = AccessList::AllBut(vec!["scavenger".into()]);
+        site.snapshot.partitions.push(strict);
+        site.snapshot.nodes[0].partitions.push("strict".into());
+        site.qos("normal").per_job.tres = tres("gres/gpu=2");
+        let id = site.queue(Job {
+            partition: "main,strict".into(),
+            ..waiting_for("QOSMaxGRESPerJob", 4)
+        });
+        let (_, fixes) = verdict_and_fixes(&site, id);
+        let is_moved = |fix: &Fix| {
+            fix.request.qos.as_deref() == Some("scavenger") && fix.request.partitions.len() == 2
+        };
+        assert_eq!(fixes.iter().any(is_moved), is_offered);
     }
 }

@@ -418,8 +418,17 @@ fn a_low_fair_share_keeps_a_job_below_its_qos_threshold() {
     assert_eq!(judged(&site, &request(1, 60)), "Now");
     site.own_association().fair_share = Some(0.00001);
     assert_eq!(judged(&site, &request(1, 60)), "Later QOSUsageThreshold");
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::All);
+    assert_eq!(
+        site.fit(&request(1, 60)).judgement.verdict(),
+        Verdict::Never
+    );
+    site.settings().enforce_part_limits = Some(EnforcePartLimits::No);
     site.own_association().fair_share = None;
     assert_eq!(site.fit(&request(1, 60)).caveats, [Caveat::QosLimits]);
+    site.settings().priority_type = Some("priority/basic".into());
+    site.settings().version = Some("25.11.0".into());
+    assert_eq!(judged(&site, &request(1, 60)), "Never QOSUsageThreshold");
 }
 
 #[test]

@@ -292,6 +292,22 @@ fn under_gang_scheduling_a_job_shares_the_cpus_of_a_partition_that_is_no_higher(
 }
 
 #[test]
+fn a_job_has_the_cpus_of_a_suspended_job_that_it_outranks() {
+    for (qos, verdict) in [("scavenger", Verdict::Now), ("staff", Verdict::Later)] {
+        let mut site = Site::campus(1);
+        site.preempt_by_qos("GANG,SUSPEND");
+        let all_cpus = Job {
+            cpus: 64,
+            ..job(0, 600)
+        };
+        site.run("n1", owned("bob", qos, all_cpus));
+        site.snapshot.jobs.as_mut().unwrap()[0].state.0 = "SUSPENDED".into();
+        let judgement = site.fit(&request(1, 60)).judgement;
+        assert_eq!(judgement.verdict(), verdict);
+    }
+}
+
+#[test]
 fn the_room_that_a_job_frees_is_in_doubt_if_a_job_ahead_fits_into_it() {
     for (gpus_of_rival, is_in_doubt) in [(4, true), (8, false)] {
         let mut site = Site::campus(1);

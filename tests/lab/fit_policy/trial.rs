@@ -244,7 +244,11 @@ impl<'a, 'lab> Trial<'a, 'lab> {
         }
         let row = self.controller.outcome_of(ran.stdout.trim());
         // Past use, which fades with time, keeps a job below a usage threshold on an empty cluster too.
-        row.is_some_and(|row| row.state == "RUNNING" || row.reason == "QOSUsageThreshold")
+        let mut conf = self.policy.conf.iter();
+        let use_fades = conf.any(|line| line.ends_with("priority/multifactor"));
+        row.is_some_and(|row| {
+            row.state == "RUNNING" || (use_fades && row.reason == "QOSUsageThreshold")
+        })
     }
 }
 
