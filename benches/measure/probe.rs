@@ -95,6 +95,10 @@ impl Process {
         kib_to_mb(self.status("VmRSS:"))
     }
 
+    pub fn data_mb(self) -> f64 {
+        kib_to_mb(self.status("RssAnon:"))
+    }
+
     pub fn peak_mb(self) -> f64 {
         kib_to_mb(self.status("VmHWM:"))
     }

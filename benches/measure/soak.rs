@@ -32,7 +32,8 @@ const FAULTS: [Fault; 5] = [
 const KEYS: &str = "1234567bzy+jkjk\t\n\x1b\x1b/sSmfpthlgG?r-";
 
 const POLLS_IN_PROCESS: usize = 3000;
-const POLLS_OF_THE_BINARY: usize = 300;
+/// The trends fill up over 480 polls, which must fall into the first half.
+const POLLS_OF_THE_BINARY: usize = 1000;
 
 /// The campus cluster, for which every query is asked, with a past in its accounting.
 fn campus() -> Fake {
@@ -45,6 +46,8 @@ fn campus() -> Fake {
 #[derive(Clone, Copy, Debug)]
 struct Footprint {
     memory_mb: f64,
+    /// The part of the memory that is not the program's code.
+    data_mb: f64,
     descriptors: usize,
     threads: usize,
     children: usize,
@@ -56,6 +59,7 @@ impl Footprint {
     fn at_rest(process: Process) -> Self {
         let mut least = Self {
             memory_mb: f64::MAX,
+            data_mb: f64::MAX,
             descriptors: usize::MAX,
             threads: usize::MAX,
             children: usize::MAX,
@@ -63,6 +67,7 @@ impl Footprint {
         for _ in 0..10 {
             thread::sleep(Duration::from_millis(100));
             least.memory_mb = least.memory_mb.min(process.resident_mb());
+            least.data_mb = least.data_mb.min(process.data_mb());
             least.descriptors = least.descriptors.min(process.descriptors());
             least.threads = least.threads.min(process.threads());
             least.children = least.children.min(process.children());
@@ -75,8 +80,12 @@ impl Footprint {
 fn measure(process: Process, polls: usize) -> Footprint {
     let footprint = Footprint::at_rest(process);
     println!(
-        "{polls:>6} polls: {:.1} MB, {} descriptors, {} threads, {} children",
-        footprint.memory_mb, footprint.descriptors, footprint.threads, footprint.children
+        "{polls:>6} polls: {:.1} MB ({:.1} of data), {} descriptors, {} threads, {} children",
+        footprint.memory_mb,
+        footprint.data_mb,
+        footprint.descriptors,
+        footprint.threads,
+        footprint.children
     );
     footprint
 }
@@ -185,7 +194,7 @@ fn soak_the_binary() {
             terminal.press(&random_key(&mut random).replace('\n', "\r"));
             terminal.press(&random_use_of_the_mouse(&mut random));
         }
-        if polls % 50 == 0 {
+        if polls % (POLLS_OF_THE_BINARY / 10) == 0 {
             footprints.push(measure(Process(terminal.pid()), polls));
         }
     }
