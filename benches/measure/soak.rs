@@ -125,11 +125,15 @@ fn random_key(random: &mut Rng) -> String {
     char::from(key).into()
 }
 
-/// What a terminal sends for a click or a turn of the wheel.
-fn random_use_of_the_mouse(random: &mut Rng) -> String {
+/// What a terminal sends for a click or a turn of the wheel. It sends nothing for the `footer_rows`,
+/// where a click could hit `q quit`.
+fn random_use_of_the_mouse(random: &mut Rng, footer_rows: [u16; 2]) -> String {
     let button = random.choice([0, 64, 65]).unwrap();
     let x = random.u16(1..120);
     let y = random.u16(1..30);
+    if footer_rows.contains(&y) {
+        return String::new();
+    }
     format!("\x1b[<{button};{x};{y}M")
 }
 
@@ -183,16 +187,20 @@ fn soak_the_binary() {
     let fake = campus();
     let mut terminal = Terminal::open(&fake.home, &["--interval", "1", "--timeout", "0.5"]);
     let mut random = Rng::with_seed(2);
+    let mut footer_rows = [0; 2];
     let mut footprints = Vec::new();
     for polls in 1..=POLLS_OF_THE_BINARY {
         wait_until("a poll", || fake.calls(Query::Nodes).len() >= polls);
         thread::sleep(Duration::from_millis(100));
         choose_next_fault(&fake, &mut random);
-        terminal.resize(random.u16(1..220), random.u16(1..60));
+        let (width, height) = (random.u16(1..220), random.u16(1..60));
+        terminal.resize(width, height);
+        // A click can arrive before the new size does.
+        footer_rows = [footer_rows[1], height];
         for _ in 0..5 {
             // A terminal sends Enter as a carriage return.
             terminal.press(&random_key(&mut random).replace('\n', "\r"));
-            terminal.press(&random_use_of_the_mouse(&mut random));
+            terminal.press(&random_use_of_the_mouse(&mut random, footer_rows));
         }
         if polls % (POLLS_OF_THE_BINARY / 10) == 0 {
             footprints.push(measure(Process(terminal.pid()), polls));
