@@ -426,8 +426,8 @@ impl Evaluation<'_> {
         matches!(verdict, LimitVerdict::Never(_))
     }
 
-    /// An exclusive job counts with all that its nodes have, so smaller nodes or another GPU model may
-    /// yet do. If none do, this gives the smallest nodes.
+    /// Nodes on which an exclusive job is within its limits, or else the smallest nodes. Such a job
+    /// counts with all that its nodes have, so their size and GPU model matter.
     fn whole_nodes_within_limits(
         &self,
         view: ScheduleView,

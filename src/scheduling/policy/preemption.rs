@@ -217,16 +217,16 @@ impl<'a> Preemptor<'a> {
             return false;
         };
         let partition = cluster.partition(index);
+        if index == self.partition {
+            // A suspended job leaves its CPUs to the jobs that may preempt it.
+            return other.is_suspended() && self.outranks(other, partition);
+        }
         let is_never_preempted = self.rules.kind == PreemptType::PartitionPriority
             && partition
                 .preempt_mode
                 .as_deref()
                 .and_then(Mode::parse)
                 .is_none();
-        if index == self.partition {
-            // A job that is suspended already has yielded its CPUs to those that may preempt it.
-            return other.is_suspended() && self.outranks(other, partition);
-        }
         partition.priority_tier <= self.tier
             && !is_never_preempted
             && !self.keeps_cpus_while_exempt(other, partition)

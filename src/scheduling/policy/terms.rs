@@ -173,7 +173,7 @@ impl<'a> Terms<'a> {
         if settings.has_basic_priority()
             && SlurmVersion::of(&cluster.snapshot) >= SlurmVersion::V25_11
         {
-            // From that release on it reads a fair share that only `priority/multifactor` raises above 0.
+            // From 25.11, Slurm reads a fair share that only `priority/multifactor` raises above 0.
             return Some(threshold > 0.0);
         }
         let multifactor = settings.multifactor.as_ref()?;
